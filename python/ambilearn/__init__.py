@@ -1,0 +1,42 @@
+"""Learning from ambiguous labels: partial-label, multi-label and multi-instance multi-label."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import datasets, experiment, metrics, miml, multilabel, ops, partial
+    from ._model_file import load_model, save_model
+    from ._versions import show_versions
+
+__version__ = "0.1.0"
+__all__ = [
+    "datasets",
+    "experiment",
+    "load_model",
+    "metrics",
+    "miml",
+    "multilabel",
+    "ops",
+    "partial",
+    "save_model",
+    "show_versions",
+]
+
+_FUNCTION_HOMES = {
+    "load_model": "._model_file",
+    "save_model": "._model_file",
+    "show_versions": "._versions",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, because scikit-learn alone takes over a second to load.
+    if name in _FUNCTION_HOMES:
+        return getattr(import_module(_FUNCTION_HOMES[name], __name__), name)
+    if name in __all__:
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,15 @@
+"""Names for the array types that the package passes around."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Seed: TypeAlias = int | np.random.RandomState | None
+
+# What a user may hand over (array, list, sparse matrix, DataFrame); checked at run time.
+MatrixLike: TypeAlias = Any
