@@ -1,0 +1,1 @@
+"""Plain NumPy versions of the kernels and methods: speed baselines, and the tests' oracles."""

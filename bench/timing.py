@@ -1,0 +1,58 @@
+"""How speed is measured: the sides take turns in one process, and the medians are compared."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median
+
+REPEATS = 5
+# Idle BLAS and OpenMP threads spin for a while, which would slow whichever side runs next.
+_SETTLE_SECONDS = 0.15
+
+
+@dataclass(frozen=True)
+class Result:
+    """One line of the benchmark table: a measured figure, and the bound it should keep."""
+
+    subject: str
+    measure: str
+    value: float
+    at_least: float | None = None
+    at_most: float | None = None
+    detail: str = ""
+
+    @property
+    def met(self) -> bool:
+        return (self.at_least is None or self.value >= self.at_least) and (
+            self.at_most is None or self.value <= self.at_most
+        )
+
+
+def race(**sides: Callable[[], object]) -> dict[str, float]:
+    """Run the sides in turn, `REPEATS` times, and return each one's median in seconds."""
+    seconds: dict[str, list[float]] = {name: [] for name in sides}
+    for _ in range(REPEATS):
+        for name, side in sides.items():
+            time.sleep(_SETTLE_SECONDS)
+            start = time.perf_counter()
+            side()
+            seconds[name].append(time.perf_counter() - start)
+    return {name: median(values) for name, values in seconds.items()}
+
+
+def speedup(
+    subject: str, seconds: dict[str, float], rival: str, at_least: float | None = None
+) -> Result:
+    """How many times faster the side called "ours" is than `rival`."""
+    ratio = seconds[rival] / seconds["ours"]
+    return Result(subject, f"x faster than {rival}", ratio, at_least, None, _both(seconds, rival))
+
+
+def over_floor(subject: str, seconds: dict[str, float], at_most: float | None = None) -> Result:
+    """Our time as a multiple of the side called "floor": the BLAS work that cannot be avoided."""
+    ratio = seconds["ours"] / seconds["floor"]
+    return Result(subject, "x its floor", ratio, None, at_most, _both(seconds, "floor"))
+
+
+def _both(seconds: dict[str, float], rival: str) -> str:
+    return f"{1e3 * seconds['ours']:,.1f} ms against {1e3 * seconds[rival]:,.1f} ms"

@@ -1,0 +1,23 @@
+#include "bindings/area.hpp"
+#include "core/gaussian.hpp"
+#include "core/neighbors.hpp"
+
+namespace ambilearn {
+namespace {
+
+template <class T>
+void bind_precision(py::module_& module) {
+  module.def("gaussian_kernel", &gaussian_kernel<T, double>, WithoutGil());
+  module.def("gaussian_product", &gaussian_product<T>, WithoutGil());
+  module.def("mean_distance", &mean_distance<T>, WithoutGil());
+  module.def("nearest_neighbors", &nearest_neighbors<T>, WithoutGil());
+}
+
+const Area distances([](py::module_& module) {
+  bind_precision<double>(module);
+  bind_precision<float>(module);
+  module.def("gaussian_kernel", &gaussian_kernel<float, float>, WithoutGil());
+});
+
+}  // namespace
+}  // namespace ambilearn

@@ -1,0 +1,122 @@
+"""Checks of the arrays and numbers that go into the core."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from .._memory import require_memory
+from .._typing import Floats, MatrixLike
+
+# Squares of larger values, summed over a row, could overflow.
+_LARGEST_DOUBLE = 1e150
+_LARGEST_SINGLE = 1e15
+
+
+def as_matrix(values: MatrixLike, name: str, *, dtype: Any = None) -> Floats:
+    """Return a dense, finite, C-ordered matrix; float32 stays so unless `dtype` says otherwise."""
+    if sparse.issparse(values):
+        require_memory(
+            8 * math.prod(values.shape),
+            f"A dense copy of {name}",
+            "Reduce its columns first, for example with sklearn.decomposition.TruncatedSVD.",
+        )
+        values = values.toarray()
+    try:
+        matrix = np.asarray(values)
+        if matrix.dtype.kind == "c":
+            raise ValueError("it holds complex numbers")
+        dtype = dtype or (np.float32 if matrix.dtype == np.float32 else np.float64)
+        matrix = np.require(matrix, dtype, ["C", "A"])
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a matrix of real numbers: {error}") from error
+    if matrix.ndim != 2 or matrix.size == 0:
+        raise ValueError(
+            f"{name} must be a matrix with at least one row and one column, "
+            f"but has shape {matrix.shape}."
+        )
+    if check_finite(matrix, name) > _LARGEST_SINGLE:
+        return matrix.astype(np.float64, copy=False)
+    return matrix
+
+
+def as_matrix_pair(X: MatrixLike, Z: MatrixLike | None) -> tuple[Floats, Floats]:
+    """Return X and Z with the same width and precision; Z defaults to X."""
+    rows = as_matrix(X, "X")
+    others = rows if Z is None else as_matrix(Z, "Z")
+    if rows.shape[1] != others.shape[1]:
+        raise ValueError(
+            f"X has {rows.shape[1]} columns but Z has {others.shape[1]}. They must be the same."
+        )
+    dtype = np.result_type(rows, others)
+    return rows.astype(dtype, copy=False), others.astype(dtype, copy=False)
+
+
+def check_finite(matrix: MatrixLike, name: str) -> float:
+    """Return the largest magnitude in a dense or CSR matrix, or name its first unusable entry."""
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    largest = float(np.maximum(values.max(initial=0), -values.min(initial=0)))
+    if largest <= _LARGEST_DOUBLE:
+        return largest
+    first = int(np.argmin(np.abs(values, dtype=np.float64) <= _LARGEST_DOUBLE))
+    if sparse.issparse(matrix):
+        row, column = int(np.searchsorted(matrix.indptr, first, "right")) - 1, matrix.indices[first]
+    else:
+        row, column = divmod(first, matrix.shape[1])
+    value = matrix[row, column]
+    place = f"in row {row}, column {column}"
+    if np.isnan(value):
+        raise ValueError(f"{name} contains NaN {place}. Impute missing values or drop the row.")
+    if np.isinf(value):
+        raise ValueError(f"{name} contains infinity {place}. Replace it or drop the row.")
+    raise ValueError(f"{name} contains {value:g} {place}, too large to square. Rescale the column.")
+
+
+def check_number(value: Any, name: str, *, zero: bool = False, most: float = math.inf) -> float:
+    """Return a finite number above 0 (or from 0, with `zero`) and no larger than `most`."""
+    real = isinstance(value, Real) and not isinstance(value, bool)
+    number = float(value) if real else math.nan
+    if not (math.isfinite(number) and 0 <= number <= most and (zero or number > 0)):
+        lower = "of at least 0" if zero else "above 0"
+        upper = f" and at most {most:g}" if most < math.inf else ""
+        raise ValueError(f"{name} must be a number {lower}{upper}, not {value!r}.")
+    return number
+
+
+def check_count(value: Any, name: str, *, least: int = 1) -> int:
+    """Return a whole number that is at least `least`."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return min(int(value), 2**62)
+
+
+def check_choice(value: Any, name: str, choices: tuple[str | None, ...]) -> None:
+    """Refuse a value that is not one of `choices`."""
+    if not isinstance(value, str | None) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Convergence:
+    """How an iterative solver ended; the base of the solvers' results."""
+
+    converged: bool
+    n_iter: int
+    residual: float
+
+
+def read_convergence(status: Any, solver: str, remedy: str) -> dict[str, Any]:
+    """Warn if the core's solver missed its tolerance, and return the fields of `Convergence`."""
+    if not status.converged:
+        warnings.warn(
+            f"{solver} stopped after {status.iterations} iterations with a residual of "
+            f"{status.residual:.2g}. {remedy}",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    return {"converged": status.converged, "n_iter": status.iterations, "residual": status.residual}

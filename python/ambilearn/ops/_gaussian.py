@@ -1,0 +1,58 @@
+"""The Gaussian kernel, products with it, and the mean distance that sets its width."""
+
+import numpy as np
+
+from .._memory import require_memory
+from .._typing import Floats, MatrixLike
+from ._checks import as_matrix, as_matrix_pair, check_number
+from ._runtime import core, native
+
+
+def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float) -> Floats:
+    """Compute ``exp(-gamma |x - z|^2)`` for every row x of X and z of Z.
+
+    Parameters
+    ----------
+    X : array-like of shape (m, d)
+    Z : array-like of shape (n, d), default: X
+    gamma : float, at least 0
+
+    Returns
+    -------
+    ndarray of shape (m, n)
+        float32 if both inputs are, else float64. Equal rows give exactly 1.
+
+    Examples
+    --------
+    >>> gaussian_kernel([[0.0], [1.0]], gamma=1.0).round(3)
+    array([[1.   , 0.368],
+           [0.368, 1.   ]])
+    """
+    rows, others = as_matrix_pair(X, Z)
+    gamma = check_number(gamma, "gamma", zero=True)
+    require_memory(
+        len(rows) * len(others) * rows.itemsize,
+        f"A {len(rows):,} x {len(others):,} kernel matrix",
+        "Pass X in blocks of rows, with Z fixed.",
+    )
+    kernel = np.empty((len(rows), len(others)), rows.dtype)
+    with native() as context:
+        core.gaussian_kernel(context, rows, others, gamma, False, kernel)
+    return kernel
+
+
+def gaussian_product(X: MatrixLike, Z: MatrixLike, weights: MatrixLike, *, gamma: float) -> Floats:
+    """Compute ``gaussian_kernel(X, Z) @ weights`` in float64, one tile of the kernel at a time."""
+    rows, others = as_matrix_pair(X, Z)
+    weights = as_matrix(weights, "weights", dtype=np.float64)
+    gamma = check_number(gamma, "gamma", zero=True)
+    with native() as context:
+        product: Floats = core.gaussian_product(context, rows, others, gamma, weights)
+    return product
+
+
+def mean_distance(X: MatrixLike) -> float:
+    """Compute the mean Euclidean distance over pairs of different rows; 0 for a single row."""
+    rows = as_matrix(X, "X")
+    with native() as context:
+        return float(core.mean_distance(context, rows))

@@ -1,0 +1,37 @@
+"""Exact nearest neighbours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._memory import require_memory
+from .._progress import Report
+from .._typing import Floats, Indices, MatrixLike
+from ._checks import as_matrix_pair, check_count
+from ._runtime import core, native
+
+
+class Neighbors(NamedTuple):
+    """Each row's neighbours, nearest first, and the Euclidean distances to them."""
+
+    indices: Indices
+    distances: Floats
+
+
+def nearest_neighbors(
+    X: MatrixLike, Z: MatrixLike | None = None, *, n_neighbors: int, report: Report | None = None
+) -> Neighbors:
+    """Find the rows of Z nearest to each row of X; ties go to the lowest index.
+
+    Without Z, the neighbours are the other rows of X: a row is left out by its index, so its
+    duplicates still count. Where there are fewer than `n_neighbors`, all of them are returned,
+    which for a single row is none.
+    """
+    rows, references = as_matrix_pair(X, Z)
+    count = min(check_count(n_neighbors, "n_neighbors"), len(references) - (Z is None))
+    require_memory(16 * len(rows) * count, "The table of neighbours", "Lower n_neighbors.")
+    found = Neighbors(np.empty((len(rows), count), np.int64), np.empty((len(rows), count)))
+    if count:
+        with native(report) as context:
+            core.nearest_neighbors(context, rows, references, Z is None, *found)
+    return found

@@ -1,0 +1,72 @@
+"""Loads the extension, and sets up each call into it: threads, BLAS, progress and Ctrl-C."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+from .._progress import Report
+
+try:
+    # First and by itself: from inside the core, a failure would lose its cause.
+    import_module("._blas", __package__)
+except TypeError as error:
+    raise ImportError(
+        "This SciPy's BLAS has other signatures than the one ambilearn was built with (is it a "
+        f"64-bit-integer build?). Install SciPy's standard wheel. The mismatch: {error}"
+    ) from error
+
+core: Any = import_module("._core", __package__)
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any Python thread is in the core, which has its own threads.
+
+    The limit is process-wide, so the first caller sets it and the last one lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._libraries = ThreadpoolController().select(user_api="blas")
+        self._lock = threading.Lock()
+        self._callers = 0
+        self._limit: Any = None
+        os.register_at_fork(after_in_child=self._renew_lock)
+
+    def _renew_lock(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._callers == 0:
+                self._limit = self._libraries.limit(limits=1)
+            self._callers += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if self._callers == 0:
+                self._limit.restore_original_limits()
+
+
+serial_blas = _SerialBlas()
+_usable_cores = cache(joblib.cpu_count)
+
+
+def thread_count() -> int:
+    """OpenMP's allowance, capped by the container's CPU quota unless the user set it."""
+    threads = int(core.available_threads())
+    return threads if os.environ.get("OMP_NUM_THREADS") else min(threads, int(_usable_cores()))
+
+
+@contextmanager
+def native(report: Report | None = None) -> Iterator[Any]:
+    """Yield the context that a kernel takes as its first argument."""
+    context = core.Context(thread_count(), report)
+    with serial_blas:
+        yield context
