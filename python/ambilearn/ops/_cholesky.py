@@ -1,0 +1,65 @@
+"""A dense Cholesky factor, made in place and solved with many times."""
+
+from typing import Self
+
+import numpy as np
+
+from .._memory import require_memory
+from .._progress import Report
+from .._typing import Floats
+from ._checks import as_matrix
+from ._runtime import core, native
+
+
+class Cholesky:
+    """The factor of a positive definite float64 matrix, whose lower triangle it overwrites."""
+
+    def __init__(self, matrix: Floats, report: Report | None = None) -> None:
+        with native(report) as context:
+            if not core.factor_cholesky(context, matrix):
+                raise ValueError(
+                    "The kernel matrix is singular to working precision. Increase ridge."
+                )
+        self._factor = matrix
+
+    @classmethod
+    def of_gaussian_kernel(
+        cls, X: Floats, *, gamma: float, ridge: float, report: Report | None = None
+    ) -> Self:
+        """Factor ``gaussian_kernel(X) + ridge * I``, computing only its lower triangle."""
+        rows = as_matrix(X, "X")
+        cls.require_room(len(rows))
+        matrix = np.empty((len(rows), len(rows)))
+        with native() as context:
+            core.gaussian_kernel(context, rows, rows, gamma, True, matrix)
+        np.fill_diagonal(matrix, 1 + ridge)
+        return cls(matrix, report)
+
+    @staticmethod
+    def require_room(order: int) -> None:
+        """Refuse an exact kernel model that cannot fit in memory."""
+        require_memory(
+            8 * order**2, f"The exact kernel matrix of {order:,} rows", 'Use mode="approximate".'
+        )
+
+    def solve(self, sides: Floats) -> Floats:
+        """Return ``inverse(matrix) @ sides``.
+
+        With fewer rows, `sides` stands for the last rows of a matrix that is zero above them, and
+        the result is those last rows. The cost is quadratic in their number.
+        """
+        skipped = len(self._factor) - len(sides)
+        padding = skipped % core.solve_block
+        first = skipped - padding
+        solved = np.zeros((padding + len(sides), sides.shape[1]))
+        solved[padding:] = sides
+        if len(sides):
+            with native() as context:
+                core.solve_cholesky(context, self._factor[first:, first:], solved)
+        return solved[padding:]
+
+    def inverse_diagonal(self) -> Floats:
+        """Return the diagonal of the matrix's inverse."""
+        with native() as context:
+            diagonal: Floats = core.inverse_diagonal(context, self._factor)
+        return diagonal

@@ -1,0 +1,164 @@
+"""Quadratic programs and projections over rows that lie on the simplex."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._typing import Floats, Mask, MatrixLike
+from ._checks import (
+    Convergence,
+    as_matrix,
+    check_count,
+    check_finite,
+    check_number,
+    read_convergence,
+)
+from ._runtime import core, native
+
+_MAX_ITER = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimplexSolution(Convergence):
+    """The minimiser `solution`, with `converged`, `n_iter` and `residual`."""
+
+    solution: Floats
+
+
+def simplex_qp(
+    H: MatrixLike,
+    C: MatrixLike,
+    mask: MatrixLike,
+    *,
+    start: MatrixLike | None = None,
+    max_iter: int = _MAX_ITER,
+    tol: float = 1e-9,
+) -> SimplexSolution:
+    """Minimise ``tr(P'HP)/2 - tr(C'P)`` with each row of P on the simplex and zero outside `mask`.
+
+    An active-set method over the entries in `mask`: projection steps find the entries that are
+    zero, and conjugate gradients solve for the rest. It only multiplies by H. Of many minimisers
+    it returns the one that it reaches from `start`, on any number of threads.
+
+    Parameters
+    ----------
+    H : array-like or sparse matrix of shape (m, m)
+        Symmetric and positive semidefinite.
+    C : array-like of shape (m, q)
+    mask : array-like of shape (m, q)
+        Boolean or 0/1, with at least one entry in each row.
+    start : array-like of shape (m, q), default: uniform over `mask`
+        A warm start, such as the solution of a similar problem. It need not be feasible.
+    max_iter : int, default=1000
+    tol : float, default=1e-9
+        Stop when no entry would move by more than this if its row were minimised alone.
+
+    Returns
+    -------
+    result
+        With `solution` of shape (m, q), `converged`, `n_iter` and `residual`.
+
+    Examples
+    --------
+    >>> simplex_qp([[1.0]], [[0.5, 0.0, 9.0]], [[1, 1, 0]]).solution
+    array([[0.75, 0.25, 0.  ]])
+    """
+    linear = as_matrix(C, "C", dtype=np.float64)
+    if sparse.issparse(H):
+        matrix: Any = sparse.csr_array(H, dtype=np.float64)
+        matrix.check_format()
+        check_finite(matrix, "H")
+    else:
+        matrix = as_matrix(H, "H", dtype=np.float64)
+    _check_shape(matrix, "H", (len(linear), len(linear)))
+    _check_symmetric(matrix)
+    hessian = (
+        core.SparseHessian(_sparse_rows(matrix))
+        if sparse.issparse(H)
+        else core.DenseHessian(matrix)
+    )
+    if start is not None:
+        start = as_matrix(start, "start", dtype=np.float64)
+        _check_shape(start, "start", linear.shape)
+    max_iter, tol = check_count(max_iter, "max_iter"), check_number(tol, "tol", zero=True)
+    return _solve(hessian, linear, _as_mask(mask, linear.shape), start, max_iter, tol)
+
+
+class GraphSmoother:
+    """Minimises ``|P - target|^2 + weight * |(I - graph) P|^2`` over the simplices of `mask`."""
+
+    def __init__(self, graph: Any, mask: Mask) -> None:
+        self._mask = mask
+        self._difference = sparse.csr_array(sparse.identity(len(mask), format="csr") - graph)
+        self._transposed = _sparse_rows(self._difference.T.tocsr())
+
+    def solve(
+        self, target: Floats, weight: float, *, start: Floats | None = None, tol: float = 1e-7
+    ) -> Floats:
+        """Return the minimiser, searching from `start`."""
+        hessian = core.FactoredHessian(self._transposed, weight, 1.0)
+        return _solve(hessian, target, self._mask, start, _MAX_ITER, tol).solution
+
+    def roughness(self, confidences: Floats) -> float:
+        """Return ``|(I - graph) P|^2``."""
+        return float(np.square(self._difference @ confidences).sum())
+
+
+def project_rows(values: Floats, mask: Mask) -> Floats:
+    """Project each row of finite values onto the simplex over its entries in `mask`."""
+    projected = np.empty(values.shape)
+    with native() as context:
+        core.project_rows(context, values, mask, projected)
+    return projected
+
+
+def _solve(
+    hessian: Any, linear: Floats, mask: Mask, start: Floats | None, max_iter: int, tol: float
+) -> SimplexSolution:
+    solution = np.zeros(mask.shape) if start is None else np.array(start, np.float64, order="C")
+    with native() as context:
+        status = core.simplex_qp(context, hessian, linear, mask, max_iter, tol, solution)
+    remedy = "The problem is badly conditioned; the result is feasible but may not be optimal."
+    return SimplexSolution(solution=solution, **read_convergence(status, "The simplex QP", remedy))
+
+
+def _sparse_rows(matrix: Any) -> Any:
+    return core.SparseRows(
+        np.ascontiguousarray(matrix.indptr, np.int64),
+        np.ascontiguousarray(matrix.indices[: matrix.nnz], np.int32),
+        np.ascontiguousarray(matrix.data[: matrix.nnz], np.float64),
+    )
+
+
+def _as_mask(values: MatrixLike, shape: tuple[int, ...]) -> Mask:
+    matrix = as_matrix(values, "mask")
+    _check_shape(matrix, "mask", shape)
+    mask: Mask = matrix == 1
+    if (wrong := (matrix != mask).any(axis=1)).any():
+        raise ValueError(f"mask must be boolean or 0/1, but row {wrong.argmax()} is not.")
+    if not (filled := mask.any(axis=1)).all():
+        raise ValueError(f"mask is empty in row {filled.argmin()}. Allow at least one entry a row.")
+    return mask
+
+
+def _check_shape(matrix: Any, name: str, shape: tuple[int, ...]) -> None:
+    if matrix.shape != shape:
+        raise ValueError(f"{name} must have shape {shape} to match C, but has {matrix.shape}.")
+
+
+def _check_symmetric(matrix: Any) -> None:
+    # Two products with one generic vector cost far less than a transpose. einsum, because a
+    # threaded BLAS call would leave its pool spinning against the solver's threads.
+    probe = np.cos(np.arange(matrix.shape[0]) ** 2)
+    if sparse.issparse(matrix):
+        left, right = probe @ matrix, matrix @ probe
+    else:
+        left, right = np.einsum("i,ij->j", probe, matrix), np.einsum("ij,j->i", matrix, probe)
+    scale = np.abs(matrix.diagonal()).max() * np.sqrt(len(probe))
+    if (wrong := np.abs(left - right) > 1e-6 * scale).any():
+        raise ValueError(
+            f"H must be symmetric, but row {wrong.argmax()} differs from its column. "
+            "Pass (H + H.T) / 2."
+        )
