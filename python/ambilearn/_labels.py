@@ -55,14 +55,14 @@ def encode_labels(
     if classes is not None:
         columns = _class_array(list(classes), "classes")
         _refuse_repeats(columns, "classes")
-        outside = np.flatnonzero(_positions(found.classes, columns) < 0)
+        outside = np.flatnonzero(label_positions(found.classes, columns) < 0)
         if outside.size:
             row, column = np.argwhere(present[:, outside])[0]
             raise ValueError(
                 f"labels has {found.classes[outside].tolist()[column]!r} in row {row}, which is "
                 "not in classes. Add it to classes, or leave classes out."
             )
-        present = _take_columns(present, _positions(columns, found.classes))
+        present = _take_columns(present, label_positions(columns, found.classes))
     index = labels.index if isinstance(labels, pd.Series) else None
     return pd.DataFrame(present, index=index, columns=columns)
 
@@ -290,7 +290,7 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> _Labels:
     return _Labels(present, classes, named, unknown if unknown.any() else None)
 
 
-def _positions(wanted: Array, available: Array) -> Array:
+def label_positions(wanted: Array, available: Array) -> Array:
     """Where each wanted label stands among the available ones, or -1."""
     places = {label: place for place, label in enumerate(available.tolist())}
     return np.array([places.get(label, -1) for label in wanted.tolist()], dtype=np.intp)
@@ -320,6 +320,6 @@ def _align(labels: _Labels, classes: Array | None, name: str) -> _Labels:
             f"{name} has labels such as {labels.classes.tolist()[0]!r}, but the model's classes "
             f"are such as {classes.tolist()[0]!r}. Name the labels as they were named in fit."
         )
-    positions = _positions(classes, labels.classes)
+    positions = label_positions(classes, labels.classes)
     unknown = None if labels.unknown is None else _take_columns(labels.unknown, positions)
     return _Labels(_take_columns(labels.present, positions), classes, True, unknown)

@@ -1,0 +1,57 @@
+"""Bringing the truth and a model's output to the same columns."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .._labels import label_positions
+from .._typing import Array, MatrixLike
+
+
+def has_names(labels: MatrixLike) -> bool:
+    """Whether `labels` says which label is which, unlike a matrix with positions only."""
+    if isinstance(labels, pd.DataFrame):
+        return not labels.columns.equals(pd.RangeIndex(labels.shape[1]))
+    return not sparse.issparse(labels) and np.asarray(labels).ndim == 1
+
+
+def read_scores(scores: MatrixLike, n_rows: int) -> tuple[Array, Array]:
+    """Return a rows x labels matrix of floats without NaN, and the labels of its columns."""
+    matrix = np.asarray(scores.toarray() if sparse.issparse(scores) else scores)
+    if matrix.dtype.kind != "f":
+        matrix = matrix.astype(np.float64)
+    if matrix.ndim != 2 or len(matrix) != n_rows:
+        raise ValueError(
+            f"scores must have one row a sample ({n_rows}) and one column a label, but its shape "
+            f"is {matrix.shape}."
+        )
+    if (undefined := np.isnan(matrix).any(axis=1)).any():
+        raise ValueError(f"scores has NaN in row {undefined.argmax()}, which cannot be ranked.")
+    named = isinstance(scores, pd.DataFrame)
+    return matrix, np.array(scores.columns.tolist()) if named else np.arange(matrix.shape[1])
+
+
+def match_columns(
+    truth: Array, classes: Array, output: Array, output_classes: Array, *, named: bool, fill: float
+) -> tuple[Array, Array]:
+    """Give both matrices the output's columns, followed by the labels that only the truth has.
+
+    The output is `fill` for those. A label that only the output has is absent in the truth.
+    Columns match by position unless the truth is `named` in the same way as the output.
+    """
+    alike = named and (classes.dtype.kind == "U") == (output_classes.dtype.kind == "U")
+    if not alike:
+        if truth.shape != output.shape:
+            raise ValueError(
+                f"truth has {truth.shape[1]} labels, but the output has {output.shape[1]}. Give "
+                "both the same columns, or name the columns of both in DataFrames."
+            )
+        return truth, output
+    if np.array_equal(classes, output_classes):
+        return truth, output
+    unseen = np.flatnonzero(label_positions(classes, output_classes) < 0)
+    columns = np.concatenate([label_positions(output_classes, classes), unseen])
+    return (
+        np.pad(truth, ((0, 0), (0, 1))).take(columns, axis=1),  # -1 takes the zero column
+        np.pad(output, ((0, 0), (0, len(unseen))), constant_values=fill),
+    )

@@ -1,0 +1,106 @@
+"""Measures for models that predict one class a row."""
+
+import numpy as np
+from sklearn.metrics import accuracy_score
+
+from .._labels import label_positions, read_candidates
+from .._typing import Array, Indices, MatrixLike
+from ._inputs import has_names, match_columns, read_scores
+
+
+def accuracy(truth: MatrixLike, predictions: MatrixLike) -> float:
+    """Share of rows whose prediction is the true label.
+
+    Parameters
+    ----------
+    truth : vector of labels, or a label matrix with one label a row
+    predictions : vector of labels
+        Column indices, if `truth` is a matrix without names.
+
+    Examples
+    --------
+    >>> accuracy(["cat", "dog"], ["cat", "cat"])
+    0.5
+    """
+    mask, classes = read_candidates(truth, len(predictions), name="truth")
+    if (ambiguous := mask.sum(axis=1) > 1).any():
+        raise ValueError(
+            f"truth has several labels in row {ambiguous.argmax()}, and accuracy needs the true "
+            "one. To score against candidate sets, use candidate_coverage."
+        )
+    return float(accuracy_score(mask.argmax(axis=1), _predicted_columns(predictions, classes)))
+
+
+def candidate_coverage(candidates: MatrixLike, predictions: MatrixLike) -> float:
+    """Share of rows whose prediction is one of their candidates.
+
+    It needs no true label, and bounds accuracy from above when the truth is always a candidate.
+
+    Parameters
+    ----------
+    candidates : label matrix, sequence of sets or vector of labels
+    predictions : vector of labels
+        Column indices, if `candidates` is a matrix without names.
+
+    Examples
+    --------
+    >>> candidate_coverage([{"cat", "dog"}, {"dog"}], ["cat", "cat"])
+    0.5
+    """
+    mask, classes = read_candidates(candidates, len(predictions), name="candidates")
+    columns = _predicted_columns(predictions, classes)
+    return float(np.mean(mask[np.arange(len(mask)), columns] & (columns >= 0)))
+
+
+def approximate_accuracy(candidates: MatrixLike, scores: MatrixLike) -> float:
+    """Accuracy as the model's own confidences estimate it, without a true label.
+
+    A row counts 0 if its top label is no candidate, and otherwise that label's share of the
+    confidence in the candidates. With exact probabilities, and false candidates drawn regardless
+    of the features and the true label, that share is the chance that the top label is the true one.
+
+    Parameters
+    ----------
+    candidates : label matrix, sequence of sets or vector of labels
+    scores : array or DataFrame of shape (n_rows, n_labels)
+        Probabilities. If any is negative they are taken for decision values, and a label's
+        confidence is the amount by which it exceeds its row's mean.
+
+    Examples
+    --------
+    >>> approximate_accuracy([[1, 1, 0], [0, 0, 1]], [[0.75, 0.25, 0.0], [0.5, 0.2, 0.3]])
+    0.375
+    """
+    mask, classes = read_candidates(candidates, None, name="candidates")
+    confidences, scored = read_scores(scores, len(mask))
+    if not ((confidences >= 0) & (confidences < np.inf)).all():
+        confidences = as_confidences(confidences)
+    mask, confidences = match_columns(
+        mask, classes, confidences, scored, named=has_names(candidates), fill=0.0
+    )
+    rows, top = np.arange(len(mask)), confidences.argmax(axis=1)
+    total = (confidences * mask).sum(axis=1)
+    # A row with no confidence in any label is equally unsure of all its candidates.
+    share = np.divide(confidences[rows, top], total, out=1 / mask.sum(axis=1), where=total > 0)
+    return float(np.mean(share * mask[rows, top]))
+
+
+def as_confidences(decisions: Array) -> Array:
+    """Non-negative weights whose ratios do not depend on the scale or offset of `decisions`."""
+    finite = np.isfinite(decisions)
+    sizes = np.maximum(finite.sum(axis=1, keepdims=True), 1)
+    excess = decisions - decisions.sum(axis=1, keepdims=True, where=finite) / sizes
+    certain = np.isposinf(decisions)
+    return np.where(certain.any(axis=1, keepdims=True), certain, np.maximum(excess, 0))
+
+
+def _predicted_columns(predictions: MatrixLike, classes: Array) -> Indices:
+    predicted = np.asarray(predictions)
+    if predicted.ndim != 1:
+        raise ValueError(f"predictions must be one label a row, not of shape {predicted.shape}.")
+    if isinstance(predicted[0], str) != isinstance(classes[0], str):
+        raise ValueError(
+            f"predictions has labels such as {predicted.tolist()[0]!r}, but they are compared "
+            f"with labels such as {classes.tolist()[0]!r}. Name the labels of both in one way."
+        )
+    return label_positions(predicted, classes)
