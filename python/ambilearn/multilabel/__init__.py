@@ -1,0 +1,3 @@
+"""Multi-label learning: each row has a set of labels, of which some may be missing."""
+
+__all__: list[str] = []
