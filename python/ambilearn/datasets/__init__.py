@@ -1,0 +1,18 @@
+"""Reading data sets and users' tables, and making labels ambiguous on purpose."""
+
+from .._labels import encode_labels
+from ._dataset import Dataset
+from ._encoder import TableEncoder
+from ._generate import drop_labels, make_candidates
+from ._load import load
+from ._notes import DataWarning
+
+__all__ = [
+    "DataWarning",
+    "Dataset",
+    "TableEncoder",
+    "drop_labels",
+    "encode_labels",
+    "load",
+    "make_candidates",
+]

@@ -1,0 +1,95 @@
+"""The record that `load` returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .._typing import Array, Indices, MatrixLike
+
+TASKS = ("partial", "multilabel", "miml", "multi-instance", "multiclass")
+BAG_TASKS = ("miml", "multi-instance")
+SINGLE_LABEL_TASKS = ("multi-instance", "multiclass")
+
+
+@dataclass(eq=False, repr=False)
+class Dataset:
+    """Features, labels and what else a file says about its rows.
+
+    Attributes
+    ----------
+    X : array, CSR array, DataFrame, or a list of bags
+        From `load`, a DataFrame (or a list of them) means that there are categories or blank
+        cells, so that a `TableEncoder` must come before the estimator.
+    Y : array of shape (n_rows, n_labels)
+        From `load`, float32: 1 for a candidate or an assigned label, NaN for unknown.
+    task : {"partial", "multilabel", "miml", "multi-instance", "multiclass"}
+    label_names, feature_names : list
+        By default a DataFrame's columns, or else "0", "1", ... and "x1", "x2", ...
+    y_true : array of shape (n_rows,) or None
+        Each row's true label, as a column index of `Y`.
+    ids, groups : arrays of shape (n_rows,) or None
+        Each row's identifier, and the group that cross-validation must keep together.
+    folds : list of (train, test) index arrays, or None
+    test : Dataset or None
+        The test part of a file that holds two.
+    notes : list of str
+        What was read and assumed, warnings included.
+    """
+
+    X: MatrixLike
+    Y: MatrixLike
+    task: str = "partial"
+    label_names: list[Any] = field(default_factory=list)
+    y_true: Indices | None = None
+    feature_names: list[str] = field(default_factory=list)
+    ids: Array | None = None
+    groups: Array | None = None
+    folds: list[tuple[Indices, Indices]] | None = None
+    test: "Dataset | None" = None
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.task not in TASKS:
+            raise ValueError(f"task must be one of {', '.join(TASKS)}, not {self.task!r}.")
+        if np.ndim(self.Y) != 2:
+            raise ValueError("Y must be a rows x labels matrix: see datasets.encode_labels.")
+        if len(self.label_names) == 0:
+            named = isinstance(self.Y, pd.DataFrame)
+            self.label_names = list(self.Y if named else map(str, range(np.shape(self.Y)[1])))
+        if len(self.feature_names) == 0:
+            rows = self.X[0] if self.task in BAG_TASKS else self.X
+            named = isinstance(rows, pd.DataFrame)
+            self.feature_names = list(map(str, rows)) if named else numbered(np.shape(rows)[1])
+
+    @property
+    def label_frame(self) -> pd.DataFrame:
+        """`Y` with `label_names` as its columns: a model fitted on it predicts names."""
+        matrix = self.Y.toarray() if sparse.issparse(self.Y) else np.asarray(self.Y)
+        return pd.DataFrame(matrix, columns=self.label_names)
+
+    @property
+    def feature_frame(self) -> MatrixLike:
+        """`X`, or each bag, with `feature_names` as its columns. Sparse `X` stays as it is."""
+        columns = pd.Index(self.feature_names)
+
+        def named(rows: MatrixLike) -> MatrixLike:
+            if sparse.issparse(rows) or isinstance(rows, pd.DataFrame):
+                return rows
+            return pd.DataFrame(rows, columns=columns)
+
+        return [named(bag) for bag in self.X] if self.task in BAG_TASKS else named(self.X)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset: {self.task}, {np.shape(self.Y)[0]} "
+            f"{'bags' if self.task in BAG_TASKS else 'rows'}, "
+            f"{len(self.feature_names)} features, {len(self.label_names)} labels>"
+        )
+
+
+def numbered(n_features: int) -> list[str]:
+    """Names for the features of a file that has none."""
+    return [f"x{number}" for number in range(1, n_features + 1)]

@@ -1,0 +1,105 @@
+"""The papers' ways of making clean labels ambiguous."""
+
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_random_state, check_scalar
+
+from .._labels import read_assignments, read_candidates
+from .._typing import MatrixLike, Seed
+
+
+def make_candidates(
+    y: MatrixLike, *, p: float, r: int, epsilon: float | None = None, random_state: Seed = None
+) -> pd.DataFrame:
+    """Add false candidates to true labels, by the protocol of the partial-label papers.
+
+    Parameters
+    ----------
+    y : vector of n_rows labels, or a label matrix with one label a row
+    p : float
+        The share of rows that become ambiguous; exactly ``round(p * n_rows)`` do.
+    r : int
+        The number of false candidates in each of those, drawn evenly from the other classes.
+    epsilon : float, optional
+        Each class gets one other class, drawn at random, as its partner. The partner is among an
+        ambiguous row's false candidates with probability `epsilon`. The papers use it with
+        ``p=1, r=1``.
+    random_state : int, RandomState or None
+
+    Returns
+    -------
+    DataFrame of bool, shape (n_rows, n_classes)
+        One column for each class of `y`. The true label is always a candidate.
+
+    Examples
+    --------
+    >>> Y = make_candidates(["a", "b", "c", "a"], p=0.5, r=1, random_state=0)
+    >>> list(Y.columns), sorted(Y.sum(axis=1))
+    (['a', 'b', 'c'], [1, 1, 2, 2])
+    """
+    mask, classes = read_candidates(y, None, name="y")
+    n_rows, n_classes = mask.shape
+    if (several := mask.sum(axis=1) > 1).any():
+        raise ValueError(f"y has several labels in row {several.argmax()}; pass the true one.")
+    _check_share(p, "p")
+    check_scalar(r, "r", Integral, min_val=0)
+    if r >= n_classes:
+        raise ValueError(f"r must be at most {n_classes - 1} with {n_classes} classes, not {r}.")
+    random = check_random_state(random_state)
+    rows = random.permutation(n_rows)[: round(p * n_rows)]
+    truth, each = mask[rows].argmax(axis=1), np.arange(len(rows))
+    # The r lowest draws of a row are its false candidates.
+    draws = random.random_sample((len(rows), n_classes))
+    draws[each, truth] = np.inf
+    if epsilon is not None:
+        _check_share(epsilon, "epsilon")
+        if r == 0 or (r == n_classes - 1 and epsilon < 1):
+            raise ValueError(
+                f"epsilon needs r from 1 to the number of classes minus 2, so that the partner can "
+                f"be in or out, but r is {r} with {n_classes} classes."
+            )
+        partners = (np.arange(n_classes) + random.randint(1, n_classes, n_classes)) % n_classes
+        draws[each, partners[truth]] = np.where(random.random_sample(len(rows)) < epsilon, -1, 2)
+    mask[rows[:, None], np.argsort(draws, axis=1)[:, :r]] = True
+    index = y.index if isinstance(y, pd.Series | pd.DataFrame) else None
+    return pd.DataFrame(mask, index=index, columns=classes)
+
+
+def drop_labels(Y: MatrixLike, fraction: float, *, random_state: Seed = None) -> MatrixLike:
+    """Turn a random share of a label matrix's assignments into 0, as if they had been overlooked.
+
+    Parameters
+    ----------
+    Y : label matrix of shape (n_rows, n_labels), or a sequence of sets
+    fraction : float
+        Exactly ``round(fraction * n_assignments)`` are removed, so a row may lose all it has.
+    random_state : int, RandomState or None
+
+    Returns
+    -------
+    float32 matrix of shape (n_rows, n_labels)
+        A new 0/1 matrix; NaN stays NaN. It is a DataFrame if `Y` names its labels, CSR if `Y` is
+        sparse, and otherwise an array.
+
+    Examples
+    --------
+    >>> int(drop_labels([[1, 1, 0], [0, 1, 1]], 0.5, random_state=0).sum())
+    2
+    """
+    _check_share(fraction, "fraction")
+    matrix, classes = read_assignments(Y, None, allow_unknown=True)
+    assigned = check_random_state(random_state).permutation(np.flatnonzero(matrix == 1))
+    matrix.flat[assigned[: round(fraction * len(assigned))]] = 0
+    if sparse.issparse(Y):
+        return sparse.csr_array(matrix)
+    if isinstance(Y, pd.Series | pd.DataFrame):
+        return pd.DataFrame(matrix, index=Y.index, columns=classes)
+    return pd.DataFrame(matrix, columns=classes) if np.ndim(Y) == 1 else matrix
+
+
+def _check_share(value: float, name: str) -> None:
+    if not 0 <= value <= 1:
+        raise ValueError(f"{name} must be a share from 0 to 1, not {value!r}.")

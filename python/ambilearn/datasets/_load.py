@@ -1,0 +1,227 @@
+"""One way in for every file format."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from .._typing import MatrixLike
+from ._arff import read_arff
+from ._arrays import read_arrays
+from ._dataset import BAG_TASKS, TASKS, Dataset, numbered
+from ._encoder import TableEncoder
+from ._files import plain_name, read_text
+from ._libsvm import is_libsvm, read_libsvm
+from ._matrices import dense
+from ._names import Header
+from ._notes import DataWarning, Notes, counted, quoted
+from ._options import Columns, Options, Template
+from ._table import read_table
+from ._tasks import align_labels
+
+
+def load(
+    path: str | PathLike[str],
+    *,
+    task: str | None = None,
+    labels: str | None = None,
+    label_separator: str | None = None,
+    label_columns: Columns | None = None,
+    id: str | None = None,
+    truth: str | None = None,
+    group: str | None = None,
+    bag: str | None = None,
+    features: Columns | None = None,
+    ignore: Columns | None = None,
+    categorical: Columns | None = None,
+    match_case: bool = False,
+    sep: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    header_row: int | None = None,
+    xml: str | PathLike[str] | None = None,
+    like: Dataset | TableEncoder | Sequence[str] | None = None,
+) -> Dataset:
+    """Read a table (CSV, TSV, xlsx), ARFF, LIBSVM text, .mat or .npz file.
+
+    Published data sets need no options. Messages name an option as the command line does, so
+    ``--label-separator`` is `label_separator`. Several columns are given as a list or a
+    comma-joined string of names, patterns (``"tag_*"``) and ranges (``"first:last"``).
+
+    Parameters
+    ----------
+    path : str or path
+        The suffix gives the format, and may be followed by .gz, .bz2 or .xz.
+    task : {"partial", "multilabel", "miml", "multi-instance", "multiclass"}, optional
+        By default what the file states; for a table, partial-label.
+    labels : str, optional
+        The column that holds names such as ``cat|dog``, or the variable that holds the labels.
+    label_separator : str, default="|"
+    label_columns : columns, optional
+        One 0/1 column a label, in place of `labels`.
+    id, truth, group, bag : str, optional
+        The column or variable with each row's identifier, its true label, the group that a fold
+        must keep whole, and the bag that it is an instance of.
+    features, ignore : columns, optional
+        The only columns to use as features, and columns to leave out.
+    categorical : columns, optional
+        Features that are categories even where they look like numbers.
+    match_case : bool, default=False
+        Whether ``Cat`` and ``cat`` are different labels or categories.
+    sep, decimal, thousands : str, optional
+        The marks between cells, before a fraction and between thousands. The first two are found
+        from the table where it leaves no doubt.
+    encoding : str, default="utf-8"
+    sheet : str or int, optional
+        A workbook's sheet, by name or counted from 1.
+    header_row : int, optional
+        The row with the column names, counted from 1, or 0 for none.
+    xml : str or path, optional
+        Mulan's list of an ARFF file's labels, if it is not beside the file under a like name.
+    like : Dataset, fitted TableEncoder or list of feature names, optional
+        Read the same features as these have, by name and with the same kinds. A Dataset also gives
+        the order of the labels. With the other two the file needs no labels, and without any `Y`
+        has no columns.
+
+    Returns
+    -------
+    Dataset
+
+    Warns
+    -----
+    DataWarning
+        For what was changed or assumed, and for columns that may leak the label.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "birds.csv")
+    ...     _ = path.write_text("pitch,bird\\n2.5,sparrow|finch\\n3.5,finch\\n")
+    ...     data = load(path, labels="bird")
+    >>> data.task, data.label_names, data.Y.tolist()
+    ('partial', ['finch', 'sparrow'], [[1.0, 1.0], [1.0, 0.0]])
+    """
+    if task is not None and task not in TASKS:
+        raise ValueError(f"--task must be one of {', '.join(TASKS)}, not {task!r}.")
+    if labels is not None and label_columns is not None:
+        raise ValueError("Give --labels or --label-columns, not both.")
+    options = Options(
+        task=task,
+        labels=labels,
+        label_separator=label_separator or "|",
+        label_columns=label_columns,
+        id=id,
+        truth=truth,
+        group=group,
+        bag=bag,
+        features=features,
+        ignore=ignore,
+        categorical=categorical,
+        match_case=match_case,
+        sep=sep,
+        decimal=decimal,
+        thousands=thousands,
+        encoding=encoding,
+        sheet=sheet,
+        header_row=header_row,
+        xml=xml,
+        like=None if like is None else _template(like),
+    )
+    file, notes = Path(path), Notes()
+    file.stat()  # a missing file is a plainer mistake than an unknown suffix
+    try:
+        data = _finish(_reader(file, options)(file, options, notes), options.like, notes)
+    except ValueError as error:
+        raise ValueError(f"{file.name}: {error}") from error
+    for text in notes.warnings:
+        warnings.warn(f"{file.name}: {text}", DataWarning, stacklevel=2)
+    return replace(data, notes=notes.lines)
+
+
+def _reader(path: Path, options: Options) -> Callable[[Path, Options, Notes], Dataset]:
+    suffix = plain_name(path).suffix.lower()
+    if suffix in (".mat", ".npz"):
+        return read_arrays
+    if suffix == ".arff":
+        return read_arff
+    if suffix in (".csv", ".tsv", ".xlsx", ".xlsm"):
+        return read_table
+    if suffix in (".svm", ".libsvm"):
+        return read_libsvm
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".json", ".xml", ".zip", ".npy"):
+        raise ValueError(
+            f"{suffix} files are not read. Save the data as .csv, .tsv, .xlsx, .arff, .mat or .npz."
+        )
+    return read_libsvm if is_libsvm(read_text(path, options.encoding)) else read_table
+
+
+def _template(like: Dataset | TableEncoder | Sequence[str]) -> Template:
+    if isinstance(like, Dataset):
+        first = like.X[0] if like.task in BAG_TASKS else like.X
+        template = Template(like.feature_names, {}, like.label_names, as_frame=False)
+        if isinstance(first, pd.DataFrame):
+            categories = _template(TableEncoder().fit(like.X)).categories
+            return replace(template, categories=categories, as_frame=True)
+        return template
+    if not isinstance(like, TableEncoder):
+        return Template([str(name) for name in like], {}, None, as_frame=False)
+    check_is_fitted(like)
+    names = np.asarray(getattr(like, "feature_names_in_", numbered(like.n_features_in_)))
+    pairs = zip(names[like.categorical_].tolist(), like.categories_, strict=True)
+    return Template(names.tolist(), {name: c.tolist() for name, c in pairs}, None, as_frame=True)
+
+
+def _finish(data: Dataset, like: Template | None, notes: Notes) -> Dataset:
+    if like:
+        data = _align_features(data, like)
+        if like.label_names is not None:
+            data = align_labels(data, like.label_names, notes)
+    for kind, names in (("label", data.label_names), ("feature", data.feature_names)):
+        if (repeated := pd.Index(names).duplicated()).any():
+            raise ValueError(f"Two {kind}s are named {names[repeated.argmax()]!r}. Rename one.")
+    blanks = sum(_blanks(rows, data) for rows in (data.X if data.task in BAG_TASKS else [data.X]))
+    if np.any(blanks):
+        notes.warn(
+            f"{counted(np.sum(blanks), 'blank feature cell')} in "
+            f"{quoted(np.compress(np.greater(blanks, 0), data.feature_names))}: TableEncoder fills "
+            "in the training rows' median, or no category."
+        )
+    if np.any(blanks) or (like and like.as_frame):
+        X = dense(data.X, "The features") if sparse.issparse(data.X) else data.X
+        data = replace(data, X=replace(data, X=X).feature_frame)
+    return replace(data, test=data.test and _finish(data.test, like, notes))
+
+
+def _align_features(data: Dataset, like: Template) -> Dataset:
+    own, wanted = data.feature_names, like.feature_names
+    if own == wanted:
+        return data
+    if own == numbered(len(own)) or wanted == numbered(len(wanted)):  # one has positions only
+        if len(own) != len(wanted):
+            raise ValueError(f"It has {len(own)} features, but the training data {len(wanted)}.")
+        return replace(data, feature_names=wanted)
+    columns = Header(own).required(wanted)
+    X = [bag[:, columns] for bag in data.X] if data.task in BAG_TASKS else data.X[:, columns]
+    return replace(data, X=X, feature_names=wanted)
+
+
+def _blanks(rows: MatrixLike, data: Dataset) -> MatrixLike:
+    """How many cells of each feature are blank. Infinity is refused."""
+    if isinstance(rows, pd.DataFrame):  # from a table, which has named any infinite cell
+        return rows.isna().to_numpy().sum(axis=0)
+    if np.isfinite(rows.data if sparse.issparse(rows) else rows).all():
+        return 0
+    if np.isinf(matrix := dense(rows, "The features")).any():
+        row, column = np.argwhere(np.isinf(matrix))[0]
+        where = "a bag" if data.task in BAG_TASKS else f"data row {row + 1}"
+        raise ValueError(f"The feature {data.feature_names[column]!r} is infinite in {where}.")
+    return np.isnan(matrix).sum(axis=0)
