@@ -1,7 +1,11 @@
-"""Where the benchmarks find the public data sets."""
+"""The public data sets that the benchmarks use."""
 
 import os
 from pathlib import Path
+
+import numpy as np
+
+from ambilearn._typing import Floats
 
 
 def data_path(relative: str) -> Path:
@@ -12,3 +16,12 @@ def data_path(relative: str) -> Path:
             "Set AMBILEARN_DATA to the folder of public data; see docs/performance.md."
         )
     return Path(folder) / relative
+
+
+PARTIAL_SETS = ("lost", "MSRCv2", "BirdSong", "FG-NET")
+
+
+def unit_z_scores(X: Floats) -> Floats:
+    """Z-score the columns, then scale rows to unit length."""
+    centred = (X - X.mean(axis=0)) / X.std(axis=0)
+    return np.ascontiguousarray(centred / np.linalg.norm(centred, axis=1, keepdims=True))

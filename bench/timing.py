@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
 
+from threadpoolctl import ThreadpoolController
+
 REPEATS = 5
 # Idle BLAS and OpenMP threads spin for a while, which would slow whichever side runs next.
 _SETTLE_SECONDS = 0.15
@@ -56,3 +58,20 @@ def over_floor(subject: str, seconds: dict[str, float], at_most: float | None = 
 
 def _both(seconds: dict[str, float], rival: str) -> str:
     return f"{1e3 * seconds['ours']:,.1f} ms against {1e3 * seconds[rival]:,.1f} ms"
+
+
+def on_threads(count: int, side: Callable[[], object]) -> Callable[[], object]:
+    """The same work, with OpenMP held to `count` threads."""
+    controller = ThreadpoolController()
+
+    def limited() -> object:
+        with controller.limit(limits=count, user_api="openmp"):
+            return side()
+
+    return limited
+
+
+def thread_gain(subject: str, side: Callable[[], object], at_least: float | None = 1.7) -> Result:
+    """How many times faster two threads are than one."""
+    seconds = race(**{"ours": on_threads(2, side), "one thread": on_threads(1, side)})
+    return speedup(subject, seconds, "one thread", at_least)

@@ -13,7 +13,7 @@ void bind_precision(py::module_& module) {
 
 // A sparse matrix arrives as its three arrays and its width.
 KMeansResult sparse_kmeans(Context& context, VectorIn<Index> starts, VectorIn<Index> columns,
-                         VectorIn<double> values, Index width, const KMeansSettings& settings) {
+                           VectorIn<double> values, Index width, const KMeansSettings& settings) {
   return kmeans(context, SparseRows(starts, columns, values, width), settings);
 }
 

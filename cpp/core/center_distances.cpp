@@ -73,7 +73,8 @@ void SparseEngine::squared_distances(const SparseRows& rows, Index row, double* 
 template <class T>
 void center_distances(Context& context, MatrixIn<T> x, MatrixIn<double> centers,
                       MatrixOut<double> out) {
-  require(out.rows() == x.rows() && out.cols() == centers.rows(), "The output has the wrong shape.");
+  require(out.rows() == x.rows() && out.cols() == centers.rows(),
+          "The output has the wrong shape.");
   const DistanceEngine<double> engine(centers);
   for_each_tile(context, engine, x, Part::kWhole, [&](const Tile<double>& tile) {
     for (Index row = 0; row < tile.rows; ++row) {

@@ -190,9 +190,9 @@ KMeansResult cluster(Context& context, Space& space, const KMeansSettings& setti
 }
 
 void check(Index rows, Index features, const KMeansSettings& settings) {
-  require(features > 0 && settings.clusters > 0 && settings.clusters <= rows &&
-              settings.max_rounds > 0,
-          "k-means needs a feature, a round, and from one cluster to as many as there are rows.");
+  require(
+      features > 0 && settings.clusters > 0 && settings.clusters <= rows && settings.max_rounds > 0,
+      "k-means needs a feature, a round, and from one cluster to as many as there are rows.");
 }
 
 }  // namespace

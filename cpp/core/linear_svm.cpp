@@ -62,8 +62,9 @@ class Machine {
     // The multipliers start balanced between the classes, as they must end.
     const double positives = (signs_ > 0).count(), negatives = count - positives;
     const double mass = cost_ / 2 * std::min(positives, negatives);
-    const Values alpha = (signs_ > 0).select(Values::Constant(count, mass / positives),
-                                             Values::Constant(count, mass / negatives));
+    const Values alpha = (signs_ > 0)
+                             .select(Values::Constant(count, mass / positives),
+                                     Values::Constant(count, mass / negatives));
     at_ = {Vector<double>::Zero(width_ + 1), alpha, Values::Ones(count), cost_ - alpha,
            Values::Constant(count, 2)};
     // The start meets every linear condition but the first, whose residual each step shrinks.

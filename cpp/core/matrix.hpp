@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cstdint>
 #include <new>
 #include <stdexcept>
@@ -48,6 +49,13 @@ struct Convergence {
   bool converged = true;
   Index iterations = 0;
   double residual = 0;
+
+  // Keeps the worse of two independent problems.
+  void merge(const Convergence& other) {
+    converged = converged && other.converged;
+    iterations = std::max(iterations, other.iterations);
+    residual = std::max(residual, other.residual);
+  }
 };
 
 constexpr Index block_count(Index size, Index block) { return (size + block - 1) / block; }

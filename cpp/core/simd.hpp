@@ -10,6 +10,7 @@
 // baseline.
 #pragma once
 
+#include <cmath>
 #include <cstring>
 #include <string>
 #include <type_traits>
@@ -100,7 +101,44 @@ T dot(Width, const T* a, const T* b, Index size) {
   return total;
 }
 
-// exp(x) for x <= 0, within two units in the last place, in a form that vectorises. Results that
+// out += sign * sum_i weights[i] * (row indices[i] of `rows`), for use inside `vectorised`.
+template <class T>
+void add_rows(T sign, const T* weights, const std::int32_t* indices, Index count, const T* rows,
+              Index length, T* out) {
+  Index i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const T *a = rows + indices[i] * length, *b = rows + indices[i + 1] * length;
+    const T *c = rows + indices[i + 2] * length, *d = rows + indices[i + 3] * length;
+    const T wa = weights[i], wb = weights[i + 1], wc = weights[i + 2], wd = weights[i + 3];
+#pragma omp simd
+    for (Index j = 0; j < length; ++j) {
+      out[j] += sign * (wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]);
+    }
+  }
+  for (; i < count; ++i) {
+    const T *row = rows + indices[i] * length, weight = sign * weights[i];
+#pragma omp simd
+    for (Index j = 0; j < length; ++j) out[j] += weight * row[j];
+  }
+}
+
+// Calls visit(i) for each i where |values[i]| > threshold, inside `vectorised`. Fast when those are
+// few. `count` is a multiple of 128 bytes.
+template <class T, class Visit>
+void for_each_above(const T* values, Index count, T threshold, Visit visit) {
+  using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+  constexpr Bits lanes = 128 / sizeof(T);
+  for (Index first = 0; first < count; first += lanes) {
+    Bits hits = 0;
+#pragma GCC unroll 1
+    for (Bits lane = 0; lane < lanes; ++lane) {
+      hits |= Bits{std::abs(values[first + lane]) > threshold} << lane;
+    }
+    for (; hits != 0; hits &= hits - 1) visit(first + __builtin_ctzll(hits));
+  }
+}
+
+// exp(x) for x <= 0, within three units in the last place, in a form that vectorises. Results that
 // would be subnormal are zero.
 template <class T>
 T exp_nonpositive(T x) {
@@ -116,14 +154,15 @@ T exp_nonpositive(T x) {
   const T shifted = x * T(1.4426950408889634) + shifter;
   const T power = shifted - shifter;
   const T r = x - power * ln2_high - power * ln2_low;
-  T series = T(1. / 5040);
+  // The Taylor series in Estrin's order, whose chains of dependent operations are short.
+  const T r2 = r * r, r4 = r2 * r2;
+  T tail = (T(1. / 24) + T(1. / 120) * r) + (T(1. / 720) + T(1. / 5040) * r) * r2;
   if constexpr (wide) {
-    series = 1. / 6227020800 * r + 1. / 479001600;
-    series = ((series * r + 1. / 39916800) * r + 1. / 3628800) * r + 1. / 362880;
-    series = (series * r + 1. / 40320) * r + 1. / 5040;
+    tail += ((1. / 40320 + 1. / 362880 * r) + (1. / 3628800 + 1. / 39916800 * r) * r2 +
+             1. / 479001600 * r4) *
+            r4;
   }
-  series = ((series * r + T(1. / 720)) * r + T(1. / 120)) * r + T(1. / 24);
-  series = (((series * r + T(1. / 6)) * r + T(0.5)) * r + 1) * r + 1;
+  T series = 1 + (r + (T(0.5) + T(1. / 6) * r) * r2 + tail * r4);
 
   Bits exponent, result;
   std::memcpy(&exponent, &shifted, sizeof x);

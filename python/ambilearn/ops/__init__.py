@@ -2,8 +2,10 @@
 
 from ._gaussian import gaussian_kernel
 from ._simplex import simplex_qp
+from ._sparse_graph import sparse_graph
 
 __all__ = [
     "gaussian_kernel",
     "simplex_qp",
+    "sparse_graph",
 ]

@@ -1,3 +1,5 @@
 """Partial-label learning: each row has a set of candidate labels, of which one is true."""
 
-__all__: list[str] = []
+from ._plsrd import PLSRD
+
+__all__ = ["PLSRD"]
