@@ -12,7 +12,7 @@ from .._typing import Array, MatrixLike
 from ._arff_syntax import Attribute, Relation, parse_arff
 from ._dataset import Dataset
 from ._files import check_cells, parsing, plain_name, read_bytes, read_text
-from ._matrices import dense, feature_matrix
+from ._matrices import as_texts, dense, feature_matrix
 from ._names import Header
 from ._notes import Notes, quoted
 from ._options import Options
@@ -134,7 +134,7 @@ def _texts(relation: Relation, column: int) -> Array:
     if attribute.kind == "relational":
         raise ValueError(f"{attribute.name!r} holds bags, so it cannot name rows or groups.")
     if attribute.kind == "numeric":
-        return np.array([str(value).removesuffix(".0") for value in values.tolist()])
+        return as_texts(values)
     return np.array([*attribute.values, ""], dtype=object)[_codes(values)]
 
 

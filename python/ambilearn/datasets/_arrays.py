@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from .._labels import label_positions, read_assignments
@@ -14,10 +13,18 @@ from .._typing import Array, Indices, MatrixLike
 from ._dataset import Dataset
 from ._files import parsing, plain_name
 from ._label_cells import read_label_names
-from ._matrices import bag_members, dense, feature_matrix, first_disagreement
+from ._matrices import (
+    as_texts,
+    bag_members,
+    dense,
+    feature_matrix,
+    first_disagreement,
+    fold_rows,
+    real_matrix,
+)
 from ._notes import Notes, quoted
 from ._options import Options, flag
-from ._tasks import align_labels, evident_task, has_one_label_a_row, settle_task
+from ._tasks import align_labels, evident_task, has_one_label_a_row, one_hot, settle_task
 from ._variables import read_mat, read_npz
 
 _USUAL_NAMES = {
@@ -33,6 +40,7 @@ _USUAL_NAMES = {
     "train_rows": ("tr_idx",),
     "test_rows": ("te_idx",),
 }
+_BITS = ["0", "1", "-1", ""]
 _PART = re.compile(r"^(train|test)[_.]?|[_.]?(train|test)$")
 
 
@@ -147,13 +155,13 @@ class _Part:
             )
         name, value = self.names["features"], self._value("features")
         if value.dtype != object and value.ndim != 3:
-            return feature_matrix(_numbers(value, repr(name)))
+            return feature_matrix(real_matrix(value, repr(name)))
         if value.dtype == object and value.ndim == 2 and min(value.shape) > 1:
             # A cell with one row a bag: its instances, then its label.
             self.names.setdefault("labels", label := f"{name}(:, 2)")
             self.variables[label], value = value[:, 1], value[:, 0]
         bags = [
-            feature_matrix(dense(_numbers(bag, f"Bag {number} of {name!r}"), "A bag"))
+            feature_matrix(dense(real_matrix(bag, f"Bag {number} of {name!r}"), "A bag"))
             for number, bag in enumerate(value.ravel() if value.dtype == object else value, 1)
         ]
         if not bags:
@@ -177,8 +185,13 @@ class _Part:
             return np.zeros((n_rows, 0), dtype=np.float32), []
         values = self._by_row(role, n_rows)
         one_label = self.options.task in ("multilabel", "miml") and self._value(role).ndim == 2
-        if values.ndim == 1 and not (one_label and np.isin(_as_texts(values), _BITS).all()):
-            return read_label_names(_as_texts(values).tolist(), self.options, self.notes)
+        if values.ndim == 1 and not (one_label and np.isin(as_texts(values), _BITS).all()):
+            if "label_names" in self.names and values.dtype.kind in "biuf":
+                listed = as_texts(self._by_row("label_names", self._value("label_names").size))
+                name, classes = repr(self.names[role]), listed.tolist()
+                columns = self._columns_of(values, classes, name, by_position=True)
+                return one_hot(columns, len(classes)), classes
+            return read_label_names(as_texts(values).tolist(), self.options, self.notes)
         Y, _ = read_assignments(
             values.reshape(n_rows, -1), n_rows, allow_unknown=True, name=repr(self.names[role])
         )
@@ -187,28 +200,32 @@ class _Part:
 
     def _truth(self, n_rows: int, label_names: list[str]) -> Indices:
         name, values = repr(self.names["truth"]), self._by_row("truth", n_rows)
-        if values.ndim == 2:
-            truth, _ = read_assignments(values, n_rows, name=name)
-            if truth.shape[1] != len(label_names) or not has_one_label_a_row(truth):
-                raise ValueError(f"{name} must mark one of the {len(label_names)} labels a row.")
-            return np.asarray(truth.argmax(axis=1))
+        if values.ndim == 1:
+            source = self.names.get("candidates", self.names.get("labels", self.names["truth"]))
+            by_position = "label_names" in self.names or self.variables[source].size > n_rows
+            return self._columns_of(values, label_names, name, by_position=by_position)
+        truth, _ = read_assignments(values, n_rows, name=name)
+        if truth.shape[1] != len(label_names) or not has_one_label_a_row(truth):
+            raise ValueError(f"{name} must mark one of the {len(label_names)} labels a row.")
+        return np.asarray(truth.argmax(axis=1))
+
+    def _columns_of(
+        self, values: Array, label_names: list[str], name: str, *, by_position: bool
+    ) -> Indices:
+        """The label column of each value: text is a label's name, and a number may be its place."""
         known = np.array(label_names)
-        by_position = self._by_row(self._label_role(), n_rows).ndim == 2
-        if values.dtype.kind != "U" and by_position:
+        if by_position and values.dtype.kind in "biuf":
             # MATLAB counts from 1 and NumPy from 0, unless the values themselves show otherwise.
             start = int(values.min() > 0 and (self.matlab or values.max() == len(label_names)))
-            self.notes.say(f"{name} counts the label columns from {start}.")
+            self.notes.say(f"{name} counts the labels from {start}.")
             known = np.arange(start, start + len(label_names)).astype(str)
-        y_true = label_positions(texts := _as_texts(values), known)
-        if (y_true < 0).any():
+        columns = label_positions(texts := as_texts(values), known)
+        if (columns < 0).any():
             raise ValueError(
-                f"{name} has {str(texts[y_true.argmin()])!r} in row {y_true.argmin() + 1}, which "
+                f"{name} has {str(texts[columns.argmin()])!r} in row {columns.argmin() + 1}, which "
                 f"is none of the labels {quoted(known)}."
             )
-        return y_true
-
-    def _label_role(self) -> str:
-        return next(role for role in ("candidates", "labels", "truth") if role in self.names)
+        return columns
 
     def _by_row(self, role: str, n_rows: int) -> Array:
         """A vector of `n_rows` values, or a matrix turned so that it has `n_rows` rows."""
@@ -240,56 +257,15 @@ class _Part:
             return None
         if (values := self._by_row(role, length)).ndim != 1:
             raise ValueError(f"{self.names[role]!r} must be a vector of {length} entries.")
-        return _as_texts(values)
+        return as_texts(values)
 
     def _folds(self, n_rows: int) -> list[tuple[Indices, Indices]] | None:
         if not {"train_rows", "test_rows"} <= self.names.keys():
             return None
         train, test = (
-            _fold_rows(dense(self._value(role), "The folds"), n_rows, self.names[role])
+            fold_rows(dense(self._value(role), "The folds"), n_rows, self.names[role])
             for role in ("train_rows", "test_rows")
         )
         if len(train) != len(test):
             raise ValueError(f"It stores {len(train)} training folds but {len(test)} test folds.")
         return list(zip(train, test, strict=True))
-
-
-_BITS = ["0", "1", "-1", ""]
-
-
-def _numbers(value: Any, what: str) -> Any:
-    if value.dtype.kind not in "biuf" or value.ndim != 2 or 0 in value.shape:
-        raise ValueError(
-            f"{what} must be a matrix of real numbers that is not empty, but it has shape "
-            f"{value.shape} and type {value.dtype}."
-        )
-    return value
-
-
-def _as_texts(values: Array) -> Array:
-    """Whole numbers lose their point, since MATLAB keeps them as doubles; NaN is blank."""
-    if values.dtype.kind == "S":
-        return np.char.decode(values, "utf-8")
-    if values.dtype.kind == "U":
-        return np.char.strip(values)
-    texts = [str(+value).removesuffix(".0") for value in values.tolist()]
-    return np.where(pd.isna(values), "", texts)
-
-
-def _fold_rows(stored: Array, n_rows: int, name: str) -> list[Indices]:
-    """Folds come as a cell or a matrix, of 0/1 masks or of row numbers from 1."""
-    if stored.dtype == object:
-        folds = [dense(fold, "A fold").ravel() for fold in stored.flat]
-    else:
-        stored = np.atleast_2d(stored)
-        folds = list(stored.T if stored.shape[0] > stored.shape[1] else stored)
-    rows = []
-    for fold in folds:
-        numeric = fold.dtype.kind in "biuf"
-        if numeric and len(fold) == n_rows and np.isin(fold, (0, 1)).all():
-            rows.append(np.flatnonzero(fold))
-        elif numeric and np.isin(fold, np.arange(1, n_rows + 1)).all():
-            rows.append(fold.astype(np.intp).ravel() - 1)
-        else:
-            raise ValueError(f"{name!r} must hold 0/1 masks, or row numbers from 1 to {n_rows}.")
-    return rows

@@ -33,7 +33,7 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
     declared = set(grid.header.many(options.categorical, "categorical"))
     declared |= {column for column, name in zip(columns, names, strict=True) if name in known}
     decimal = options.decimal or _decimal_mark(
-        grid, [c for c in columns if c not in declared], options
+        grid, [c for c in columns if c not in declared], options, notes
     )
     if decimal not in (".", ",") or decimal == options.thousands:
         raise ValueError("--decimal must be '.' or ',', and differ from --thousands.")
@@ -62,11 +62,11 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
     return pd.concat(series, axis=1).set_axis(names, axis=1)
 
 
-def _decimal_mark(grid: Grid, columns: list[int], options: Options) -> str:
+def _decimal_mark(grid: Grid, columns: list[int], options: Options, notes: Notes) -> str:
     if options.thousands in (".", ","):
         return "." if options.thousands == "," else ","
     cells = grid.cells[:, columns].ravel().tolist()
-    if "," not in "".join(cells) or grid.sep is None:
+    if grid.sep is None or (grid.sep != ";" and "," not in "".join(cells)):
         return "."
     points, commas = (list(filter(_FRACTION[mark].fullmatch, cells)) for mark in ".,")
     # 1,234 proves nothing, except that semicolons are used where the comma is the decimal mark.
@@ -75,7 +75,13 @@ def _decimal_mark(grid: Grid, columns: list[int], options: Options) -> str:
     )
     if sure_points or sure_commas:
         return "," if sure_commas > sure_points else "."
-    return "," if grid.sep == ";" and commas and not points else "."
+    mark = "," if grid.sep == ";" and commas and not points else "."
+    if grid.sep == ";" and (doubtful := commas if mark == "," else points):
+        notes.warn(
+            f"In numbers such as {doubtful[0]}, {mark!r} is read as the decimal mark. If it "
+            f"separates thousands, pass --thousands {mark!r}."
+        )
+    return mark
 
 
 def _numbers(grid: Grid, column: int, decimal: str, options: Options) -> Array | None:

@@ -55,7 +55,7 @@ def check_runs(Y: Array, notes: Notes) -> None:
     ambiguous = (Y[1:] == 1).sum(axis=1) > 1
     if ambiguous.sum() < _FEWEST_ROWS / 2:
         return
-    if min(repeats, np.mean((codes[1:] == codes[:-1])[ambiguous])) > 0.6 + 0.4 * chance:
+    if min(repeats, np.mean((codes[1:] == codes[:-1])[ambiguous])) > 0.55 + 0.45 * chance:
         notes.warn(
             f"{repeats:.0%} of rows have the same labels as the row above. If such runs come from "
             "one source, name it with --group, or cross-validation will be too optimistic."

@@ -1,4 +1,4 @@
-"""Features as the readers hand them on: float64, contiguous, and sparse only where that pays."""
+"""Checks and conversions of the arrays that readers find."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from ._files import check_cells, check_columns
 
 
 def feature_matrix(values: Any) -> MatrixLike:
+    """Features as `load` gives them: float64, contiguous, and sparse only where that pays."""
     if not sparse.issparse(values):
         return np.ascontiguousarray(values, dtype=np.float64)
     n_rows, n_features = values.shape
@@ -48,3 +49,41 @@ def first_disagreement(values: Array, members: list[Indices]) -> tuple[int, int]
         if differs.any():
             return int(rows[0]), int(rows[differs.argmax()])
     return None
+
+
+def real_matrix(value: Any, what: str) -> Any:
+    if value.dtype.kind not in "biuf" or value.ndim != 2 or 0 in value.shape:
+        raise ValueError(
+            f"{what} must be a matrix of real numbers that is not empty, but it has shape "
+            f"{value.shape} and type {value.dtype}."
+        )
+    return value
+
+
+def as_texts(values: Array) -> Array:
+    """Whole numbers lose their point, since MATLAB keeps them as doubles; NaN is blank."""
+    if values.dtype.kind == "S":
+        return np.char.decode(values, "utf-8")
+    if values.dtype.kind == "U":
+        return np.char.strip(values)
+    texts = [str(+value).removesuffix(".0") for value in values.tolist()]
+    return np.where(pd.isna(values), "", texts)
+
+
+def fold_rows(stored: Array, n_rows: int, name: str) -> list[Indices]:
+    """Folds come as a cell or a matrix, of 0/1 masks or of row numbers from 1."""
+    if stored.dtype == object:
+        folds = [dense(fold, "A fold").ravel() for fold in stored.flat]
+    else:
+        stored = np.atleast_2d(stored)
+        folds = list(stored.T if stored.shape[0] > stored.shape[1] else stored)
+    rows = []
+    for fold in folds:
+        numeric = fold.dtype.kind in "biuf"
+        if numeric and len(fold) == n_rows and np.isin(fold, (0, 1)).all():
+            rows.append(np.flatnonzero(fold))
+        elif numeric and np.isin(fold, np.arange(1, n_rows + 1)).all():
+            rows.append(fold.astype(np.intp).ravel() - 1)
+        else:
+            raise ValueError(f"{name!r} must hold 0/1 masks, or row numbers from 1 to {n_rows}.")
+    return rows

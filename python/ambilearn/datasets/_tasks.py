@@ -25,7 +25,7 @@ def has_one_label_a_row(Y: Array) -> bool:
 
 def evident_task(Y: Array, *, bags: bool) -> str:
     """The task of a label matrix that nothing says to be candidates."""
-    if Y.shape[1] > 1 and has_one_label_a_row(Y):
+    if has_one_label_a_row(Y):
         return "multi-instance" if bags else "multiclass"
     return "miml" if bags else "multilabel"
 
