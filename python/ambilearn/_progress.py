@@ -1,5 +1,7 @@
 """Progress bars on standard error."""
 
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
@@ -17,7 +19,28 @@ def progress_bar(description: str, *, show: bool | int) -> Iterator[Report]:
     from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as progress:
+    console = Console(stderr=True)
+    if not console.is_interactive:
+        report = _line_by_line(description)
+        report(0.0)
+        yield report
+        report(1.0)
+        return
+    with Progress(console=console, redirect_stdout=False) as progress:
         task = progress.add_task(escape(description), total=1.0)
         yield lambda share: progress.update(task, completed=share)
         progress.update(task, completed=1.0)
+
+
+def _line_by_line(description: str) -> Report:
+    """A log or a pipe cannot be redrawn, so it gets a line for each tenth."""
+    start, drawn = time.monotonic(), -1
+
+    def report(share: float) -> None:
+        nonlocal drawn
+        if (tenths := min(int(10 * share), 10)) > drawn:
+            drawn, seconds = tenths, time.monotonic() - start
+            line = f"{description} [{'##' * tenths:-<20}] {share:4.0%} {seconds:.0f} s"
+            print(line, file=sys.stderr, flush=True)
+
+    return report

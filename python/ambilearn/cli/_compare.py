@@ -1,0 +1,160 @@
+"""`ambilearn compare`."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import _inputs, _options, _output
+from ._options import Command
+
+if TYPE_CHECKING:
+    from ..experiment import Comparison
+
+
+def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Command]:
+    def parse(_: click.Context, __: click.Parameter, text: str | None) -> list[Any] | None:
+        try:
+            return None if text is None else [kind(part) for part in text.split(",")]
+        except ValueError:
+            whole = "whole " if kind is int else ""
+            raise click.BadParameter(f"Give {whole}numbers with commas, not {text!r}.") from None
+
+    return click.option(flag, callback=parse, metavar="LIST", help=description)
+
+
+@click.command(cls=_options.DataCommand)
+@click.argument("paths", metavar="DATA...", type=_options.INPUT, nargs=-1, required=True)
+@click.option("--methods", required=True, metavar="A,B", help="A is tested against the others.")
+@_options.settings
+@click.option("--sweep", multiple=True, metavar="NAME=LIST", help="Try each value; repeatable.")
+@_numbers("--p", float, "Generate candidates for these shares of the rows of multi-class data.")
+@_numbers("--r", int, "False candidates in each such row; 1 by default.")
+@_numbers("--epsilon", float, "How often a false candidate is the true label's fixed partner.")
+@_numbers("--drop", float, "Remove these shares of the training labels of multi-label data.")
+@click.option("--measure", metavar="NAME", help="By default accuracy or average_precision.")
+@click.option("--alpha", default=0.05, help="The significance level; 0.05 by default.")
+@_options.folds
+@_options.seed
+@click.option(
+    "--report",
+    "-o",
+    "reports",
+    type=_options.OUTPUT,
+    multiple=True,
+    help="Write a .html, .csv, .md or .tex file; repeatable.",
+)
+@click.option("--jobs", default=-1, metavar="N", help="Folds at once; by default one a core.")
+@click.option(
+    "--checkpoint",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep the finished folds here, even after the run.",
+)
+@_options.scheduler
+@_options.as_json
+@_options.reading()
+def compare(
+    paths: tuple[Path, ...],
+    methods: str,
+    settings: tuple[str, ...],
+    sweep: tuple[str, ...],
+    p: list[float] | None,
+    r: list[int] | None,
+    epsilon: list[float] | None,
+    drop: list[float] | None,
+    measure: str | None,
+    alpha: float,
+    folds: int | str,
+    seed: int,
+    reports: tuple[Path, ...],
+    jobs: int,
+    checkpoint: Path | None,
+    scheduler: str | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Compare methods on shared folds, with significance tests.
+
+    --set and --sweep take method.name, or a bare name for every method that has it. If a run is
+    interrupted, the same command goes on where it stopped.
+
+    \b
+    Examples:
+      ambilearn compare lost.mat MSRCv2.mat --methods plsrd,ipal,plknn --report report.html
+      ambilearn compare lost.mat --methods plsrd --sweep plsrd.ridge=0.005,0.05,0.5
+      ambilearn compare ecoli.arff --methods plsrd,lalo --p 0.1,0.4,0.7 --r 1,2 -o table.tex
+    """
+    from .. import experiment
+    from ..experiment._report import renderer
+
+    for report in reports:
+        _inputs.refuse_overwriting(report, *paths)
+        renderer(report)
+    models = _inputs.make_models(filter(str.strip, methods.split(",")), settings, seed)
+    if not models or not jobs:
+        raise click.UsageError("--methods needs a name, and --jobs a number other than 0.")
+    swept = {
+        name: [_inputs.parse_value(value) for value in values.split(",")]
+        for name, values in map(_inputs.split_setting, sweep)
+    }
+    candidates: dict[str, Any] | None = None
+    if p or r or epsilon:
+        candidates = {"p": p or [1.0], "r": r or [1]} | ({"epsilon": epsilon} if epsilon else {})
+    distinct_stems = len({path.stem for path in paths}) == len(paths)
+    datasets = {
+        path.stem if distinct_stems else str(path): _inputs.read(path, reading, next(iter(models)))
+        for path in paths
+    }
+    request = repr((paths, methods)).encode()
+    folder = checkpoint or Path(f".ambilearn-compare-{hashlib.sha256(request).hexdigest()[:12]}")
+    with _inputs.cluster(scheduler):
+        result = experiment.compare(
+            models,
+            datasets,
+            cv=folds,
+            random_state=seed,
+            sweep=swept,
+            candidates=candidates,
+            drop=drop,
+            measure=measure,
+            alpha=alpha,
+            n_jobs=jobs,
+            checkpoint=folder,
+            verbose=True,
+        )
+    succeeded = len(result.failures) < len(result.scores)
+    if succeeded:
+        _show(result, datasets, as_json)
+        for report in reports:
+            result.save(report)
+    if checkpoint is None:
+        shutil.rmtree(folder, ignore_errors=True)
+    if not succeeded:
+        raise ValueError(f"Every method failed. {result.failures['error'].iloc[0]}")
+
+
+def _show(result: "Comparison", datasets: dict[str, Any], as_json: bool) -> None:
+    from ..experiment._tables import tables
+
+    if not as_json:
+        for name, data in datasets.items():
+            _output.show_data(name, data)
+        for table in tables(result).values():
+            _output.show_table(table)
+        return
+    frames = {
+        "summary": result.summary,
+        "tests": result.tests,
+        "win_tie_loss": result.win_tie_loss.reset_index(),
+        "failures": result.failures,
+        # Without the times, which differ from run to run, unless they are what is compared.
+        "scores": result.scores.drop(columns=list({"fit_seconds"} - {result.measure})),
+    }
+    _output.show_json(
+        {"measure": result.measure, "reference": result.reference, "alpha": result.alpha}
+        | {"datasets": {name: _output.describe(data) for name, data in datasets.items()}}
+        | {name: frame.to_dict("records") for name, frame in frames.items()}
+    )

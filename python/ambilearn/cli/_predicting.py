@@ -1,0 +1,134 @@
+"""`ambilearn fit` and `ambilearn predict`: train once, use later."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import _inputs, _options, _output
+
+_PARTIAL_DEFAULT = "autopl"
+# What `predict` assumes of a new table, unless it is told otherwise.
+_REMEMBERED = ("id", "bag", "label_separator", "match_case")
+
+
+@click.command(cls=_options.DataCommand)
+@click.argument("path", metavar="DATA", type=_options.INPUT)
+@_options.output("MODEL", "The model file to write.")
+@_options.method(f"{_PARTIAL_DEFAULT}, lift, mimlsvm or subcod, by the task")
+@_options.settings
+@_options.seed
+@_options.scheduler
+@_options.as_json
+@_options.reading()
+def fit(
+    path: Path,
+    output: Path,
+    method: str | None,
+    settings: tuple[str, ...],
+    seed: int,
+    scheduler: str | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Fit a model on all rows, and save it for 'predict'.
+
+    \b
+    Examples:
+      ambilearn fit birds.csv --labels species --id ring -o birds.model
+      ambilearn fit photos.csv --labels tags --task multilabel -o photos.model
+    """
+    from .._model_file import write_model
+
+    _inputs.refuse_overwriting(output, path)
+    data = _inputs.read(path, reading, method)
+    if method is None and data.task in ("partial", "multiclass"):
+        method = _PARTIAL_DEFAULT
+    name, model = _inputs.make_model(method, data, settings, seed)
+    with _inputs.cluster(scheduler, model):
+        fitted = _inputs.fit_all_rows(model, data, table=_inputs.may_be_table(path))
+    if "verbose" in model.get_params():
+        model.set_params(verbose=False)
+    remembered = {option: reading[option] for option in _REMEMBERED}
+    write_model(fitted, output, remembered | {"features": list(map(str, data.feature_names))})
+
+    if as_json:
+        _output.show_json(_output.describe(data) | {"method": name, "output": str(output)})
+    else:
+        _output.show_data(path, data)
+        _output.show(f"Fitted {type(model).__name__}. Wrote {output}.")
+
+
+@click.command(cls=_options.DataCommand)
+@click.argument("model_path", metavar="MODEL", type=_options.INPUT)
+@click.argument("path", metavar="DATA", type=_options.INPUT)
+@_options.output("FILE.csv", "Gets each row's id, label and, if the model has one, confidence.")
+@_options.as_json
+@_options.reading(without=("task", "truth", "group", "categorical"))
+def predict(model_path: Path, path: Path, output: Path, as_json: bool, **reading: Any) -> None:
+    """Label new rows with a saved model.
+
+    Columns are matched by name. With --labels, a partial-label model picks among each new row's
+    candidates.
+
+    \b
+    Examples:
+      ambilearn predict birds.model june.csv -o june-labelled.csv
+      ambilearn predict birds.model june.csv --labels species -o june-labelled.csv
+    """
+    from .._model_file import read_model
+    from ..experiment._answers import choices, predictions
+    from ..experiment._models import innermost
+
+    _inputs.refuse_overwriting(output, path, model_path)
+    model, remembered = read_model(model_path)
+    method = innermost(model)
+    if not hasattr(method, "task"):
+        raise ValueError(f"{model_path} holds a {type(method).__name__}, which cannot predict.")
+    choosing = method.task == "partial" and bool(reading["labels"] or reading["label_columns"])
+    # Read as multi-label, a blank cell stays unknown, and can stand for any label of the model.
+    task = "multilabel" if choosing and _inputs.may_be_table(path) else method.task
+    data, X = _read_new_rows(path, model, remembered, reading | {"task": task})
+    answers = (
+        choices(model, X, data.label_frame)
+        if choosing
+        else predictions(model, X, reading["label_separator"] or remembered.get("label_separator"))
+    )
+    answers.insert(0, "id", _output.row_ids(data))
+    _output.write_csv(answers, output)
+
+    name, features = type(method).__name__, data.feature_names
+    if as_json:
+        result = {"task": method.task, "labels": method.classes_, "method": name.lower()}
+        _output.show_json(_output.describe(data) | result | {"output": str(output)})
+    else:
+        _output.show(f"Model: {name}, for the task {method.task}")
+        _output.show(f"Features ({len(features)}): {_output.shorten(features, 20)}")
+        how = " among their candidates" if choosing else ""
+        _output.show(f"Labelled {len(answers)} rows{how}. Wrote {output}.")
+
+
+def _read_new_rows(
+    path: Path, model: Any, remembered: dict[str, Any], reading: dict[str, Any]
+) -> tuple[Any, Any]:
+    """The file as a data set, and its features in the form that the model was fitted on."""
+    from ..datasets import TableEncoder
+
+    first = model[0] if hasattr(model, "steps") else model
+    named = hasattr(first, "feature_names_in_")
+    like = remembered.get("features")
+    if named:
+        like = first if isinstance(first, TableEncoder) else list(first.feature_names_in_)
+    options = reading | {name: reading[name] or remembered.get(name) for name in _REMEMBERED}
+    if not _inputs.may_be_table(path):
+        options = reading
+    try:
+        data = _inputs.read(path, options, like=like)
+    except ValueError:
+        if options["id"] == reading["id"]:
+            raise
+        data = _inputs.read(path, options | {"id": None}, like=like)
+        message = f"{path.name} has no column {options['id']!r}. Name another with --id."
+        warnings.warn(message, stacklevel=1)
+    return data, data.feature_frame if named else data.X

@@ -1,0 +1,23 @@
+"""Cross-validation, comparisons with significance tests, and their plots and reports."""
+
+from ._compare import compare
+from ._comparison import Comparison
+from ._evaluate import evaluate
+from ._plots import (
+    plot_ambiguity,
+    plot_confidence,
+    plot_convergence,
+    plot_cooccurrence,
+    plot_sensitivity,
+)
+
+__all__ = [
+    "Comparison",
+    "compare",
+    "evaluate",
+    "plot_ambiguity",
+    "plot_confidence",
+    "plot_convergence",
+    "plot_cooccurrence",
+    "plot_sensitivity",
+]

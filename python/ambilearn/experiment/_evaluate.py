@@ -1,0 +1,96 @@
+"""Cross-validation of one model."""
+
+from typing import Any
+
+import pandas as pd
+from sklearn.base import clone
+
+from .._progress import progress_bar
+from .._registry import check_task
+from .._typing import MatrixLike
+from ..datasets import Dataset
+from ._fold import fit_fold, measure_fold
+from ._models import innermost, seeded, task_of, with_encoder
+from ._problem import from_arrays, from_dataset
+
+
+def evaluate(
+    model: Any,
+    X: MatrixLike,
+    Y: MatrixLike = None,
+    *,
+    y_true: MatrixLike = None,
+    groups: MatrixLike = None,
+    cv: Any = 10,
+    random_state: int | None = 0,
+    verbose: bool = False,
+) -> pd.DataFrame:
+    """Cross-validate a model: fit on the ambiguous labels, and score on the truth.
+
+    Parameters
+    ----------
+    model : estimator
+        Any estimator of any of the three families, a pipeline, a parameter search, or your own.
+    X : array, sparse matrix, DataFrame, sequence of bags, or Dataset
+        A `Dataset` brings its own `Y`, `y_true` and `groups`. If it came from a table, its
+        encoding and imputation are fitted inside each fold.
+    Y : label matrix, sequence of sets, or label vector
+        What the model is fitted on.
+    y_true : array of shape (n_rows,) or (n_rows, n_labels), optional
+        Each row's true label, as a column name or a column number of `Y`; for multi-label data,
+        the complete label matrix. It never reaches `fit`.
+    groups : array of shape (n_rows,), optional
+        Rows of one group stay in one fold.
+    cv : int, splitter, iterable of (train, test), "stored" or "auto", default=10
+        A number means shuffled folds. For a `Dataset`, "stored" is its test part or its folds,
+        and "auto" is its test part if it has one, and ten folds otherwise.
+    random_state : int or None, default=0
+        Seeds the shuffle, and any `random_state` of the model that is None.
+    verbose : bool, default=False
+        Show a progress bar on standard error.
+
+    Returns
+    -------
+    DataFrame
+        A row a fold, a column a measure. A model that predicts one label a row gets
+        `candidate_coverage` (the share of predictions inside the candidate set) and
+        `constant_coverage` (the same for always predicting the commonest candidate); with a
+        truth also `accuracy`, and `disambiguation_accuracy` on the training rows. One that
+        predicts a matrix gets `average_precision`, `hamming_loss`, `one_error`, `coverage`,
+        `ranking_loss` and `auc`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from ambilearn import datasets, partial
+    >>> X, y = load_iris(return_X_y=True)
+    >>> Y = datasets.make_candidates(y, p=0.5, r=1, random_state=0)
+    >>> folds = evaluate(partial.PLSRD(), X, Y, y_true=y, cv=5)
+    >>> bool(folds["accuracy"].mean() > 0.9)
+    True
+    """
+    method = type(innermost(model)).__name__
+    if isinstance(X, Dataset):
+        if not (Y is None and y_true is None and groups is None):
+            raise ValueError("A Dataset brings its own Y, y_true and groups: leave those out.")
+        check_task(method, task_of(model), "the data set", X.task)
+        problem = from_dataset(X, cv, random_state)
+        model = with_encoder(model, problem.X)
+    else:
+        problem = from_arrays(X, Y, y_true, groups, cv, random_state)
+    model = seeded(model, random_state)
+    folds = []
+    with progress_bar(f"Evaluating {method}", show=verbose) as report:
+        for split in problem.splits:
+            try:
+                fitted = fit_fold(model, problem.X, problem.labels, split)
+                folds.append(measure_fold(fitted, problem.X, problem.labels, split))
+            except ValueError as error:
+                # Bad input fails on all rows too, and then the message counts rows as users do.
+                try:
+                    clone(model).fit(problem.X, problem.labels.given)
+                except ValueError as on_all_rows:
+                    raise on_all_rows from None
+                raise ValueError(f"In fold {len(folds)}: {error}") from error
+            report(len(folds) / len(problem.splits))
+    return pd.DataFrame(folds).rename_axis("fold")

@@ -1,0 +1,135 @@
+import base64
+import csv
+import io
+import re
+import sys
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+from ambilearn import experiment
+from ambilearn.experiment._text import to_csv
+from ambilearn.partial import PLSRD
+from tests.experiment.learners import Centroids, Troubled, labelled_wine, wine
+
+LABELS = ["=1+1", "<b>x</b>", r"$\oops$ 麻雀"]
+DATA_NAME, METHOD_NAME = "=1+1", "<b>x</b>|$a_b$ 5%"
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts, self.links = set(), [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+@pytest.fixture(scope="module")
+def result():
+    data = labelled_wine()
+    data.label_names = LABELS
+    with pytest.warns(UserWarning, match="bad on"):
+        return experiment.compare(
+            {"plsrd": PLSRD(), METHOD_NAME: Centroids(1), "bad": Troubled()},
+            {DATA_NAME: data},
+            candidates={"p": [0.3, 0.8], "r": 1},
+            sweep={"plsrd.ridge": [0.05, 500]},
+            cv=3,
+        )
+
+
+def saved(result, path):
+    result.save(path)
+    return path.read_text(encoding="utf-8-sig")
+
+
+def test_html_is_self_contained_and_keeps_text_as_text(result, tmp_path):
+    page = Page(saved(result, tmp_path / "report.html"))
+    assert not page.tags & {"b", "script", "link"}
+    assert {DATA_NAME, METHOD_NAME, "failed", "RuntimeError: out of <b>luck</b>"} <= set(page.texts)
+    assert len(page.links) == 5
+    drawn = set()
+    for link in page.links:
+        svg = base64.b64decode(link.removeprefix("data:image/svg+xml;base64,"), validate=True)
+        drawn |= set(ElementTree.fromstring(svg).itertext())
+    assert {*LABELS, METHOD_NAME} <= drawn
+
+
+def test_markdown_renders_to_the_same_cells(result, tmp_path):
+    page = Page(MarkdownIt().enable("table").render(saved(result, tmp_path / "table.md")))
+    assert "b" not in page.tags
+    best = result.summary.iloc[0]
+    assert {DATA_NAME, METHOD_NAME, f"{best['mean']:.3f} ± {best['std']:.3f}"} <= set(page.texts)
+
+
+def test_latex_is_escaped_and_marks_the_best_and_the_beaten(result, tmp_path):
+    text = saved(result, tmp_path / "table.tex")
+    assert text.isascii()
+    assert r"\textless{}b\textgreater{}x\textless{}/b\textgreater{}\textbar{}\$a\_b\$ 5\%" in text
+    assert re.search(r"=1\+1 & p=0.3, r=1 & \\textbf\{0.9.*\$\\bullet\$.* & failed \\\\", text)
+
+
+def test_csv_has_the_summary_and_no_formula(result, tmp_path):
+    table = pd.read_csv(io.StringIO(saved(result, tmp_path / "table.csv")))
+    assert set(table["dataset"]) == {"'=1+1"}
+    np.testing.assert_allclose(table["mean"], result.summary["mean"])
+    np.testing.assert_allclose(table["p_value"].dropna(), result.tests["p_value"].dropna())
+
+
+def test_csv_defuses_formulas_and_nothing_else():
+    plain = ["007", "-1", "+2.5e3", "a=b", 'say "hi", then', "", "café"]
+    formulas = ["=1+1", "+A1", "-1+1", "@SUM(A1)", "\t=1", " =1"]
+    text = to_csv(pd.DataFrame({"=name": [*plain, *formulas, "a\r=1"], "number": -1.5}))
+    assert text.startswith("\ufeff")
+    header, *rows = csv.reader(io.StringIO(text[1:], newline=""))
+    assert header == ["'=name", "number"]
+    assert [row[0] for row in rows] == [*plain, *(f"'{cell}" for cell in formulas), "a\n=1"]
+
+
+def test_an_unknown_suffix_and_a_missing_extra_are_named(result, tmp_path, monkeypatch):
+    with pytest.raises(ValueError, match=r"\.csv, \.md, \.tex or \.html"):
+        result.save(tmp_path / "table.pdf")
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(ImportError, match=r"pip install .*plot"):
+        result.save(tmp_path / "report.html")
+    assert not list(tmp_path.iterdir())
+
+
+def test_ambiguity_and_sensitivity_plots_show_the_summary(result):
+    means = result.summary.set_index(["method", "setting"])["mean"]
+    line = experiment.plot_ambiguity(result).axes[0].lines[0]
+    np.testing.assert_allclose(line.get_xydata().T, [[0.3, 0.8], means["plsrd(ridge=0.05)"]])
+    line = experiment.plot_sensitivity(result).axes[0].lines[0]
+    expected = [[ridge, means[f"plsrd(ridge={ridge})"].mean()] for ridge in (0.05, 500)]
+    np.testing.assert_allclose(line.get_xydata(), expected)
+
+
+def test_plots_of_a_model_and_of_labels_show_their_numbers():
+    model = PLSRD().fit(wine().X, wine().Y)
+    [line] = experiment.plot_convergence(model).axes[0].lines
+    np.testing.assert_array_equal(line.get_ydata(), model.change_)
+    line = experiment.plot_confidence([0.5] * 4 + [1] * 4, [0, 0, 0, 1] + [1] * 4).axes[0].lines[0]
+    assert line.get_xydata().tolist() == [[0.5, 0.25], [1, 1]]
+    [image] = experiment.plot_cooccurrence([{"a", "b"}, {"a"}]).axes[0].images
+    assert image.get_array().tolist() == [[None, 0.5], [1, None]]
+
+
+def test_a_plot_with_nothing_to_show_says_what_it_needs():
+    plain = experiment.compare([Centroids()], [wine()], cv=2)
+    for plot, argument, message in [
+        (experiment.plot_ambiguity, plain, "candidates or drop"),
+        (experiment.plot_sensitivity, plain, "sweep"),
+        (experiment.plot_convergence, PLSRD(), "fitted"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            plot(argument)
