@@ -25,7 +25,7 @@ void sparse_center_distances(Context& context, VectorIn<Index> starts, VectorIn<
 
 const Area multilabel([](py::module_& module) {
   py::class_<KMeansSettings>(module, "KMeansSettings")
-      .def(py::init<Index, std::uint64_t, Index, double>());
+      .def(py::init<Index, std::uint64_t, Index, double, Vector<Index>>());
   py::class_<KMeansResult>(module, "KMeansResult")
       .def_readonly("centers", &KMeansResult::centers)
       .def_readonly("labels", &KMeansResult::labels)

@@ -53,21 +53,24 @@ void sum_potentials(const Estimate* estimates, const double* nearest, Index coun
 
 // Each centre is the best of a few rows, drawn by their squared distance to the centres so far.
 template <class Space>
-KMeansResult start(Context& context, Space& space, Index clusters, std::uint64_t seed) {
+KMeansResult start(Context& context, Space& space, const KMeansSettings& settings) {
+  const Index clusters = settings.clusters;
   const Index rows = space.size(), blocks = block_count(rows, kBlockRows);
   KMeansResult result{Matrix<double>(clusters, space.features()), Vector<Index>::Zero(rows), 0, {}};
   Vector<double> nearest = Vector<double>::Constant(rows, std::numeric_limits<double>::infinity());
   Vector<double> block_weights(blocks);
   Matrix<double> candidates(kTrials, space.features()), potentials(blocks, kTrials);
   Matrix<typename Space::Estimate> estimates(blocks * kTrials, kBlockRows);
-  std::mt19937_64 random(seed);
+  std::mt19937_64 random(settings.seed);
 
   Index center = 0;
   for (; center < clusters && (center == 0 || block_weights.sum() > 0); ++center) {
-    const auto first_row = static_cast<Index>(center == 0 ? random() % rows : 0);
+    const bool given = center < settings.first_rows.size();
+    Index row = given ? settings.first_rows[center] : static_cast<Index>(random() % rows);
+    require(!given || (row >= 0 && row < rows && nearest[row] > 0), "A first row is not usable.");
     candidates.setZero();
     for (Index trial = 0; trial < kTrials; ++trial) {
-      const Index row = center == 0 ? first_row : draw_row(nearest, block_weights, uniform(random));
+      if (center > 0 && !given) row = draw_row(nearest, block_weights, uniform(random));
       space.add_row(row, 1, &candidates(trial, 0));
     }
     space.propose(candidates);
@@ -114,14 +117,22 @@ class Tally {
         counted_(Vector<Index>::Constant(space.size(), -1)) {}
 
   // Returns how many rows changed cluster.
-  Index update(const Vector<Index>& labels) {
-    Index changes = 0;
+  Index update(Context& context, const Vector<Index>& labels) {
+    std::vector<Index> changed;
     for (Index row = 0; row < labels.size(); ++row) {
-      if (labels[row] == counted_[row]) continue;
-      move(row, labels[row]);
-      ++changes;
+      if (labels[row] != counted_[row]) changed.push_back(row);
     }
-    return changes;
+    // A task owns a run of clusters and takes their rows in order, however many tasks there are.
+    const Index count = static_cast<Index>(changed.size());
+    const Index run = block_count(sizes_.size(), count > kBlockRows ? context.threads() : 1);
+    context.parallel_for(block_count(sizes_.size(), run), [&](Index task, int) {
+      for (const Index row : changed) {
+        if (counted_[row] >= 0 && counted_[row] / run == task) add(row, counted_[row], -1);
+        if (labels[row] / run == task) add(row, labels[row], 1);
+      }
+    });
+    counted_ = labels;
+    return count;
   }
 
   bool has_empty() const { return sizes_.minCoeff() == 0; }
@@ -134,7 +145,9 @@ class Tally {
         distances[row] = -1;
         if (sizes_[labels[row]] == 1) continue;
         sums_.row(cluster).setZero();
-        move(row, labels[row] = cluster);
+        add(row, labels[row], -1);
+        add(row, cluster, 1);
+        counted_[row] = labels[row] = cluster;
         space_.forget(row);
       }
     }
@@ -143,8 +156,9 @@ class Tally {
   // Puts the centres at the means, and returns how far each went.
   Vector<double> recenter(Matrix<double>& centers) const {
     Vector<double> moves(centers.rows());
+    Eigen::RowVectorXd mean;
     for (Index cluster = 0; cluster < centers.rows(); ++cluster) {
-      const Matrix<double> mean = sums_.row(cluster) / static_cast<double>(sizes_[cluster]);
+      mean = sums_.row(cluster) / static_cast<double>(sizes_[cluster]);
       moves[cluster] = (mean - centers.row(cluster)).norm();
       centers.row(cluster) = mean;
     }
@@ -152,14 +166,9 @@ class Tally {
   }
 
  private:
-  void move(Index row, Index cluster) {
-    if (const Index old = counted_[row]; old >= 0) {
-      space_.add_row(row, -1, &sums_(old, 0));
-      --sizes_[old];
-    }
-    space_.add_row(row, 1, &sums_(cluster, 0));
-    ++sizes_[cluster];
-    counted_[row] = cluster;
+  void add(Index row, Index cluster, int sign) {
+    space_.add_row(row, sign, &sums_(cluster, 0));
+    sizes_[cluster] += sign;
   }
 
   Space& space_;
@@ -169,16 +178,16 @@ class Tally {
 
 template <class Space>
 KMeansResult cluster(Context& context, Space& space, const KMeansSettings& settings) {
-  KMeansResult result = start(context, space, settings.clusters, settings.seed);
+  KMeansResult result = start(context, space, settings);
   Tally<Space> tally(space, result.centers.rows());
-  tally.update(result.labels);
+  tally.update(context, result.labels);
   Convergence& status = result.status;
   do {
     const Vector<double> moves = tally.recenter(result.centers);
     space.move_to(result.centers, moves);
     for_blocks(context, space.size(),
                [&](Block block) { space.reassign(block, result.labels.data()); });
-    status.residual = double(tally.update(result.labels)) / double(space.size());
+    status.residual = double(tally.update(context, result.labels)) / double(space.size());
     status.converged = status.residual <= settings.tolerance && !tally.has_empty();
     if (tally.has_empty()) {
       tally.refill(distances_to_centers(context, space, result.labels), result.labels);

@@ -15,6 +15,8 @@ struct KMeansSettings {
   Index max_rounds;
   // Rounds end once no more than this share of the rows changes cluster.
   double tolerance;
+  // Distinct rows to take as the first centres, in place of drawn ones.
+  Vector<Index> first_rows;
 };
 
 struct KMeansResult {

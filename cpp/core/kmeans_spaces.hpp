@@ -13,26 +13,9 @@
 #include <cmath>
 
 #include "core/center_distances.hpp"
-#include "core/distance.hpp"
+#include "core/kmeans_rough.hpp"
 
 namespace ambilearn::clustering {
-
-// Candidates for each centre of the start: as many as one pass of the register product serves.
-constexpr Index kTrials = kRowGroup;
-constexpr Index kBlockRows = 256;
-
-struct Block {
-  Index first, end;
-  Index number() const { return first / kBlockRows; }
-};
-
-// Blocks have a fixed size, so that sums over them do not depend on the number of threads.
-template <class Body>
-void for_blocks(Context& context, Index rows, Body body) {
-  context.parallel_for(block_count(rows, kBlockRows), [&](Index block, int) {
-    body(Block{block * kBlockRows, std::min(rows, (block + 1) * kBlockRows)});
-  });
-}
 
 // Elkan's bounds: each row keeps a lower bound on its distance to every centre, and is measured
 // only against the centres that could be nearer than its own. The start supplies the first bounds
@@ -44,8 +27,8 @@ class DenseSpace {
 
   DenseSpace(Context& context, MatrixIn<T> x, Index clusters)
       : x_(x),
-        scale_(unit_scale(x)),
-        engine_(x, scale_),
+        rough_(context, x),
+        scale_(rough_.scale()),
         stride_(round_up(clusters, kLanes)),
         lower_(x.rows(), stride_),
         upper_(x.rows()),
@@ -69,21 +52,16 @@ class DenseSpace {
 
   void propose(MatrixIn<double> candidates) {
     centers_ = candidates.cast<T>();
-    engine_.load(candidates, 0, kTrials, candidates_);
+    rough_.propose(candidates);
   }
 
-  void estimate(Block block, float* out) const {
-    engine_.squared_distances(candidates_, block.first, block.end - block.first, out, kBlockRows);
-  }
+  void estimate(Block block, float* out) const { rough_.estimate(block, out); }
 
   void adopt(Block block, Index trial, const float* estimates, Index center, double* nearest,
              Index* labels) {
-    const float error = engine_.error_bound(), norm = candidates_.norms[trial];
     vectorised([&](auto width) {
       for (Index row = block.first; row < block.end; ++row) {
-        // The constant covers products too small for single precision.
-        const float slack = error * (norm + engine_.norms()[row]) + 1e-30f;
-        const float least = std::max(estimates[row - block.first] - slack, 0.f);
+        const float least = std::max(estimates[row - block.first] - rough_.error(row, trial), 0.f);
         lower_(row, center) = std::sqrt(least) * kShrink;
         if (least > nearest[row] * estimate_unit()) continue;
         if (const double exact = measure(width, row, trial); exact < nearest[row]) {
@@ -123,13 +101,6 @@ class DenseSpace {
   // Margins for the rounding of the bounds, which are single precision.
   static constexpr float kShrink = 1 - 1e-4f, kGrow = 1 + 1e-4f;
 
-  // A power of two that brings every entry within 1, so that single precision cannot overflow.
-  static double unit_scale(MatrixIn<T> x) {
-    int exponent = 0;
-    std::frexp(static_cast<double>(x.cwiseAbs().maxCoeff()), &exponent);
-    return std::ldexp(1.0, -std::max(exponent, -500));
-  }
-
   float bound(double squared) const { return static_cast<float>(std::sqrt(squared) * scale_); }
 
   template <class Width>
@@ -148,7 +119,9 @@ class DenseSpace {
     T total = L::sum(even + odd);
 #pragma omp simd reduction(+ : total)
     for (Index rest = i; rest < count; ++rest) total += (a[rest] - b[rest]) * (a[rest] - b[rest]);
-    return total;
+    if (std::is_same_v<T, double> || total > T(1e-30)) return total;
+    // Squares this small underflow in single precision.
+    return (x_.row(row) - centers_.row(center)).template cast<double>().squaredNorm();
   }
 
   template <class Width>
@@ -186,9 +159,8 @@ class DenseSpace {
   }
 
   MatrixIn<T> x_;
+  RoughRows rough_;
   double scale_;
-  DistanceEngine<float> engine_;
-  Queries<float> candidates_;
   Matrix<T> centers_;
   Index stride_;
   Matrix<float> lower_;

@@ -1,11 +1,13 @@
 """The native kernels, as functions that check their arguments."""
 
 from ._gaussian import gaussian_kernel
+from ._kmeans import kmeans
 from ._simplex import simplex_qp
 from ._sparse_graph import sparse_graph
 
 __all__ = [
     "gaussian_kernel",
+    "kmeans",
     "simplex_qp",
     "sparse_graph",
 ]

@@ -1,0 +1,50 @@
+"""Linear support vector machines for many rows and few, correlated features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._memory import require_memory
+from .._typing import Floats, MatrixLike
+from ._checks import Convergence, as_matrix, check_number, read_convergence
+from ._runtime import core, native, thread_count
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearMachines(Convergence):
+    """A row of `weights` and a bias for each machine, and how the worst one ended."""
+
+    weights: Floats
+    biases: Floats
+
+
+def linear_svms(
+    X: MatrixLike, signs: MatrixLike, *, C: float, tol: float | Floats = 1e-6, max_iter: int = 200
+) -> LinearMachines:
+    """Minimise ``|w|^2 / 2 + C sum(max(0, 1 - y (w.x + b)))`` once for each row of `signs`.
+
+    A row of `signs` holds y, -1 or +1, for each row of X, or 0 to leave that row out. `tol` bounds
+    the relative duality gap, for all machines or for each. A step costs ``rows x features^2``.
+    """
+    rows = as_matrix(X, "X", dtype=np.float64)
+    signs = as_matrix(signs, "signs", dtype=np.float64)
+    n_rows, width = rows.shape
+    require_memory(
+        8 * (rows.size + min(len(signs), thread_count()) * (2 * width**2 + 24 * n_rows)),
+        f"A linear SVM on {n_rows:,} x {width:,} features",
+        "Use fewer features.",
+    )
+    # The bias is free, so centring changes nothing but the conditioning.
+    mean = rows.mean(axis=0)
+    models = np.empty((len(signs), width + 1))
+    tolerances = np.full(len(signs), tol, np.float64)
+    with native() as context:
+        status = core.linear_svms(
+            context, rows - mean, signs, check_number(C, "C"), tolerances, max_iter, models
+        )
+    weights = models[:, :-1]
+    return LinearMachines(
+        weights=weights,
+        biases=models[:, -1] - (weights * mean).sum(axis=1),
+        **read_convergence(status, "The linear SVM", "Scale the features, or lower C."),
+    )
