@@ -1,3 +1,9 @@
 """Multi-label learning: each row has a set of labels, of which some may be missing."""
 
-__all__: list[str] = []
+from ._emc import EMC
+from ._faie import FaIE
+from ._lift import LIFT
+from ._mlknn import MLKNN
+from ._slrm import SLRM
+
+__all__ = ["EMC", "LIFT", "MLKNN", "SLRM", "FaIE"]

@@ -40,8 +40,8 @@ class MultiLabelModel(LabelSetModel):
         self._check_parameters()
         rows = self._read_features(X, fitting=True, keep_sparse=True)
         labels, classes = read_assignments(Y, rows.shape[0], allow_unknown=self._accepts_unknown)
-        if self._accepts_unknown and np.isnan(labels).all():
-            raise ValueError("Y is NaN throughout. At least one row needs a known label.")
+        if self._accepts_unknown:
+            _check_something_is_known(labels)
         self._fit(self._scale_training_rows(rows), labels)
         self.classes_ = classes
         return self
@@ -69,6 +69,17 @@ class MultiLabelModel(LabelSetModel):
 
     def _scale_new_rows(self, rows: Any) -> Any:
         return self.scaler_.transform(_dense(rows))
+
+
+def _check_something_is_known(labels: Floats) -> None:
+    unknown = np.isnan(labels)
+    if unknown.all():
+        raise ValueError("Y is NaN throughout. At least one row needs a known label.")
+    if not (labels == 0).any() and unknown[~unknown.all(axis=1)].any():
+        raise ValueError(
+            "Y holds only 1 and NaN, so nothing tells its labels apart. Write a label that was not "
+            "given as 0: this method allows that a 0 may be a missing label."
+        )
 
 
 def _dense(rows: Any) -> Floats:

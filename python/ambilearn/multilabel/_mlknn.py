@@ -1,0 +1,113 @@
+"""ML-kNN: Bayes' rule on the number of neighbours that carry each label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from .._parameters import positive
+from .._progress import progress_bar
+from .._state import State
+from .._typing import Floats, Indices, Mask, MatrixLike
+from ..ops._neighbors import nearest_neighbors
+from ._base import MultiLabelModel, row_blocks
+from ._linear import constant_scores, varying_labels
+
+
+@dataclass(frozen=True)
+class NeighborVotes(State):
+    """The training rows and labels, and each label's log-odds for each number of votes."""
+
+    rows: Floats
+    labels: Mask
+    log_odds: Floats
+
+    def __post_init__(self) -> None:
+        self._check_shapes(rows="rows features", labels="rows labels", log_odds="votes labels")
+        if self.labels.dtype != bool or not 1 <= len(self.log_odds) <= len(self.rows):
+            raise ValueError("NeighborVotes needs boolean labels, and more rows than neighbours.")
+
+
+class MLKNN(MultiLabelModel):
+    """Multi-label k nearest neighbours.
+
+    For each label, the training rows show how often a row with and a row without it has j of its
+    k neighbours carrying it. A new row's score is the posterior log-odds given its own j. Fitting
+    costs ``rows^2 x features``. Neighbours are exact, ties go to the lowest index, and a training
+    row is not its own neighbour.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=10
+        k; at most the number of other rows.
+    smoothing : float, default=1.0
+        s, the count added to every cell of the priors and likelihoods.
+    at_least_one : bool, default=False
+        Give a row its best label if no label has a probability above one half.
+    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
+        "auto" is "minmax".
+    verbose : bool, default=False
+
+    References
+    ----------
+    M.-L. Zhang and Z.-H. Zhou, "ML-KNN: A lazy learning approach to multi-label learning",
+    Pattern Recognition 40, 2007.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> Y = [[1, 0], [1, 0], [1, 0], [0, 1], [0, 1], [0, 1]]
+    >>> MLKNN(n_neighbors=2).fit(X, Y).predict([[1.5], [9]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    _auto_scaling = "minmax"
+    _rules = MultiLabelModel._rules | {"smoothing": positive}
+
+    def __init__(
+        self,
+        n_neighbors: int = 10,
+        *,
+        smoothing: float = 1.0,
+        at_least_one: bool = False,
+        scaling: str | None = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.smoothing = smoothing
+        self.at_least_one = at_least_one
+        self.scaling = scaling
+        self.verbose = verbose
+
+    def predict_proba(self, X: MatrixLike) -> Floats:
+        """Return the probability of each label, of shape (n_rows, n_labels)."""
+        return expit(self.decision_function(X))
+
+    def _fit(self, rows: Floats, labels: Floats) -> None:
+        with progress_bar("ML-kNN", show=self.verbose) as report:
+            neighbors = nearest_neighbors(rows, n_neighbors=self.n_neighbors, report=report).indices
+        present = labels == 1
+        # counts[c, j, label]: rows of class c (absent, present) that get j votes for the label.
+        counts = np.zeros((2, neighbors.shape[1] + 1, labels.shape[1]))
+        for block in row_blocks(len(rows)):
+            cells = (present[block], _votes(neighbors[block], present), np.arange(labels.shape[1]))
+            flat = np.ravel_multi_index(cells, counts.shape).ravel()
+            counts += np.bincount(flat, minlength=counts.size).reshape(counts.shape)
+        prior = counts.sum(axis=1, keepdims=True) + self.smoothing
+        counts += self.smoothing
+        joint = np.log(prior) + np.log(counts) - np.log(counts.sum(axis=1, keepdims=True))
+        log_odds = np.where(varying_labels(labels), joint[1] - joint[0], constant_scores(labels))
+        self.votes_ = NeighborVotes(rows, present, log_odds)
+
+    def _decide(self, rows: Floats) -> Floats:
+        known = self.votes_
+        count = len(known.log_odds) - 1
+        found = nearest_neighbors(rows, known.rows, n_neighbors=max(count, 1)).indices[:, :count]
+        return np.take_along_axis(known.log_odds, _votes(found, known.labels), axis=0)
+
+
+def _votes(neighbors: Indices, present: Mask) -> Indices:
+    votes = np.zeros((len(neighbors), present.shape[1]), np.int32)
+    for column in neighbors.T:
+        votes += present[column]
+    return votes
