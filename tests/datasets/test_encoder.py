@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from ambilearn.datasets import TableEncoder
 
@@ -16,9 +16,8 @@ TABLE = pd.DataFrame(
 ENCODED = [[1, 1, 0, 1, 0, 0], [3, 0, 0, 0, 1, 0], [5, 0, 1, 0, 0, 0]]
 
 
-@parametrize_with_checks([TableEncoder()])
-def test_scikit_learn_contract(estimator, check):
-    check(estimator)
+def test_scikit_learn_contract():
+    check_estimator(TableEncoder(), on_skip=None)
 
 
 def test_columns_match_by_name():

@@ -219,3 +219,8 @@ def test_a_test_file_takes_the_training_order(read):
     assert test.X.tolist() == [[5, 6], [7, 8]]
     assert test.label_names == ["x", "y", "z", "w"]
     assert test.Y.tolist() == [[0, 0, 1, 0], [0, 0, 0, 1]]
+
+
+def test_features_named_by_numbers(read):
+    train = read("400,410,label\n1,2,x|y\n")
+    assert read("410,400\n4,3\n", like=train.feature_names).X.tolist() == [[3, 4]]

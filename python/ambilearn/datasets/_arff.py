@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy import sparse
 
+from .._label_forms import is_sparse
 from .._typing import Array, MatrixLike
 from ._arff_syntax import Attribute, Relation, parse_arff
 from ._dataset import Dataset
@@ -164,7 +165,7 @@ def _identifies(relation: Relation, column: int, bags: bool) -> bool:
     likely = bags or attribute.kind == "text" or len(attribute.values) > 20
     if not (likely or _ID_NAME.search(attribute.name)):
         return False
-    return len(set(_texts(relation, column))) == relation.rows.shape[0]
+    return len(set(_texts(relation, column))) == int(relation.rows.shape[0])
 
 
 def _bags(
@@ -217,7 +218,7 @@ def _features(
     if not names:
         raise ValueError("No attribute is left to be a feature.")
     parts = [rows[:, block] if isinstance(block, list) else block for block in blocks]
-    if sparse.issparse(rows):
+    if is_sparse(rows):
         return feature_matrix(sparse.hstack([sparse.csc_array(part) for part in parts])), names
     return feature_matrix(np.hstack(parts)), names
 

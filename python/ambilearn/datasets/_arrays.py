@@ -2,16 +2,17 @@
 
 import re
 from dataclasses import replace
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from .._label_forms import is_sparse
 from .._labels import label_positions, read_assignments
 from .._typing import Array, Indices, MatrixLike
 from ._dataset import Dataset
-from ._files import parsing, plain_name
+from ._files import check_columns, parsing, plain_name
 from ._label_cells import read_label_names
 from ._matrices import (
     as_texts,
@@ -49,7 +50,8 @@ def read_arrays(path: Path, options: Options, notes: Notes) -> Dataset:
     matlab = plain_name(path).suffix.lower() == ".mat"
     variables = read_mat(path) if matlab else read_npz(path)
     for name, value in variables.items():
-        if sparse.issparse(value):
+        if is_sparse(value):
+            check_columns(max(value.shape), f"rows or columns in {name!r}")
             with parsing(f"arrays, since {name!r} is damaged"):
                 value.check_format(full_check=True)
     training = _Part(variables, "train", options, notes, matlab=matlab)
@@ -202,7 +204,7 @@ class _Part:
         name, values = repr(self.names["truth"]), self._by_row("truth", n_rows)
         if values.ndim == 1:
             source = self.names.get("candidates", self.names.get("labels", self.names["truth"]))
-            by_position = "label_names" in self.names or self.variables[source].size > n_rows
+            by_position = "label_names" in self.names or prod(self.variables[source].shape) > n_rows
             return self._columns_of(values, label_names, name, by_position=by_position)
         truth, _ = read_assignments(values, n_rows, name=name)
         if truth.shape[1] != len(label_names) or not has_one_label_a_row(truth):
@@ -230,7 +232,9 @@ class _Part:
     def _by_row(self, role: str, n_rows: int) -> Array:
         """A vector of `n_rows` values, or a matrix turned so that it has `n_rows` rows."""
         name = self.names[role]
-        values = dense(self._value(role), repr(name))
+        values: Array = self._value(role)
+        if not is_sparse(values) or n_rows in values.shape:
+            values = dense(values, repr(name))
         if values.dtype == object:
             cells = [dense(cell, repr(name)) for cell in values.flat]
             if any(cell.size > 1 or cell.dtype.kind not in "biufU" for cell in cells):
@@ -238,7 +242,7 @@ class _Part:
             values = np.array([cell.item() if cell.size else "" for cell in cells])
         if values.dtype.kind not in "biufUS" or values.ndim > 2:
             raise ValueError(f"{name!r} must be a vector or a matrix of numbers or text.")
-        if values.size == n_rows and max(values.shape, default=1) == n_rows:
+        if prod(values.shape) == n_rows and max(values.shape, default=1) == n_rows:
             return values.ravel()
         if n_rows not in values.shape or not values.size:
             raise ValueError(

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from .._label_forms import is_sparse
 from .._typing import Array, Indices, MatrixLike
 
 TASKS = ("partial", "multilabel", "miml", "multi-instance", "multiclass")
@@ -67,7 +67,7 @@ class Dataset:
     @property
     def label_frame(self) -> pd.DataFrame:
         """`Y` with `label_names` as its columns: a model fitted on it predicts names."""
-        matrix = self.Y.toarray() if sparse.issparse(self.Y) else np.asarray(self.Y)
+        matrix = self.Y.toarray() if is_sparse(self.Y) else np.asarray(self.Y)
         return pd.DataFrame(matrix, columns=self.label_names)
 
     @property
@@ -76,7 +76,7 @@ class Dataset:
         columns = pd.Index(self.feature_names)
 
         def named(rows: MatrixLike) -> MatrixLike:
-            if sparse.issparse(rows) or isinstance(rows, pd.DataFrame):
+            if is_sparse(rows) or isinstance(rows, pd.DataFrame):
                 return rows
             return pd.DataFrame(rows, columns=columns)
 

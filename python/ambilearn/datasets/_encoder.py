@@ -50,9 +50,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Learn each column's categories or median."""
         table, _ = _stack(X)
         self.n_features_in_ = table.shape[1]
-        vars(self).pop("feature_names_in_", None)
         if _is_named(table):
             self.feature_names_in_ = np.array(table.columns.tolist())
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         self.categorical_ = np.array([_is_categorical(column) for _, column in table.items()])
         self.categories_ = [
             np.array(sorted(set(_texts(column).dropna())), dtype=str)
@@ -69,7 +70,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         table, sizes = _stack(X)
         if hasattr(self, "feature_names_in_") and _is_named(table):
-            table = table.iloc[:, Header(list(table)).required(self.feature_names_in_.tolist())]
+            header = Header(table.columns.tolist())
+            table = table.take(header.required(self.feature_names_in_.tolist()), axis=1)
         if table.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {table.shape[1]} features, but TableEncoder is expecting "
@@ -83,10 +85,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         matrix = np.zeros(shape)
         numbers = _numbers(table.loc[:, numeric])
         matrix[:, starts[numeric]] = np.where(np.isnan(numbers), self.medians_[numeric], numbers)
-        for position, categories in zip(np.flatnonzero(~numeric), self.categories_, strict=True):
-            codes = _codes(table.iloc[:, position], categories)
+        columns = (column for _, column in table.loc[:, ~numeric].items())
+        for column, start, known in zip(columns, starts[~numeric], self.categories_, strict=True):
+            codes = _codes(column, known)
             rows = np.flatnonzero(codes >= 0)
-            matrix[rows, starts[position] + codes[rows]] = 1
+            matrix[rows, start + codes[rows]] = 1
         return matrix if sizes is None else np.split(matrix, np.cumsum(sizes)[:-1])
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
@@ -155,7 +158,7 @@ def _codes(column: "pd.Series[Any]", categories: Array) -> Array:
             f"Column {column.name!r} holds numbers, but its categories were text with leading "
             "zeros. Read it as text, as datasets.load(path, like=encoder) does."
         )
-    return known.get_indexer(pd.Index(_texts(column), dtype=object))
+    return np.asarray(known.get_indexer(pd.Index(_texts(column), dtype=object)))
 
 
 def _numbers(table: pd.DataFrame) -> Floats:

@@ -103,7 +103,7 @@ def _numbers(grid: Grid, column: int, decimal: str, options: Options) -> Array |
             raise ValueError(_not_a_number(grid, int(wrong.argmax()), column, decimal, options))
     if (infinite := np.isinf(numbers)).any():
         raise ValueError(
-            f"{grid.place(int(infinite.argmax()), column)} is infinite. Correct it or leave it blank."
+            f"{grid.place(int(infinite.argmax()), column)} is infinite. Correct it or empty it."
         )
     return numbers
 

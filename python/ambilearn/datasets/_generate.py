@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_random_state, check_scalar
 
+from .._label_forms import is_sparse
 from .._labels import read_assignments, read_candidates
 from .._typing import MatrixLike, Seed
 
@@ -93,7 +94,7 @@ def drop_labels(Y: MatrixLike, fraction: float, *, random_state: Seed = None) ->
     matrix, classes = read_assignments(Y, None, allow_unknown=True)
     assigned = check_random_state(random_state).permutation(np.flatnonzero(matrix == 1))
     matrix.flat[assigned[: round(fraction * len(assigned))]] = 0
-    if sparse.issparse(Y):
+    if is_sparse(Y):
         return sparse.csr_array(matrix)
     if isinstance(Y, pd.Series | pd.DataFrame):
         return pd.DataFrame(matrix, index=Y.index, columns=classes)

@@ -40,6 +40,9 @@ def read_grid(path: Path, options: Options, notes: Notes) -> Grid:
     if not cells.rows:
         raise ValueError("It is empty.")
     top = _header_position(cells, options.header_row, wanted)
+    if top < 0 and options.header_row is None and options.like:
+        # Features may be named by numbers, such as wavelengths.
+        top = 0 if set(options.like.feature_names) <= set(cells.rows[0]) else -1
     rows, numbers = cells.rows[top + 1 :], cells.numbers[top + 1 :]
     if top < 0:
         names = [str(number) for number in range(1, max(map(len, rows)) + 1)]
@@ -81,10 +84,11 @@ def _wanted_columns(options: Options) -> set[str]:
     for role in ROLES:
         if (given := getattr(options, role)) is not None:
             names += (
-                re.split("[,:]", given) + [given]
+                [*re.split("[,:]", given), given]
                 if isinstance(given, str)
                 else np.ravel(given).tolist()
             )
+    # A number may be a position in a table with no header, and would then match its data.
     return {column_key(str(name)) for name in names if not str(name).isdigit()}
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from .._label_forms import is_sparse
 from .._typing import MatrixLike
 from ._arff import read_arff
 from ._arrays import read_arrays
@@ -196,7 +196,7 @@ def _finish(data: Dataset, like: Template | None, notes: Notes) -> Dataset:
             "in the training rows' median, or no category."
         )
     if np.any(blanks) or (like and like.as_frame):
-        X = dense(data.X, "The features") if sparse.issparse(data.X) else data.X
+        X = dense(data.X, "The features") if is_sparse(data.X) else data.X
         data = replace(data, X=replace(data, X=X).feature_frame)
     return replace(data, test=data.test and _finish(data.test, like, notes))
 
@@ -218,7 +218,7 @@ def _blanks(rows: MatrixLike, data: Dataset) -> MatrixLike:
     """How many cells of each feature are blank. Infinity is refused."""
     if isinstance(rows, pd.DataFrame):  # from a table, which has named any infinite cell
         return rows.isna().to_numpy().sum(axis=0)
-    if np.isfinite(rows.data if sparse.issparse(rows) else rows).all():
+    if np.isfinite(rows.data if is_sparse(rows) else rows).all():
         return 0
     if np.isinf(matrix := dense(rows, "The features")).any():
         row, column = np.argwhere(np.isinf(matrix))[0]

@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .._label_forms import is_sparse
 from .._typing import Array, Indices, MatrixLike
 from ._files import check_cells, check_columns
 
 
 def feature_matrix(values: Any) -> MatrixLike:
     """Features as `load` gives them: float64, contiguous, and sparse only where that pays."""
-    if not sparse.issparse(values):
+    if not is_sparse(values):
         return np.ascontiguousarray(values, dtype=np.float64)
     n_rows, n_features = values.shape
     check_columns(n_features, "features")
     if 2 * values.nnz > n_rows * n_features or np.isnan(values.data).any():
         return np.ascontiguousarray(dense(values, "The features"), dtype=np.float64)
-    check_cells((n_rows,), "The number of rows")
     matrix = sparse.csr_array(values, dtype=np.float64)
     if matrix.nnz < 2**31:  # scikit-learn's SVMs refuse 64-bit indices
         matrix.indices, matrix.indptr = (
@@ -29,7 +29,7 @@ def feature_matrix(values: Any) -> MatrixLike:
 
 
 def dense(values: Any, what: str) -> Array:
-    if not sparse.issparse(values):
+    if not is_sparse(values):
         return np.asarray(values)
     check_cells(values.shape, what)
     return np.asarray(values.toarray())
@@ -77,7 +77,7 @@ def fold_rows(stored: Array, n_rows: int, name: str) -> list[Indices]:
     else:
         stored = np.atleast_2d(stored)
         folds = list(stored.T if stored.shape[0] > stored.shape[1] else stored)
-    rows = []
+    rows: list[Indices] = []
     for fold in folds:
         numeric = fold.dtype.kind in "biuf"
         if numeric and len(fold) == n_rows and np.isin(fold, (0, 1)).all():

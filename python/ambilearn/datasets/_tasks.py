@@ -14,7 +14,7 @@ from ._notes import Notes, counted, quoted
 def one_hot(codes: Indices, n_labels: int) -> Array:
     """One label a row; the code -1 gives a row of NaN."""
     check_cells((len(codes), n_labels), "The label matrix")
-    Y = (codes[:, None] == np.arange(n_labels)).astype(np.float32)
+    Y: Array = (codes[:, None] == np.arange(n_labels)).astype(np.float32)
     Y[codes < 0] = np.nan
     return Y
 

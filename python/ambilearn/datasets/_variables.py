@@ -45,21 +45,22 @@ def read_npz(path: Path) -> dict[str, Any]:
 def read_mat(path: Path) -> dict[str, Any]:
     """Structs are opened, so that their fields count as variables."""
     content = read_bytes(path)
+    stream: Any = io.BytesIO(content)  # SciPy takes a file object, though its stubs do not say so
     with parsing("a MAT file"):
-        major, _ = matfile_version(io.BytesIO(content))
+        major, _ = matfile_version(stream)
         if major == 0:
             raise ValueError("it has no MAT v5 header. In MATLAB or Octave, save it with -v7.")
         if major == 1:
             check_version_5(content)
-            found = loadmat(io.BytesIO(content))
+            found = loadmat(stream)
             return _open_structs({k: v for k, v in found.items() if not k.startswith("__")})
     h5py = require("h5py", extra="formats", purpose="Reading a MAT v7.3 file")
-    with parsing("a MAT v7.3 file"), h5py.File(io.BytesIO(content)) as file:
+    with parsing("a MAT v7.3 file"), h5py.File(stream) as file:
         return _open_structs(_Version73(file, h5py).read(file))
 
 
 def _open_structs(variables: dict[str, Any]) -> dict[str, Any]:
-    opened = {}
+    opened: dict[str, Any] = {}
     for name, value in variables.items():
         if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
             value = {field: value.flat[0][field] for field in value.dtype.names}

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from .._label_forms import is_sparse
 from .._labels import label_positions
 from .._typing import Array, MatrixLike
 
@@ -12,12 +12,12 @@ def has_names(labels: MatrixLike) -> bool:
     """Whether `labels` says which label is which, unlike a matrix with positions only."""
     if isinstance(labels, pd.DataFrame):
         return not labels.columns.equals(pd.RangeIndex(labels.shape[1]))
-    return not sparse.issparse(labels) and np.asarray(labels).ndim == 1
+    return not is_sparse(labels) and np.asarray(labels).ndim == 1
 
 
 def read_scores(scores: MatrixLike, n_rows: int) -> tuple[Array, Array]:
     """Return a rows x labels matrix of floats without NaN, and the labels of its columns."""
-    matrix = np.asarray(scores.toarray() if sparse.issparse(scores) else scores)
+    matrix = np.asarray(scores.toarray() if is_sparse(scores) else scores)
     if matrix.dtype.kind != "f":
         matrix = matrix.astype(np.float64)
     if matrix.ndim != 2 or len(matrix) != n_rows:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from .._label_forms import is_sparse
 from .._labels import label_positions
 from .._typing import Array, MatrixLike
 from . import _multilabel, _partial
@@ -62,7 +62,7 @@ def _classes(estimator: Any, width: int) -> Array | None:
 
 
 def _named(estimator: Any, output: MatrixLike) -> pd.DataFrame:
-    matrix = output.toarray() if sparse.issparse(output) else np.asarray(output)
+    matrix = output.toarray() if is_sparse(output) else np.asarray(output)
     matrix = matrix.reshape(len(matrix), -1)
     return pd.DataFrame(matrix, columns=_classes(estimator, matrix.shape[1]), copy=False)
 
