@@ -29,7 +29,7 @@ def disambiguate(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Say which of each row's candidate labels is true, and how surely.
+    """Say which candidate label is true, and how surely.
 
     \b
     Example:
@@ -88,7 +88,7 @@ def complete(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Suggest labels that multi-label rows are likely to be missing.
+    """Suggest the labels that multi-label rows are missing.
 
     \b
     Example:
@@ -101,7 +101,7 @@ def complete(
         raise ValueError(f"{name} does not complete labels. Use emc.")
     fitted = _inputs.fit_all_rows(model, data, table=False)
     rows = data.X if fitted is model else fitted[0].transform(data.X)
-    suggestions = model.complete(rows, data.label_frame).iloc[:top]
+    suggestions = model.complete(rows, data.label_frame, top=top)
     suggestions.insert(0, "id", _output.row_ids(data)[suggestions["row"]])
     suggestions = suggestions[["id", "label", "score"]].astype({"score": float})
     _output.write_csv(suggestions, output)

@@ -114,10 +114,11 @@ def _read_new_rows(
 ) -> tuple[Any, Any]:
     """The file as a data set, and its features in the form that the model was fitted on."""
     from ..datasets import TableEncoder
+    from ..datasets._dataset import numbered
 
     first = model[0] if hasattr(model, "steps") else model
     named = hasattr(first, "feature_names_in_")
-    like = remembered.get("features")
+    like: Any = remembered.get("features") or numbered(first.n_features_in_)
     if named:
         like = first if isinstance(first, TableEncoder) else list(first.feature_names_in_)
     options = reading | {name: reading[name] or remembered.get(name) for name in _REMEMBERED}

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,7 +39,7 @@ class Table:
     n_keys: int = 1
     bold: set[tuple[int, int]] = field(default_factory=set)
 
-    def cells(self, escape: Any, bold: str) -> list[list[str]]:
+    def cells(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
         """The header and the rows, escaped, with the bold cells put into the format `bold`."""
         return [
             [
@@ -71,7 +72,7 @@ def _defuse(cell: Any) -> Any:
 
 def to_markdown(table: Table) -> str:
     header, *rows = table.cells(_escape_markdown, "**{}**")
-    rule = ["---" if column < table.n_keys else "---:" for column in range(len(header))]
+    rule = ["---"] * len(header)
     lines = [f"| {' | '.join(cells)} |" for cells in (header, rule, *rows)]
     return "\n".join([_escape_markdown(table.caption), "", *lines, ""])
 
@@ -84,7 +85,7 @@ def to_latex(table: Table) -> str:
     """A table environment that needs no package."""
     cells = table.cells(lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
-    columns = "l" * table.n_keys + "r" * (len(table.header) - table.n_keys)
+    columns = "l" * len(table.header)
     caption = " ".join(table.caption.split()).translate(_LATEX)
     lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
     lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
