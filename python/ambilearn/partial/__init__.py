@@ -1,5 +1,23 @@
 """Partial-label learning: each row has a set of candidate labels, of which one is true."""
 
+from ._clapll import CLAPLL
+from ._ipal import IPAL
+from ._lalo import LALO
+from ._lsbcmm import LSBCMM
+from ._plaggd import PLAGGD
+from ._plecoc import PLECOC
+from ._plknn import PLKNN
 from ._plsrd import PLSRD
+from ._sure import SURE
 
-__all__ = ["PLSRD"]
+__all__ = [
+    "CLAPLL",
+    "IPAL",
+    "LALO",
+    "LSBCMM",
+    "PLAGGD",
+    "PLECOC",
+    "PLKNN",
+    "PLSRD",
+    "SURE",
+]

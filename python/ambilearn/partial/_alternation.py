@@ -15,6 +15,8 @@ from ._mode import choose_mode
 
 # The weight of the graph against the pull towards uniform confidences, in a graph-only start.
 START_GRAPH_WEIGHT = 1e3
+# The `width` that gives exp(-|x - z|^2 / (2 s^2)), the kernel of every method here but PL-SRD.
+USUAL_WIDTH = 2**0.5
 
 
 class AlternatingModel(PartialLabelModel):
@@ -69,9 +71,6 @@ class AlternatingModel(PartialLabelModel):
         self.objective_, self.change_ = np.array(objectives), np.array(changes)
         self.n_iter_ = len(changes)
         return confidences
-
-    def _score_rows(self, X: Floats) -> Floats:
-        return self.model_.predict(X)
 
 
 def stage(report: Report, start: float, end: float) -> Report:

@@ -1,6 +1,6 @@
-"""The contract of every partial-label estimator. A method supplies `_fit` and `_score_rows`."""
+"""The contract of every partial-label estimator. A method supplies `_fit`, which sets `model_`."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -23,13 +23,17 @@ class PartialLabelModel(ClassifierMixin, Model):
 
     task = "partial"
 
+    # The fitted function: a `State` whose `predict` scores scaled rows.
+    model_: Any
+
     def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
         """Learn from scaled rows, and return their confidences: rows of sum 1 over candidates."""
         raise NotImplementedError
 
     def _score_rows(self, X: Floats) -> Floats:
         """Return one column of scores a class, for scaled rows."""
-        raise NotImplementedError
+        scores: Floats = self.model_.predict(X)
+        return scores
 
     def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Learn from rows and their candidate labels.
@@ -88,6 +92,14 @@ class PartialLabelModel(ClassifierMixin, Model):
             lowest = scores[:, seen].min(axis=1, keepdims=True)
             scores[:, ~seen] = np.minimum(scores[:, ~seen], np.nextafter(lowest, -np.inf))
         return scores
+
+
+class ProbabilisticModel(PartialLabelModel):
+    """Base of the estimators whose scores are probabilities."""
+
+    def predict_proba(self, X: MatrixLike) -> Floats:
+        """Return each class's probability; 0 for a class that was nobody's candidate."""
+        return np.clip(self._class_scores(X), 0, 1)
 
 
 def best_label(confidences: Floats, candidates: Mask) -> Indices:

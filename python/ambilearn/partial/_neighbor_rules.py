@@ -1,0 +1,99 @@
+"""The two ways in which a new row is classified from its nearest training rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state, gen_batches
+
+from .._parameters import count, count_or_zero, one_of
+from .._state import State
+from .._typing import Floats, Indices, Mask, Seed
+from ..ops._neighbor_weights import neighbor_weights
+from ..ops._neighbors import Neighbors
+from ._graphs import as_graph, sum_to_one
+from ._neighborhood import find_neighbors
+
+
+@dataclass(frozen=True)
+class NeighborSearch(State):
+    """Training rows, and how to find the nearest of them."""
+
+    rows: Floats
+    n_neighbors: int
+    mode: str
+    seed: int
+
+    def __post_init__(self) -> None:
+        self._check_shapes(rows="rows features")
+        count(self.n_neighbors, "n_neighbors")
+        one_of("exact", "approximate")(self.mode, "mode")
+        count_or_zero(self.seed, "seed")
+
+    def find(self, X: Floats | None = None) -> Neighbors:
+        """Return the neighbours of X, or of the training rows, each without itself."""
+        rows, references = (self.rows, None) if X is None else (X, self.rows)
+        return find_neighbors(
+            rows, references, n_neighbors=self.n_neighbors, mode=self.mode, random_state=self.seed
+        )
+
+
+def draw_seed(random_state: Seed) -> int:
+    """Return a plain number to keep, so that a fitted model answers the same way every time."""
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+@dataclass(frozen=True)
+class NeighborVote(State):
+    """PL-KNN's rule: each neighbour votes for all its candidates, the nearer the more."""
+
+    search: NeighborSearch
+    candidates: Mask
+
+    def __post_init__(self) -> None:
+        self._check_shapes(candidates="rows labels")
+        if len(self.candidates) != len(self.search.rows):
+            raise ValueError("NeighborVote needs the candidates of every training row.")
+
+    def predict(self, X: Floats | None = None) -> Floats:
+        """Return each class's share of the neighbours' weight; without X, for the training rows."""
+        indices, distances = self.search.find(X)
+        # A lone neighbour would get no weight from the formula.
+        weights = sum_to_one(1 - sum_to_one(distances), 1.0)
+        graph = as_graph(indices, weights, len(self.candidates))
+        votes: Floats = graph @ self.candidates.astype(np.float64)
+        return votes
+
+
+@dataclass(frozen=True)
+class NeighborReconstruction(State):
+    """IPAL's rule: the class whose neighbours do most to rebuild the row."""
+
+    search: NeighborSearch
+    labels: Indices
+    n_classes: int
+
+    def __post_init__(self) -> None:
+        self._check_shapes(labels="rows", n_classes="")
+        labels: Any = self.labels
+        if (
+            len(labels) != len(self.search.rows)
+            or labels.dtype.kind != "i"
+            or not ((labels >= 0) & (labels < self.n_classes)).all()
+        ):
+            raise ValueError("NeighborReconstruction needs a known class for every training row.")
+
+    def predict(self, X: Floats) -> Floats:
+        """Return minus the length of what each class leaves unexplained."""
+        indices = self.search.find(X).indices
+        weights = neighbor_weights(X, self.search.rows, indices)
+        lengths = np.linalg.norm(X.astype(np.float64), axis=1, keepdims=True)
+        scores = np.tile(-lengths, self.n_classes)
+        row_size = indices.shape[1] * (X.shape[1] + indices.shape[1])
+        for block in gen_batches(len(X), max(1, 2**18 // row_size)):
+            labels = self.labels[indices[block]]
+            # Entry (i, j, l) is the weight of row i's neighbour l if it has neighbour j's class.
+            class_weights = (labels[:, :, None] == labels[:, None, :]) * weights[block, None, :]
+            errors = class_weights @ self.search.rows[indices[block]] - X[block, None, :]
+            np.put_along_axis(scores[block], labels, -np.linalg.norm(errors, axis=2), axis=1)
+        return scores

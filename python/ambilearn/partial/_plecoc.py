@@ -1,0 +1,213 @@
+"""PL-ECOC: partial-label learning by error-correcting output codes, without disambiguation."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+from joblib import delayed
+from scipy.special import logsumexp, softmax
+from sklearn.base import clone
+from sklearn.svm import SVC
+from sklearn.utils import check_random_state
+
+from .._kernel_ridge import KernelModel
+from .._parameters import Rule, also, count, share
+from .._progress import Report
+from .._tasks import run_tasks
+from .._typing import Array, Floats, Indices, Mask, Seed
+from ..ops._gaussian import gaussian_kernel
+from ._base import PartialLabelModel
+from ._graphs import sum_to_one
+
+# Splits drawn for each one wanted, before the fullest of the rest must do.
+_TRIES = 200
+# Up to this many rows an SVM gets its kernel from the core, which is several times as fast.
+_KERNEL_ROWS = 6000
+
+
+class PLECOC(PartialLabelModel):
+    """Partial-label learning by error-correcting output codes.
+
+    Each column l of a code M splits the classes into +1 and -1. A binary learner h_l is trained on
+    the rows whose candidates all lie on one side. H_cl is the share of the rows with candidate c
+    that h_l puts on c's side, scaled to sum 1 over l. The predicted class minimises::
+
+        sum_l H_cl exp(-M_cl h_l(x))
+
+    The cost is that of `n_codes` SVMs, each at least quadratic in the rows that it uses.
+
+    Parameters
+    ----------
+    n_codes : int or None, default=None
+        The paper's L. None means ``ceil(10 log2 q)`` for q classes. Few classes allow fewer.
+    min_share : float from 0 to 1, default=0.1
+        The share of the rows that a split should leave usable: the paper's threshold over m.
+    C : float, default=1.0
+    bandwidth : float, default=1.0
+        For the default learner, an SVM with the kernel ``exp(-|x - z|^2 / (bandwidth^2 v))``, v
+        being the total variance of the scaled features.
+    estimator : binary classifier or None, default=None
+        Another learner, with `decision_function` or `predict_proba`.
+    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
+        "auto" z-scores.
+    n_jobs : int, default=None
+        joblib tasks that share the binary learners.
+    random_state : int, RandomState or None, default=0
+        Draws the code.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (q,)
+    transduction_ : ndarray of shape (m,)
+        Each training row's disambiguated label, one of its candidates.
+    label_distributions_ : ndarray of shape (m, q)
+        Each training row's confidence in its candidates.
+    code_, code_weights_ : ndarray of shape (q, L)
+        M and H.
+
+    Notes
+    -----
+    Source: Zhang, Yu and Tang, "Disambiguation-free partial label learning", 2017. Departures: if
+    too few splits reach `min_share`, the fullest others are used; and the training rows are
+    disambiguated by the final model, which the paper does not do. See docs/partial.md.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
+    >>> model = PLECOC().fit(X, candidates)
+    >>> model.transduction_.tolist()
+    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
+    >>> model.predict([[4.8]]).tolist()
+    ['dog']
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"n_codes": also(None, count), "min_share": share}
+
+    def __init__(
+        self,
+        *,
+        n_codes: int | None = None,
+        min_share: float = 0.1,
+        C: float = 1.0,
+        bandwidth: float = 1.0,
+        estimator: Any = None,
+        scaling: str | None = "auto",
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_codes = n_codes
+        self.min_share = min_share
+        self.C = C
+        self.bandwidth = bandwidth
+        self.estimator = estimator
+        self.scaling = scaling
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
+        self.code_ = self._draw_code(candidates)
+        sides = _sides(candidates, self.code_)
+        width = self.bandwidth * np.sqrt(X.var(axis=0, dtype=np.float64).sum() or 1.0)
+        gamma = float(np.clip(width, 1e-150, 1e150) ** -2)
+        tasks = (
+            delayed(_fit_svm)(X, side, self.C, gamma)
+            if self.estimator is None
+            else delayed(_fit_learner)(X, side, self.estimator)
+            for side in sides.T
+        )
+        learners = []
+        for learner in run_tasks(tasks, shared=[X], n_jobs=self.n_jobs, prefer="threads"):
+            learners.append(learner)
+            report(len(learners) / sides.shape[1])
+        self.model_ = _join_svms(X, learners, gamma) if self.estimator is None else learners
+
+        margins = self._margins(X)
+        positives = candidates.T @ (margins > 0).astype(np.float64)
+        negatives = candidates.sum(axis=0)[:, None] - positives
+        self.code_weights_ = sum_to_one(np.where(self.code_ > 0, positives, negatives))
+        self.class_shares_ = candidates.mean(axis=0)
+        confidences: Floats = softmax(np.where(candidates, self._decode(margins), -np.inf), axis=1)
+        return confidences
+
+    def _draw_code(self, candidates: Mask) -> Array:
+        """Return distinct splits of the classes that leave rows on both sides, as +1 and -1."""
+        seen = candidates.any(axis=0)
+        wanted = self.n_codes or max(1, math.ceil(10 * math.log2(seen.sum())))
+        random = check_random_state(self.random_state)
+        sets, repeats = np.unique(candidates, axis=0, return_counts=True)
+        enough = self.min_share * len(candidates)
+        usable: dict[tuple[int, ...], float] = {}
+        for _ in range(_TRIES):
+            splits = random.choice([-1, 1], size=(len(seen), wanted))
+            # A split and its mirror image are the same problem, wherever the unseen classes lie.
+            splits = np.where(seen[:, None], splits * splits[seen.argmax()], 1)
+            sides = _sides(sets, splits)
+            positives, negatives = repeats @ (sides > 0), repeats @ (sides < 0)
+            for column in np.flatnonzero(positives * negatives):
+                usable[tuple(splits[:, column])] = min(enough, positives[column] + negatives[column])
+            if sum(rows >= enough for rows in usable.values()) >= wanted:
+                break
+        chosen = sorted(usable, key=lambda split: -usable[split])[:wanted]
+        return np.array(chosen, np.int8).reshape(len(chosen), len(seen)).T
+
+    def _margins(self, X: Floats) -> Floats:
+        if not self.code_.size:
+            return np.empty((len(X), 0))
+        if isinstance(self.model_, KernelModel):
+            return self.model_.predict(X)
+        return np.column_stack([_margin(learner, X) for learner in self.model_])
+
+    def _decode(self, margins: Floats) -> Floats:
+        """Return minus the logarithm of each class's weighted loss."""
+        if not self.code_.size:  # no split separates any two rows: only the frequencies are known
+            return np.tile(self.class_shares_, (len(margins), 1))
+        weights = sum_to_one(self.code_weights_, 1 / self.code_.shape[1])
+        return -np.column_stack(
+            [logsumexp(-code * margins, axis=1, b=b) for code, b in zip(self.code_, weights, strict=True)]
+        )
+
+    def _score_rows(self, X: Floats) -> Floats:
+        return self._decode(self._margins(X))
+
+
+def _sides(candidates: Mask, code: Array) -> Array:
+    """Return +1 or -1 where a row's candidates all lie on that side of a split, and else 0."""
+    balance = candidates.astype(np.float32) @ code.astype(np.float32)
+    sides: Array = np.trunc(balance / candidates.sum(axis=1, keepdims=True)).astype(np.int8)
+    return sides
+
+
+def _fit_svm(X: Floats, side: Array, C: float, gamma: float) -> tuple[Indices, Floats, float]:
+    """Return the rows that are support vectors, their weights, and the bias."""
+    used = np.flatnonzero(side)
+    if len(used) <= _KERNEL_ROWS:
+        svm = SVC(C=C, kernel="precomputed").fit(gaussian_kernel(X[used], gamma=gamma), side[used])
+    else:
+        svm = SVC(C=C, gamma=gamma).fit(X[used], side[used])
+    return used[svm.support_], svm.dual_coef_[0], svm.intercept_[0]
+
+
+def _join_svms(X: Floats, svms: list[tuple[Indices, Floats, float]], gamma: float) -> KernelModel:
+    """Put the SVMs on their common support vectors, so that one kernel serves all."""
+    weights, bias = np.zeros((len(X), len(svms))), np.zeros(len(svms))
+    for column, (support, coefficients, intercept) in enumerate(svms):
+        weights[support, column], bias[column] = coefficients, intercept
+    kept = weights.any(axis=1)
+    return KernelModel(X[kept], gamma, weights[kept], bias)
+
+
+def _fit_learner(X: Floats, side: Array, estimator: Any) -> Any:
+    if not (hasattr(estimator, "decision_function") or hasattr(estimator, "predict_proba")):
+        raise ValueError("estimator must be a classifier with decision_function or predict_proba.")
+    return clone(estimator).fit(X[side != 0], side[side != 0])
+
+
+def _margin(learner: Any, X: Floats) -> Any:
+    if hasattr(learner, "decision_function"):
+        return learner.decision_function(X)
+    return 2 * learner.predict_proba(X)[:, 1] - 1

@@ -1,0 +1,76 @@
+"""PL-KNN: a vote of the nearest rows' candidate sets."""
+
+from .._progress import Report
+from .._typing import Floats, Mask, Seed
+from ._base import PartialLabelModel
+from ._graphs import among_candidates
+from ._mode import choose_mode
+from ._neighbor_rules import NeighborSearch, NeighborVote, draw_seed
+
+
+class PLKNN(PartialLabelModel):
+    """Partial-label k-nearest neighbours.
+
+    Neighbour j, at distance d_j, votes for each of its candidates with the weight
+    ``1 - d_j / sum(d)``. A training row is disambiguated by the vote of the other rows, limited to
+    its own candidates. For m rows and d features, the exact mode takes O(m d) time a row.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=10
+        The paper's k.
+    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
+        "auto" z-scores.
+    mode : {"auto", "exact", "approximate"}, default="auto"
+        "approximate" uses approximate neighbours, from the extra ``large``. "auto" chooses it past
+        25,000 rows.
+    random_state : int, RandomState or None, default=0
+        Used in the approximate mode only.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (q,)
+    transduction_ : ndarray of shape (m,)
+        Each training row's disambiguated label, one of its candidates.
+    label_distributions_ : ndarray of shape (m, q)
+        Each training row's confidence in its candidates.
+    mode_ : {"exact", "approximate"}
+
+    Notes
+    -----
+    Source: Huellermeier and Beringer, "Learning from ambiguously labeled examples", 2006.
+    Departures: ties go to the first class, and the votes are scaled to a total weight of 1.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
+    >>> model = PLKNN().fit(X, candidates)
+    >>> model.transduction_.tolist()
+    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
+    >>> model.predict([[4.8]]).tolist()
+    ['dog']
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 10,
+        scaling: str | None = "auto",
+        mode: str = "auto",
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.scaling = scaling
+        self.mode = mode
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
+        self.mode_ = choose_mode(self.mode, len(X))
+        search = NeighborSearch(X, self.n_neighbors, self.mode_, draw_seed(self.random_state))
+        self.model_ = NeighborVote(search, candidates.copy())
+        return among_candidates(self.model_.predict(), candidates)

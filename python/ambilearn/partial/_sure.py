@@ -1,0 +1,118 @@
+"""SURE: partial-label learning with self-guided retraining."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from .._parameters import Rule, non_negative
+from .._progress import Report
+from .._typing import Floats, Mask, Seed
+from ..ops._simplex import project_rows
+from ._alternation import USUAL_WIDTH, AlternatingModel, stage
+
+
+class SURE(AlternatingModel):
+    """Partial-label learning with self-guided retraining.
+
+    A Gaussian kernel model f and confidences P, each row on the simplex over its candidates, take
+    turns to minimise::
+
+        |P - f(X)|^2 + ridge |f|^2 - sharpness sum_i max_c P_ic
+
+    For m rows, d features and q classes, the exact mode takes O(m^2 d + m^3) time once, O(m^2 q)
+    a round, and 8 m^2 bytes. The approximate mode is linear in m.
+
+    Parameters
+    ----------
+    sharpness : float, default=0.3
+        The paper's lambda: the reward for committing to one candidate.
+    ridge : float, default=0.05
+        The paper's beta.
+    bandwidth : float, default=1.0
+        The sigma of the kernel ``exp(-|x - z|^2 / (2 sigma^2))``, in mean distances between rows.
+    max_iter : int, default=50
+        The most rounds. Stopping there is part of the method, and draws no warning.
+    tol : float, default=1e-4
+        Stop when the rows of P move by less than this in a round, in root mean square.
+    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
+        "auto" z-scores.
+    mode : {"auto", "exact", "approximate"}, default="auto"
+        "approximate" restricts f to landmarks. "auto" chooses it past 25,000 rows.
+    n_landmarks : int, default=2000
+    random_state : int, RandomState or None, default=0
+        Both are used in the approximate mode only.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (q,)
+    transduction_ : ndarray of shape (m,)
+        Each training row's disambiguated label, one of its candidates.
+    label_distributions_ : ndarray of shape (m, q)
+        Each training row's confidence in its candidates.
+    objective_, change_ : ndarray of shape (n_iter_,)
+        After each round: the objective above, and the squared Frobenius norm of the change in P.
+    n_iter_ : int
+    mode_ : {"exact", "approximate"}
+
+    Notes
+    -----
+    Source: Feng and An, "Partial label learning with self-guided retraining", 2019. Each row's
+    quadratic program is solved in closed form, as one projection. See docs/partial.md.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
+    >>> model = SURE().fit(X, candidates)
+    >>> model.transduction_.tolist()
+    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
+    >>> model.predict([[4.8]]).tolist()
+    ['dog']
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"sharpness": non_negative}
+
+    def __init__(
+        self,
+        *,
+        sharpness: float = 0.3,
+        ridge: float = 0.05,
+        bandwidth: float = 1.0,
+        max_iter: int = 50,
+        tol: float = 1e-4,
+        scaling: str | None = "auto",
+        mode: str = "auto",
+        n_landmarks: int = 2000,
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.sharpness = sharpness
+        self.ridge = ridge
+        self.bandwidth = bandwidth
+        self.max_iter = max_iter
+        self.tol = tol
+        self.scaling = scaling
+        self.mode = mode
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
+        self._choose_mode(len(X))
+        rows = np.arange(len(X))
+        # Rounding must not decide between tied candidates, since the choice then confirms itself.
+        handicap = np.where(candidates, 1e-9 * np.arange(candidates.shape[1]), np.inf)
+
+        def commit(outputs: Floats, _: Floats) -> Floats:
+            outputs[rows, (outputs - handicap).argmax(axis=1)] += self.sharpness / 2
+            return project_rows(outputs, candidates)
+
+        return self._alternate(
+            self._factor_ridge(X, candidates, stage(report, 0, 0.4), width=USUAL_WIDTH),
+            candidates.astype(np.float64),
+            update=commit,
+            penalty=lambda P: -self.sharpness * float(P[rows, P.argmax(axis=1)].sum()),
+            report=stage(report, 0.4, 1),
+        )
