@@ -215,10 +215,12 @@ def test_survives_pickle_and_model_files(model, tmp_path):
 
 
 def test_works_in_pipelines_and_searches(default):
-    X, Y, _ = blobs()
+    X, Y, _ = blobs(90)
     frame, folds = pd.DataFrame(Y, columns=NAMES), KFold(2, shuffle=True, random_state=0)
     pipeline = make_pipeline(StandardScaler(), default)
-    assert cross_validate(pipeline, X, frame, cv=folds, error_score="raise")["test_score"].min() > 0.8
+    assert (
+        cross_validate(pipeline, X, frame, cv=folds, error_score="raise")["test_score"].min() > 0.8
+    )
     search = GridSearchCV(default, {"scaling": ["auto", None]}, cv=folds, error_score="raise")
     assert set(search.fit(X, frame).predict(X)) == set(NAMES)
 

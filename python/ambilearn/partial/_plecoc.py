@@ -42,7 +42,7 @@ class PLECOC(PartialLabelModel):
         The paper's L. None means ``ceil(10 log2 q)`` for q classes. Few classes allow fewer.
     min_share : float from 0 to 1, default=0.1
         The share of the rows that a split should leave usable: the paper's threshold over m.
-    C : float, default=1.0
+    C : float, default=10.0
     bandwidth : float, default=1.0
         For the default learner, an SVM with the kernel ``exp(-|x - z|^2 / (bandwidth^2 v))``, v
         being the total variance of the scaled features.
@@ -91,7 +91,7 @@ class PLECOC(PartialLabelModel):
         *,
         n_codes: int | None = None,
         min_share: float = 0.1,
-        C: float = 1.0,
+        C: float = 10.0,
         bandwidth: float = 1.0,
         estimator: Any = None,
         scaling: str | None = "auto",
@@ -149,7 +149,9 @@ class PLECOC(PartialLabelModel):
             sides = _sides(sets, splits)
             positives, negatives = repeats @ (sides > 0), repeats @ (sides < 0)
             for column in np.flatnonzero(positives * negatives):
-                usable[tuple(splits[:, column])] = min(enough, positives[column] + negatives[column])
+                usable[tuple(splits[:, column])] = min(
+                    enough, positives[column] + negatives[column]
+                )
             if sum(rows >= enough for rows in usable.values()) >= wanted:
                 break
         chosen = sorted(usable, key=lambda split: -usable[split])[:wanted]
@@ -168,7 +170,10 @@ class PLECOC(PartialLabelModel):
             return np.tile(self.class_shares_, (len(margins), 1))
         weights = sum_to_one(self.code_weights_, 1 / self.code_.shape[1])
         return -np.column_stack(
-            [logsumexp(-code * margins, axis=1, b=b) for code, b in zip(self.code_, weights, strict=True)]
+            [
+                logsumexp(-code * margins, axis=1, b=b)
+                for code, b in zip(self.code_, weights, strict=True)
+            ]
         )
 
     def _score_rows(self, X: Floats) -> Floats:
