@@ -33,7 +33,7 @@ void update_trailing(Context& context, MatrixOut<double> matrix, Index first, In
 }
 
 // Triangular solves on right-hand sides held in panels. For the dozen or so columns of a label
-// matrix this is about three times as fast as BLAS, which would pack the whole factor each time.
+// matrix this is faster than BLAS, which would pack the whole factor each time.
 class Substitution {
  public:
   Substitution(MatrixIn<double> factor, Index columns)
@@ -68,11 +68,18 @@ class Substitution {
       return LeftOperand<double>{data, rows, row_stride, step_stride};
     };
     copy_block(first, size);
-    apply(part(first, size), size, first, false);
+    apply(part(first, size), size, first, false, part(first, size).data);
     copy_block(first, size);
-    context.parallel_for(block_count(end - begin, kSolveBlock), [&](Index task, int) {
-      const Index row = begin + task * kSolveBlock;
-      apply(part(row, std::min(kSolveBlock, end - row)), size, row, true);
+    // One run of tiles a thread, so that each knows which tile it will need next.
+    const Index tiles = block_count(end - begin, kSolveBlock);
+    const Index runs = std::min<Index>(tiles, context.threads());
+    context.parallel_for(runs, [&](Index run, int) {
+      for (Index tile = tiles * run / runs; tile < tiles * (run + 1) / runs; ++tile) {
+        const Index row = begin + tile * kSolveBlock;
+        const bool whole_next = row + 2 * kSolveBlock <= end && size == kSolveBlock;
+        apply(part(row, std::min(kSolveBlock, end - row)), size, row, true,
+              part(whole_next ? row + kSolveBlock : row, 0).data);
+      }
     });
   }
 
@@ -82,17 +89,25 @@ class Substitution {
     }
   }
 
-  // Writes left * block_ over the sides from `first_row` on, or subtracts it from them.
-  void apply(const LeftOperand<double> left, Index depth, Index first_row, bool subtract) {
+  // Writes left * block_ over the sides from `first_row` on, or subtracts it from them. Meanwhile
+  // fetches the tile at `next`, whose short rows the processor would not foresee.
+  void apply(const LeftOperand<double> left, Index depth, Index first_row, bool subtract,
+             const double* next) {
+    const Index stride = factor_.outerStride();
+    const auto prefetch = [=](Index group, Index step) {
+      __builtin_prefetch(next + (group + step / 16) * stride + step % 16 * 6, 0, 2);
+    };
     vectorised([=](auto width) {
       using L = Lanes<double, decltype(width)>;
       for (Index first = 0; first < sides.columns(); first += sides.width) {
         double* out = sides.at(first_row, first);
-        multiply_panel(width, left, block_.at(0, first), depth,
-                       [=](Index row, Index column, const auto& product) {
-                         double* target = out + row * kPanelWidth<double> + column;
-                         L::store(target, subtract ? L::load(target) - product : product);
-                       });
+        multiply_panel(
+            width, left, block_.at(0, first), depth,
+            [=](Index row, Index column, const auto& product) {
+              double* target = out + row * kPanelWidth<double> + column;
+              L::store(target, subtract ? L::load(target) - product : product);
+            },
+            prefetch);
       }
     });
   }

@@ -110,8 +110,7 @@ void for_each_tile(Context& context, const DistanceEngine<T>& engine,
   std::vector<Buffer<T>> values(context.threads());
   const Index blocks = block_count(rows.rows(), kTileRows);
   context.parallel_for(blocks, [&](Index task, int thread) {
-    // The longest blocks of a triangle go first, so that the threads end together.
-    const Index first_row = (blocks - 1 - task) * kTileRows;
+    const Index first_row = task * kTileRows;
     const Index count = std::min(kTileRows, rows.rows() - first_row);
     const Index end = part == Part::kLower ? first_row + count : engine.size();
     engine.load(rows, first_row, count, queries[thread]);

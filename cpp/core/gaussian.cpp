@@ -2,6 +2,10 @@
 
 #include <cmath>
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
 #include "core/blas.hpp"
 #include "core/distance.hpp"
 
@@ -22,6 +26,46 @@ void exponentiate(const Tile<T> tile, double gamma, T* out, Index out_stride) {
       }
     }
   });
+}
+
+// Copies `count` values that are `stride` apart to consecutive places. Whole cache lines bypass the
+// cache, which spares reading them from memory only to overwrite them.
+template <class T>
+void stream_column(const T* source, Index stride, Index count, T* target) {
+  Index i = 0;
+#if defined(__SSE2__)
+  constexpr Index kLine = 64 / sizeof(T);
+  for (; i < count && reinterpret_cast<std::uintptr_t>(target + i) % 64 != 0; ++i) {
+    target[i] = source[i * stride];
+  }
+  for (; i + kLine <= count; i += kLine) {
+    for (Index j = i; j < i + kLine; j += kLine / 4) {
+      const T* from = source + j * stride;
+      if constexpr (std::is_same_v<T, double>) {
+        _mm_stream_pd(target + j, _mm_setr_pd(from[0], from[stride]));
+      } else {
+        _mm_stream_ps(target + j,
+                      _mm_setr_ps(from[0], from[stride], from[2 * stride], from[3 * stride]));
+      }
+    }
+  }
+#endif
+  for (; i < count; ++i) target[i] = source[i * stride];
+}
+
+// Copies the part of a written tile that lies left of its rows' diagonal block to the other side.
+template <class T>
+void mirror(const Tile<T>& tile, MatrixOut<T> matrix) {
+  const Index end = std::min(tile.first_column + tile.columns, tile.first_row);
+  for (Index column = tile.first_column; column < end; ++column) {
+    // The two ends share their lines with other tiles, and are stored in the ordinary way.
+    const T* ahead = &matrix(std::min(column + 8, end), tile.first_row);
+    __builtin_prefetch(ahead, 1);
+    __builtin_prefetch(ahead + tile.rows - 1, 1);
+    stream_column(&matrix(tile.first_row, column), matrix.outerStride(), tile.rows,
+                  &matrix(column, tile.first_row));
+  }
+  std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
 // The sum of the distances in the part of a tile that lies below the diagonal.
@@ -46,8 +90,11 @@ void gaussian_kernel(Context& context, MatrixIn<In> x, MatrixIn<In> z, double ga
   require(out.rows() == x.rows() && out.cols() == z.rows(), "The output has the wrong shape.");
   require(!lower || x.rows() == z.rows(), "Only a square kernel has a lower triangle.");
   const DistanceEngine<Out> engine(z);
-  for_each_tile(context, engine, x, lower ? Part::kLower : Part::kWhole, [&](const auto& tile) {
+  const bool symmetric = x.data() == z.data() && x.rows() == z.rows();
+  const Part part = lower || symmetric ? Part::kLower : Part::kWhole;
+  for_each_tile(context, engine, x, part, [&](const auto& tile) {
     exponentiate(tile, gamma, &out(tile.first_row, tile.first_column), out.outerStride());
+    if (symmetric && !lower) mirror(tile, out);
   });
 }
 

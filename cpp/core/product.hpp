@@ -58,14 +58,19 @@ struct LeftOperand {
 };
 
 namespace detail {
-template <int Rows, class T, class Width, class Finish>
+struct Nothing {
+  void operator()(Index, Index) const {}
+};
+
+template <int Rows, class T, class Width, class Finish, class Step>
 void multiply_group(const LeftOperand<T>& left, Index first, const T* panel, Index depth,
-                    Finish& finish) {
+                    Finish& finish, Step& on_step) {
   using L = Lanes<T, Width>;
   for (Index column = 0; column < kPanelWidth<T>; column += 2 * L::count) {
     typename L::Type low[Rows] = {}, high[Rows] = {};
     const T* factors = left.data + first * left.row_stride;
     for (Index step = 0; step < depth; ++step) {
+      on_step(first, step);
       const auto right_low = L::load(panel + step * kPanelWidth<T> + column);
       const auto right_high = L::load(panel + step * kPanelWidth<T> + column + L::count);
 #pragma GCC unroll 6
@@ -85,17 +90,20 @@ void multiply_group(const LeftOperand<T>& left, Index first, const T* panel, Ind
 }  // namespace detail
 
 // Multiplies `left` by `depth` steps of one panel, inside `vectorised`, and hands each register of
-// the result to finish(row, column within the panel, lanes).
-template <class T, class Width, class Finish>
-void multiply_panel(Width, const LeftOperand<T> left, const T* panel, Index depth, Finish finish) {
+// the result to finish(row, column within the panel, lanes). on_step(first row of the group, step)
+// runs in the innermost loop: the place to prefetch a left operand that comes from main memory.
+template <class T, class Width, class Finish, class Step = detail::Nothing>
+void multiply_panel(Width, const LeftOperand<T> left, const T* panel, Index depth, Finish finish,
+                    Step on_step = {}) {
   Index row = 0;
   for (; row + kRowGroup <= left.rows; row += kRowGroup) {
-    detail::multiply_group<kRowGroup, T, Width>(left, row, panel, depth, finish);
+    detail::multiply_group<kRowGroup, T, Width>(left, row, panel, depth, finish, on_step);
   }
   for (; row + 2 <= left.rows; row += 2) {
-    detail::multiply_group<2, T, Width>(left, row, panel, depth, finish);
+    detail::multiply_group<2, T, Width>(left, row, panel, depth, finish, on_step);
   }
-  if (row < left.rows) detail::multiply_group<1, T, Width>(left, row, panel, depth, finish);
+  if (row < left.rows)
+    detail::multiply_group<1, T, Width>(left, row, panel, depth, finish, on_step);
 }
 
 // out = left * right. Rows of `out` need room for right.padded_columns().
