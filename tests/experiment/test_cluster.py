@@ -1,0 +1,115 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import json
+import logging
+import os
+import socket
+from contextlib import contextmanager
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.datasets import make_classification, make_multilabel_classification
+
+import ambilearn
+from ambilearn._tasks import run_tasks
+from tests.cli.running import run, write_wine
+from tests.experiment.cluster import KillOnce, Parcel, process_of
+from tests.experiment.learners import Centroids, wine
+
+# Dask leaves the sockets of a killed worker to the garbage collector.
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::ResourceWarning"),
+    pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
+]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@contextmanager
+def on_cluster(client, marker=None, nth=1):
+    """Run joblib on the cluster. With `marker`, a worker must die on the way."""
+    client.wait_for_workers(2, timeout=120)
+    if marker:
+        client.register_plugin(KillOnce(str(marker), nth))
+    with joblib.parallel_config(backend="dask", client=client):
+        yield
+    if marker:
+        assert marker.exists()
+
+
+def test_shared_data_reaches_each_worker_once(client, tmp_path):
+    parcel = Parcel(tmp_path / "arrivals")
+    with on_cluster(client):
+        tasks = (joblib.delayed(process_of)(parcel) for _ in range(40))
+        workers = set(run_tasks(tasks, shared=[parcel], n_jobs=-1, batch_size=1))
+    arrivals = parcel.log.read_text().split()
+    assert str(os.getpid()) not in workers
+    assert [arrivals.count(worker) for worker in workers] == [1] * len(workers)
+
+
+@pytest.mark.parametrize("kill", [False, True])
+def test_compare_equals_a_local_run(client, tmp_path, kill):
+    (log := tmp_path / "log").mkdir()
+    models = [ambilearn.partial.PLSRD(), Centroids(log=str(log))]
+    with on_cluster(client, tmp_path / "killed" if kill else None, nth=3):
+        remote = ambilearn.experiment.compare(models, [wine()], cv=6, n_jobs=-1)
+    assert str(os.getpid()) not in {path.read_text() for path in log.iterdir()}
+    local = ambilearn.experiment.compare(models, [wine()], cv=6)
+    pd.testing.assert_frame_equal(*(r.scores.drop(columns="fit_seconds") for r in (remote, local)))
+
+
+def test_plsrd_equals_a_local_fit_when_a_worker_is_killed(client, tmp_path):
+    X, y = make_classification(700, 8, n_informative=5, n_classes=3, random_state=0)
+    Y = ambilearn.datasets.make_candidates(y, p=0.7, r=1, random_state=0)
+    with on_cluster(client, tmp_path / "killed"):
+        remote = ambilearn.partial.PLSRD(n_jobs=-1).fit(X, Y)
+    local = ambilearn.partial.PLSRD().fit(X, Y)
+    np.testing.assert_allclose(remote.graph_.toarray(), local.graph_.toarray(), atol=1e-9)
+    np.testing.assert_array_equal(remote.predict(X), local.predict(X))
+
+
+def test_lift_equals_a_local_fit_when_a_worker_is_killed(client, tmp_path):
+    X, Y = make_multilabel_classification(150, n_classes=8, random_state=0)
+    with on_cluster(client, tmp_path / "killed"):
+        remote = ambilearn.multilabel.LIFT(n_jobs=-1, random_state=0).fit(X, Y)
+    local = ambilearn.multilabel.LIFT(random_state=0).fit(X, Y)
+    np.testing.assert_allclose(remote.decision_function(X), local.decision_function(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("command", ["compare --methods plsrd --jobs 1", "evaluate"])
+def test_the_scheduler_option_gives_the_local_result(client, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    write_wine("wine.csv")
+    line = f"{command} wine.csv --labels grape --id bottle --truth truth --folds 2 --json"
+    client.wait_for_workers(2, timeout=120)
+    scheduler = client.cluster.scheduler
+    before = scheduler.n_tasks
+    remote = run(f"{line} --scheduler {scheduler.address}")
+    assert scheduler.n_tasks > before
+    assert json.loads(remote.stdout) == json.loads(run(line).stdout)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr("ambilearn.cli._inputs._CONNECT_SECONDS", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        result = run(f"evaluate --scheduler {address}", status=2)
+    assert f"Cannot reach a Dask scheduler at {address}" in result.stderr
