@@ -1,0 +1,67 @@
+"""Distances and kernels between bags, in blocked NumPy."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ambilearn._typing import Floats
+
+_BLOCK_BAGS = 64
+
+
+def blocked_hausdorff(bags: Sequence[Floats], kind: str = "max") -> Floats:
+    """All Hausdorff distances: one product a block of ragged bags, and half of them by symmetry."""
+    sizes, offsets, left, right = _stack(bags)
+    out = np.empty((len(bags), len(bags)), left.dtype)
+    for first in range(0, len(bags), _BLOCK_BAGS):
+        last = min(first + _BLOCK_BAGS, len(bags))
+        squares = left[offsets[first] : offsets[last]] @ right[: offsets[last]].T
+        rows, columns = offsets[first:last] - offsets[first], offsets[:last]
+        forward = np.minimum.reduceat(squares, columns, axis=1).clip(min=0)
+        if kind == "min":
+            block = np.sqrt(np.minimum.reduceat(forward, rows))
+        else:
+            backward = np.minimum.reduceat(squares, rows).clip(min=0)
+            if kind == "max":
+                block = np.maximum.reduceat(forward, rows)
+                block = np.sqrt(np.maximum(block, np.maximum.reduceat(backward, columns, axis=1)))
+            else:
+                block = np.add.reduceat(np.sqrt(forward), rows)
+                block += np.add.reduceat(np.sqrt(backward), columns, axis=1)
+                block /= sizes[first:last, None] + sizes[:last]
+        out[first:last, :last], out[:last, first:last] = block, block.T
+    return out
+
+
+def blocked_set_kernel(bags: Sequence[Floats], gamma: float) -> Floats:
+    """The mean Gaussian kernel between all pairs of bags, in the same blocks."""
+    sizes, offsets, left, right = _stack(bags)
+    left *= -gamma
+    out = np.empty((len(bags), len(bags)), left.dtype)
+    for first in range(0, len(bags), _BLOCK_BAGS):
+        last = min(first + _BLOCK_BAGS, len(bags))
+        kernel = left[offsets[first] : offsets[last]] @ right[: offsets[last]].T
+        sums = np.add.reduceat(np.exp(kernel, out=kernel), offsets[first:last] - offsets[first])
+        block = np.add.reduceat(sums, offsets[:last], axis=1)
+        block /= sizes[first:last, None] * sizes[:last]
+        out[first:last, :last], out[:last, first:last] = block, block.T
+    return out
+
+
+def products_only(bags: Sequence[Floats]) -> None:
+    """The floor: half of the instances' inner products, in tiles that stay in cache."""
+    instances = np.concatenate(bags)
+    tile = np.empty((256, 256), instances.dtype)
+    for first in range(0, len(instances) - 255, 256):
+        for second in range(0, first + 1, 256):
+            np.matmul(instances[first : first + 256], instances[second : second + 256].T, out=tile)
+
+
+def _stack(bags: Sequence[Floats]) -> tuple[Floats, Floats, Floats, Floats]:
+    """Sizes, offsets, and two matrices whose product holds the squared distances."""
+    sizes = np.array([len(bag) for bag in bags])
+    rows = np.concatenate(bags)
+    rows -= rows.mean(axis=0)
+    norms, ones = np.einsum("ij,ij->i", rows, rows), np.ones(len(rows), rows.dtype)
+    left, right = np.column_stack([-2 * rows, norms, ones]), np.column_stack([rows, ones, norms])
+    return sizes, np.append(0, np.cumsum(sizes)), left, right

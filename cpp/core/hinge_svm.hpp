@@ -1,0 +1,26 @@
+// Linear support vector machines, one a label, by coordinate descent on their duals.
+#pragma once
+
+#include <algorithm>
+
+#include "core/parallel.hpp"
+
+namespace ambilearn {
+
+// Row t of `weights` minimises |w|^2 / 2 + sum_i |c_ti| max(0, 1 - sign(c_ti) w.x_i), where c is
+// `signed_costs`. `duals` holds a feasible start, between 0 and c, and gets the solution.
+Convergence hinge_svms(Context& context, MatrixIn<float> x, MatrixIn<double> signed_costs,
+                       double tolerance, Index max_passes, MatrixOut<double> duals,
+                       MatrixOut<double> weights);
+
+// The outcome of several independent solves, as one.
+inline Convergence worst_of(const std::vector<Convergence>& outcomes) {
+  Convergence worst;
+  for (const Convergence& outcome : outcomes) {
+    worst = {worst.converged && outcome.converged, std::max(worst.iterations, outcome.iterations),
+             std::max(worst.residual, outcome.residual)};
+  }
+  return worst;
+}
+
+}  // namespace ambilearn

@@ -1,0 +1,144 @@
+"""The exact solver for support vector machines on bags and their instances.
+
+`cpp/core/bag_svm.hpp` states the problem. "Objects" are the n instances, then the bags.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._memory import available_memory, require_memory
+from .._progress import Report
+from .._typing import Array, Floats, Indices
+from ._bags import Bags
+from ._checks import Convergence, read_convergence
+from ._gaussian import gaussian_product
+from ._hausdorff import self_similarity
+from ._runtime import core, native, thread_count
+
+VARIABLE = np.dtype(
+    [
+        *((name, np.float64) for name in ("value", "lower", "upper", "gain")),
+        ("objects", np.int64, 2),
+        ("factors", np.float64, 2),
+    ]
+)
+_CACHE_BYTES = 600 * 2**20
+_STEPS_A_VARIABLE = 200
+# A slope is a sum of many terms, so a tolerance of zero could never be met.
+_LEAST_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True, kw_only=True)
+class DualSolution(Convergence):
+    """Label t's function is ``sum_j weights[j, t] k(x_j, .)``, plus the level of its SVM pool."""
+
+    weights: Floats  # instances x labels
+    scores: Floats  # objects x labels, without bias
+    levels: Floats  # one a pool
+
+
+class BagDual:
+    """A kernel on objects, whose cached rows serve one dual problem after another.
+
+    The instance kernel is Gaussian, or linear if `gamma` is None. In feature space a bag is the
+    mean of its instances, scaled to length 1 if `unit`.
+    """
+
+    def __init__(self, bags: Bags, *, gamma: float | None, unit: bool, coupling: float = 0) -> None:
+        self._bags, self._gamma, self._coupling = bags, gamma, coupling
+        require_memory(
+            24 * bags.instances.size, "The SVM's copy of the instances", "Use MIMLSVM instead."
+        )
+        self._instances = bags.instances.astype(np.float64, copy=False)
+        if gamma is None:
+            means = bags.reduce(np.add, self._instances) / bags.sizes[:, None]
+            squares = [np.einsum("ij,ij->i", rows, rows) for rows in (self._instances, means)]
+            if squares[0].max() > 1e30:
+                raise ValueError("The features are too large for a linear kernel. Set scaling.")
+        else:
+            squares = [np.ones(len(self._instances)), self_similarity(bags, gamma=gamma)]
+        self.lengths = lengths = np.sqrt(squares[1]) if unit else np.ones(len(bags))
+        self._factors = 1 / (bags.sizes * lengths)
+        self._kernel = core.BagKernel(
+            self._instances,
+            bags.offsets,
+            self._factors,
+            np.append(squares[0], squares[1] / lengths**2),
+            gamma,
+            min(_CACHE_BYTES, available_memory() // 2),
+            1 if coupling else thread_count(),
+        )
+
+    def solve(
+        self,
+        variables: Array,
+        pool_sizes: Indices,
+        pools_a_label: int,
+        *,
+        tol: float,
+        report: Report | None = None,
+    ) -> DualSolution:
+        """Improve `variables` in place: VARIABLE records, in order of label and then of pool."""
+        pool_offsets = np.append(0, np.cumsum(pool_sizes))
+        label_offsets = np.arange(0, len(pool_offsets), pools_a_label)
+        by_label = np.split(variables, pool_offsets[label_offsets[1:-1]])
+        scores = np.ascontiguousarray(self._scores(self._weights(by_label)).T)
+        levels = np.empty(len(pool_sizes))
+        with native(report) as context:
+            status = core.solve_dual(
+                context,
+                self._kernel,
+                variables,
+                pool_offsets,
+                label_offsets,
+                self._coupling,
+                max(tol, _LEAST_TOLERANCE),
+                max(10**6, _STEPS_A_VARIABLE * max(map(len, by_label))),
+                scores,
+                levels,
+            )
+        return DualSolution(
+            weights=self._couple(self._weights(by_label)),
+            scores=self._couple(scores.T),
+            levels=levels,
+            **read_convergence(status, "The SVM", "Scale the features, lower C or raise tol."),
+        )
+
+    def _couple(self, columns: Floats) -> Floats:
+        coupled: Floats = columns - self._coupling * columns.sum(axis=1, keepdims=True)
+        return coupled
+
+    def _weights(self, by_label: list[Array]) -> Floats:
+        """Express each label's sum of variables in instances alone."""
+        count = len(self._instances)
+        totals = np.column_stack(
+            [
+                np.bincount(
+                    part["objects"].ravel(),
+                    (part["value"][:, None] * part["factors"]).ravel(),
+                    count + len(self._bags),
+                )
+                for part in by_label
+            ]
+        )
+        return totals[:count] + self._bags.repeat(self._factors[:, None] * totals[count:])
+
+    def _scores(self, weights: Floats) -> Floats:
+        rows, used = self._instances, weights.any(axis=1)
+        scores: Floats
+        if self._gamma is None or not used.any():
+            scores = rows @ (rows[used].T @ weights[used])
+        else:
+            scores = gaussian_product(rows, rows[used], weights[used], gamma=self._gamma)
+        return np.vstack([scores, self._factors[:, None] * self._bags.reduce(np.add, scores)])
+
+
+def margin_variables(objects: Indices, signed_costs: Floats) -> Array:
+    """Return the pool of an ordinary SVM on some objects, whose targets are the costs' signs."""
+    variables = np.zeros(len(objects), VARIABLE)
+    variables["lower"], variables["upper"] = signed_costs.clip(max=0), signed_costs.clip(min=0)
+    variables["gain"] = np.sign(signed_costs)
+    variables["objects"] = objects[:, None]
+    variables["factors"] = 1, 0
+    return variables

@@ -1,0 +1,118 @@
+"""Bags of instances, checked and stacked into one matrix."""
+
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from .._memory import require_memory
+from .._state import State
+from .._typing import Array, Floats, Indices
+from ._checks import as_matrix
+
+# What a user may hand over: a sequence of (instances x features) matrices; checked at run time.
+BagsLike: TypeAlias = Any
+
+
+@dataclass(frozen=True)
+class Bags(State):
+    """Bag i is ``instances[offsets[i]:offsets[i + 1]]``, and is never empty."""
+
+    instances: Floats
+    offsets: Indices
+
+    def __post_init__(self) -> None:
+        self._check_shapes(instances="instances features", offsets="ends")
+        ends = self.offsets
+        whole = ends.dtype.kind == "i" and len(ends) > 1
+        if not (
+            whole and ends[0] == 0 and ends[-1] == len(self.instances) and self.sizes.min() > 0
+        ):
+            raise ValueError("Bags.offsets does not cut the instances into bags.")
+
+    @classmethod
+    def of_rows(cls, rows: Floats) -> Self:
+        """Make each row a bag of one."""
+        return cls(rows, np.arange(len(rows) + 1))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def sizes(self) -> Indices:
+        return np.diff(self.offsets)
+
+    def take(self, indices: Indices) -> "Bags":
+        """Return a copy of some bags."""
+        starts = self.offsets[indices]
+        sizes = self.offsets[indices + 1] - starts
+        offsets = np.append(0, np.cumsum(sizes))
+        rows = np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+        return Bags(self.instances[rows], offsets)
+
+    def blocks(self, size: int = 2048) -> Iterator[tuple[slice, "Bags"]]:
+        """Yield runs of bags, as views, each with its place in the whole."""
+        for first in range(0, len(self), size):
+            ends = self.offsets[first : first + size + 1]
+            block = Bags(self.instances[ends[0] : ends[-1]], ends - ends[0])
+            yield slice(first, first + len(block)), block
+
+    def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
+        """Fold one row an instance into one row a bag."""
+        folded: Floats = operation.reduceat(values, self.offsets[:-1])
+        return folded
+
+    def repeat(self, values: Array) -> Array:
+        """Spread one row a bag to one row an instance."""
+        return np.repeat(values, self.sizes, axis=0)
+
+    def split(self, values: Floats) -> list[Floats]:
+        """Cut one row an instance into one array a bag."""
+        return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+
+def as_bags(bags: BagsLike, name: str) -> Bags:
+    """Stack a sequence of matrices, or name the first unusable bag. float32 stays float32."""
+    if isinstance(bags, Bags):
+        return bags
+    is_table = len(getattr(bags, "shape", ())) == 2
+    if is_table or isinstance(bags, str | Mapping | Set) or not np.iterable(bags):
+        raise ValueError(
+            f"{name} must be a sequence of bags, each an (instances x features) matrix, not "
+            + (
+                "one matrix. For bags of one instance, pass X[:, None, :]."
+                if is_table
+                else f"{type(bags).__name__}."
+            )
+        )
+    members: list[Floats] = []
+    for index, bag in enumerate(bags):
+        members.append(_read_bag(bag, f"Bag {index} of {name}"))
+        if members[index].shape[1] != members[0].shape[1]:
+            raise ValueError(
+                f"Bag {index} of {name} has {members[index].shape[1]} features, but bag 0 has "
+                f"{members[0].shape[1]}. Every bag must be (instances x features), of one width."
+            )
+    if not members:
+        raise ValueError(f"{name} holds no bags. Pass at least one.")
+
+    offsets = np.append(0, np.cumsum([len(bag) for bag in members]))
+    dtype = np.dtype("f4" if all(bag.dtype == np.float32 for bag in members) else "f8")
+    n_bytes = int(offsets[-1]) * members[0].shape[1] * dtype.itemsize
+    require_memory(n_bytes, f"A stacked copy of {name}", "Use float32, or fewer features.")
+    try:
+        return Bags(as_matrix(np.concatenate(members, dtype=dtype), name), offsets)
+    except ValueError:  # one check of all the values is quick; only a failure is traced to its bag
+        for index, bag in enumerate(members):
+            as_matrix(bag, f"Bag {index} of {name}")
+        raise
+
+
+def _read_bag(bag: Any, name: str) -> Floats:
+    if type(bag) is np.ndarray and bag.ndim == 2 and bag.size and bag.dtype.kind in "biuf":
+        return bag
+    if getattr(bag, "shape", ())[:1] == (0,) or (isinstance(bag, list | tuple) and not bag):
+        raise ValueError(f"{name} is empty. Drop it, or give it at least one instance.")
+    return as_matrix(bag, name)

@@ -1,0 +1,86 @@
+"""Distances and kernels between bags."""
+
+import numpy as np
+
+from .._memory import require_memory
+from .._progress import Report
+from .._typing import Floats
+from ._bags import Bags, BagsLike, as_bags
+from ._checks import check_choice, check_number
+from ._runtime import core, native
+
+KINDS = ("max", "min", "average")
+
+
+def hausdorff(bags: BagsLike, others: BagsLike | None = None, *, kind: str = "max") -> Floats:
+    """Compute the Hausdorff distance from each of `bags` to each of `others`.
+
+    Take, for every instance of either bag, its Euclidean distance to the nearest instance of the
+    other. The result is the largest of these, the least, or their mean. Only "max" is a metric.
+    Time is proportional to the product of the numbers of instances, but their distances are never
+    held: beyond the result and a stacked copy of the bags, a thread needs about a megabyte.
+
+    Parameters
+    ----------
+    bags : sequence of m arrays of shape (n_instances, d)
+    others : sequence of n arrays of shape (n_instances, d), default: `bags`
+    kind : {"max", "min", "average"}, default="max"
+
+    Returns
+    -------
+    ndarray of shape (m, n)
+        float32 if all bags are, else float64; the arithmetic is float64 either way. Equal bags
+        are at distance exactly 0. Without `others` the matrix is exactly symmetric.
+
+    Examples
+    --------
+    >>> hausdorff([[[0.0], [4.0]], [[1.0]]])
+    array([[0., 3.],
+           [3., 0.]])
+    """
+    check_choice(kind, "kind", KINDS)
+    return compare_bags(bags, others, kind)
+
+
+def set_kernel(bags: BagsLike, others: BagsLike | None = None, *, gamma: float) -> Floats:
+    """Compute the mean of ``exp(-gamma |a - b|^2)`` over the instances of each pair of bags."""
+    return compare_bags(bags, others, "gaussian", gamma=check_number(gamma, "gamma", zero=True))
+
+
+def self_similarity(bags: Bags, *, gamma: float) -> Floats:
+    """Compute the diagonal of `set_kernel`, in float64."""
+    with native() as context:
+        diagonal: Floats = core.self_similarity(context, bags.instances, bags.offsets, gamma)
+    return diagonal
+
+
+def compare_bags(
+    bags: BagsLike,
+    others: BagsLike | None,
+    measure: str,
+    *,
+    gamma: float = 0.0,
+    report: Report | None = None,
+) -> Floats:
+    """Compute one of the core's measures, a kind of distance or "gaussian", for each pair."""
+    left = as_bags(bags, "bags")
+    right = left if others is None else as_bags(others, "others")
+    if left.instances.shape[1] != right.instances.shape[1]:
+        raise ValueError(
+            f"Bag 0 of bags has {left.instances.shape[1]} features, but bag 0 of others has "
+            f"{right.instances.shape[1]}. They must be the same."
+        )
+    dtype = np.result_type(left.instances, right.instances)
+    require_memory(
+        len(left) * len(right) * dtype.itemsize,
+        f"A {len(left):,} x {len(right):,} matrix of bags",
+        "Pass bags in blocks, with others fixed.",
+    )
+    out = np.empty((len(left), len(right)), dtype)
+    x, z = (side.instances.astype(dtype, copy=False) for side in (left, right))
+    chosen = getattr(core.BagMeasure, measure)
+    with native(report) as context:
+        core.compare_bags(
+            context, x, left.offsets, z, right.offsets, others is None, chosen, gamma, out
+        )
+    return out

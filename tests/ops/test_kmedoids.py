@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from scipy.spatial.distance import cdist
+from sklearn.metrics import pairwise_distances
+from threadpoolctl import threadpool_limits
+
+from ambilearn.ops import kmedoids
+
+
+def points(count, seed=0, tied=False):
+    rows = np.random.default_rng(seed).normal(size=(count, 2))
+    rows = rows.round() if tied else rows
+    return cdist(rows, rows)
+
+
+def best_after_one_swap(D, medoids):
+    rests = (
+        D[np.delete(medoids, slot)].min(axis=0, initial=np.inf) for slot in range(len(medoids))
+    )
+    return min(np.minimum(D, rest).sum(axis=1, dtype=np.float64).min() for rest in rests)
+
+
+@given(st.integers(1, 140), st.floats(0, 1), st.integers(0, 99), st.booleans(), st.booleans())
+def test_no_swap_improves_the_result(count, share, seed, tied, single):
+    D = points(count, seed, tied).astype(np.float32 if single else np.float64)
+    n_clusters = max(1, round(share * count))
+    found = kmedoids(D, n_clusters, random_state=seed)
+
+    assert found.converged
+    assert len(found.medoids) == n_clusters
+    assert (np.diff(found.medoids) > 0).all()
+    assert found.loss == pytest.approx(D[found.medoids].min(axis=0).sum(dtype=np.float64))
+    assert best_after_one_swap(D, found.medoids) >= found.loss * (1 - 1e-9)
+    expected = D[found.medoids].argmin(axis=0)
+    expected[found.medoids] = np.arange(n_clusters)
+    assert_array_equal(found.labels, expected)
+
+
+@pytest.mark.parametrize(("n_clusters", "tied"), [(3, False), (40, True), (520, False)])
+def test_several_batches_on_one_thread_and_two(n_clusters, tied):
+    D = points(700, tied=tied)
+    results = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            results.append(kmedoids(D, n_clusters, random_state=3))
+    assert_array_equal(results[0].medoids, results[1].medoids)
+    assert_array_equal(results[0].labels, results[1].labels)
+    assert best_after_one_swap(D, results[0].medoids) >= results[0].loss * (1 - 1e-9)
+
+
+def test_identical_points_leave_no_cluster_empty():
+    found = kmedoids(np.zeros((3, 3)), 2, random_state=0)
+    assert found.loss == 0
+    assert set(found.labels) == {0, 1}
+
+
+def test_other_layouts_and_asymmetry_by_rounding_are_read():
+    rows = np.random.default_rng(0).normal(size=(60, 5))
+    D = cdist(rows, rows)
+    expected = kmedoids(D, 5, random_state=0).medoids
+    for form in (D.tolist(), D.T, np.repeat(D, 2, axis=1)[:, ::2], pairwise_distances(rows)):
+        assert_array_equal(kmedoids(form, 5, random_state=0).medoids, expected)
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "message"),
+    [
+        ((70, 3), np.nan, "NaN in row 70, column 3"),
+        ((3, 70), np.inf, "infinity in row 3, column 70"),
+        ((40, 41), -1, "negative distance for point 40"),
+        ((50, 50), 1, r"D\[50, 50\] is not 0"),
+        ((79, 35), 99, "not symmetric in row 35"),
+    ],
+)
+def test_an_improper_entry_is_named(place, value, message):
+    D = points(80)
+    D[place] = value
+    with pytest.raises(ValueError, match=message):
+        kmedoids(D, 2)
+
+
+def test_bad_shapes_are_named():
+    with pytest.raises(ValueError, match="square"):
+        kmedoids(np.zeros((2, 3)), 1)
+    with pytest.raises(ValueError, match="only 4 points"):
+        kmedoids(points(4), 5)
+    with pytest.raises(ValueError, match="n_clusters must be"):
+        kmedoids(points(4), 0)
