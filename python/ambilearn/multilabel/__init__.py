@@ -2,8 +2,9 @@
 
 from ._emc import EMC
 from ._faie import FaIE
+from ._insdif import InsDif
 from ._lift import LIFT
 from ._mlknn import MLKNN
 from ._slrm import SLRM
 
-__all__ = ["EMC", "LIFT", "MLKNN", "SLRM", "FaIE"]
+__all__ = ["EMC", "LIFT", "MLKNN", "SLRM", "FaIE", "InsDif"]

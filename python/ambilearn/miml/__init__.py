@@ -1,0 +1,11 @@
+"""Multi-instance multi-label learning: each sample is a bag of instances, with several labels."""
+
+from ._dmimlsvm import DMIMLSVM
+from ._m3miml import M3MIML
+from ._mimlboost import MIMLBoost
+from ._mimlknn import MIMLKNN
+from ._mimlsvm import MIMLSVM
+from ._scaler import BagScaler
+from ._subcod import SubCod
+
+__all__ = ["DMIMLSVM", "M3MIML", "MIMLKNN", "MIMLSVM", "BagScaler", "MIMLBoost", "SubCod"]

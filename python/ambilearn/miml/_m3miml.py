@@ -1,0 +1,111 @@
+"""M3MIML: a bag scores as its best instance, with a large margin."""
+
+import numpy as np
+
+from .._kernel_ridge import KernelModel, kernel_gamma
+from .._memory import require_memory
+from .._parameters import one_of
+from .._progress import Report
+from .._typing import Floats
+from ..ops._bag_svm import VARIABLE, BagDual, margin_variables
+from ..ops._bags import Bags
+from ._base import InstanceModel
+from ._landmarks import support_model
+from ._learners import Hyperplanes
+
+
+class M3MIML(InstanceModel):
+    """Maximum-margin MIML (Zhang and Zhou, 2008).
+
+    Each label has a function f of instances, and a bag's score is the largest f among its own.
+    f minimises ``|w|^2 / 2 + C * (sum of hinge losses)``, with one loss for the mean of f over each
+    positive bag, and one for each instance of each negative bag. That is an SVM for each label,
+    solved here to optimality. Time grows about as the square of the number of instances; memory
+    is linear, plus a cache of at most 600 MB.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of a margin error.
+    kernel : {"gaussian", "linear"}, default="gaussian"
+    bandwidth : float, default=1.0
+        The Gaussian kernel's width, as a multiple of the mean distance between instances.
+    tol : float, default=1e-3
+        The largest violation of the optimality conditions, in units of the margin.
+    at_least_one : bool, default=True
+        Give a bag with no positive score its best label (the T-criterion).
+    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
+        See `BagScaler`.
+    verbose : bool, default=False
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_labels,)
+
+    Notes
+    -----
+    Departure: the authors' code stops after five Frank-Wolfe steps, far from the optimum.
+
+    Examples
+    --------
+    >>> bags = [[[0.0], [5.0]], [[5.1]], [[0.1]], [[0.2], [-0.1]]]
+    >>> model = M3MIML(kernel="linear", C=10).fit(bags, [[1], [1], [0], [0]])
+    >>> model.instance_scores([[[0.0], [4.0]]])[0] > 0
+    array([[False],
+           [ True]])
+    """
+
+    _rules = InstanceModel._rules | {"kernel": one_of("gaussian", "linear")}
+
+    model_: KernelModel | Hyperplanes
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: str = "gaussian",
+        bandwidth: float = 1.0,
+        tol: float = 1e-3,
+        at_least_one: bool = True,
+        scaling: str | None = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.bandwidth = bandwidth
+        self.tol = tol
+        self.at_least_one = at_least_one
+        self.scaling = scaling
+        self.verbose = verbose
+
+    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
+        count = len(bags.instances)
+        n_bytes = 3 * VARIABLE.itemsize * count * signs.shape[1]
+        require_memory(n_bytes, "M3MIML's dual problem", "Fit fewer labels at a time.")
+        pools = []
+        for targets in signs.T:
+            negatives = np.flatnonzero(bags.repeat(targets) < 0)
+            objects = np.append(negatives, count + np.flatnonzero(targets > 0))
+            pools.append(margin_variables(objects, np.where(objects < count, -self.C, self.C)))
+
+        if self.kernel == "linear":
+            # The bias absorbs a shift, and centred rows lose less in the kernel's precision.
+            gamma, centre = None, bags.instances.mean(axis=0, dtype=np.float64)
+            bags = Bags(bags.instances - centre, bags.offsets)
+        else:
+            gamma = kernel_gamma(bags.instances, self.bandwidth)
+        sizes = np.array([len(pool) for pool in pools])
+        found = BagDual(bags, gamma=gamma, unit=False).solve(
+            np.concatenate(pools), sizes, 1, tol=self.tol, report=report
+        )
+        if gamma is None:
+            normals = bags.instances.T @ found.weights
+            self.model_ = Hyperplanes(normals, found.levels - centre @ normals)
+        else:
+            self.model_ = support_model(bags.instances, gamma, found.weights, found.levels)
+
+    def _decide(self, bags: Bags) -> Floats:
+        return bags.reduce(np.maximum, self._score_instances(bags.instances))
+
+    def _score_instances(self, instances: Floats) -> Floats:
+        return self.model_.predict(instances)

@@ -1,0 +1,150 @@
+"""MIMLBoost: every (bag, label) pair is a binary bag, and boosting combines instance SVMs."""
+
+import numpy as np
+from scipy import optimize
+from sklearn.utils import check_random_state, gen_batches
+
+from .._kernel_ridge import KernelModel, kernel_gamma
+from .._memory import require_memory
+from .._progress import Report
+from .._typing import Floats, Seed
+from ..ops._bags import Bags
+from ..ops._hinge_svm import hinge_svms
+from ._base import InstanceModel
+from ._landmarks import LandmarkFeatures, draw
+
+_BLOCK_ROWS = 4096
+# The vote of a learner that gets most of every bag right, for which the formula has no bound.
+_LARGEST_VOTE = 10.0
+
+
+class MIMLBoost(InstanceModel):
+    """MIML by way of multi-instance learning (Zhou and Zhang, 2006).
+
+    Every pair of a bag and a label is a binary bag with a weight W. Each round fits an SVM h to
+    all instances, which inherit their bag's target and share its weight. With e the share of a
+    binary bag's instances that h gets wrong, h's vote c minimises ``sum W exp((2 e - 1) c)``, and
+    the terms of that sum are the next weights. A bag's score is the mean vote of its instances.
+    A round costs O(n T n_landmarks) for n instances and T labels.
+
+    Parameters
+    ----------
+    max_iter : int, default=25
+        The most rounds. Boosting ends sooner if a learner is no better than chance, or gets most
+        of every bag right.
+    C : float, default=1.0
+        The SVMs' cost of a margin error, for an instance of average weight.
+    bandwidth : float, default=1.0
+        The kernel's width, as a multiple of the mean distance between instances.
+    n_landmarks : int, default=1000
+        The SVMs are combinations of this many random instances, or of all if there are fewer.
+    at_least_one : bool, default=True
+        Give a bag with no positive score its best label (the T-criterion).
+    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
+        See `BagScaler`.
+    random_state : int, RandomState or None, default=None
+        Seeds the landmarks.
+    verbose : bool, default=False
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_labels,)
+    n_iter_ : int
+        Rounds kept.
+    votes_ : ndarray of shape (n_iter_,)
+        Each round's c.
+
+    Notes
+    -----
+    The paper's kernel on (instance, label) pairs is an instance kernel times a label kernel. Here
+    the label kernel is the identity, so that the order of labels does not matter and the SVM on
+    n T points falls into T on n points, which share one set of features for all rounds. Further
+    departures: weights are costs, not a resampling; the first learner, and one that ends the
+    boosting by being right, are kept; and scores are scaled to lie between -1 and 1.
+
+    Examples
+    --------
+    >>> bags = [[[0.0], [1.0]], [[0.1]], [[5.0], [6.0]], [[5.5]]]
+    >>> Y = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> MIMLBoost(random_state=0).fit(bags, Y).predict([[[5.2], [5.9]]])
+    array([[0, 1]])
+    """
+
+    def __init__(
+        self,
+        *,
+        max_iter: int = 25,
+        C: float = 1.0,
+        bandwidth: float = 1.0,
+        n_landmarks: int = 1000,
+        at_least_one: bool = True,
+        scaling: str | None = "auto",
+        random_state: Seed = None,
+        verbose: bool = False,
+    ) -> None:
+        self.max_iter = max_iter
+        self.C = C
+        self.bandwidth = bandwidth
+        self.n_landmarks = n_landmarks
+        self.at_least_one = at_least_one
+        self.scaling = scaling
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
+        count, sizes = len(bags.instances), bags.sizes[:, None]
+        require_memory(64 * count * signs.shape[1], "Boosting", "Use MIMLSVM instead.")
+        features = self._features(bags.instances)
+        targets = bags.repeat(signs)
+        weights = np.full(signs.shape, 1 / signs.size)
+        learners: list[Floats] = []
+        votes: list[float] = []
+        duals = None
+        for turn in range(self.max_iter):
+            costs = self.C * targets.size * bags.repeat(signs * weights / sizes)
+            learner, duals = hinge_svms(features.values, costs, tol=0.1, start=duals)
+            wrong = (features.values @ learner.astype(np.float32) > 0) != (targets > 0)
+            excess = 2 * bags.reduce(np.add, wrong.astype(np.float64)) / sizes - 1
+            vote = _best_vote(weights, excess)
+            if vote > 0 or not votes:
+                learners.append(learner)
+                votes.append(vote or 1.0)
+            if vote == 0 or excess.max() <= 0:
+                break
+            weights *= np.exp(excess * vote)
+            weights /= weights.sum()
+            report((turn + 1) / self.max_iter)
+        self.model_: KernelModel = features.model(np.hstack(learners))
+        self.votes_, self.n_iter_ = np.array(votes), len(votes)
+
+    def _features(self, instances: Floats) -> LandmarkFeatures:
+        random = check_random_state(self.random_state)
+        landmarks = instances[draw(len(instances), self.n_landmarks, random)]
+        gamma = kernel_gamma(landmarks, self.bandwidth)
+        features = LandmarkFeatures(landmarks, len(instances), gamma=gamma)
+        for block in gen_batches(len(instances), _BLOCK_ROWS):
+            features.fill(block, instances[block])
+        return features
+
+    def _decide(self, bags: Bags) -> Floats:
+        return bags.reduce(np.add, self._score_instances(bags.instances)) / bags.sizes[:, None]
+
+    def _score_instances(self, instances: Floats) -> Floats:
+        shares, blocks = self.votes_ / self.votes_.sum(), []
+        for block in gen_batches(len(instances), _BLOCK_ROWS):
+            verdicts = np.where(self.model_.predict(instances[block]) > 0, 1.0, -1.0)
+            blocks.append(shares @ verdicts.reshape(len(verdicts), len(shares), -1))
+        return np.vstack(blocks)
+
+
+def _best_vote(weights: Floats, excess: Floats) -> float:
+    """The c between 0 and the cap that minimises ``sum(weights * exp(excess * c))``."""
+
+    def slope(vote: float) -> float:
+        return float(np.sum(weights * excess * np.exp(excess * vote)))
+
+    if slope(0) >= -1e-9:
+        return 0.0
+    if slope(_LARGEST_VOTE) <= 0:
+        return _LARGEST_VOTE
+    return float(optimize.brentq(slope, 0, _LARGEST_VOTE))

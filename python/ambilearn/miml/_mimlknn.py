@@ -1,0 +1,124 @@
+"""MIML-kNN: least squares on the label counts of a bag's neighbours and citers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from .._parameters import count_or_zero, one_of
+from .._progress import Report
+from .._state import State
+from .._typing import Floats
+from ..ops._bags import Bags
+from ..ops._hausdorff import KINDS, hausdorff
+from ._base import MIMLModel
+
+_BLOCK_DISTANCES = 2**22
+
+
+@dataclass(frozen=True)
+class CitationTable(State):
+    """The training bags, their labels, how far each one cites, and the weights of the counts."""
+
+    bags: Bags
+    labels: Floats
+    reach: Floats
+    weights: Floats
+
+    def __post_init__(self) -> None:
+        self._check_shapes(labels="bags labels", reach="bags", weights="labels labels")
+        if len(self.bags) != len(self.labels):
+            raise ValueError("CitationTable has other numbers of bags and of label rows.")
+
+
+class MIMLKNN(MIMLModel):
+    """Nearest neighbours for MIML (Zhang, 2010).
+
+    A bag's voters are its nearest training bags, and the training bags that count it among their
+    own nearest (its citers). Least squares maps the voters' count of each label to targets of -1
+    and +1. Time is O(n^2 d) for n instances; memory is linear, as distances come in blocks.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=10
+        The paper's r. Ties go to the earlier training bag.
+    n_citers : int, default=20
+        The paper's c: each training bag cites this many of its nearest.
+    distance : {"average", "max", "min"}, default="average"
+        The kind of Hausdorff distance.
+    at_least_one : bool, default=True
+        Give a bag with no positive score its best label (the T-criterion).
+    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
+        See `BagScaler`.
+    verbose : bool, default=False
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_labels,)
+
+    Notes
+    -----
+    Departure from the paper: with few bags, both counts are capped at half of them, since voters
+    that include every bag say nothing.
+
+    Examples
+    --------
+    >>> bags = [[[0.0], [1.0]], [[0.1]], [[5.0], [6.0]], [[5.5]]]
+    >>> Y = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> MIMLKNN(n_neighbors=1, n_citers=1).fit(bags, Y).predict([[[5.2], [5.9]]])
+    array([[0, 1]])
+    """
+
+    _rules = MIMLModel._rules | {"n_citers": count_or_zero, "distance": one_of(*KINDS)}
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 10,
+        n_citers: int = 20,
+        distance: str = "average",
+        at_least_one: bool = True,
+        scaling: str | None = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_citers = n_citers
+        self.distance = distance
+        self.at_least_one = at_least_one
+        self.scaling = scaling
+        self.verbose = verbose
+
+    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
+        labels = signs.clip(min=0)
+        counts, reach = np.zeros(labels.shape), np.zeros(len(bags))
+        for place, block in bags.blocks(1 + _BLOCK_DISTANCES // len(bags)):
+            distances = hausdorff(block, bags, kind=self.distance)
+            np.fill_diagonal(distances[:, place], np.inf)
+            counts[place] += _nearest(distances, self.n_neighbors)[0] @ labels
+            if self.n_citers:
+                cited, reach[place] = _nearest(distances, self.n_citers)
+                counts += np.asarray(cited.T @ labels[place])
+            report(place.stop / len(bags))
+        weights = np.linalg.lstsq(counts, signs, rcond=None)[0]
+        self.table_ = CitationTable(bags, labels, reach, weights)
+
+    def _decide(self, bags: Bags) -> Floats:
+        table = self.table_
+        counts = np.empty((len(bags), table.labels.shape[1]))
+        for place, block in bags.blocks(1 + _BLOCK_DISTANCES // len(table.bags)):
+            distances = hausdorff(block, table.bags, kind=self.distance)
+            # A new bag comes after the training bags, so it loses a tie, exact or by rounding.
+            citers = sparse.csr_array(distances < table.reach * (1 - 1e-6))
+            counts[place] = _nearest(distances, self.n_neighbors)[0] @ table.labels
+            counts[place] += citers @ table.labels
+        return counts @ table.weights
+
+
+def _nearest(distances: Floats, count: int) -> tuple[sparse.csr_array, Floats]:
+    """Mark the least entries of each row, the first on ties; also return the largest marked."""
+    count = min(count, max(1, (distances.shape[1] - 1) // 2))
+    edge = np.partition(distances, count - 1, axis=1)[:, count - 1 : count]
+    inside, tied = distances < edge, distances == edge
+    room = count - inside.sum(axis=1, keepdims=True)
+    inside |= tied & (tied.cumsum(axis=1, dtype=np.int32) <= room)
+    return sparse.csr_array(inside), edge[:, 0]

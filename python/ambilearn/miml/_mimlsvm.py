@@ -1,0 +1,141 @@
+"""MIMLSVM: bags become their distances to medoid bags, and each label gets an SVM on those."""
+
+import numpy as np
+from sklearn.svm import SVC
+from sklearn.utils import check_random_state
+
+from .._kernel_ridge import KernelModel, kernel_gamma
+from .._memory import require_memory
+from .._parameters import one_of
+from .._progress import Report
+from .._typing import Floats, Seed
+from ..ops._bags import Bags
+from ..ops._gaussian import gaussian_kernel
+from ..ops._hausdorff import KINDS, hausdorff
+from ..ops._hinge_svm import hinge_svms
+from ._base import MIMLModel
+from ._landmarks import LandmarkFeatures, draw, support_model
+from ._medoids import choose_medoids, choose_mode
+
+
+class MIMLSVM(MIMLModel):
+    """MIML by way of multi-label learning (Zhou and Zhang, 2006).
+
+    k-medoids under the Hausdorff distance picks k training bags. Every bag becomes its k distances
+    to them, and each label gets a Gaussian SVM on those rows. The cost is that of the distances,
+    O(n^2 d) for n instances, and of the SVMs; in approximate mode it is linear in the bags.
+
+    Parameters
+    ----------
+    cluster_ratio : float, default=0.2
+        k, as a share of the bags that are clustered; at least 10, or half of them.
+    distance : {"average", "max", "min"}, default="average"
+        The kind of Hausdorff distance. "max" is the paper's, and one stray instance decides it.
+    C : float, default=10.0
+        The cost of a margin error.
+    bandwidth : float, default=1.0
+        The kernel's width, as a multiple of the mean distance between rows.
+    mode : {"auto", "exact", "approximate"}, default="auto"
+        "approximate" clusters a sample of 5,000 bags, and fits the SVMs to all bags through
+        `n_landmarks` of them. "auto" chooses it above 5,000 bags.
+    n_landmarks : int, default=1000
+        Used in approximate mode only.
+    at_least_one : bool, default=True
+        Give a bag with no positive score its best label (the T-criterion).
+    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
+        See `BagScaler`.
+    random_state : int, RandomState or None, default=None
+        Seeds the medoids and the samples.
+    verbose : bool, default=False
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_labels,)
+    mode_ : {"exact", "approximate"}
+
+    Notes
+    -----
+    Departures from the paper: the default distance; the medoids are improved by swaps, not only by
+    alternation; and the kernel's width follows the data, where the authors fix gamma at 0.2.
+
+    Examples
+    --------
+    >>> bags = [[[0.0], [1.0]], [[0.1]], [[5.0], [6.0]], [[5.5]]]
+    >>> Y = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> MIMLSVM(cluster_ratio=0.5, random_state=0).fit(bags, Y).predict([[[5.2], [5.9]]])
+    array([[0, 1]])
+    """
+
+    _rules = MIMLModel._rules | {"distance": one_of(*KINDS)}
+
+    def __init__(
+        self,
+        *,
+        cluster_ratio: float = 0.2,
+        distance: str = "average",
+        C: float = 10.0,
+        bandwidth: float = 1.0,
+        mode: str = "auto",
+        n_landmarks: int = 1000,
+        at_least_one: bool = True,
+        scaling: str | None = "auto",
+        random_state: Seed = None,
+        verbose: bool = False,
+    ) -> None:
+        self.cluster_ratio = cluster_ratio
+        self.distance = distance
+        self.C = C
+        self.bandwidth = bandwidth
+        self.mode = mode
+        self.n_landmarks = n_landmarks
+        self.at_least_one = at_least_one
+        self.scaling = scaling
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
+        random = check_random_state(self.random_state)
+        self.mode_ = choose_mode(self.mode, len(bags))
+        self.medoids_ = choose_medoids(
+            bags,
+            ratio=self.cluster_ratio,
+            distance=self.distance,
+            mode=self.mode_,
+            random=random,
+            report=lambda share: report(0.2 * share),
+        )
+        if self.mode_ == "exact":
+            self.model_ = self._fit_exactly(self._embed(bags), signs, report)
+        else:
+            self.model_ = self._fit_on_landmarks(bags, signs, random, report)
+
+    def _decide(self, bags: Bags) -> Floats:
+        return self.model_.predict(self._embed(bags))
+
+    def _embed(self, bags: Bags) -> Floats:
+        return hausdorff(bags, self.medoids_, kind=self.distance)
+
+    def _fit_exactly(self, rows: Floats, signs: Floats, report: Report) -> KernelModel:
+        require_memory(8 * len(rows) ** 2, "The SVMs' kernel", 'Set mode="approximate".')
+        gamma = kernel_gamma(rows, self.bandwidth)
+        kernel = gaussian_kernel(rows.astype(np.float64, copy=False), gamma=gamma)
+        weights, bias = np.zeros(signs.shape), np.zeros(signs.shape[1])
+        for label, targets in enumerate(signs.T):
+            svm = SVC(C=self.C, kernel="precomputed", random_state=0).fit(kernel, targets)
+            weights[svm.support_, label], bias[label] = svm.dual_coef_[0], svm.intercept_[0]
+            report(0.3 + 0.7 * (label + 1) / len(bias))
+        return support_model(rows, gamma, weights, bias)
+
+    def _fit_on_landmarks(
+        self, bags: Bags, signs: Floats, random: np.random.RandomState, report: Report
+    ) -> KernelModel:
+        landmarks = self._embed(bags.take(draw(len(bags), self.n_landmarks, random)))
+        gamma = kernel_gamma(landmarks, self.bandwidth)
+        features = LandmarkFeatures(landmarks, len(bags), gamma=gamma)
+        for place, block in bags.blocks():
+            features.fill(place, self._embed(block))
+            report(0.2 + 0.6 * place.stop / len(bags))
+        weights, _ = hinge_svms(
+            features.values, self.C * signs, tol=0.05, report=lambda done: report(0.8 + 0.2 * done)
+        )
+        return features.model(weights)

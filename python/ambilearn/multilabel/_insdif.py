@@ -1,0 +1,136 @@
+"""InsDif: a row becomes the bag of its differences from each label's prototype."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._memory import require_memory
+from .._progress import Report, progress_bar
+from .._typing import Floats, Seed
+from ..miml._base import CERTAIN
+from ..miml._learners import label_scores, seeded_copy
+from ..miml._medoids import choose_medoids, choose_mode
+from ..ops._bags import Bags
+from ..ops._hausdorff import hausdorff
+from ._base import MultiLabelModel
+
+
+class InsDif(MultiLabelModel):
+    """Instance differentiation (Zhang and Zhou, 2007).
+
+    A label's prototype is the mean of its rows. A row x becomes the bag of x minus each prototype,
+    and a MIML learner takes over. The paper's learner picks k medoid bags, and fits least squares
+    from the Hausdorff distances to them to targets of -1 and +1.
+
+    The bags of two rows are translates of each other, so their Hausdorff distance is exactly the
+    Euclidean distance between the rows. The default form therefore builds no bags, and costs
+    O(m^2 d + m k^2) for m rows, whatever the number of labels.
+
+    Parameters
+    ----------
+    estimator : MIML estimator or None, default=None
+        Any learner from `ambilearn.miml`, or your own; None is the paper's.
+    cluster_ratio : float, default=0.2
+        k, as a share of the rows that are clustered; at least 10, or half of them. Not used with
+        `estimator`.
+    mode : {"auto", "exact", "approximate"}, default="auto"
+        "approximate" clusters a sample of 5,000 rows; "auto" chooses it above that many. The
+        least squares use all rows. Not used with `estimator`.
+    at_least_one : bool, default=False
+        Give a row with no positive score its best label (the T-criterion).
+    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
+        "auto" is "standard".
+    random_state : int, RandomState or None, default=None
+        Seeds the medoids, or `estimator` if it has no seed of its own.
+    verbose : bool, default=False
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_labels,)
+    mode_ : {"exact", "approximate"}
+    prototypes_ : ndarray of shape (n_prototypes, n_features)
+        With `estimator` only: one for each label that some row has, after scaling.
+    estimator_ : the fitted copy of `estimator`, or None
+
+    Notes
+    -----
+    Departure from the paper: the medoids are improved by swaps, not only by alternation.
+
+    Examples
+    --------
+    >>> X, Y = [[0.0], [0.2], [5.0], [5.2]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> InsDif(cluster_ratio=0.5, random_state=0).fit(X, Y).predict([[4.8]])
+    array([[0, 1]])
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        cluster_ratio: float = 0.2,
+        mode: str = "auto",
+        at_least_one: bool = False,
+        scaling: str | None = "auto",
+        random_state: Seed = None,
+        verbose: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.cluster_ratio = cluster_ratio
+        self.mode = mode
+        self.at_least_one = at_least_one
+        self.scaling = scaling
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, rows: Floats, labels: Floats) -> None:
+        random = check_random_state(self.random_state)
+        with progress_bar("InsDif", show=self.verbose) as report:
+            if self.estimator is None:
+                self.estimator_, self.mode_ = None, choose_mode(self.mode, len(rows))
+                self._fit_least_squares(Bags.of_rows(rows), 2 * labels - 1, random, report)
+                return
+            # If no row has any label, the mean of all rows stands in.
+            members = labels[:, labels.any(axis=0)] if labels.any() else np.ones((len(rows), 1))
+            self.prototypes_ = members.T @ rows / members.sum(axis=0)[:, None]
+            self.estimator_, self.mode_ = seeded_copy(self.estimator, None, random), "exact"
+            bags = self._differences(rows)
+            self.estimator_.fit(bags.split(bags.instances), labels.astype(np.int64))
+
+    def _fit_least_squares(
+        self, rows: Bags, signs: Floats, random: np.random.RandomState, report: Report
+    ) -> None:
+        self.medoids_ = choose_medoids(
+            rows,
+            ratio=self.cluster_ratio,
+            distance="min",
+            mode=self.mode_,
+            random=random,
+            report=lambda share: report(share / 2),
+        )
+        count = len(self.medoids_)
+        gram, moments = np.zeros((count, count)), np.zeros((count, signs.shape[1]))
+        for place, block in rows.blocks():
+            distances = self._distances(block)
+            gram += distances.T @ distances
+            moments += distances.T @ signs[place]
+            report(0.5 + 0.5 * place.stop / len(rows))
+        self.weights_ = np.linalg.pinv(gram, 1e-13, hermitian=True) @ moments
+        varies = (signs != signs[0]).any(axis=0)
+        self.constant_scores_ = np.where(varies, 0.0, CERTAIN * signs[0])
+
+    def _decide(self, rows: Floats) -> Floats:
+        if self.estimator_ is not None:
+            return label_scores(self.estimator_, self._differences(rows))
+        scores = self._distances(Bags.of_rows(rows)) @ self.weights_
+        return np.where(self.constant_scores_ == 0, scores, self.constant_scores_)
+
+    def _distances(self, rows: Bags) -> Floats:
+        # Between bags of one, every kind is the Euclidean distance, and "min" is the quickest.
+        return hausdorff(rows, self.medoids_, kind="min").astype(np.float64, copy=False)
+
+    def _differences(self, rows: Floats) -> Bags:
+        size = len(self.prototypes_)
+        require_memory(3 * rows.nbytes * size, "A bag for each row", "Leave estimator as None.")
+        instances = (rows[:, None, :] - self.prototypes_).reshape(-1, rows.shape[1])
+        return Bags(instances, size * np.arange(len(rows) + 1))

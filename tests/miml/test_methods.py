@@ -1,0 +1,94 @@
+"""MIMLSVM, MIMLKNN, MIMLBoost and BagScaler against plain statements of what they do."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
+from sklearn.svm import SVC
+
+from ambilearn.miml import MIMLKNN, MIMLSVM, BagScaler, MIMLBoost, _medoids, _mimlknn
+from ambilearn.ops import hausdorff
+from tests.miml.planted import planted_bags
+
+BAGS, Y, _ = planted_bags(80)
+NEW_BAGS, NEW_Y, _ = planted_bags(50, seed=1)
+
+
+@pytest.mark.parametrize("distance", ["max", "average"])
+def test_mimlsvm_is_an_svm_on_distances_to_medoids(distance):
+    model = MIMLSVM(distance=distance, C=3, scaling=None, random_state=0).fit(BAGS, Y)
+    assert (len(model.medoids_), model.mode_) == (16, "exact")
+    rows, new = (hausdorff(bags, model.medoids_, kind=distance) for bags in (BAGS, NEW_BAGS))
+    svm = SVC(C=3, gamma=model.model_.gamma)
+    expected = [svm.fit(rows, labels).decision_function(new) for labels in Y.T]
+    assert_allclose(model.decision_function(NEW_BAGS).T, expected, atol=5e-3)
+
+
+def test_mimlsvm_samples_its_medoids_past_the_limit(monkeypatch):
+    exact = MIMLSVM(random_state=0).fit(BAGS, Y)
+    monkeypatch.setattr(_medoids, "EXACT_BAG_LIMIT", 50)
+    model = MIMLSVM(random_state=0).fit(BAGS, Y)
+    assert (len(model.medoids_), model.mode_) == (10, "approximate")
+    assert model.score(NEW_BAGS, NEW_Y) > exact.score(NEW_BAGS, NEW_Y) - 0.03
+    assert len(model.set_params(mode="exact").fit(BAGS, Y).medoids_) == 16
+
+
+@pytest.mark.parametrize("block", [2**22, 500])
+@pytest.mark.parametrize("n_citers", [0, 5])
+def test_mimlknn_counts_neighbours_and_citers(block, n_citers, monkeypatch):
+    monkeypatch.setattr(_mimlknn, "_BLOCK_DISTANCES", block)
+    bags = BAGS[:70] + BAGS[:10]  # equal bags with other labels, so that ties matter
+    training = hausdorff(bags, bags, kind="average") + np.diag(np.full(80, np.inf))
+    ranks = np.argsort(training, axis=1, kind="stable")
+    counts = [
+        Y[ranks[i, :3]].sum(axis=0) + Y[(ranks[:, :n_citers] == i).any(axis=1)].sum(axis=0)
+        for i in range(80)
+    ]
+    weights = np.linalg.pinv(np.array(counts, float)) @ (2 * Y - 1)
+    expected = [
+        Y[np.argsort(row, kind="stable")[:3]].sum(axis=0)
+        + Y[(training <= row[:, None]).sum(axis=1) < n_citers].sum(axis=0)
+        for row in hausdorff(NEW_BAGS, bags, kind="average")
+    ]
+    model = MIMLKNN(n_neighbors=3, n_citers=n_citers, scaling=None).fit(bags, Y)
+    assert_allclose(model.decision_function(NEW_BAGS), expected @ weights, atol=1e-9)
+
+
+def test_each_vote_of_mimlboost_minimises_the_exponential_loss():
+    model = MIMLBoost(max_iter=4, scaling=None, random_state=0).fit(BAGS, Y)
+    assert model.n_iter_ == 4
+    verdicts = [np.sign(model.model_.predict(bag)).mean(axis=0).reshape(4, 3) for bag in BAGS]
+    margins = np.stack(verdicts, axis=1) * (2 * Y - 1)
+    total = np.zeros(Y.shape)
+    for vote, margin in zip(model.votes_, margins, strict=True):
+        losses = [np.exp(-total - (vote + shift) * margin).sum() for shift in (-0.01, 0, 0.01)]
+        assert np.argmin(losses) == 1
+        total += vote * margin
+    assert_allclose(model.decision_function(BAGS) * (2 * Y - 1), total / model.votes_.sum())
+
+
+def test_mimlboost_keeps_a_perfect_first_learner():
+    bags, labels = [[[0.0]], [[0.1]], [[5.0]], [[5.1]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+    model = MIMLBoost(at_least_one=False).fit(bags, labels)
+    assert model.n_iter_ == 1
+    assert_array_equal(model.predict(bags), labels)
+
+
+@pytest.mark.parametrize(
+    ("scaling", "peer"),
+    [
+        ("auto", StandardScaler()),
+        ("standard", StandardScaler()),
+        ("minmax", MinMaxScaler()),
+        ("unit", Normalizer()),
+    ],
+)
+def test_bag_scaler_scales_the_pooled_instances(scaling, peer):
+    scaled = BagScaler(scaling).fit(BAGS).transform(NEW_BAGS)
+    assert [len(bag) for bag in scaled] == [len(bag) for bag in NEW_BAGS]
+    assert_allclose(np.vstack(scaled), peer.fit(np.vstack(BAGS)).transform(np.vstack(NEW_BAGS)))
+
+
+def test_word_counts_get_unit_length():
+    counts = np.random.default_rng(0).poisson(0.1, (10, 4, 100))
+    assert_allclose(np.linalg.norm(BagScaler().fit_transform(counts), axis=2), 1)
