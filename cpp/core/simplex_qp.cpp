@@ -56,7 +56,10 @@ class Solver {
       const bool same_face = ((target.array() > 0) == (point_.array() > 0)).all();
       step_towards(target);
       // While the face is still changing, solving it closely would be wasted.
-      descend_on_face(std::max(0.3 * tolerance, (same_face ? 1e-4 : 0.05) * status.residual));
+      const double goal = std::max(0.3 * tolerance, (same_face ? 1e-4 : 0.05) * status.residual);
+      // A descent that a bound cut short goes on along the smaller face. Freeing entries at once
+      // instead would zigzag when H is nearly singular.
+      for (int cuts = 0; cuts < 100 && !descend_on_face(goal);) ++cuts;
     }
     solution.setZero();
     for_each_entry([&](Index row, Index entry) { solution(row, labels_[entry]) = point_[entry]; });
@@ -192,12 +195,13 @@ class Solver {
     return direction;
   }
 
-  void descend_on_face(double goal) {
+  // False if a bound cut the descent short.
+  bool descend_on_face(double goal) {
     Flags free(size());
     for_each_entry(
         [&](Index, Index entry) { free[entry] = point_[entry] > 0 && point_[entry] < 1; });
     const Entries direction = face_direction(free, goal);
-    if (largest(direction) == 0) return;
+    if (largest(direction) == 0) return true;
     double feasible = 1;
     for (Index entry = 0; entry < size(); ++entry) {
       if (direction[entry] < 0) feasible = std::min(feasible, -point_[entry] / direction[entry]);
@@ -205,9 +209,12 @@ class Solver {
     // Bend the path along the bounds, and shorten it until it descends. Up to the first bound it
     // must.
     for (double length = 1;; length = length < 1e-3 ? feasible : std::max(length / 4, feasible)) {
-      Entries target = (point_.array() > 0).select(point_ + length * direction, -1e3);
+      // An entry that lands on its bound, up to rounding, must stay there.
+      Entries target = point_ + length * direction;
+      target = (target.array().abs() > 1e-14 * point_.array()).select(target, -1e3);
       project(target);
-      if (step_towards(target, true) || length <= feasible) return;
+      if (step_towards(target, true)) return length == 1 && largest(direction) < 1;
+      if (length <= feasible) return true;
     }
   }
 

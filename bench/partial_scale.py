@@ -1,0 +1,41 @@
+"""Large generated partial-label problems, and one timed fit on them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ambilearn import partial
+from ambilearn._typing import Floats, Indices, Mask
+
+from .isolated import timed
+
+TEST_ROWS = 5000
+
+
+class Fit(NamedTuple):
+    seconds: float
+    mode: str
+    accuracy: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.mode}, test accuracy {self.accuracy:.3f}"
+
+
+def generate(rows: int, features: int, classes: int) -> tuple[Floats, Mask, Indices]:
+    """Overlapping round Gaussian classes, with one false candidate a row."""
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(classes, features)) * 4 / np.sqrt(features)
+    truth = random.integers(0, classes, rows)
+    X = random.normal(size=(rows, features))
+    X += centres[truth]
+    candidates = np.zeros((rows, classes), bool)
+    for labels in truth, (truth + random.integers(1, classes, rows)) % classes:
+        candidates[np.arange(rows), labels] = True
+    return X, candidates, truth
+
+
+def fit_generated(method: str, rows: int, features: int, classes: int) -> Fit:
+    """Fit the method with its defaults, and score it on further rows."""
+    X, candidates, truth = generate(rows + TEST_ROWS, features, classes)
+    model, seconds = timed(lambda: getattr(partial, method)().fit(X[:rows], candidates[:rows]))
+    return Fit(seconds, model.mode_, model.score(X[rows:], truth[rows:]))

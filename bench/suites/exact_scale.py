@@ -1,0 +1,29 @@
+"""Exact PL-SRD on generated data of Yahoo! News's shape, beside one Cholesky of that order."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import linalg
+
+from ..isolated import isolated, timed
+from ..partial_scale import fit_generated
+from ..timing import Result
+
+SLOW = True
+ROWS = 22_991
+
+
+def run() -> Iterator[Result]:
+    fit, peak = isolated(fit_generated, "PLSRD", ROWS, 163, 219)
+    subject = "PLSRD, 22,991 x 163, 219 classes"
+    yield Result(subject, "if exact", fit.mode == "exact", at_least=1, detail=str(fit))
+    yield Result(subject, "GB at the peak", peak, at_most=6.5)
+    floor, _ = isolated(cholesky_seconds, ROWS)
+    detail = f"{fit.seconds:.1f} s against {floor:.1f} s"
+    yield Result(subject, "x one Cholesky", fit.seconds / floor, at_most=6, detail=detail)
+
+
+def cholesky_seconds(order: int) -> float:
+    matrix = np.full((order, order), 0.5, order="F")
+    np.fill_diagonal(matrix, 1)
+    return timed(lambda: linalg.cho_factor(matrix, overwrite_a=True, check_finite=False))[1]

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits
+
+from ambilearn import datasets
+from ambilearn.ops._neighbors import nearest_neighbors
+from ambilearn.partial import PLSRD, _mode
+from ambilearn.partial._neighborhood import find_neighbors
+
+DIGITS, TRUTH = load_digits(return_X_y=True)
+CANDIDATES = np.asarray(datasets.make_candidates(TRUTH, p=0.7, r=3, random_state=0), bool)
+
+
+def approximate(X, Z=None, count=10):
+    return find_neighbors(X, Z, n_neighbors=count, mode="approximate", random_state=0)
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_the_index_finds_nearly_all_neighbours(offset):
+    X = DIGITS + offset
+    found, exact = approximate(X), nearest_neighbors(X, n_neighbors=10)
+    assert (found.distances <= exact.distances[:, -1:] + 1e-3).mean() > 0.95
+    assert_allclose(found.distances, np.linalg.norm(X[found.indices] - X[:, None], axis=2), 1e-4)
+    assert_array_equal(approximate(X).indices, found.indices)
+
+
+def test_new_rows_find_themselves_among_the_references():
+    queries = np.tile(DIGITS, (5, 1))
+    assert_array_equal(
+        approximate(queries, DIGITS).indices[:, 0], np.tile(np.arange(len(DIGITS)), 5)
+    )
+
+
+def test_a_row_with_many_copies_is_not_its_own_neighbour():
+    X = np.repeat(DIGITS[:20], 60, axis=0)
+    found = approximate(X)
+    assert (found.indices != np.arange(len(X))[:, None]).all()
+    assert_array_equal(X[found.indices[:, -1]], X)
+
+
+def test_the_default_switches_past_the_row_limit(monkeypatch):
+    monkeypatch.setattr(_mode, "EXACT_ROW_LIMIT", 100)
+    modes = [PLSRD().fit(DIGITS[:rows], CANDIDATES[:rows]).mode_ for rows in (100, 101)]
+    assert modes == ["exact", "approximate"]
+
+
+def test_the_approximate_mode_is_nearly_as_accurate():
+    train, test = slice(0, None, 2), slice(1, None, 2)
+    exact, rough = (
+        PLSRD(mode=mode, n_landmarks=600).fit(DIGITS[train], CANDIDATES[train])
+        for mode in ("exact", "approximate")
+    )
+    assert len(rough.model_.centers) == 600
+    assert rough.score(DIGITS[test], TRUTH[test]) >= exact.score(DIGITS[test], TRUTH[test]) - 0.01

@@ -1,0 +1,110 @@
+"""The core beside signals, forks, Python threads and the environment."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import ambilearn
+from ambilearn.ops._neighbors import nearest_neighbors
+from ambilearn.ops._runtime import core, thread_count
+from ambilearn.partial import PLSRD
+
+needs_openmp = pytest.mark.skipif(not core.has_openmp, reason="built without OpenMP")
+
+
+def run(program, **environment):
+    # The timeout only turns a hang into a failure.
+    return subprocess.run(
+        [sys.executable, "-c", program],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_ctrl_c_stops_kernels_that_would_run_for_hours(threads):
+    program = """
+import os, signal, threading, numpy as np
+from ambilearn import ops
+from ambilearn.ops._gaussian import mean_distance
+from ambilearn.ops._neighbors import nearest_neighbors
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X = np.random.default_rng(0).normal(size=(3_000_000, 2))
+for call in (
+    lambda: ops.sparse_graph(X[:200], 0.1, solver="admm", max_iter=10**12, tol=0),
+    lambda: mean_distance(X),
+    lambda: nearest_neighbors(X, n_neighbors=1),
+):
+    threading.Timer(0.4, os.kill, [os.getpid(), signal.SIGINT]).start()
+    try:
+        call()
+    except KeyboardInterrupt:
+        print("stopped", ops.gaussian_kernel(X[:500], gamma=0).sum())
+"""
+    assert run(program, OMP_NUM_THREADS=threads).stdout == "stopped 250000.0\n" * 3
+
+
+def test_progress_is_reported_and_its_exception_ends_the_kernel():
+    def report(share):
+        if share > 0:
+            raise InterruptedError(share)
+
+    with pytest.raises(InterruptedError) as stop:
+        nearest_neighbors(np.random.default_rng(0).random((10**6, 2)), n_neighbors=1, report=report)
+    assert 0 < stop.value.args[0] < 1
+
+
+@needs_openmp
+def test_a_forked_child_can_fit_after_its_parent_used_threads():
+    program = """
+import os, signal, numpy as np
+from ambilearn.partial import PLSRD
+X = np.random.default_rng(0).normal(size=(300, 5))
+fit = lambda: PLSRD().fit(X, X[:, 0] > 0).decision_function(X)
+expected = fit()
+if os.fork() == 0:
+    signal.alarm(200)
+    os._exit(0 if np.array_equal(fit(), expected) else 1)
+print(os.wait()[1])
+"""
+    assert run(program, OMP_NUM_THREADS="2").stdout == "0\n"
+
+
+def test_fits_from_several_threads_agree_and_leave_blas_as_it_was():
+    rng = np.random.default_rng(0)
+    X, candidates = rng.normal(size=(300, 20)), rng.random((300, 5)) < 0.4
+    candidates[:, 0] = True
+
+    def fit(_):
+        return PLSRD().fit(X, candidates).decision_function(X)
+
+    with threadpool_limits(2):
+        before, expected = threadpool_info(), fit(None)
+        with ThreadPoolExecutor(4) as pool:
+            for scores in pool.map(fit, range(8)):
+                assert_array_equal(scores, expected)
+        assert threadpool_info() == before
+
+
+@needs_openmp
+def test_thread_limits_are_obeyed():
+    with threadpool_limits(1):
+        assert thread_count() == 1
+    shown = run("import ambilearn; ambilearn.show_versions()", OMP_NUM_THREADS="3").stdout
+    assert "OpenMP: 3 thread(s)" in shown
+
+
+def test_the_instruction_set_is_shown_and_can_be_capped(capsys):
+    ambilearn.show_versions()
+    assert f"SIMD: {core.instruction_set}\n" in capsys.readouterr().out
+    program = "import ambilearn; ambilearn.show_versions()"
+    assert "SIMD: baseline\n" in run(program, AMBILEARN_SIMD="baseline").stdout
+    assert "must be baseline, avx2 or avx512" in run(program, AMBILEARN_SIMD="sse9").stderr

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
+
+from ambilearn._kernel_ridge import ExactRidge, KernelModel, NystromRidge
+
+RNG = np.random.default_rng(0)
+X, NEW, TARGETS = RNG.normal(size=(250, 6)), RNG.normal(size=(9, 6)), RNG.random((250, 3))
+SETTINGS = {"gamma": 0.2, "ridge": 0.05}
+
+
+def bordered_solution(rows, targets):
+    """Weights and bias from the optimality conditions, as one linear system."""
+    system = np.ones((len(rows) + 1,) * 2)
+    system[:-1, :-1], system[-1, -1] = rbf_kernel(rows, gamma=0.2) + 0.05 * np.eye(len(rows)), 0
+    solution = np.linalg.solve(system, np.vstack([targets, np.zeros(targets.shape[1])]))
+    return solution[:-1], solution[-1]
+
+
+@pytest.mark.parametrize("share", [0, 0.4, 1])
+def test_refits_equal_fresh_solutions(share):
+    varying = np.random.default_rng(1).random(len(X)) < share
+    ridge = ExactRidge(X, varying=varying, **SETTINGS)
+    ridge.fit(TARGETS)
+    changed = np.where(varying[:, None], 1 - TARGETS, TARGETS)
+    outputs, minimum = ridge.fit(changed)
+
+    weights, bias = bordered_solution(X, changed)
+    expected = rbf_kernel(X, gamma=0.2) @ weights + bias
+    assert_allclose(outputs[varying], expected[varying], atol=1e-10)
+    objective = np.square(changed - expected).sum() + 0.05 * (weights * (expected - bias)).sum()
+    assert minimum == pytest.approx(objective)
+    predictions = rbf_kernel(NEW, X, gamma=0.2) @ weights + bias
+    assert_allclose(ridge.model(changed).predict(NEW), predictions, atol=1e-10)
+
+
+def test_leverage_gives_the_leave_one_out_error():
+    ridge = ExactRidge(X, varying=np.arange(len(X)) < 100, **SETTINGS)
+    errors = (TARGETS - ridge.fit(TARGETS)[0]) / ridge.leverage_gaps()[:, None]
+    weights, bias = bordered_solution(X[1:], TARGETS[1:])
+    left_out = rbf_kernel(X[:1], X[1:], gamma=0.2) @ weights + bias
+    assert_allclose(errors[0], TARGETS[0] - left_out[0], atol=1e-9)
+
+
+def test_nystrom_equals_ridge_on_scikit_learns_features():
+    features = Nystroem(gamma=0.2, n_components=40, random_state=0).fit(X)
+    expected = Ridge(0.05).fit(features.transform(X), TARGETS).predict(features.transform(NEW))
+    repeated = np.vstack([features.components_, features.components_[:5]])
+    for landmarks in features.components_, repeated:
+        model = NystromRidge(X, landmarks, **SETTINGS).model(TARGETS)
+        assert_allclose(model.predict(NEW), expected, atol=1e-7)
+
+
+def test_a_model_whose_parts_do_not_fit_is_refused():
+    with pytest.raises(ValueError, match=r"KernelModel\.weights has shape"):
+        KernelModel(X, 0.2, TARGETS[1:], np.zeros(3))
