@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Ridge
@@ -62,7 +63,7 @@ def test_with_every_row_a_landmark_a_layer_is_the_exact_process():
     random = np.random.default_rng(0)
     X, new, targets = (random.normal(size=(40, 3)) for _ in range(3))
     targets -= targets.mean(axis=0)
-    process, _ = regress(Layer(Basis(X, X, 0.5), 1.0, 0.3), targets, [slice(0, 40)])
+    process, _, _ = regress(Layer(Basis(X, X, 0.5), 1.0, 0.3), targets, [slice(0, 40)])
     kernel = RBF(1.0)
     bordered = np.block([[kernel(X) + 0.3 * np.eye(40), np.ones((40, 1))], [np.ones(40), 0]])
     solution = np.linalg.solve(bordered, np.r_[targets, np.zeros((1, 3))])
@@ -120,6 +121,19 @@ def test_complete_ranks_the_removed_assignments_first(make_problem):
     assert model.complete(X, np.ones_like(truth)).empty
     with pytest.raises(ValueError, match="top"):
         model.complete(X, Y, top=0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_complete_finds_the_one_gap_in_clean_labels(seed):
+    X, blob = make_blobs(90, 4, centers=3, random_state=seed)
+    Y = np.array([[1, 1, 0, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 1]])[blob]
+    label = Y[0].argmax()
+    Y[0, label] = 0
+    model = EMC(random_state=0).fit(X, Y)
+    best, runner_up = model.complete(X[::-1], Y[::-1], top=2).itertuples()
+    assert (best.row, best.label) == (89, label)
+    assert best.score > 3 * runner_up.score
+    assert model.complete(X[:1] + 1e-3, np.zeros((1, 5))).score.notna().all()
 
 
 def test_complete_uses_a_rows_other_labels_when_the_features_say_nothing():

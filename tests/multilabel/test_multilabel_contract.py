@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from ambilearn import _memory, multilabel
+from ambilearn import _memory, load_model, multilabel, save_model
 from ambilearn.multilabel import _base
 
 
@@ -67,6 +67,15 @@ def test_survives_pickle_pipeline_and_search(model, make_problem):
     assert cross_validate(pipeline, X, Y, cv=2, error_score="raise")["test_score"].min() > 0.85
     search = GridSearchCV(model, {"scaling": ["standard", "unit"]}, cv=2, error_score="raise")
     assert search.fit(X, Y[:, :2]).best_score_ > 0.85
+
+
+def test_survives_a_model_file(model, data, tmp_path):
+    X, Y = data
+    save_model(model.fit(X, Y), tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    np.testing.assert_allclose(loaded.decision_function(X), model.decision_function(X), atol=1e-9)
+    if hasattr(model, "complete"):
+        pd.testing.assert_frame_equal(loaded.complete(X, Y), model.complete(X, Y))
 
 
 def test_every_form_of_input_gives_the_same_model(model, data):

@@ -1,16 +1,72 @@
-"""What a row's other labels say about each label, beyond what its features say."""
+"""What `EMC.complete` needs beyond the scores: unbiased codes, and a row's other labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from .._kernel_ridge import KernelModel
 from .._state import State
-from .._typing import Floats
+from .._typing import Array, Floats, Indices
+from ._base import row_blocks
 from ._linear import principal_axes
 
 # Candidate noise variances, as multiples of a label's mean sum of squared residuals.
 _NOISES = 4.0 ** np.arange(5, -3, -1)
+
+
+@dataclass(frozen=True)
+class HeldOutCodes(State):
+    """Recognises training rows, and encodes each by the first layer fitted without its fold.
+
+    The full layer has seen the very zeros that are in question, and may have memorised them.
+    """
+
+    multipliers: Array
+    keys: Array  # sorted
+    folds: Indices
+    weights: Floats
+    biases: Floats
+
+    def __post_init__(self) -> None:
+        self._check_shapes(
+            multipliers="features",
+            keys="rows",
+            folds="rows",
+            weights="folds landmarks components",
+            biases="folds components",
+        )
+
+    @classmethod
+    def fit(cls, rows: Floats, folds: list[slice], encoders: list[KernelModel]) -> Self:
+        multipliers = np.random.default_rng(0).integers(2**64, size=rows.shape[1], dtype=np.uint64)
+        keys = np.concatenate([_hash(rows[block], multipliers) for block in row_blocks(len(rows))])
+        numbers = np.repeat(np.arange(len(folds)), [fold.stop - fold.start for fold in folds])
+        keys, first = np.unique(keys, return_index=True)
+        weights = np.array([encoder.weights for encoder in encoders])
+        biases = np.array([encoder.bias for encoder in encoders])
+        return cls(multipliers, keys, numbers[first].astype(np.int8), weights, biases)
+
+    def encode(self, rows: Floats, encoder: KernelModel) -> Floats:
+        """Return the rows' codes; `encoder` is the full layer, which serves for new rows."""
+        keys = _hash(rows, self.multipliers)
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        folds = np.where(self.keys[places] == keys, self.folds[places], -1)
+        codes = np.empty((len(rows), len(encoder.bias)))
+        for fold in np.unique(folds):
+            layer = encoder
+            if fold >= 0:
+                layer = replace(encoder, weights=self.weights[fold], bias=self.biases[fold])
+            codes[folds == fold] = layer.predict(rows[folds == fold])
+        return codes
+
+
+def _hash(rows: Floats, multipliers: Array) -> Array:
+    """A random linear function of each row's bits, modulo 2^64. Adding zero unifies -0 and 0."""
+    bits = np.add(rows, 0.0, dtype=np.float64).view(np.uint64)
+    # Round numbers differ in their high bits only, which a product would push out.
+    keys: Array = (bits ^ (bits >> np.uint64(32))) @ multipliers
+    return keys
 
 
 @dataclass(frozen=True)

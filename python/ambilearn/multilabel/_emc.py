@@ -14,7 +14,7 @@ from .._parameters import also, count, count_or_zero
 from .._progress import Report, progress_bar
 from .._typing import Floats, MatrixLike, Seed
 from ._base import MultiLabelModel, row_blocks
-from ._completion import LabelCoupling
+from ._completion import HeldOutCodes, LabelCoupling
 from ._expert_noise import TUNING_ROWS, folds, tune
 from ._experts import LABEL_BLOCK, Experts, infer
 from ._gaussian_process import Layer, learn_layer, regress
@@ -123,7 +123,8 @@ class EMC(MultiLabelModel):
     def complete(self, X: MatrixLike, Y: MatrixLike, *, top: int | None = None) -> pd.DataFrame:
         """Rank the entries of Y that are 0 or unknown by how likely they are missing labels.
 
-        Both a row's features and its other labels count. X and Y may be the training data.
+        Both a row's features and its other labels count. X and Y may be the training data: a
+        training row is recognised, and encoded as if it had been held out.
 
         Parameters
         ----------
@@ -138,22 +139,24 @@ class EMC(MultiLabelModel):
             estimates how often such a row is given the label.
         """
         also(None, count)(top, "top")
-        scores = self.decision_function(X)
-        labels, _ = read_assignments(Y, len(scores), classes=self.classes_, allow_unknown=True)
+        rows = self._read_features(X, fitting=False, keep_sparse=True)
+        labels, _ = read_assignments(Y, rows.shape[0], classes=self.classes_, allow_unknown=True)
         require_memory(
-            (24 if top else 64) * labels.size, "The table of missing labels", "Pass X in parts."
+            (32 if top else 72) * labels.size, "The table of missing labels", "Pass X in parts."
         )
+        scores = np.empty(labels.shape)
         for block in row_blocks(len(scores)):
-            chance = Experts(self.n_experts_).chance_observed(scores[block] + self.threshold_)
+            codes = self.held_out_.encode(self._scale_new_rows(rows[block]), self.encoder_)
+            chance = Experts(self.n_experts_).chance_observed(self.decoder_.predict(codes))
             scores[block] = chance + self.coupling_(np.nan_to_num(labels[block] - chance))
         entries = np.flatnonzero(labels != 1)
         if top is not None and top < len(entries):
             values = scores.ravel()[entries]
             entries = entries[values >= np.partition(values, -top)[-top]]
         entries = entries[np.argsort(-scores.ravel()[entries], kind="stable")[:top]]
-        rows, columns = np.divmod(entries, labels.shape[1])
-        found = scores[rows, columns].clip(0, 1)
-        return pd.DataFrame({"row": rows, "label": self.classes_[columns], "score": found})
+        positions, columns = np.divmod(entries, labels.shape[1])
+        found = scores[positions, columns].clip(0, 1)
+        return pd.DataFrame({"row": positions, "label": self.classes_[columns], "score": found})
 
     def _fit(self, rows: Floats, labels: Floats) -> None:
         self._check_memory(rows, labels)
@@ -171,7 +174,8 @@ class EMC(MultiLabelModel):
             axes = principal_axes(targets)[1][:, : self.n_components].astype(np.float32)
             codes = targets @ axes if axes.size else targets[:, :1]
             first = learn_layer(rows, landmarks, codes, self.bandwidth)
-            self.encoder_, codes = regress(first, codes, folds(len(rows)))
+            self.encoder_, partial, codes = regress(first, codes, folds(len(rows)))
+            self.held_out_ = HeldOutCodes.fit(rows, folds(len(rows)), partial)
             first_width, first_ridge = first.width, first.ridge
             del first
             report(0.2)

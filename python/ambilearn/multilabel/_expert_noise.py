@@ -19,6 +19,9 @@ _HELD_OUT_ROWS = 500
 _TOL = 0.05
 # Multiples of the ridge that suits a regression. They are tried until the loss rises.
 _PATH = 2.0 ** np.arange(4, -6, -1)
+# On clean labels the held-out loss falls for ever, and the layer would learn each missing label
+# by heart. This keeps the prior standard deviation of a log-odds at 2 or less.
+_LEAST_RIDGE = 0.25
 
 
 def folds(n_rows: int) -> list[slice]:
@@ -44,7 +47,8 @@ def tune(
 
     starts: list[Posterior | None] = [None] * len(held_out)
     least = np.inf
-    for ridge in layer.ridge * curvature * _PATH:
+    ridges = (layer.ridge * curvature * _PATH).clip(_LEAST_RIDGE if experts.count else 0)
+    for ridge in np.unique(ridges)[::-1]:
         fits = [fit(fold, ridge, start) for fold, start in zip(held_out, starts, strict=True)]
         scores = np.vstack(
             [features[fold] @ f.weights + f.bias for fold, f in zip(held_out, fits, strict=True)]

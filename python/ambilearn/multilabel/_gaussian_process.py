@@ -101,18 +101,20 @@ def learn_layer(rows: Floats, landmarks: Floats, targets: Floats, bandwidth: flo
     return Layer(basis, width, basis.best_noise(targets)[0])
 
 
-def regress(layer: Layer, targets: Floats, folds: list[slice]) -> tuple[KernelModel, Floats]:
-    """Return the posterior mean for centred targets, and each fold's prediction from the others.
+def regress(
+    layer: Layer, targets: Floats, folds: list[slice]
+) -> tuple[KernelModel, list[KernelModel], Floats]:
+    """Return the posterior mean for centred targets, that without each fold, and predictions.
 
-    A row's own target shows in its fitted value, and as clearly in its leave-one-out value. The
-    next layer would learn to read it from either.
+    Each row is predicted without its fold. A row's own target shows in its fitted value, and as
+    clearly in its leave-one-out value, and the next layer would learn to read it from either.
     """
     features, diagonal = layer.basis.features, layer.basis.spectrum + layer.ridge
-    aligned = cross_product(features, targets)
-    predictions = np.empty(targets.shape, np.float32)
+    aligned, bias = cross_product(features, targets), np.zeros(targets.shape[1])
+    partial, predictions = [], np.empty(targets.shape, np.float32)
     for fold in folds:
         system = np.diag(diagonal) - cross_product(features[fold])
         weights = np.linalg.solve(system, aligned - cross_product(features[fold], targets[fold]))
         predictions[fold] = features[fold] @ weights.astype(np.float32)
-    process = layer.basis.process(aligned / diagonal[:, None], np.zeros(targets.shape[1]))
-    return process, predictions
+        partial.append(layer.basis.process(weights, bias))
+    return layer.basis.process(aligned / diagonal[:, None], bias), partial, predictions

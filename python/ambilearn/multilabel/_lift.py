@@ -119,7 +119,7 @@ class LIFT(MultiLabelModel):
             raise ValueError(f"estimator must be a classifier, not {self.estimator!r}.")
         present = np.ascontiguousarray(labels.T == 1)
         workers = effective_n_jobs(self.n_jobs)
-        self._check_memory(rows.shape, present.sum(axis=1).tolist())
+        self._check_memory(rows.shape, present.sum(axis=1).tolist(), workers)
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=len(present))
         fit = delayed(fit_label if workers == 1 else _fit_label_on_one_thread)
         tasks = (
@@ -140,12 +140,13 @@ class LIFT(MultiLabelModel):
             [clusters.log_odds(rows, classifier) for clusters, classifier in pairs]
         )
 
-    def _check_memory(self, shape: tuple[int, int], positives: list[int]) -> None:
+    def _check_memory(self, shape: tuple[int, int], positives: list[int], workers: int) -> None:
         widths = [2 * cluster_count(count, shape[0], self.cluster_ratio) for count in positives]
+        working = sum(16 * width * (shape[0] + 2 * width) for width in sorted(widths)[-workers:])
         require_memory(
-            8 * sum(widths) * shape[1] + 16 * max(widths) * (shape[0] + 2 * max(widths)),
+            8 * sum(widths) * shape[1] + working,
             f"LIFT with up to {max(widths):,} centres a label on {shape[0]:,} rows",
-            "Lower cluster_ratio, or use EMC, which is linear in the rows.",
+            "Lower cluster_ratio or n_jobs, or use EMC, which is linear in the rows.",
         )
 
     def _scale_training_rows(self, rows: Any) -> Any:

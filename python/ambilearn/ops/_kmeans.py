@@ -95,8 +95,12 @@ def kmeans(
 
 
 def center_distances(X: MatrixLike, centers: Floats) -> Floats:
-    """Compute the Euclidean distance from each dense or sparse row to each centre, in float64."""
-    rows, (n_rows, _) = _core_rows(X)
+    """Compute the Euclidean distance from each dense or sparse row to each centre, in float64.
+
+    Dense X must be a float array that is known to be finite: LIFT passes the same rows for every
+    label, and a check would cost as much as a few dozen centres.
+    """
+    rows, n_rows = _core_rows(X)[0] if sparse.issparse(X) else (X,), X.shape[0]
     centers = as_matrix(centers, "centers", dtype=np.float64)
     require_memory(8 * n_rows * len(centers), "The table of distances", "Pass X in parts.")
     distances = np.empty((n_rows, len(centers)))

@@ -1,0 +1,107 @@
+"""The EMC paper's experiments: assignments removed, few rows labelled, and tail labels.
+
+Each set is run on its own split, or on ten folds if it has none. Test labels are never removed.
+"""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ambilearn import datasets, metrics
+from ambilearn._typing import Floats
+from ambilearn.multilabel import EMC, SLRM, FaIE
+
+from ..multilabel_data import splits
+from ..reference.multilabel import KernelRidge, LabelFrequency
+from ..timing import Result
+
+SLOW = True
+SETS = ("CAL500", "corel5k.mat", "Corel5k", "bibtex", "delicious")
+# With half of the assignments removed, EMC's AUC must reach these numbers and these methods'.
+TARGETS: dict[str, list[float | str]] = {
+    "CAL500": ["frequency"],
+    "corel5k.mat": [0.87, "FaIE", "SLRM"],
+}
+Split = tuple[Floats, Floats, Floats, Floats]
+
+
+def run() -> Iterator[Result]:
+    for name in SETS:
+        folds = list(splits(name, stored=True))
+        for share in (0.1, 0.3, 0.5):
+            table = average([removed(fold, share) for fold in folds])
+            yield from lines(f"{name} -{share:.0%}", table)
+        for rival in TARGETS.get(name, []):
+            bound = table.loc[rival, "AUC"] if isinstance(rival, str) else rival
+            yield Result(f"{name} -50%, EMC", f"AUC against {rival}", table.loc["EMC", "AUC"], bound)
+        for share in (0.1, 0.2):
+            table = average([partly_labelled(fold, share) for fold in folds])
+            yield from lines(f"{name} {share:.0%} of rows", table)
+
+
+def removed(split: Split, share: float) -> pd.DataFrame:
+    X, full, new, truth = split
+    Y = datasets.drop_labels(full, share, random_state=0)
+    models = {
+        "EMC": EMC(random_state=0),
+        "FaIE": FaIE(),
+        "SLRM": SLRM(),
+        "kernel ridge": KernelRidge(),
+        "frequency": LabelFrequency(),
+    }
+    if share == 0.5:
+        models |= {f"EMC, B = {count}": EMC(n_experts=count, random_state=0) for count in (1, 0)}
+    table = {name: measure(model, X, Y, new, truth) for name, model in models.items()}
+    if share == 0.5:
+        # The share of removed assignments among as many suggestions as there are rows.
+        found = models["EMC"].complete(X, Y, top=len(X))
+        table["EMC"]["complete"] = full[found.row, found.label].mean()
+        for name in ("EMC", "kernel ridge", "frequency"):
+            best = np.argsort(-models[name].decision_function(X)[Y == 0], kind="stable")[: len(X)]
+            table[name]["by scores"] = full[Y == 0][best].mean()
+    return pd.DataFrame(table).T
+
+
+def partly_labelled(split: Split, share: float) -> pd.DataFrame:
+    X, full, new, truth = split
+    labelled = np.random.default_rng(0).permutation(len(X)) < share * len(X)
+    everything, alone = (X, np.where(labelled[:, None], full, np.nan)), (X[labelled], full[labelled])
+    fits = {
+        "EMC": (EMC(random_state=0), *everything),
+        "EMC, labelled only": (EMC(random_state=0), *alone),
+        "SLRM": (SLRM(), *everything),
+        "SLRM, labelled only": (SLRM(), *alone),
+        "FaIE": (FaIE(), *alone),
+        "kernel ridge": (KernelRidge(), *alone),
+        "frequency": (LabelFrequency(), *alone),
+    }
+    return pd.DataFrame({name: measure(*fit, new, truth) for name, fit in fits.items()}).T
+
+
+def measure(model: Any, X: Floats, Y: Floats, new: Floats, truth: Floats) -> dict[str, float]:
+    start = time.process_time()
+    scores = model.fit(X, Y).decision_function(new)
+    seconds = time.process_time() - start
+    # The paper retrieves 50 rows for each of 250 tail labels; small sets get a tenth and a half.
+    retrieved, tail = min(50, len(new) // 10), min(250, int(truth.any(axis=0).sum()) // 2)
+    return {
+        "AUC": metrics.auc(truth, scores),
+        "P@1": metrics.precision_at_k(truth, scores, 1),
+        "P@3": metrics.precision_at_k(truth, scores, 3),
+        "coverage": metrics.coverage(truth, scores),
+        "tail": metrics.tail_recall(truth, scores, retrieved, n_labels=tail),
+        "core-seconds": seconds,
+    }
+
+
+def average(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables).groupby(level=0, sort=False).mean()
+
+
+def lines(setting: str, table: pd.DataFrame) -> Iterator[Result]:
+    for method, row in table.iterrows():
+        others = "  ".join(f"{name} {value:.3f}" for name, value in row.dropna()[1:].items())
+        yield Result(f"{setting}, {method}", "AUC", row["AUC"], detail=others)
