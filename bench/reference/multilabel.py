@@ -47,7 +47,9 @@ def lift_scores(X: Floats, Y: Floats, new: Floats) -> Floats:
     columns = []
     for present in Y.T == 1:
         clusters = KMeans(ceil(0.1 * min(present.sum(), (~present).sum())), random_state=0)
-        centers = np.vstack([clusters.fit(X[side]).cluster_centers_ for side in (present, ~present)])
+        centers = np.vstack(
+            [clusters.fit(X[side]).cluster_centers_ for side in (present, ~present)]
+        )
         machine = CalibratedClassifierCV(SVC(kernel="linear"), ensemble=False)
         machine.fit(euclidean_distances(X, centers), present)
         columns.append(machine.predict_proba(euclidean_distances(new, centers))[:, 1])

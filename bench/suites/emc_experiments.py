@@ -36,7 +36,9 @@ def run() -> Iterator[Result]:
             yield from lines(f"{name} -{share:.0%}", table)
         for rival in TARGETS.get(name, []):
             bound = table.loc[rival, "AUC"] if isinstance(rival, str) else rival
-            yield Result(f"{name} -50%, EMC", f"AUC against {rival}", table.loc["EMC", "AUC"], bound)
+            yield Result(
+                f"{name} -50%, EMC", f"AUC against {rival}", table.loc["EMC", "AUC"], bound
+            )
         for share in (0.1, 0.2):
             table = average([partly_labelled(fold, share) for fold in folds])
             yield from lines(f"{name} {share:.0%} of rows", table)
@@ -68,7 +70,10 @@ def removed(split: Split, share: float) -> pd.DataFrame:
 def partly_labelled(split: Split, share: float) -> pd.DataFrame:
     X, full, new, truth = split
     labelled = np.random.default_rng(0).permutation(len(X)) < share * len(X)
-    everything, alone = (X, np.where(labelled[:, None], full, np.nan)), (X[labelled], full[labelled])
+    everything, alone = (
+        (X, np.where(labelled[:, None], full, np.nan)),
+        (X[labelled], full[labelled]),
+    )
     fits = {
         "EMC": (EMC(random_state=0), *everything),
         "EMC, labelled only": (EMC(random_state=0), *alone),

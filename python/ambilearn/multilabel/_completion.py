@@ -39,7 +39,9 @@ class HeldOutCodes(State):
 
     @classmethod
     def fit(cls, rows: Floats, folds: list[slice], encoders: list[KernelModel]) -> Self:
-        multipliers = np.random.default_rng(0).integers(2**64, size=rows.shape[1], dtype=np.uint64)
+        multipliers = np.frombuffer(
+            np.random.default_rng(0).bytes(8 * rows.shape[1]), np.uint64
+        ).copy()
         keys = np.concatenate([_hash(rows[block], multipliers) for block in row_blocks(len(rows))])
         numbers = np.repeat(np.arange(len(folds)), [fold.stop - fold.start for fold in folds])
         keys, first = np.unique(keys, return_index=True)
@@ -84,10 +86,10 @@ class LabelCoupling(State):
             raise ValueError("LabelCoupling.loadings does not describe a precision matrix.")
 
     @classmethod
-    def fit(cls, residuals: Floats, n_components: int) -> Self:
+    def fit(cls, residuals: Floats, n_components: int) -> "LabelCoupling":
         """Learn from rows in random order; the last fifth chooses the noise."""
 
-        def candidates(part: Floats) -> list[Self]:
+        def candidates(part: Floats) -> list["LabelCoupling"]:
             squares, axes = principal_axes(part)
             noises = _NOISES * squares.sum() / part.shape[1]
             squares, axes = squares[:n_components], axes[:, :n_components]

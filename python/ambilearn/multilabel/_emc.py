@@ -161,7 +161,7 @@ class EMC(MultiLabelModel):
     def _fit(self, rows: Floats, labels: Floats) -> None:
         self._check_memory(rows, labels)
         # In random order with the labelled rows first, a sample is a prefix and a fold a slice.
-        unlabelled = np.isnan(labels).all(axis=1)
+        unlabelled = np.asarray(np.isnan(labels).all(axis=1))
         order = check_random_state(self.random_state).permutation(len(rows))
         order = order[np.argsort(unlabelled[order], kind="stable")]
         landmarks = rows[order[: self.n_landmarks]]
@@ -200,8 +200,8 @@ class EMC(MultiLabelModel):
     def _count_experts(self, labels: Floats) -> int:
         if self.n_experts != "auto":
             return int(self.n_experts)
-        zeros, ones = np.count_nonzero(labels == 0), np.count_nonzero(labels == 1)
-        return int(np.clip(zeros // max(ones, 1), 1, _MOST_EXPERTS))
+        zeros, ones = int((labels == 0).sum()), int((labels == 1).sum())
+        return min(max(zeros // max(ones, 1), 1), _MOST_EXPERTS)
 
     def _fit_decoder(
         self, layer: Layer, labels: Floats, report: Report

@@ -1,6 +1,7 @@
 """SLRM: one low-rank linear map, kept smooth over the graph of labelled and unlabelled rows."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -123,7 +124,7 @@ class SLRM(MultiLabelModel):
     def _decide(self, rows: Floats) -> Floats:
         return self.map_(rows)
 
-    def _laplacian(self, rows: Floats, report: Report) -> sparse.csr_array:
+    def _laplacian(self, rows: Floats, report: Report) -> Any:
         """The Laplacian of the symmetric neighbour graph, whose weights add up to 1."""
         shape = (len(rows), len(rows))
         if self.graph_weight == 0 or len(rows) == 1:
@@ -133,7 +134,8 @@ class SLRM(MultiLabelModel):
         starts = np.arange(0, indices.size + 1, indices.shape[1])
         graph = sparse.csr_array((heat.ravel(), indices.ravel(), starts), shape=shape)
         graph = graph.maximum(graph.T)
-        return sparse.csr_array(laplacian(graph / graph.sum()), dtype=rows.dtype)
+        unit: Any = laplacian(graph / graph.sum())
+        return unit.tocsr().astype(rows.dtype)
 
     def _solve(self, inputs: Floats, labels: Floats, curvatures: Floats, report: Report) -> Floats:
         """ADMM on U = V, with the quadratic on U and the nuclear norm on V."""

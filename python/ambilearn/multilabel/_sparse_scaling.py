@@ -16,7 +16,7 @@ _DENSEST = 0.15
 
 def is_mostly_zero(rows: Any) -> bool:
     """Whether dense or CSR rows are best kept sparse; their values decide, not their type."""
-    stored = np.count_nonzero(rows.data if sparse.issparse(rows) else rows)
+    stored = np.count_nonzero(rows if isinstance(rows, np.ndarray) else rows.data)
     return bool(stored <= _DENSEST * rows.shape[0] * rows.shape[1])
 
 

@@ -111,7 +111,8 @@ def center_distances(X: MatrixLike, centers: Floats) -> Floats:
 
 def _core_rows(X: MatrixLike) -> tuple[tuple[Any, ...], tuple[int, ...]]:
     """The arguments that stand for X in the core, and its shape."""
-    if not sparse.issparse(X) or X.ndim != 2 or 0 in X.shape or X.dtype.kind == "c":
+    is_sparse: bool = sparse.issparse(X)
+    if not is_sparse or X.ndim != 2 or 0 in X.shape or X.dtype.kind == "c":
         dense = as_matrix(X, "X")
         return (dense,), dense.shape
     rows = X.tocsr().astype(np.float64, copy=False)
