@@ -50,7 +50,7 @@ class Machine {
  public:
   Machine(Context& context, MatrixIn<double> x, const double* signs, double cost)
       : context_(context), x_(x), width_(x.cols()), cost_(cost) {
-    for (Index row = 0; row < x.rows(); ++row) {
+    for (std::int32_t row = 0; row < x.rows(); ++row) {
       if (signs[row] != 0) rows_.push_back(row);
     }
     signs_ = Eigen::Map<const Values>(signs, x.rows())(rows_).sign();
@@ -143,21 +143,9 @@ class Machine {
   Vector<double> combine(const Values& factors) const {
     const Values signed_factors = factors * signs_;
     Vector<double> total = Vector<double>::Zero(width_ + 1);
-    vectorised([&, out = total.data(), width = width_, count = factors.size()](auto) {
-      // Four rows a pass, so that the loop is not bound by its stores.
-      for (Index i = 0; i < count; i += 4) {
-        const double* source[4];
-        double factor[4];
-        for (Index k = 0; k < 4; ++k) {
-          source[k] = row(std::min(i + k, count - 1));
-          factor[k] = i + k < count ? signed_factors[i + k] : 0;
-        }
-#pragma omp simd
-        for (Index j = 0; j < width; ++j) {
-          out[j] += factor[0] * source[0][j] + factor[1] * source[1][j] + factor[2] * source[2][j] +
-                    factor[3] * source[3][j];
-        }
-      }
+    vectorised([&](auto) {
+      add_rows(1.0, signed_factors.data(), rows_.data(), factors.size(), x_.data(), width_,
+               total.data());
     });
     total[width_] = signed_factors.sum();
     return total;
@@ -176,7 +164,7 @@ class Machine {
   MatrixIn<double> x_;
   Index width_;
   double cost_;
-  std::vector<Index> rows_;
+  std::vector<std::int32_t> rows_;
   Values signs_, weights_;
   Matrix<double> factor_;
   Point at_;
@@ -190,6 +178,8 @@ Convergence linear_svms(Context& context, MatrixIn<double> x, MatrixIn<double> s
   require(count > 0 && signs.cols() == x.rows() && tolerances.size() == count &&
               models.rows() == count && models.cols() == x.cols() + 1,
           "The signs, tolerances and models do not fit the rows.");
+  require(x.rows() <= INT32_MAX && (x.rows() < 2 || x.outerStride() == x.cols()),
+          "The rows must be contiguous, and fewer than 2^31.");
   std::vector<Convergence> statuses(count);
   context.parallel_for(count, [&](Index task, int) {
     Machine machine(context, x, signs.row(task).data(), cost);
