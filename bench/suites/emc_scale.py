@@ -23,14 +23,14 @@ def run() -> Iterator[Result]:
     subject = f"EMC, {ROWS:,} x 128, 81 labels"
     yield Result(subject, "seconds", seconds, None, 120, precisions)
     yield Result(subject, "GB at the peak", peak, None, 4)
-    yield Result(subject, "x the time of a third of the rows", seconds / third, None, 3.3)
+    yield Result(subject, "x the time of 90,000 rows", seconds / third, None, 3.3)
     X, Y, _, _ = next(splits("delicious", stored=True))
     _, seconds = timed(lambda: EMC(random_state=0).fit(X, Y))
     yield Result("EMC, delicious", "seconds", seconds, None, 60)
 
 
 def generate(n_rows: int) -> tuple[Floats, Floats]:
-    """Features and labels, two or three a row and with a long tail, from 16 shared hidden factors."""
+    """Features and labels, two or three a row and with a long tail, from 16 hidden factors."""
     random = np.random.default_rng(0)
     to_features, to_labels = random.normal(size=(16, 128)) / 4, random.normal(size=(16, 81)) / 4
     factors = random.normal(size=(n_rows, 16))
