@@ -33,7 +33,8 @@ void update_trailing(Context& context, MatrixOut<double> matrix, Index first, In
 }
 
 // Triangular solves on right-hand sides held in panels. For the dozen or so columns of a label
-// matrix this is faster than BLAS, which would pack the whole factor each time.
+// matrix this is faster than BLAS, which would pack the whole factor each time. Both directions
+// read the factor along its rows.
 class Substitution {
  public:
   Substitution(MatrixIn<double> factor, Index columns)
@@ -41,73 +42,81 @@ class Substitution {
 
   Panels<double> sides;
 
-  // sides = inverse(L) * sides.
+  // sides = inverse(L) * sides: each block takes off what the solved ones above it contribute.
   void forward(Context& context) {
-    for (Index first = 0; first < order(); first += kSolveBlock) {
-      step(context, first, first + kSolveBlock, order(), factor_.outerStride(), 1);
+    constexpr Index kDepth = 4 * kSolveBlock;
+    for (Index first = 0; first < factor_.rows(); first += kSolveBlock) {
+      const Index size = block_size(first);
+      const Index height = round_up(block_count(size, context.threads()), kRowGroup);
+      context.parallel_for(block_count(size, height), [&](Index task, int) {
+        const Index row = first + task * height, rows = std::min(height, first + size - row);
+        for (Index step = 0; step < first; step += kDepth) {
+          // The next group of rows, or after the last group the first one's next stretch.
+          const double* here = entry(row, step);
+          const auto ahead = [=, stride = stride()](Index group, Index offset) {
+            const double* next =
+                group + kRowGroup < rows ? here + (group + kRowGroup) * stride : here + kDepth;
+            __builtin_prefetch(next + offset / 64 * stride + offset % 64 * 6, 0, 2);
+          };
+          apply({here, rows, stride(), 1}, sides, step, std::min(kDepth, first - step), row, true,
+                ahead);
+        }
+      });
+      solve_diagonal({entry(first, first), size, stride(), 1}, first);
     }
   }
 
-  // sides = inverse(L') * sides.
+  // sides = inverse(L') * sides: each solved block is taken off all those above it.
   void backward(Context& context) {
-    for (Index block = block_count(order(), kSolveBlock) - 1; block >= 0; --block) {
-      step(context, block * kSolveBlock, 0, block * kSolveBlock, 1, factor_.outerStride());
+    for (Index block = block_count(factor_.rows(), kSolveBlock) - 1; block >= 0; --block) {
+      const Index first = block * kSolveBlock, size = block_size(first);
+      solve_diagonal({entry(first, first), size, 1, stride()}, first);
+      const Index runs = std::min<Index>(block, context.threads());
+      context.parallel_for(runs, [&](Index run, int) {
+        for (Index tile = block * run / runs; tile < block * (run + 1) / runs; ++tile) {
+          const double* here = entry(first, tile * kSolveBlock);
+          const auto ahead = [=, stride = stride()](Index group, Index offset) {
+            __builtin_prefetch(here + kSolveBlock + offset * stride + group, 0, 2);
+          };
+          apply({here, kSolveBlock, 1, stride()}, sides, first, size, tile * kSolveBlock, true,
+                ahead);
+        }
+      });
     }
   }
 
  private:
-  Index order() const { return factor_.rows(); }
-
-  // Solves for the block at `first`, and removes it from rows [begin, end). The strides make the
-  // factor read as L or as L'.
-  void step(Context& context, Index first, Index begin, Index end, Index row_stride,
-            Index step_stride) {
-    const Index size = std::min(kSolveBlock, order() - first);
-    const auto part = [&](Index row, Index rows) {
-      const double* data = factor_.data() + row * row_stride + first * step_stride;
-      return LeftOperand<double>{data, rows, row_stride, step_stride};
-    };
-    copy_block(first, size);
-    apply(part(first, size), size, first, false, part(first, size).data);
-    copy_block(first, size);
-    // One run of tiles a thread, so that each knows which tile it will need next.
-    const Index tiles = block_count(end - begin, kSolveBlock);
-    const Index runs = std::min<Index>(tiles, context.threads());
-    context.parallel_for(runs, [&](Index run, int) {
-      for (Index tile = tiles * run / runs; tile < tiles * (run + 1) / runs; ++tile) {
-        const Index row = begin + tile * kSolveBlock;
-        const bool whole_next = row + 2 * kSolveBlock <= end && size == kSolveBlock;
-        apply(part(row, std::min(kSolveBlock, end - row)), size, row, true,
-              part(whole_next ? row + kSolveBlock : row, 0).data);
-      }
-    });
+  Index stride() const { return factor_.outerStride(); }
+  Index block_size(Index first) const { return std::min(kSolveBlock, factor_.rows() - first); }
+  const double* entry(Index row, Index column) const {
+    return factor_.data() + row * stride() + column;
   }
 
-  void copy_block(Index first, Index size) {
+  void solve_diagonal(const LeftOperand<double>& inverse, Index first) {
     for (Index column = 0; column < sides.columns(); column += sides.width) {
-      std::copy_n(sides.at(first, column), size * sides.width, block_.at(0, column));
+      std::copy_n(sides.at(first, column), inverse.rows * sides.width, block_.at(0, column));
     }
+    apply(inverse, block_, 0, inverse.rows, first, false, [](Index, Index) {});
   }
 
-  // Writes left * block_ over the sides from `first_row` on, or subtracts it from them. Meanwhile
-  // fetches the tile at `next`, whose short rows the processor would not foresee.
-  void apply(const LeftOperand<double> left, Index depth, Index first_row, bool subtract,
-             const double* next) {
-    const Index stride = factor_.outerStride();
-    const auto prefetch = [=](Index group, Index step) {
-      __builtin_prefetch(next + (group + step / 16) * stride + step % 16 * 6, 0, 2);
-    };
-    vectorised([=](auto width) {
+  // Multiplies `left` by `depth` rows of `right`, and writes the product over the sides from
+  // `first_row` on, or subtracts it from them.
+  template <class Prefetch>
+  void apply(const LeftOperand<double> left, const Panels<double>& right, Index first_step,
+             Index depth, Index first_row, bool subtract, Prefetch prefetch) {
+    vectorised([=, &right](auto width) {
       using L = Lanes<double, decltype(width)>;
       for (Index first = 0; first < sides.columns(); first += sides.width) {
         double* out = sides.at(first_row, first);
-        multiply_panel(
-            width, left, block_.at(0, first), depth,
-            [=](Index row, Index column, const auto& product) {
-              double* target = out + row * kPanelWidth<double> + column;
-              L::store(target, subtract ? L::load(target) - product : product);
-            },
-            prefetch);
+        const auto finish = [=](Index row, Index column, const auto& product) {
+          double* target = out + row * kPanelWidth<double> + column;
+          L::store(target, subtract ? L::load(target) - product : product);
+        };
+        if (first == 0) {
+          multiply_panel(width, left, right.at(first_step, first), depth, finish, prefetch);
+        } else {
+          multiply_panel(width, left, right.at(first_step, first), depth, finish);
+        }
       }
     });
   }
@@ -123,14 +132,19 @@ double cube(double value) { return value * value * value; }
 bool factor_cholesky(Context& context, MatrixOut<double> matrix) {
   require(matrix.rows() == matrix.cols(), "Only a square matrix can be factored.");
   const Index order = matrix.rows();
-  for (Index first = 0, width = 0; first < order; first += width) {
-    const Index rest = order - first;
-    width = std::min<Index>(rest, rest > 8000 ? 384 : rest > 2000 ? 192 : 96);
-    if (!blas::cholesky(matrix.block(first, first, width, width))) return false;
-    if (width < rest) update_trailing(context, matrix, first, width);
-    context.advance(cube(double(rest) / double(order)) -
-                    cube(double(rest - width) / double(order)));
-  }
+  bool definite = true;
+  context.with_threads([&] {
+    for (Index first = 0, width = 0; first < order; first += width) {
+      const Index rest = order - first;
+      width = std::min<Index>(rest, rest > 8000 ? 384 : rest > 2000 ? 192 : 96);
+      definite = blas::cholesky(matrix.block(first, first, width, width));
+      if (!definite) return;
+      if (width < rest) update_trailing(context, matrix, first, width);
+      context.advance(cube(double(rest) / double(order)) -
+                      cube(double(rest - width) / double(order)));
+    }
+  });
+  if (!definite) return false;
   context.parallel_for(block_count(order, kSolveBlock), [&](Index task, int) {
     const Index first = task * kSolveBlock, size = std::min(kSolveBlock, order - first);
     auto block = matrix.block(first, first, size, size);
@@ -153,8 +167,10 @@ void solve_cholesky(Context& context, MatrixIn<double> factor, MatrixOut<double>
     }
   };
   for_each_piece([](double* plain, double* packed, Index n) { std::copy_n(plain, n, packed); });
-  solver.forward(context);
-  solver.backward(context);
+  context.with_threads([&] {
+    solver.forward(context);
+    solver.backward(context);
+  });
   for_each_piece([](double* plain, double* packed, Index n) { std::copy_n(packed, n, plain); });
 }
 

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <functional>
 #include <thread>
 
@@ -28,8 +29,19 @@ class Context {
   // Inside another parallel loop the tasks run one by one, with thread 0.
   void parallel_for(Index count, const std::function<void(Index, int)>& body);
 
+  // Runs `work` with the threads standing by, for a kernel of many short parallel loops. Those
+  // loops then never wait for a thread that has not taken a task. On a busy machine such a wait
+  // lasts a whole time slice, and would make two threads far slower than one.
+  void with_threads(const std::function<void()>& work);
+
  private:
   using Clock = std::chrono::steady_clock;
+  struct Loop;
+
+  void share(Loop& loop);
+  void take_tasks(Loop& loop, int thread) noexcept;
+  void assist(int thread, const std::atomic<bool>& dismissed) noexcept;
+  void record_failure() noexcept;
 
   int threads_;
   std::function<void(double)> poll_;
@@ -37,6 +49,10 @@ class Context {
   Clock::time_point last_poll_ = Clock::now();
   std::atomic<Index> billionths_{0};
   std::atomic<bool> cancelled_{false};
+  std::exception_ptr failure_;
+  bool standing_by_ = false;  // the threads are idle, and the owner may give them a loop
+  std::atomic<Loop*> loop_{nullptr};
+  std::atomic<int> assistants_{0};  // threads that may be reading *loop_
 };
 
 // OpenMP's current allowance, or 1 where threads are unavailable or unsafe.

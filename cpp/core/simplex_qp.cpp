@@ -237,7 +237,10 @@ Convergence simplex_qp(Context& context, const Hessian& hessian, MatrixIn<double
   require(rows > 0 && mask.rows() == rows && linear.rows() == rows && solution.rows() == rows &&
               linear.cols() == labels && solution.cols() == labels,
           "H, C and the mask differ in shape.");
-  return Solver(context, hessian, mask).solve(linear, max_iterations, tolerance, solution);
+  Solver solver(context, hessian, mask);
+  Convergence status;
+  context.with_threads([&] { status = solver.solve(linear, max_iterations, tolerance, solution); });
+  return status;
 }
 
 }  // namespace ambilearn
