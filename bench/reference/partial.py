@@ -91,7 +91,9 @@ def simplex_weights(X: Floats, indices: Indices) -> Floats:
     return _normalized(np.array([optimize.nnls(factor.T, side)[0] for factor, side in problems]))
 
 
-def _alternate(X: Floats, P: Floats, update: Callable[[Floats, Floats], Floats], rounds: int) -> Fit:
+def _alternate(
+    X: Floats, P: Floats, update: Callable[[Floats, Floats], Floats], rounds: int
+) -> Fit:
     gamma = kernels.mean_distance(X) ** -2 / 2
     solve_ridge = kernels.kernel_ridge(kernels.gaussian_kernel(X, X, gamma), RIDGE)
     for _ in range(rounds):

@@ -99,7 +99,9 @@ def test_plecoc_exported_svms_equal_scikit_learns(kernel_rows, digits, monkeypat
     X, Y, new, _ = digits
     ours = PLECOC(n_jobs=2).fit(X, Y)
     theirs = PLECOC(estimator=SVC(C=10, gamma=1 / 64)).fit(X, Y)
-    np.testing.assert_allclose(ours.decision_function(new), theirs.decision_function(new), atol=0.01)
+    np.testing.assert_allclose(
+        ours.decision_function(new), theirs.decision_function(new), atol=0.01
+    )
 
 
 def test_plecoc_code_has_distinct_splits_with_enough_rows(digits):
@@ -156,7 +158,9 @@ def test_accuracy_on_lost(method, least, data_folder):
     assert np.mean(scores) >= least
 
 
-@pytest.mark.parametrize(("name", "paper"), [("lost", 0.8558), ("MSRCv2", 0.7125), ("BirdSong", 0.8422)])
+@pytest.mark.parametrize(
+    ("name", "paper"), [("lost", 0.8558), ("MSRCv2", 0.7125), ("BirdSong", 0.8422)]
+)
 def test_clapll_disambiguates_as_well_as_the_paper_and_ipal(name, paper, data_folder):
     data = datasets.load(data_folder / f"partial/{name}.mat")
     ours, plain = (

@@ -1,5 +1,6 @@
 """Partial-label learning: each row has a set of candidate labels, of which one is true."""
 
+from ._auto import AutoPL
 from ._clapll import CLAPLL
 from ._ipal import IPAL
 from ._lalo import LALO
@@ -20,4 +21,5 @@ __all__ = [
     "PLKNN",
     "PLSRD",
     "SURE",
+    "AutoPL",
 ]

@@ -77,7 +77,7 @@ class PartialLabelModel(ClassifierMixin, Model):
         return labels
 
     def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
-        """Return the share of predictions inside the candidates `y`: accuracy, if y is the truth."""
+        """Return the share of predictions inside the candidates `y`: accuracy, for true labels."""
         best = self._class_scores(X).argmax(axis=1)
         candidates, _ = read_candidates(y, len(best), classes=self.classes_)
         return float(np.average(candidates[np.arange(len(best)), best], weights=sample_weight))

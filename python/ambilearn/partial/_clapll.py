@@ -1,6 +1,6 @@
 """CLAPLL: candidate label-aware partial-label learning."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -114,9 +114,7 @@ class CLAPLL(PartialLabelModel):
         search = NeighborSearch(X, self.n_neighbors, self.mode_, draw_seed(self.random_state))
         indices = search.find().indices
         by_features = sum_to_one(neighbor_weights(X, None, indices))
-        by_labels = sum_to_one(_SIMILARITIES[self.similarity](candidates, indices))
-        merged = (1 - self.label_weight) * by_features + self.label_weight * by_labels
-        self.graph_ = as_graph(indices, merged)
+        self.graph_ = self._merge(indices, by_features, candidates)
         report(0.5)
 
         if self.method == "lalo":
@@ -132,6 +130,11 @@ class CLAPLL(PartialLabelModel):
         labels = best_label(confidences, candidates)
         self.model_ = NeighborReconstruction(search, labels, candidates.shape[1])
         return confidences
+
+    def _merge(self, indices: Indices, by_features: Floats, candidates: Mask) -> Any:
+        by_labels = sum_to_one(_SIMILARITIES[self.similarity](candidates, indices))
+        merged = (1 - self.label_weight) * by_features + self.label_weight * by_labels
+        return as_graph(indices, merged)
 
 
 def _jaccard(candidates: Mask, indices: Indices) -> Floats:
