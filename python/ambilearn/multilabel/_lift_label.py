@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 from sklearn.base import clone
 
+from .._seeding import seeded
 from .._state import State
 from .._typing import Floats, Indices, Mask
 from ..ops._kmeans import center_distances, kmeans
@@ -74,7 +75,7 @@ def fit_label(
     folds = _stratified_folds(present, random)
     if estimator is None:
         return LabelClusters(centers, *_fit_svm(features, present, folds, C)), None
-    classifier, slope, bias = _fit_classifier(_seeded(estimator, seed), features, present, folds)
+    classifier, slope, bias = _fit_classifier(seeded(estimator, seed), features, present, folds)
     return LabelClusters(centers, np.array([slope]), bias), classifier
 
 
@@ -113,16 +114,6 @@ def _fit_classifier(
             clone(estimator).fit(features[~held], target[~held]), features[held]
         )
     return classifier, *platt(outputs, present)
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    """A clone in which every `random_state` left at None follows LIFT's own."""
-    unset = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
 
 
 def _output(classifier: Any, features: Floats) -> Floats:
