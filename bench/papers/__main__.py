@@ -11,7 +11,7 @@ import click
 from ambilearn.experiment._text import to_markdown
 
 from . import experiments
-from .plan import METHODS, REAL, UCI, Plan
+from .plan import METHODS, REAL, UCI, NothingChosen, Plan
 
 EXPERIMENTS = ["real", "clapll", "others", "grouped", "sensitivity", "generated"]
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -59,7 +59,11 @@ def main(
     if absent := [name for name in extra if name not in plan.own_files]:
         click.echo(f"Not supplied, and so left out: {', '.join(absent)}.")
     for name in names or EXPERIMENTS:
-        text = "\n".join(map(to_markdown, getattr(experiments, name)(plan)))
+        try:
+            text = "\n".join(map(to_markdown, getattr(experiments, name)(plan)))
+        except NothingChosen:
+            click.echo(f"\n--only leaves nothing of {name} to run.")
+            continue
         (output / f"{name}.md").write_text(f"{plan.describe()}.\n\n{text}", encoding="utf-8")
         click.echo(f"\n{text}")
 

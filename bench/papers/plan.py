@@ -25,6 +25,10 @@ UCI = {
 }
 
 
+class NothingChosen(Exception):
+    """--only leaves an experiment no method or no data set."""
+
+
 @dataclass(frozen=True)
 class Plan:
     output: Path
@@ -60,7 +64,7 @@ class Plan:
     def compare(self, name: str, models: Any, data: Any, **options: Any) -> experiment.Comparison:
         """Run or resume a comparison, and write its report."""
         if not models or not data:
-            raise SystemExit(f"--only leaves {name} nothing to run: name the other experiments.")
+            raise NothingChosen
         result = experiment.compare(
             models,
             data,

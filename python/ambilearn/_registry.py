@@ -3,7 +3,6 @@
 from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 FAMILIES = ("partial", "multilabel", "miml")
@@ -28,13 +27,11 @@ def methods() -> dict[str, Any]:
     """Every estimator class that has a `task`, by its lower-case name."""
     found = {}
     for family in FAMILIES:
-        if find_spec(f"{__package__}.{family}") is None:
-            continue
         package = import_module(f".{family}", __package__)
         for name in package.__all__:
             if hasattr(member := getattr(package, name), "task"):
                 found[name.lower()] = member
-    return found
+    return dict(sorted(found.items()))
 
 
 def method_name(spelling: str) -> str:

@@ -1,6 +1,8 @@
 """joblib tasks that share large arguments, on this machine or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -19,11 +21,46 @@ def run_tasks(
     Dask back end each worker receives them once, and the tasks survive the loss of any worker.
     """
     parallel = Parallel(n_jobs=n_jobs, **{"return_as": "generator", **options})
-    client = getattr(get_active_backend()[0], "client", None)
-    if client is not None and effective_n_jobs(n_jobs) > 1:
-        futures = {id(value): _upload(client, value) for value in shared}
-        tasks = (_with_futures(task, futures) for task in tasks)
-    yield from parallel(tasks)
+    backend = get_active_backend()[0]
+    if not hasattr(backend, "client"):
+        yield from parallel(tasks)
+        return
+    futures = {id(value): _upload(backend.client, value) for value in shared}
+    with _mended(backend):
+        yield from parallel(_with_futures(task, futures) for task in tasks)
+
+
+def runs_in_turn(n_jobs: int | None) -> bool:
+    """Whether `run_tasks` would run one task after another in this process."""
+    return not hasattr(get_active_backend()[0], "client") and effective_n_jobs(n_jobs) == 1
+
+
+@contextmanager
+def _mended(backend: Any) -> Iterator[None]:
+    """Mend two things that joblib's Dask back end does when workers die.
+
+    It waits for ever for a task that Dask has given up because it kills worker after worker. And
+    with one thread left on the cluster, it runs the tasks in the calling process.
+    """
+    submit_name = "submit" if hasattr(backend, "submit") else "apply_async"  # before joblib 1.5
+    submit, count = getattr(backend, submit_name), backend.effective_n_jobs
+
+    def submit_and_watch(batch: Any, callback: Callable[[Any], None]) -> Any:
+        def report(future: Any) -> None:
+            if error := future.exception():
+                callback(BrokenExecutor(f"The cluster could not run a task. {error}"))
+
+        future = submit(batch, callback)
+        future.add_done_callback(report)
+        return future
+
+    setattr(backend, submit_name, submit_and_watch)
+    backend.effective_n_jobs = lambda n_jobs: max(2, count(n_jobs))
+    try:
+        yield
+    finally:
+        setattr(backend, submit_name, submit)
+        backend.effective_n_jobs = count
 
 
 def _upload(client: Any, value: Any) -> Any:
@@ -56,11 +93,8 @@ def _with_futures(task: Task, futures: dict[int, Any]) -> Task:
 
 
 def _call(task: _Constant, *shared: Any) -> Any:
-    from distributed import Future
-
     function, own, keywords, places = task()
     arguments = list(own)
     for place, value in zip(places, shared, strict=True):
-        # joblib runs tasks in the calling process if the cluster has shrunk to one thread.
-        arguments[place] = value.result() if isinstance(value, Future) else value
+        arguments[place] = value
     return function(*arguments, **keywords)

@@ -1,8 +1,8 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
 import json
-import logging
 import os
+import signal
 import socket
 from contextlib import contextmanager
 
@@ -10,14 +10,13 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 from sklearn.datasets import make_classification, make_multilabel_classification
 
 import ambilearn
 from ambilearn._tasks import run_tasks
 from tests.cli.running import run, write_wine
-from tests.experiment.cluster import KillOnce, Parcel, process_of
-from tests.experiment.learners import Centroids, wine
+from tests.experiment.cluster import KillOnce, Parcel, process_of, running_cluster
+from tests.experiment.learners import Centroids, Troubled, wine
 
 # Dask leaves the sockets of a killed worker to the garbage collector.
 pytestmark = [
@@ -27,25 +26,31 @@ pytestmark = [
 
 
 @pytest.fixture(scope="module")
-def client():
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
+def cluster():
+    with running_cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    """A client of two healthy workers. A test that hangs on them fails instead."""
+
+    def give_up(*_):
+        pytest.fail("the cluster did not answer in time")
+
+    previous = signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(240)
+    try:
+        cluster.fill()
+        yield cluster.client
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, previous)
 
 
 @contextmanager
 def on_cluster(client, marker=None, nth=1):
     """Run joblib on the cluster. With `marker`, a worker must die on the way."""
-    client.wait_for_workers(2, timeout=120)
     if marker:
         client.register_plugin(KillOnce(str(marker), nth))
     with joblib.parallel_config(backend="dask", client=client):
@@ -64,15 +69,23 @@ def test_shared_data_reaches_each_worker_once(client, tmp_path):
     assert [arrivals.count(worker) for worker in workers] == [1] * len(workers)
 
 
-@pytest.mark.parametrize("kill", [False, True])
-def test_compare_equals_a_local_run(client, tmp_path, kill):
+def test_compare_equals_a_local_run_when_a_worker_is_killed(client, tmp_path):
     (log := tmp_path / "log").mkdir()
     models = [ambilearn.partial.PLSRD(), Centroids(log=str(log))]
-    with on_cluster(client, tmp_path / "killed" if kill else None, nth=3):
+    with on_cluster(client, tmp_path / "killed", nth=3):
         remote = ambilearn.experiment.compare(models, [wine()], cv=6, n_jobs=-1)
     assert str(os.getpid()) not in {path.read_text() for path in log.iterdir()}
     local = ambilearn.experiment.compare(models, [wine()], cv=6)
     pd.testing.assert_frame_equal(*(r.scores.drop(columns="fit_seconds") for r in (remote, local)))
+
+
+def test_a_method_that_kills_every_worker_is_reported(client, monkeypatch):
+    monkeypatch.setattr(client.cluster.scheduler, "allowed_failures", 0)
+    split = [(np.arange(0, 178, 2), np.arange(1, 178, 2))]
+    # The second try, on the last worker, must not fall back to this process.
+    with on_cluster(client), pytest.warns(UserWarning, match="Troubled on .* The process died"):
+        result = ambilearn.experiment.compare([Troubled("crash")], [wine()], cv=split, n_jobs=-1)
+    assert len(result.failures) == 1
 
 
 def test_plsrd_equals_a_local_fit_when_a_worker_is_killed(client, tmp_path):
@@ -98,7 +111,6 @@ def test_the_scheduler_option_gives_the_local_result(client, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     write_wine("wine.csv")
     line = f"{command} wine.csv --labels grape --id bottle --truth truth --folds 2 --json"
-    client.wait_for_workers(2, timeout=120)
     scheduler = client.cluster.scheduler
     before = scheduler.n_tasks
     remote = run(f"{line} --scheduler {scheduler.address}")

@@ -1,7 +1,6 @@
 """From arguments to data sets, models and clusters."""
 
 import ast
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -104,8 +103,6 @@ def cluster(address: str | None, model: Any = None) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise OSError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client, joblib.parallel_config(backend="dask", client=client):
-        if joblib.effective_n_jobs(-1) == 1:
-            warnings.warn("The cluster has one thread, so the work runs here.", stacklevel=1)
         if model is not None and model.n_jobs is None:
             model.set_params(n_jobs=-1)
         yield

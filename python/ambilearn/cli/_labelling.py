@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from .._registry import method_name, methods
 from . import _inputs, _options, _output
 
 _SHOWN_ROWS = 10
@@ -40,10 +41,11 @@ def disambiguate(
     from ..experiment._answers import disambiguation
 
     _inputs.refuse_overwriting(output, path)
-    data = _inputs.read(path, reading, method or "autopl")
-    name, model = _inputs.make_model(method or "autopl", data, settings, seed)
-    if model.task != "partial":
-        raise ValueError(f"{name} is not a partial-label method; see 'ambilearn methods'.")
+    method = method_name(method or "autopl")
+    if methods()[method].task != "partial":
+        raise ValueError(f"{method} is not a partial-label method; see 'ambilearn methods'.")
+    data = _inputs.read(path, reading, method)
+    name, model = _inputs.make_model(method, data, settings, seed)
     with _inputs.cluster(scheduler, model):
         _inputs.fit_all_rows(model, data, table=False)
     answers = disambiguation(model, data.Y == 1)
@@ -95,10 +97,11 @@ def complete(
       ambilearn complete photos.csv --labels tags --id file -o suggestions.csv
     """
     _inputs.refuse_overwriting(output, path)
-    data = _inputs.read(path, reading, method or "emc")
-    name, model = _inputs.make_model(method or "emc", data, settings, seed)
-    if not hasattr(model, "complete"):
-        raise ValueError(f"{name} does not complete labels. Use emc.")
+    method = method_name(method or "emc")
+    if not hasattr(methods()[method], "complete"):
+        raise ValueError(f"{method} does not complete labels. Use emc.")
+    data = _inputs.read(path, reading, method)
+    name, model = _inputs.make_model(method, data, settings, seed)
     fitted = _inputs.fit_all_rows(model, data, table=False)
     rows = data.X if fitted is model else fitted[0].transform(data.X)
     suggestions = model.complete(rows, data.label_frame, top=top)

@@ -45,8 +45,9 @@ def choices(model: Any, X: Any, candidates: pd.DataFrame) -> pd.DataFrame:
         return predictions(model, X, None)
     method = innermost(model)
     mask = _known_candidates(candidates, method.classes_)
-    lone = (candidates == 1).sum(axis=1) == 1
-    answers = pd.DataFrame({"label": candidates.idxmax(axis=1).where(lone, "").astype(object)})
+    present = candidates == 1
+    lone = present.idxmax(axis=1).astype(object).where(present.sum(axis=1) == 1, "")
+    answers = pd.DataFrame({"label": lone})
     usable = pd.Series(mask.any(axis=1))
     rows = np.flatnonzero(usable)
     if not rows.size:

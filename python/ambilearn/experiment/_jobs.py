@@ -9,10 +9,10 @@ from contextlib import nullcontext
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from joblib import delayed, effective_n_jobs, parallel_config
+from joblib import delayed, parallel_config
 
 from .._progress import Report
-from .._tasks import run_tasks
+from .._tasks import run_tasks, runs_in_turn
 from ._checkpoint import Checkpoint
 from ._fold import disambiguation_hits, fit_fold, measure_fold
 from ._models import innermost, movements_of
@@ -58,15 +58,20 @@ def _finish(jobs: dict[int, Job], n_jobs: int | None) -> Iterator[tuple[int, Out
             yield number, outcome
     except BrokenExecutor:
         # A process died. One fold at a time needs the least memory, and shows which is to blame.
+        fatal: dict[int, Outcome] = {}  # by model, whose other folds on that data are not risked
         for number, job in waiting.items():
-            try:
-                yield from _dispatch({number: job}, n_jobs)
-            except BrokenExecutor:
-                yield number, {"error": "The process died: it crashed or ran out of memory."}
+            if id(job.model) not in fatal:
+                try:
+                    yield from _dispatch({number: job}, n_jobs)
+                    continue
+                except BrokenExecutor as error:
+                    cause = " ".join(str(error).split())
+                    fatal[id(job.model)] = {"error": f"The process died. {cause}"}
+            yield number, fatal[id(job.model)]
 
 
 def _dispatch(jobs: dict[int, Job], n_jobs: int | None) -> Iterator[tuple[int, Outcome]]:
-    alone = effective_n_jobs(n_jobs) == 1
+    alone = runs_in_turn(n_jobs)
     shared = {id(part): part for job in jobs.values() for part in (job.X, job.labels)}
     return run_tasks(
         (delayed(_run)(number, alone, *job) for number, job in jobs.items()),
