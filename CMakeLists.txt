@@ -39,8 +39,11 @@ target_compile_definitions(_core PRIVATE EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
 # The first three let loops vectorise without changing what NaN or infinity mean.
 target_compile_options(_core PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast
                                      -fopenmp-simd -Wall -Wextra -Wno-psabi)
-# The bindings hold no hot loop, and are the slowest part to compile.
-set_source_files_properties(${bindings} PROPERTIES COMPILE_OPTIONS -O1)
+# The bindings hold no hot loop, and each would parse pybind11 again: so they compile as one, at -O1.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
+target_compile_options(_core PRIVATE -O1)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
 
 if(OpenMP_CXX_FOUND)
   target_link_libraries(_core PRIVATE OpenMP::OpenMP_CXX)
@@ -51,10 +54,9 @@ if(AMBILEARN_WERROR)
   target_compile_options(_core PRIVATE -Werror)
 endif()
 if(AMBILEARN_SANITIZE)
-  target_compile_options(_core PRIVATE -O1 -g1 -UNDEBUG)
-  set_source_files_properties(${bindings} PROPERTIES COMPILE_OPTIONS -O0)
+  target_compile_options(_core PRIVATE -O0 -UNDEBUG)
   set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS
-                              "-fsanitize=address,undefined;-fno-sanitize-recover=all")
+                              "-O1;-g1;-fsanitize=address,undefined;-fno-sanitize-recover=all")
   target_link_options(_core PRIVATE -fsanitize=address,undefined)
 endif()
 

@@ -12,7 +12,7 @@ namespace ambilearn {
 namespace {
 
 template <class T>
-void bind_precision(py::module_& module) {
+void bind_bags(py::module_& module) {
   module.def("compare_bags", &compare_bags<T>, WithoutGil());
   module.def("self_similarity", &self_similarity<T>, WithoutGil());
   module.def("first_improper_row", &first_improper_row<T>, WithoutGil());
@@ -37,8 +37,8 @@ const Area bags([](py::module_& module) {
       .value("min", BagMeasure::kMin)
       .value("average", BagMeasure::kAverage)
       .value("gaussian", BagMeasure::kGaussian);
-  bind_precision<double>(module);
-  bind_precision<float>(module);
+  bind_bags<double>(module);
+  bind_bags<float>(module);
   py::class_<BagKernel>(module, "BagKernel")
       .def(py::init<MatrixIn<double>, VectorIn<Index>, VectorIn<double>, VectorIn<double>,
                     std::optional<double>, Index, int>());

@@ -6,7 +6,7 @@ namespace ambilearn {
 namespace {
 
 template <class T>
-void bind_precision(py::module_& module) {
+void bind_distances(py::module_& module) {
   module.def("gaussian_kernel", &gaussian_kernel<T, double>, WithoutGil());
   module.def("gaussian_product", &gaussian_product<T>, WithoutGil());
   module.def("mean_distance", &mean_distance<T>, WithoutGil());
@@ -14,8 +14,8 @@ void bind_precision(py::module_& module) {
 }
 
 const Area distances([](py::module_& module) {
-  bind_precision<double>(module);
-  bind_precision<float>(module);
+  bind_distances<double>(module);
+  bind_distances<float>(module);
   module.def("gaussian_kernel", &gaussian_kernel<float, float>, WithoutGil());
 });
 

@@ -11,8 +11,9 @@ const Area simplex([](py::module_& module) {
   const auto borrowed = py::arg().noconvert();
   using KeepFirst = py::keep_alive<1, 2>;
   py::class_<SparseRows>(module, "SparseRows")
-      .def(py::init<VectorIn<Index>, VectorIn<std::int32_t>, VectorIn<double>>(), borrowed,
-           borrowed, borrowed, KeepFirst(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>());
+      .def(py::init<VectorIn<Index>, VectorIn<std::int32_t>, VectorIn<double>, Index>(), borrowed,
+           borrowed, borrowed, py::arg(), KeepFirst(), py::keep_alive<1, 3>(),
+           py::keep_alive<1, 4>());
   py::class_<Hessian>(module, "Hessian");
   py::class_<DenseHessian, Hessian>(module, "DenseHessian")
       .def(py::init<MatrixIn<double>>(), borrowed, KeepFirst());

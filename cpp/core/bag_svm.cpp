@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/bags.hpp"
-#include "core/hinge_svm.hpp"
 
 namespace ambilearn {
 namespace {

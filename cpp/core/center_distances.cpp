@@ -18,20 +18,6 @@ void write_roots(const double* squares, Index count, double* out) {
 
 }  // namespace
 
-SparseRows::SparseRows(VectorIn<Index> starts, VectorIn<Index> columns, VectorIn<double> values,
-                       Index width)
-    : count(starts.size() - 1),
-      width(width),
-      starts(starts.data()),
-      columns(columns.data()),
-      values(values.data()) {
-  require(count >= 0 && starts[0] == 0 && starts[count] == columns.size() &&
-              columns.size() == values.size() && std::is_sorted(starts.begin(), starts.end()),
-          "The row offsets of a sparse matrix are damaged.");
-  require((columns.array() >= 0 && columns.array() < width).all(),
-          "A sparse matrix names a column that it does not have.");
-}
-
 SparseEngine::SparseEngine(MatrixIn<double> centers)
     : by_feature_(centers.cols() * round_up(centers.rows(), kGroup)),
       norms_(round_up(centers.rows(), kGroup)) {
@@ -42,7 +28,7 @@ SparseEngine::SparseEngine(MatrixIn<double> centers)
 
 void SparseEngine::squared_distances(const SparseRows& rows, Index row, double* out) const {
   const Index entries = rows.starts[row + 1] - rows.starts[row], stride = padded_size();
-  const Index* columns = rows.columns + rows.starts[row];
+  const std::int32_t* columns = rows.columns + rows.starts[row];
   const double *values = rows.values + rows.starts[row], *norms = norms_.data();
   const double* by_feature = by_feature_.data();
   const double noise = (8 + 2 * entries) * std::numeric_limits<double>::epsilon();

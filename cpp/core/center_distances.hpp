@@ -2,18 +2,9 @@
 #pragma once
 
 #include "core/parallel.hpp"
+#include "core/sparse.hpp"
 
 namespace ambilearn {
-
-// A view of a CSR matrix in which no row names a column twice.
-struct SparseRows {
-  // Checks every offset and index.
-  SparseRows(VectorIn<Index> starts, VectorIn<Index> columns, VectorIn<double> values, Index width);
-
-  Index count, width;
-  const Index *starts, *columns;
-  const double* values;
-};
 
 // The sparse counterpart of DistanceEngine. It keeps the centres feature by feature, so that each
 // stored entry of a row costs one short vector operation.

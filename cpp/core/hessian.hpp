@@ -1,27 +1,9 @@
 // The m x m block that a simplex QP's Hessian repeats for every label, in three forms.
 #pragma once
 
-#include "core/matrix.hpp"
+#include "core/sparse.hpp"
 
 namespace ambilearn {
-
-// A square CSR matrix in somebody else's memory.
-class SparseRows {
- public:
-  SparseRows(VectorIn<Index> offsets, VectorIn<std::int32_t> columns, VectorIn<double> values);
-
-  Index order() const { return order_; }
-  double diagonal(Index row) const;
-  double squared_norm(Index row) const;
-  double dot(Index row, const double* dense) const;
-  void add_to(Index row, double factor, double* dense) const;
-
- private:
-  Index order_;
-  const Index* offsets_;
-  const std::int32_t* columns_;
-  const double* values_;
-};
 
 // H v for a v with few non-zeros is formed in two steps: `spread` each non-zero into a zeroed
 // scratch vector of length m, then `collect` just the entries of the product that are wanted.
@@ -48,8 +30,10 @@ class DenseHessian final : public Hessian {
 
 class SparseHessian final : public Hessian {
  public:
-  explicit SparseHessian(const SparseRows& matrix) : matrix_(matrix) {}
-  Index order() const override { return matrix_.order(); }
+  explicit SparseHessian(const SparseRows& matrix) : matrix_(matrix) {
+    require(matrix.count == matrix.width, "H must be square.");
+  }
+  Index order() const override { return matrix_.count; }
   double diagonal(Index row) const override { return matrix_.diagonal(row); }
   double collect(Index row, double, const double* scratch) const override {
     return matrix_.dot(row, scratch);
@@ -63,8 +47,10 @@ class SparseHessian final : public Hessian {
 class FactoredHessian final : public Hessian {
  public:
   FactoredHessian(const SparseRows& factor, double weight, double shift)
-      : factor_(factor), weight_(weight), shift_(shift) {}
-  Index order() const override { return factor_.order(); }
+      : factor_(factor), weight_(weight), shift_(shift) {
+    require(factor.count == factor.width, "The factor must be square.");
+  }
+  Index order() const override { return factor_.count; }
   double diagonal(Index row) const override { return shift_ + weight_ * factor_.squared_norm(row); }
   void spread(Index row, double value, double* scratch) const override {
     factor_.add_to(row, value, scratch);

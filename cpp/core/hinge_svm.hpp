@@ -1,8 +1,6 @@
 // Linear support vector machines, one a label, by coordinate descent on their duals.
 #pragma once
 
-#include <algorithm>
-
 #include "core/parallel.hpp"
 
 namespace ambilearn {
@@ -12,15 +10,5 @@ namespace ambilearn {
 Convergence hinge_svms(Context& context, MatrixIn<float> x, MatrixIn<double> signed_costs,
                        double tolerance, Index max_passes, MatrixOut<double> duals,
                        MatrixOut<double> weights);
-
-// The outcome of several independent solves, as one.
-inline Convergence worst_of(const std::vector<Convergence>& outcomes) {
-  Convergence worst;
-  for (const Convergence& outcome : outcomes) {
-    worst = {worst.converged && outcome.converged, std::max(worst.iterations, outcome.iterations),
-             std::max(worst.residual, outcome.residual)};
-  }
-  return worst;
-}
 
 }  // namespace ambilearn

@@ -179,11 +179,7 @@ class SparseSpace {
   Index features() const { return x_.width; }
   double estimate_unit() const { return 1; }
 
-  void add_row(Index row, double factor, double* target) const {
-    for (Index i = x_.starts[row]; i < x_.starts[row + 1]; ++i) {
-      target[x_.columns[i]] += factor * x_.values[i];
-    }
-  }
+  void add_row(Index row, double factor, double* target) const { x_.add_to(row, factor, target); }
 
   void propose(MatrixIn<double> candidates) {
     engine_ = SparseEngine(candidates);

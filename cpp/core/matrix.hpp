@@ -58,6 +58,12 @@ struct Convergence {
   }
 };
 
+inline Convergence worst_of(const std::vector<Convergence>& outcomes) {
+  Convergence worst;
+  for (const Convergence& outcome : outcomes) worst.merge(outcome);
+  return worst;
+}
+
 constexpr Index block_count(Index size, Index block) { return (size + block - 1) / block; }
 constexpr Index round_up(Index size, Index block) { return block_count(size, block) * block; }
 

@@ -18,6 +18,7 @@ from ._checks import (
     read_convergence,
 )
 from ._runtime import core, native
+from ._sparse import sparse_rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +86,7 @@ def kmeans(
         "Ask for fewer clusters, or cluster a sample of the rows.",
     )
     with native() as context:
-        found = core.kmeans(context, *rows, settings)
+        found = core.kmeans(context, rows, settings)
     return KMeansResult(
         centers=found.centers.copy(),
         labels=found.labels.copy(),
@@ -100,25 +101,24 @@ def center_distances(X: MatrixLike, centers: Floats) -> Floats:
     Dense X must be a float array that is known to be finite: LIFT passes the same rows for every
     label, and a check would cost as much as a few dozen centres.
     """
-    rows, n_rows = _core_rows(X)[0] if sparse.issparse(X) else (X,), X.shape[0]
+    rows, n_rows = _core_rows(X)[0] if sparse.issparse(X) else X, X.shape[0]
     centers = as_matrix(centers, "centers", dtype=np.float64)
     require_memory(8 * n_rows * len(centers), "The table of distances", "Pass X in parts.")
     distances = np.empty((n_rows, len(centers)))
     with native() as context:
-        core.center_distances(context, *rows, centers, distances)
+        core.center_distances(context, rows, centers, distances)
     return distances
 
 
-def _core_rows(X: MatrixLike) -> tuple[tuple[Any, ...], tuple[int, ...]]:
-    """The arguments that stand for X in the core, and its shape."""
+def _core_rows(X: MatrixLike) -> tuple[Any, tuple[int, ...]]:
+    """What stands for X in the core, and its shape."""
     is_sparse: bool = sparse.issparse(X)
     if not is_sparse or X.ndim != 2 or 0 in X.shape or X.dtype.kind == "c":
         dense = as_matrix(X, "X")
-        return (dense,), dense.shape
+        return dense, dense.shape
     rows = X.tocsr().astype(np.float64, copy=False)
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
     check_finite(rows, "X")
-    starts, columns = (part.astype(np.int64, copy=False) for part in (rows.indptr, rows.indices))
-    return (starts, columns, rows.data, rows.shape[1]), rows.shape
+    return sparse_rows(rows), rows.shape

@@ -16,6 +16,7 @@ from ._checks import (
     read_convergence,
 )
 from ._runtime import core, native
+from ._sparse import sparse_rows
 
 _MAX_ITER = 1000
 
@@ -75,7 +76,7 @@ def simplex_qp(
     _check_shape(matrix, "H", (len(linear), len(linear)))
     _check_symmetric(matrix)
     hessian = (
-        core.SparseHessian(_sparse_rows(matrix))
+        core.SparseHessian(sparse_rows(matrix))
         if sparse.issparse(H)
         else core.DenseHessian(matrix)
     )
@@ -92,7 +93,7 @@ class GraphSmoother:
     def __init__(self, graph: Any, mask: Mask) -> None:
         self._mask = mask
         self._difference = sparse.csr_array(sparse.identity(len(mask), format="csr") - graph)
-        self._transposed = _sparse_rows(self._difference.T.tocsr())
+        self._transposed = sparse_rows(self._difference.T.tocsr())
 
     def solve(
         self, target: Floats, weight: float, *, start: Floats | None = None, tol: float = 1e-7
@@ -122,14 +123,6 @@ def _solve(
         status = core.simplex_qp(context, hessian, linear, mask, max_iter, tol, solution)
     remedy = "The problem is badly conditioned; the result is feasible but may not be optimal."
     return SimplexSolution(solution=solution, **read_convergence(status, "The simplex QP", remedy))
-
-
-def _sparse_rows(matrix: Any) -> Any:
-    return core.SparseRows(
-        np.ascontiguousarray(matrix.indptr, np.int64),
-        np.ascontiguousarray(matrix.indices[: matrix.nnz], np.int32),
-        np.ascontiguousarray(matrix.data[: matrix.nnz], np.float64),
-    )
 
 
 def _as_mask(values: MatrixLike, shape: tuple[int, ...]) -> Mask:

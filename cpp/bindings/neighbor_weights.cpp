@@ -5,7 +5,7 @@
 namespace ambilearn {
 namespace {
 
-const Area neighbor_graph([](py::module_& module) {
+const Area neighborhoods([](py::module_& module) {
   module.def("neighbor_weights", &neighbor_weights<double>, WithoutGil());
   module.def("neighbor_weights", &neighbor_weights<float>, WithoutGil());
   py::class_<Propagation>(module, "Propagation")
