@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import ambilearn
 from ambilearn import partial
+from ambilearn.partial._auto import _forest
 
 DEFAULTS = [getattr(partial, name)() for name in partial.__all__]
 VARIANTS = [
@@ -29,6 +30,12 @@ VARIANTS = [
     ),
 ]
 NAMES = ["ant", "bee", "cat"]
+
+
+@pytest.fixture(autouse=True)
+def few_trees(monkeypatch):
+    """On tables this small, nearly all of AutoPL's time would go into starting trees."""
+    monkeypatch.setattr(_forest, "_TREES", 3)
 
 
 @pytest.fixture(params=DEFAULTS + VARIANTS, ids=repr)

@@ -62,7 +62,8 @@ class AutoPL(ProbabilisticModel):
         It comes from the held-out scores, so it can rank rows for review.
     trials_ : dict of ndarray
         For ``pandas.DataFrame``. Each model tried: its settings, the rows it was tried on, its
-        held-out `candidate_coverage` and `approximate_accuracy`, and its `weight` in the blend.
+        held-out `candidate_coverage` and `approximate_accuracy`, its `weight` in the blend, and its
+        `influence`: its share of the blended scores' spread.
     summary_ : str
         The choice and its reasons, in a few lines.
     mode_ : {"exact", "approximate"}

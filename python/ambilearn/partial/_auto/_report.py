@@ -8,6 +8,7 @@ from ._trial import Trial, held_out_coverage, held_out_merit
 
 def tabulate(trials: list[Trial], weights: dict[Trial, float]) -> dict[str, Array]:
     """Return one entry a trial in each column."""
+    shares = _influence(weights)
     columns = {
         "model": [trial.name for trial in trials],
         "scaling": [trial.scaling or "given" for trial in trials],
@@ -17,6 +18,7 @@ def tabulate(trials: list[Trial], weights: dict[Trial, float]) -> dict[str, Arra
         "candidate_coverage": [held_out_coverage(t.held_out, t.candidates) for t in trials],
         "approximate_accuracy": [trial.merit for trial in trials],
         "weight": [weights.get(trial, 0.0) for trial in trials],
+        "influence": [shares.get(trial, 0.0) for trial in trials],
     }
     return {name: np.array(values) for name, values in columns.items()}
 
@@ -27,14 +29,13 @@ def summarize(
     """Say how the choice was made. `blended` holds the blend's held-out probabilities."""
     lines = [
         f"Of {n_searched} kernel settings, the best by leave-one-out approximate accuracy went on.",
-        "Weights are those under which held-out predictions make the candidate sets likeliest:",
+        "This blend of held-out predictions made the candidate sets likeliest:",
     ]
-    for trial, weight in sorted(weights.items(), key=lambda pair: -pair[1]):
+    for trial, share in sorted(_influence(weights).items(), key=lambda pair: -pair[1]):
         settings = f"{trial.scaling or 'given'} scaling"
         if trial.name == "kernel":
             settings += f", bandwidth {trial.bandwidth:g}, ridge {trial.ridge:g}"
         coverage = held_out_coverage(trial.held_out, candidates)
-        share = weight / sum(weights.values())
         lines.append(f"  {share:4.0%} {trial.name} ({settings}): coverage {coverage:.3f}")
     lines.append(
         f"Together: coverage {held_out_coverage(blended, candidates):.3f} (the commonest candidate "
@@ -42,3 +43,10 @@ def summarize(
         f"{held_out_merit(blended, candidates):.3f}."
     )
     return "\n".join(lines)
+
+
+def _influence(weights: dict[Trial, float]) -> dict[Trial, float]:
+    """Return each model's share of the blend. Flat scores count for nothing, at any weight."""
+    pulls = {trial: weight * trial.held_out.std(axis=1).mean() for trial, weight in weights.items()}
+    total = sum(pulls.values()) or 1.0
+    return {trial: float(pull / total) for trial, pull in pulls.items()}
