@@ -1,10 +1,10 @@
-"""Distances and kernels between bags, in blocked NumPy."""
+"""Distances and kernels between bags, and k-medoids, in blocked NumPy."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ambilearn._typing import Floats
+from ambilearn._typing import Floats, Indices
 
 _BLOCK_BAGS = 64
 
@@ -48,6 +48,30 @@ def blocked_set_kernel(bags: Sequence[Floats], gamma: float) -> Floats:
     return out
 
 
+def blocked_kmedoids(D: Floats, start: Indices) -> Indices:
+    """Eager swaps, as in FasterPAM, for two or more medoids; each candidate is one vector step."""
+    medoids, points = start.copy(), np.arange(len(D))
+    nearest, second = np.argpartition(D[:, medoids], 1)[:, :2].T
+    swapped, stale = True, True
+    while swapped:
+        swapped = False
+        for candidate in np.delete(points, medoids):
+            if stale:
+                near, far = D[medoids[nearest], points], D[medoids[second], points]
+                removal, stale = np.bincount(nearest, far - near, len(medoids)), False
+            hits = np.flatnonzero(D[candidate] < far)
+            row = D[candidate, hits]
+            savings = np.maximum(row, near[hits]) - far[hits]
+            changes = removal + np.bincount(nearest[hits], savings, len(medoids))
+            slot = changes.argmin()
+            if changes[slot] + np.minimum(row - near[hits], 0).sum() < -1e-9:
+                medoids[slot], swapped, stale = candidate, True, True
+                moved = np.flatnonzero((nearest == slot) | (second == slot) | (D[candidate] < far))
+                table = D[np.ix_(moved, medoids)]
+                nearest[moved], second[moved] = np.argpartition(table, 1)[:, :2].T
+    return medoids
+
+
 def products_only(bags: Sequence[Floats]) -> None:
     """The floor: half of the instances' inner products, in tiles that stay in cache."""
     instances = np.concatenate(bags)
@@ -57,7 +81,7 @@ def products_only(bags: Sequence[Floats]) -> None:
             np.matmul(instances[first : first + 256], instances[second : second + 256].T, out=tile)
 
 
-def _stack(bags: Sequence[Floats]) -> tuple[Floats, Floats, Floats, Floats]:
+def _stack(bags: Sequence[Floats]) -> tuple[Indices, Indices, Floats, Floats]:
     """Sizes, offsets, and two matrices whose product holds the squared distances."""
     sizes = np.array([len(bag) for bag in bags])
     rows = np.concatenate(bags)

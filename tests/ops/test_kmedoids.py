@@ -8,6 +8,7 @@ from sklearn.metrics import pairwise_distances
 from threadpoolctl import threadpool_limits
 
 from ambilearn.ops import kmedoids
+from bench.reference.bags import blocked_kmedoids
 
 
 def points(count, seed=0, tied=False):
@@ -49,6 +50,14 @@ def test_several_batches_on_one_thread_and_two(n_clusters, tied):
     assert_array_equal(results[0].medoids, results[1].medoids)
     assert_array_equal(results[0].labels, results[1].labels)
     assert best_after_one_swap(D, results[0].medoids) >= results[0].loss * (1 - 1e-9)
+
+
+def test_the_loss_is_that_of_plain_eager_swaps():
+    D = points(300)
+    plain = blocked_kmedoids(D, np.arange(40))
+    loss = D[plain].min(axis=0).sum()
+    assert best_after_one_swap(D, plain) >= loss - 1e-8
+    assert kmedoids(D, 40, random_state=0).loss == pytest.approx(loss, rel=0.02)
 
 
 def test_identical_points_leave_no_cluster_empty():
