@@ -1,10 +1,12 @@
 """Distances and kernels between bags, and k-medoids, in blocked NumPy."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from ambilearn._typing import Floats, Indices
+from ambilearn.ops._runtime import serial_blas, thread_count
 
 _BLOCK_BAGS = 64
 
@@ -73,12 +75,21 @@ def blocked_kmedoids(D: Floats, start: Indices) -> Indices:
 
 
 def products_only(bags: Sequence[Floats]) -> None:
-    """The floor: half of the instances' inner products, in tiles that stay in cache."""
+    """The floor: half of the instances' inner products, in tiles that stay in cache.
+
+    BLAS's own threads only slow products this small, so whole strips go to Python threads.
+    """
     instances = np.concatenate(bags)
-    tile = np.empty((256, 256), instances.dtype)
-    for first in range(0, len(instances) - 255, 256):
-        for second in range(0, first + 1, 256):
-            np.matmul(instances[first : first + 256], instances[second : second + 256].T, out=tile)
+    blocks = [instances[first : first + 256] for first in range(0, len(instances) - 255, 256)]
+    columns = [np.ascontiguousarray(block.T) for block in blocks]
+
+    def strip(index: int) -> None:
+        tile = np.empty((256, 256), instances.dtype)
+        for column in columns[: index + 1]:
+            np.matmul(blocks[index], column, out=tile)
+
+    with ThreadPoolExecutor(thread_count()) as pool, serial_blas:
+        list(pool.map(strip, reversed(range(len(blocks)))))
 
 
 def _stack(bags: Sequence[Floats]) -> tuple[Indices, Indices, Floats, Floats]:

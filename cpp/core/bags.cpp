@@ -150,7 +150,7 @@ template <BagMeasure Measure, class T>
 void compare_all(Context& context, const SortedBags<T>& rows, const SortedBags<T>& columns,
                  const Vector<double>& origin, bool symmetric, double gamma, MatrixOut<T>& out) {
   const auto groups = group(columns);
-  const Index slot_limit = std::min<Index>(64, kPackedBytes / (8 * kLanes * origin.size()));
+  const Index slot_limit = std::min<Index>(128, kPackedBytes / (8 * kLanes * origin.size()));
   const auto packs = cut(0, groups.size(), slot_limit, [&](Index i) { return groups[i].slots; });
   const auto batches = cut(0, rows.count(), kBatchRows, [&](Index i) { return rows.size(i); });
   const auto strips = cut(0, batches.size(), kTaskRows, [&](Index i) { return batches[i].weight; });

@@ -12,7 +12,7 @@ namespace {
 
 // Candidates are screened a batch at a time, in parallel; the few that promise a gain are then
 // priced again and swapped in one by one. Fixed sizes keep the result the same on any threads.
-constexpr Index kBatch = 256, kTask = 16;
+constexpr Index kBatch = 2048, kTask = 32;
 
 // Calls visit(i) for each i in [0, count) that passes `test`, which is evaluated on whole vectors.
 template <class Test, class Visit>
@@ -73,10 +73,10 @@ class Clustering {
         near_(size_),
         far_(size_),
         removal_(medoids.size()) {
-    context.parallel_for(block_count(size_, kBatch), [&](Index task, int) {
-      const Index end = std::min(size_, (task + 1) * kBatch);
+    context.parallel_for(block_count(size_, kTask), [&](Index task, int) {
+      const Index end = std::min(size_, (task + 1) * kTask);
       vectorised([&](auto) {
-        for (Index point = task * kBatch; point < end; ++point) assign(point);
+        for (Index point = task * kTask; point < end; ++point) assign(point);
       });
     });
   }
@@ -88,10 +88,12 @@ class Clustering {
     return std::accumulate(near_.begin(), near_.end(), 0.0);
   }
 
+  T near(Index point) const { return near_[point]; }
+
   // The best swap that brings `candidate` in. Only points closer to it than to their second
   // medoid matter, which for many medoids are few.
-  Swap price(Index candidate, std::vector<double>& scratch) const {
-    scratch = removal_;
+  Swap price(Index candidate, Buffer<double>& scratch) const {
+    std::copy(removal_.begin(), removal_.end(), scratch.begin());
     return vectorised([&](auto) {
       const T *row = distances_.row(candidate).data(), *far = far_.data();
       double* changes = scratch.data();
@@ -180,8 +182,9 @@ Convergence improve(Context& context, MatrixIn<T> distances, Index max_passes,
   Clustering<T> clustering(context, distances, medoids);
   std::vector<char> is_medoid(size, false);
   for (const Index medoid : medoids) is_medoid[medoid] = true;
-  std::vector<std::vector<double>> scratch(context.threads());
+  std::vector<Buffer<double>> scratch(context.threads(), Buffer<double>(medoids.size()));
   std::vector<std::pair<double, Index>> offers(kBatch);
+  std::vector<T> before(kBatch);
 
   Convergence status{false, 0, 0};
   for (Index quiet_batches = 0; status.iterations < max_passes;) {
@@ -201,8 +204,11 @@ Convergence improve(Context& context, MatrixIn<T> distances, Index max_passes,
       const auto end = std::partition(offers.begin(), offers.begin() + count,
                                       [&](const auto& offer) { return offer.first < threshold; });
       std::sort(offers.begin(), end);
+      for (Index i = 0; i < count; ++i) before[i] = clustering.near(first + i);
       ++quiet_batches;
       for (auto offer = offers.begin(); offer != end; ++offer) {
+        // A point that has just got a closer medoid has little left to offer; it waits a pass.
+        if (clustering.near(offer->second) < before[offer->second - first]) continue;
         const Swap swap = clustering.price(offer->second, scratch[0]);
         if (swap.change >= threshold) continue;
         is_medoid[medoids[swap.slot]] = false;

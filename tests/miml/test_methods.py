@@ -77,7 +77,6 @@ def test_mimlboost_keeps_a_perfect_first_learner():
 @pytest.mark.parametrize(
     ("scaling", "peer"),
     [
-        ("auto", StandardScaler()),
         ("standard", StandardScaler()),
         ("minmax", MinMaxScaler()),
         ("unit", Normalizer()),
@@ -87,6 +86,16 @@ def test_bag_scaler_scales_the_pooled_instances(scaling, peer):
     scaled = BagScaler(scaling).fit(BAGS).transform(NEW_BAGS)
     assert [len(bag) for bag in scaled] == [len(bag) for bag in NEW_BAGS]
     assert_allclose(np.vstack(scaled), peer.fit(np.vstack(BAGS)).transform(np.vstack(NEW_BAGS)))
+
+
+def test_auto_decorrelates_few_features_if_there_are_instances_enough():
+    rows = np.random.default_rng(0).normal(size=(600, 3)) @ [[1, 9, 0], [0, 9, 1], [0, 0, 1]]
+    scaled = np.vstack(BagScaler().fit_transform(rows.reshape(-1, 4, 3)))
+    assert_allclose(np.linalg.norm(scaled, axis=1), 1)
+    assert np.corrcoef(rows.T)[0, 1] > 0.6
+    assert_allclose(np.corrcoef((scaled[:, :3] / scaled[:, 3:]).T), np.eye(3), atol=0.15)
+    few = np.vstack(BagScaler().fit_transform(rows[:40].reshape(-1, 4, 3)))
+    assert_allclose(few, StandardScaler().fit_transform(rows[:40]))
 
 
 def test_word_counts_get_unit_length():

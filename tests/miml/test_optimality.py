@@ -121,9 +121,9 @@ def dmimlsvm_program(model, features, owners, Y, witnesses):
 @pytest.mark.parametrize(
     ("seed", "options"),
     [
-        (0, {}),
+        (0, {"balance": True}),
         (1, {"C": 3.0, "instance_weight": 1.0, "label_weight": 2.0, "balance": False}),
-        (2, {"instance_weight": 0.3, "label_weight": 0.0}),
+        (2, {"instance_weight": 0.3, "label_weight": 0.0, "balance": True}),
     ],
 )
 @pytest.mark.filterwarnings("ignore:DMIMLSVM's objective was still falling")

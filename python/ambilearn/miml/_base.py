@@ -11,9 +11,9 @@ from .._labels import read_assignments
 from .._memory import require_memory
 from .._multilabel_base import LabelSetModel
 from .._progress import Report, progress_bar
-from .._scaling import Scaler
 from .._typing import Floats, MatrixLike
 from ..ops._bags import Bags, BagsLike, as_bags
+from ._instance_scaling import fit_scaler
 
 # The score of a label that every training bag has, or minus that of one that none has. It lies
 # beyond any learnt score, so that `at_least_one` never picks a label that was never seen.
@@ -22,6 +22,8 @@ CERTAIN = 1000.0
 
 class BagModel(Model):
     """Base of whatever takes bags in place of rows."""
+
+    scaler_: Any  # a Scaler or a WhiteningScaler
 
     def _read_bags(self, X: BagsLike, *, fitting: bool) -> Bags:
         """Return the bags stacked and scaled; learn or check their columns and the scaling."""
@@ -38,10 +40,9 @@ class BagModel(Model):
                 f"{self.n_features_in_}. Pass the same features as in training."
             )
         validate_data(self, _named_sample(X, bags), reset=fitting, skip_check_array=True)
-        require_memory(2 * bags.instances.nbytes, "Scaling X", "Use float32, or fewer bags.")
+        require_memory(3 * bags.instances.nbytes, "Scaling X", "Use float32, or fewer bags.")
         if fitting:
-            kind = _suited_scaling(bags.instances) if self.scaling == "auto" else self.scaling
-            self.scaler_ = Scaler.fit(bags.instances, kind)
+            self.scaler_ = fit_scaler(bags.instances, self.scaling)
         return Bags(self.scaler_.transform(bags.instances), bags.offsets)
 
     def __sklearn_tags__(self) -> Any:
@@ -65,14 +66,6 @@ def _named_sample(X: BagsLike, bags: Bags) -> MatrixLike:
                 "Select the same columns from every bag."
             )
     return sample
-
-
-def _suited_scaling(instances: Floats) -> str:
-    """Unit length for what looks like word counts, where z-scores would magnify rare words."""
-    mostly_zero = np.count_nonzero(instances) < instances.size / 4
-    return (
-        "unit" if mostly_zero and instances.min() >= 0 and instances.shape[1] >= 20 else "standard"
-    )
 
 
 class MIMLModel(LabelSetModel, BagModel):

@@ -42,11 +42,12 @@ class DMIMLSVM(InstanceModel):
         The paper's lambda: how closely a bag's score must follow its best instance's.
     label_weight : float, default=0.1
         The paper's mu: the penalty on the labels' mean function, which couples them.
-    balance : bool, default=True
+    balance : bool, default=False
         Weigh a label's positive bags by tau = 1 - r and its negative bags by r, where r is the
-        label's share of the instances. Otherwise tau is 1.
+        label's share of the instances. That finds more of a rare label's bags, for more false
+        alarms. Otherwise tau is 1.
     bandwidth : float, default=1.0
-        The instance kernel's width, as a multiple of half the mean distance between instances.
+        The instance kernel's width, as a multiple of the mean distance between instances.
     max_iter : int, default=20
         The most rounds of CCCP.
     tol : float, default=1e-2
@@ -88,7 +89,7 @@ class DMIMLSVM(InstanceModel):
         C: float = 10.0,
         instance_weight: float = 0.1,
         label_weight: float = 0.1,
-        balance: bool = True,
+        balance: bool = False,
         bandwidth: float = 1.0,
         max_iter: int = 20,
         tol: float = 1e-2,
@@ -111,7 +112,7 @@ class DMIMLSVM(InstanceModel):
         count, (n_bags, n_labels) = len(bags.instances), signs.shape
         n_bytes = 3 * VARIABLE.itemsize * (count + 3 * n_bags) * n_labels
         require_memory(n_bytes, "DMIMLSVM's dual problem", "Use MIMLSVM instead.")
-        gamma = kernel_gamma(bags.instances, self.bandwidth / 2)
+        gamma = kernel_gamma(bags.instances, self.bandwidth)
         coupling = 2 * self.label_weight / (1 + 2 * self.label_weight) / n_labels
         dual = BagDual(bags, gamma=gamma, unit=True, coupling=coupling)
         costs = self.C * (_imbalance_weights(bags, signs) if self.balance else np.ones(signs.shape))

@@ -18,9 +18,13 @@ class BagScaler(BagModel):
     Parameters
     ----------
     scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
-        z-scores, the range 0 to 1, or instances of length 1. "auto" is "unit" for data like word
-        counts (20 or more features, none negative, over three quarters zeros), else "standard".
-        Under "standard" and "minmax", a feature that is constant in training becomes 0.
+        z-scores, the range 0 to 1, or instances of length 1. Under the first two, a feature that
+        is constant in training becomes 0. "auto" takes the first of these that applies:
+
+        - 20 or more features, none negative, over three quarters zeros (word counts): "unit".
+        - At most 50 features, with 20 or more instances for each: z-scores are decorrelated, get
+          one more, constant, coordinate, and are scaled to length 1, which tames outliers.
+        - "standard".
 
     Examples
     --------
