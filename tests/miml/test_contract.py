@@ -21,7 +21,7 @@ BAGS, Y, _ = planted_bags(60)
 NEW_BAGS, NEW_Y, NEW_KEYS = planted_bags(40, seed=1)
 CLASSES = [getattr(miml, name) for name in miml.__all__]
 MODELS = [kind() for kind in CLASSES if getattr(kind, "task", None) == "miml"]
-MODELS += [M3MIML(kernel="linear"), MIMLSVM(mode="approximate", n_landmarks=30)]
+MODELS += [M3MIML(kernel="linear", C=10), MIMLSVM(mode="approximate", n_landmarks=30)]
 
 
 @pytest.fixture(params=MODELS, ids=lambda model: repr(model).replace(" ", ""))

@@ -24,12 +24,20 @@ def test_mimlsvm_is_an_svm_on_distances_to_medoids(distance):
     assert_allclose(model.decision_function(NEW_BAGS).T, expected, atol=5e-3)
 
 
+def test_with_every_bag_a_landmark_the_approximate_svms_are_nearly_the_exact_ones():
+    exact, approximate = (
+        MIMLSVM(mode=mode, random_state=0).fit(BAGS, Y).decision_function(NEW_BAGS)
+        for mode in ("exact", "approximate")
+    )
+    # They differ in their tolerances, and in that one of them penalises the bias.
+    assert np.abs(approximate - exact).mean() < 0.1 * np.abs(exact).mean()
+
+
 def test_mimlsvm_samples_its_medoids_past_the_limit(monkeypatch):
-    exact = MIMLSVM(random_state=0).fit(BAGS, Y)
     monkeypatch.setattr(_medoids, "EXACT_BAG_LIMIT", 50)
     model = MIMLSVM(random_state=0).fit(BAGS, Y)
     assert (len(model.medoids_), model.mode_) == (10, "approximate")
-    assert model.score(NEW_BAGS, NEW_Y) > exact.score(NEW_BAGS, NEW_Y) - 0.03
+    assert model.score(NEW_BAGS, NEW_Y) > 0.9
     assert len(model.set_params(mode="exact").fit(BAGS, Y).medoids_) == 16
 
 

@@ -1,10 +1,9 @@
-"""Learners inside other learners: copying them, reading their scores, keeping them as arrays."""
+"""Learners inside other learners: reading their scores, and keeping them as arrays."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from .._state import State
 from .._typing import Floats
@@ -23,15 +22,6 @@ class Hyperplanes(State):
 
     def predict(self, X: Floats) -> Floats:
         return X @ self.weights + self.bias
-
-
-def seeded_copy(given: Any, default: Any, random: np.random.RandomState) -> Any:
-    """Return an unfitted copy of `given`, or `default`, with a seed wherever it has none."""
-    model = default if given is None else clone(given)
-    for name, value in model.get_params().items():
-        if name.rpartition("__")[2] == "random_state" and value is None:
-            model.set_params(**{name: random.randint(2**31 - 1)})
-    return model
 
 
 def label_scores(model: Any, bags: Bags) -> Floats:

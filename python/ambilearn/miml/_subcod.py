@@ -11,10 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 from .._labels import read_assignments
 from .._parameters import count, learner, share
 from .._progress import progress_bar
+from .._seeding import seeded
 from .._typing import Array, Floats, Indices, MatrixLike, Seed
 from ..ops._bags import Bags, BagsLike
 from ._base import CERTAIN, BagModel
-from ._learners import Hyperplanes, label_scores, seeded_copy
+from ._learners import Hyperplanes, label_scores
 from ._mimlsvm import MIMLSVM
 from ._polishing import find_concepts, polish
 
@@ -56,7 +57,7 @@ class SubCod(ClassifierMixin, BagModel):
 
     Notes
     -----
-    Departures from the paper, without which the method loses to its own MIML learner: the
+    Departures from the paper, without which the method falls far behind its learner: the
     classifier is trained on the learner's scores, not on ideal labels that it never meets in use;
     and the class itself is one of the labels. The mixture has diagonal covariances. With more than
     two classes, the sub-concepts are polished once for each class against the rest.
@@ -126,8 +127,8 @@ class SubCod(ClassifierMixin, BagModel):
                 columns += [signs[:, None], polished]
             labels = np.hstack(columns) > 0
             self.concepts_ = labels[:, (labels != labels[0]).any(axis=0)]
-            default = MIMLSVM(scaling=None)
-            self.estimator_ = seeded_copy(self.estimator, default, random)
+            estimator = MIMLSVM(scaling=None) if self.estimator is None else self.estimator
+            self.estimator_ = seeded(estimator, random.randint(2**31 - 1))
             self.estimator_.fit(bags.split(bags.instances), self.concepts_.astype(np.int64))
             report(0.9)
             self.classifier_ = self._fit_classifier(self._concept_scores(bags), codes, random)
@@ -163,7 +164,8 @@ class SubCod(ClassifierMixin, BagModel):
         return label_scores(self.estimator_, bags)
 
     def _fit_classifier(self, scores: Floats, codes: Indices, random: np.random.RandomState) -> Any:
-        fitted = seeded_copy(self.classifier, LogisticRegression(max_iter=1000), random)
+        chosen = LogisticRegression(max_iter=1000) if self.classifier is None else self.classifier
+        fitted = seeded(chosen, random.randint(2**31 - 1))
         fitted.fit(scores, codes)
         return Hyperplanes(fitted.coef_.T, fitted.intercept_) if self.classifier is None else fitted
 
