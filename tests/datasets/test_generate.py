@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.model_selection import KFold
 
 from ambilearn.datasets import drop_labels, make_candidates
 
@@ -50,3 +51,11 @@ def test_drop_labels(form):
     assert (np.nansum(before), np.nansum(after)) == (10, 7)
     assert np.isnan(after[0, 3])
     assert not (after > Y).any()
+
+
+def test_ambiguous_rows_do_not_follow_the_folds_of_the_same_seed():
+    Y = make_candidates(np.arange(2000) % 5, p=0.3, r=1, random_state=0).to_numpy()
+    folds = KFold(10, shuffle=True, random_state=0).split(Y)
+    np.testing.assert_allclose(
+        [np.mean(Y[test].sum(axis=1) > 1) for _, test in folds], 0.3, atol=0.1
+    )

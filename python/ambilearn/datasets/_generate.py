@@ -50,7 +50,9 @@ def make_candidates(
     if r >= n_classes:
         raise ValueError(f"r must be at most {n_classes - 1} with {n_classes} classes, not {r}.")
     random = check_random_state(random_state)
-    rows = random.permutation(n_rows)[: round(p * n_rows)]
+    # Not `permutation`: a splitter with the same seed draws it too, and would put all the
+    # ambiguous rows into the same folds.
+    rows = np.argsort(random.random_sample(n_rows))[: round(p * n_rows)]
     truth, each = mask[rows].argmax(axis=1), np.arange(len(rows))
     # The r lowest draws of a row are its false candidates.
     draws = random.random_sample((len(rows), n_classes))
