@@ -29,7 +29,9 @@ def result():
 def test_every_method_gets_the_folds_of_evaluate(result):
     for name, model in MODELS.items():
         expected = evaluate(model, DATA["wine"])["accuracy"]
-        np.testing.assert_array_equal(result.scores.set_index("method").loc[name]["accuracy"], expected)
+        np.testing.assert_array_equal(
+            result.scores.set_index("method").loc[name]["accuracy"], expected
+        )
         [row] = result.summary[result.summary["method"] == name].itertuples()
         assert (row.mean, row.std, row.folds) == pytest.approx(
             (expected.mean(), expected.std(), 10)

@@ -9,13 +9,14 @@ import pandas as pd
 
 from .._progress import progress_bar
 from .._registry import check_task
+from .._seeding import seeded
 from ..datasets import Dataset
 from . import _grid
 from ._comparison import Comparison, Details
 from ._fold import MULTI_LABEL_MEASURES, SINGLE_LABEL_MEASURES
 from ._grid import Case, Grid, Variant
 from ._jobs import Job, Outcome, run_jobs
-from ._models import seeded, task_of, with_encoder
+from ._models import task_of, with_encoder
 from ._plots import cooccurrence
 from ._problem import is_unambiguous
 

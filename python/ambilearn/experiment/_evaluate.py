@@ -7,10 +7,11 @@ from sklearn.base import clone
 
 from .._progress import progress_bar
 from .._registry import check_task
+from .._seeding import seeded
 from .._typing import MatrixLike
 from ..datasets import Dataset
 from ._fold import fit_fold, measure_fold
-from ._models import innermost, seeded, task_of, with_encoder
+from ._models import innermost, task_of, with_encoder
 from ._problem import from_arrays, from_dataset
 
 

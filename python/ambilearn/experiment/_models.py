@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from .._typing import Floats
@@ -25,17 +24,6 @@ def innermost(model: Any) -> Any:
 def task_of(model: Any) -> str | None:
     """The task that the method declares; a user's own estimator need not."""
     return getattr(innermost(model), "task", None)
-
-
-def seeded(model: Any, seed: int | None) -> Any:
-    """An unfitted copy whose unset `random_state` parameters are `seed`, so that runs repeat."""
-    copy = clone(model)
-    unset = [
-        name
-        for name, value in copy.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return copy.set_params(**dict.fromkeys(unset, seed)) if unset else copy
 
 
 def is_table(X: Any) -> bool:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # By a panel's title and the name of its x axis, each line's values indexed by x.
 Panels: TypeAlias = dict[tuple[str, str], dict[str, pd.Series]]
 _MOST_LABELS = 25
+_AXIS_ORDER = ("epsilon", "p", "r", "drop")  # the first that varies is the x axis, as in the papers
 
 
 def plot_ambiguity(result: Comparison) -> "Figure":
@@ -82,9 +83,9 @@ def ambiguity_panels(result: Comparison) -> Panels:
         # Settings with an epsilon are a series of their own, as in the papers.
         for _, series in rows.groupby(rows[names].notna().sum(axis=1)):
             counts = series[names].nunique()
-            if counts.empty or counts.max() < 2:
+            axis = next((name for name in _AXIS_ORDER if counts.get(name, 0) > 1), None)
+            if axis is None:
                 continue
-            axis = str(counts.idxmax())
             fixed = [name for name in names if name != axis and counts[name]]
             for _, panel in series.groupby(["dataset", *fixed]):
                 rest = describe({name: f"{panel[name].iloc[0]:g}" for name in fixed})

@@ -189,9 +189,7 @@ def _split(cv: Any, X: Any, Y: Array, groups: MatrixLike, seed: int | None) -> l
     if isinstance(cv, Integral):
         units, count = ("rows", n_rows) if groups is None else ("groups", groups.max() + 1)
         if not 2 <= int(cv) <= count:
-            raise ValueError(
-                f"Cannot make {cv} folds of {count} {units}: give from 2 to {count}."
-            )
+            raise ValueError(f"Cannot make {cv} folds of {count} {units}: give from 2 to {count}.")
         cv = (KFold if groups is None else GroupKFold)(int(cv), shuffle=True, random_state=seed)
     if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
         raise ValueError(
