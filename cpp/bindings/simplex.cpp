@@ -21,6 +21,7 @@ const Area simplex([](py::module_& module) {
       .def(py::init<const SparseRows&>(), KeepFirst());
   py::class_<FactoredHessian, Hessian>(module, "FactoredHessian")
       .def(py::init<const SparseRows&, double, double>(), KeepFirst());
+  module.def("asymmetry", &asymmetry, WithoutGil());
   module.def("simplex_qp", &simplex_qp, WithoutGil());
   module.def("project_rows", &project_rows, WithoutGil());
 });

@@ -1,6 +1,7 @@
 // The m x m block that a simplex QP's Hessian repeats for every label, in three forms.
 #pragma once
 
+#include "core/parallel.hpp"
 #include "core/sparse.hpp"
 
 namespace ambilearn {
@@ -27,6 +28,10 @@ class DenseHessian final : public Hessian {
  private:
   const Eigen::Ref<const Matrix<double>> matrix_;
 };
+
+// matrix * probe - probe * matrix in one pass: zero for a symmetric matrix, NaN if it is not
+// finite.
+Vector<double> asymmetry(Context& context, MatrixIn<double> matrix, VectorIn<double> probe);
 
 class SparseHessian final : public Hessian {
  public:

@@ -107,6 +107,8 @@ def test_projection_equals_sorting(rows, labels, scale):
         ({"H": [[1, 1], [0, 1]]}, "H must be symmetric"),
         ({"H": sparse.csr_array([[1, 1], [0, 1]])}, "H must be symmetric"),
         ({"H": sparse.csr_array([[1, 0], [0, np.nan]])}, "H contains NaN in row 1"),
+        ({"H": [[1, np.inf], [np.inf, 1]]}, "H contains infinity in row 0"),
+        ({"H": [[1, 0], [0, np.nan]]}, "H contains NaN in row 1"),
         ({"H": -np.eye(2)}, "not positive semidefinite"),
         ({"H": [[1, -3], [-3, 1]]}, "not positive semidefinite"),
         ({"C": [[0, np.inf], [0, 0]]}, "C contains infinity in row 0"),

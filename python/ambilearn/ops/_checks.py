@@ -20,6 +20,14 @@ _LARGEST_SINGLE = 1e15
 
 def as_matrix(values: MatrixLike, name: str, *, dtype: Any = None) -> Floats:
     """Return a dense, finite, C-ordered matrix; float32 stays so unless `dtype` says otherwise."""
+    matrix = as_unchecked_matrix(values, name, dtype)
+    if check_finite(matrix, name) > _LARGEST_SINGLE:
+        return matrix.astype(np.float64, copy=False)
+    return matrix
+
+
+def as_unchecked_matrix(values: MatrixLike, name: str, dtype: Any) -> Floats:
+    """`as_matrix` without the pass over the values, for a caller that makes that pass anyway."""
     if sparse.issparse(values):
         require_memory(
             8 * math.prod(values.shape),
@@ -40,8 +48,6 @@ def as_matrix(values: MatrixLike, name: str, *, dtype: Any = None) -> Floats:
             f"{name} must be a matrix with at least one row and one column, "
             f"but has shape {matrix.shape}."
         )
-    if check_finite(matrix, name) > _LARGEST_SINGLE:
-        return matrix.astype(np.float64, copy=False)
     return matrix
 
 

@@ -10,6 +10,7 @@ from .._typing import Floats, Mask, MatrixLike
 from ._checks import (
     Convergence,
     as_matrix,
+    as_unchecked_matrix,
     check_count,
     check_finite,
     check_number,
@@ -70,9 +71,8 @@ def simplex_qp(
     if sparse.issparse(H):
         matrix: Any = sparse.csr_array(H, dtype=np.float64)
         matrix.check_format()
-        check_finite(matrix, "H")
     else:
-        matrix = as_matrix(H, "H", dtype=np.float64)
+        matrix = as_unchecked_matrix(H, "H", np.float64)
     _check_shape(matrix, "H", (len(linear), len(linear)))
     _check_symmetric(matrix)
     hessian = (
@@ -142,15 +142,19 @@ def _check_shape(matrix: Any, name: str, shape: tuple[int, ...]) -> None:
 
 
 def _check_symmetric(matrix: Any) -> None:
-    # Two products with one generic vector cost far less than a transpose. einsum, because a
-    # threaded BLAS call would leave its pool spinning against the solver's threads.
+    # Two products with one generic vector cost far less than a transpose, and also reveal NaN.
     probe = np.cos(np.arange(matrix.shape[0]) ** 2)
     if sparse.issparse(matrix):
-        left, right = probe @ matrix, matrix @ probe
+        check_finite(matrix, "H")
+        asymmetry = matrix @ probe - probe @ matrix
     else:
-        left, right = np.einsum("i,ij->j", probe, matrix), np.einsum("ij,j->i", matrix, probe)
+        with native() as context:
+            asymmetry = core.asymmetry(context, matrix, probe)
     scale = np.abs(matrix.diagonal()).max() * np.sqrt(len(probe))
-    if (wrong := np.abs(left - right) > 1e-6 * scale).any():
+    wrong = ~(np.abs(asymmetry) <= 1e-6 * scale)
+    if wrong.any() or scale > 1e100:
+        check_finite(matrix, "H")
+    if wrong.any():
         raise ValueError(
             f"H must be symmetric, but row {wrong.argmax()} differs from its column. "
             "Pass (H + H.T) / 2."
