@@ -48,5 +48,5 @@ def many_bags(count: int) -> tuple[float, str, float]:
     bags = random.standard_normal((len(Y), 9, 15), np.float32)
     bags[:, :5] += Y[:, :, None] * centres.astype(np.float32)
     start = time.process_time()
-    model = MIMLSVM(random_state=0).fit(bags[:count], Y[:count])
+    model = MIMLSVM(scaling="standard", random_state=0).fit(bags[:count], Y[:count])
     return time.process_time() - start, model.mode_, model.score(bags[count:], Y[count:])
