@@ -24,7 +24,7 @@ def run() -> Iterator[Result]:
         yield Result(f"MIMLSVM, {count:,} bags", "s of processor time", seconds, detail=detail)
 
     scene = datasets.load(data_path("miml/miml-image-data.mat"))
-    order = np.random.default_rng(0).permutation(len(scene.X))
+    order = np.random.RandomState(0).permutation(len(scene.X))
     train, test = (([scene.X[i] for i in part], scene.Y[part]) for part in np.split(order, [1500]))
     exact, approximate = (
         MIMLSVM(mode=mode, random_state=0).fit(*train).score(*test)

@@ -110,7 +110,7 @@ class MIMLKNN(MIMLModel):
             # A new bag comes after the training bags, so it loses a tie, exact or by rounding.
             citers = sparse.csr_array(distances < table.reach * (1 - 1e-6))
             counts[place] = _nearest(distances, self.n_neighbors)[0] @ table.labels
-            counts[place] += citers @ table.labels
+            counts[place] += np.asarray(citers @ table.labels)
         return counts @ table.weights
 
 

@@ -112,7 +112,7 @@ class BagDual:
     def _weights(self, by_label: list[Array]) -> Floats:
         """Express each label's sum of variables in instances alone."""
         count = len(self._instances)
-        totals = np.column_stack(
+        totals: Floats = np.column_stack(
             [
                 np.bincount(
                     part["objects"].ravel(),
