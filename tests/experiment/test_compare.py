@@ -76,7 +76,7 @@ def test_a_sweep_runs_each_combination():
 def test_candidates_are_generated_for_multi_class_data_only():
     data = labelled_wine()
     candidates = [{"p": [0.2, 0.9], "r": 1}, {"p": 1, "r": 1, "epsilon": 0.7}]
-    result = compare([Centroids()], DATA | {"clean": data}, candidates=candidates, cv=3)
+    result = compare(Centroids(), DATA | {"clean": data}, candidates=candidates, cv=3)
     settings = ["", "p=0.2, r=1", "p=0.9, r=1", "p=1, r=1, epsilon=0.7"]
     assert result.summary["setting"].tolist() == settings
     Y = datasets.make_candidates(data.y_true, p=0.9, r=1, random_state=0)

@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 from sklearn.datasets import make_multilabel_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import hamming_loss, label_ranking_loss
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -91,6 +91,22 @@ def test_a_label_vector_is_its_own_truth():
     model, folds = KNeighborsClassifier(), KFold(5, shuffle=True, random_state=0)
     np.testing.assert_allclose(
         evaluate(model, X, NAMES[y], cv=5)["accuracy"], cross_val_score(model, X, y, cv=folds)
+    )
+
+
+@pytest.mark.parametrize("labels", [(y == 0).astype(int), NAMES[y]])
+@pytest.mark.parametrize("column", [lambda v: v[:, None], pd.DataFrame, lambda v: [[x] for x in v]])
+def test_a_single_column_is_a_label_vector(labels, column):
+    expected = evaluate(PLSRD(), X, labels, cv=2)
+    pd.testing.assert_frame_equal(evaluate(PLSRD(), X, column(labels), cv=2), expected)
+    scores = evaluate(PLSRD(), X, labels, y_true=column(labels), cv=2)
+    pd.testing.assert_frame_equal(scores, expected)
+
+
+def test_a_label_vector_can_be_stratified():
+    model, folds = KNeighborsClassifier(), StratifiedKFold(3)
+    np.testing.assert_allclose(
+        evaluate(model, X, y, cv=folds)["accuracy"], cross_val_score(model, X, y, cv=folds)
     )
 
 

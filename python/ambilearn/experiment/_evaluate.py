@@ -78,7 +78,7 @@ def evaluate(
         problem = from_dataset(X, cv, random_state)
         model = with_encoder(model, problem.X)
     else:
-        problem = from_arrays(X, Y, y_true, groups, cv, random_state)
+        problem = from_arrays(X, Y, y_true, groups, cv, random_state, task_of(model))
     model = seeded(model, random_state)
     folds = []
     with progress_bar(f"Evaluating {method}", show=verbose) as report:

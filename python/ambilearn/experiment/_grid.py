@@ -41,6 +41,8 @@ def describe(values: Mapping[str, Any]) -> str:
 
 
 def name_models(models: Mapping[str, Any] | Sequence[Any]) -> dict[str, Any]:
+    if hasattr(models, "fit"):
+        models = [models]
     if isinstance(models, Mapping):
         return _named(list(models.items()), "models")
     return _named([(type(innermost(model)).__name__, model) for model in models], "models")

@@ -183,9 +183,9 @@ def _draw_lines(panels: Panels, y_name: str) -> "Figure":
     for axes, ((title, x_name), lines) in zip(figure.axes, panels.items(), strict=True):
         for name, line in lines.items():
             place = names.index(name)
-            style = {"color": f"C{place % 10}", "marker": "osD^vPX"[place % 7], "markersize": 4}
+            style = f"C{place % 10}{'osD^vPX'[place % 7]}-"
             x: Any = [_plain(value) if isinstance(value, str) else value for value in line.index]
-            (handles[name],) = axes.plot(x, line.to_numpy(), **style)
+            (handles[name],) = axes.plot(x, line.to_numpy(), style, markersize=4)
             if len(x) > 2 and not isinstance(x[0], str) and 0 < 50 * min(x) < max(x):
                 axes.set_xscale("log")
         axes.set(title=_plain(title), xlabel=_plain(x_name), ylabel=_plain(y_name))

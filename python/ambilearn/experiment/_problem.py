@@ -41,7 +41,10 @@ def from_arrays(
     groups: MatrixLike,
     cv: Any,
     seed: int | None,
+    task: str | None,
 ) -> Problem:
+    if task not in ("multilabel", "miml"):
+        Y = _column_as_vector(Y)
     X = X.tocsr() if hasattr(X, "tocsr") else X
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     matrix, classes = read_assignments(Y, n_rows, allow_unknown=True)
@@ -89,7 +92,24 @@ def columns_of(labels: MatrixLike, classes: Array) -> Indices:
     values = np.asarray(labels)
     columns: Indices = pd.Index(classes).get_indexer(pd.Index(values))
     numbered = values.dtype.kind in "iu" and np.all((values >= 0) & (values < len(classes)))
-    return values.astype(np.intp) if numbered and (columns < 0).any() else columns
+    if numbered and (columns < 0).any():
+        columns = values.astype(np.intp)
+    return columns
+
+
+def _column_as_vector(labels: MatrixLike) -> MatrixLike:
+    """A single column holds one label a row, unless it is `encode_labels` of a single class."""
+    if labels is None or not (hasattr(labels, "shape") or _is_list_of_rows(labels)):
+        return labels
+    values = as_dense(labels)
+    if values.ndim != 2 or values.shape[1] != 1:
+        return labels
+    one_class = isinstance(labels, pd.DataFrame) and values.dtype == bool and values.all()
+    return labels if one_class else values[:, 0]
+
+
+def _is_list_of_rows(labels: MatrixLike) -> bool:
+    return all(isinstance(row, list | tuple) and len(row) == 1 for row in labels)
 
 
 def _holds_sets(vector: Array) -> bool:
@@ -97,6 +117,7 @@ def _holds_sets(vector: Array) -> bool:
 
 
 def _read_truth(y_true: MatrixLike, n_rows: int, classes: Array) -> Array:
+    y_true = _column_as_vector(y_true) if len(classes) > 1 else y_true
     values = np.asarray(y_true)
     if values.ndim != 1 or _holds_sets(values):
         return read_assignments(y_true, n_rows, classes=classes, allow_unknown=True, name="y_true")[
@@ -197,7 +218,8 @@ def _split(cv: Any, X: Any, Y: Array, groups: MatrixLike, seed: int | None) -> l
             f'"stored" or "auto"; not {cv!r}.'
         )
     rows = np.arange(n_rows)
-    pairs = cv.split(X, Y, groups) if hasattr(cv, "split") else cv
+    target = Y.argmax(axis=1) if (Y.sum(axis=1) == 1).all() else Y  # stratifying needs a vector
+    pairs = cv.split(X, target, groups) if hasattr(cv, "split") else cv
     splits = [(rows[train], rows[test]) for train, test in pairs]
     if not splits or not all(len(part) for split in splits for part in split):
         raise ValueError("cv must give at least one split, each with training and test rows.")
