@@ -96,12 +96,16 @@ def test_degenerate_bags_give_finite_scores(bags):
     assert np.isfinite(model.decision_function(bags)).all()
 
 
+def test_one_class_gives_a_constant_model():
+    bags = [np.eye(2)] * 3
+    assert list(SubCod().fit(bags, ["a"] * 3).predict(bags)) == ["a"] * 3
+    assert list(SubCod().fit(bags, [[0, 1]] * 3).predict(bags)) == [1] * 3
+
+
 def test_mistakes_are_named():
     bags = [np.eye(2)] * 3
     with pytest.raises(ValueError, match="2 labels in row 1"):
         SubCod().fit(bags, [[1, 0], [1, 1], [0, 1]])
-    with pytest.raises(ValueError, match="one class only"):
-        SubCod().fit(bags, [1, 1, 1])
     with pytest.raises(ValueError, match="Bag 1 of X is empty"):
         SubCod().fit([np.eye(2), np.ones((0, 2))], [0, 1])
     for name in SubCod().get_params():

@@ -53,7 +53,7 @@ class SubCod(ClassifierMixin, BagModel):
     classes_ : ndarray of shape (n_classes,)
     concepts_ : ndarray of bool, shape (n_bags, n_labels)
         The labels that the MIML learner was trained on.
-    estimator_ : the fitted MIML learner
+    estimator_ : the fitted MIML learner, or None if training had one class only
 
     Notes
     -----
@@ -113,7 +113,11 @@ class SubCod(ClassifierMixin, BagModel):
             )
         seen = np.flatnonzero(members.any(axis=0))
         if len(seen) < 2:
-            raise ValueError("y holds one class only. SubCod needs bags of at least two.")
+            self.estimator_: Any = None
+            self.classifier_: Any = None
+            self.concepts_ = np.zeros((len(bags), 0), bool)
+            self.seen_classes_, self.classes_ = seen, classes
+            return self
         codes = members[:, seen].argmax(axis=1)
         random = check_random_state(self.random_state)
 
@@ -138,8 +142,10 @@ class SubCod(ClassifierMixin, BagModel):
     def decision_function(self, X: BagsLike) -> Floats:
         """Return scores of shape (n_bags, n_classes); for two classes, the second's lead."""
         check_is_fitted(self, "classes_")
-        concepts = self._concept_scores(self._read_bags(X, fitting=False))
-        found = self._class_scores(concepts)
+        bags = self._read_bags(X, fitting=False)
+        found: Floats = np.zeros((len(bags), 1))
+        if self.estimator_ is not None:
+            found = self._class_scores(self._concept_scores(bags))
         scores = np.full((len(found), len(self.classes_)), -CERTAIN)
         scores[:, self.seen_classes_] = found
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
