@@ -23,6 +23,12 @@ def is_sparse(matrix: MatrixLike) -> bool:
     return sparse.issparse(matrix)
 
 
+def has_named_columns(frame: pd.DataFrame) -> bool:
+    """False for pandas' default columns. Those of `encode_labels` are names, even 0, 1, 2."""
+    columns = frame.columns
+    return not (isinstance(columns, pd.RangeIndex) and columns.equals(pd.RangeIndex(len(columns))))
+
+
 def as_values(Y: MatrixLike, name: str) -> Array | pd.DataFrame:
     if Y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
@@ -134,7 +140,7 @@ def refuse_repeats(classes: Array, name: str) -> None:
 def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
     classes, named = np.arange(values.shape[1]), False
     if isinstance(values, pd.DataFrame):
-        named = not values.columns.equals(pd.Index(classes))
+        named = has_named_columns(values)
         classes = class_array(values.columns.tolist(), name)
         refuse_repeats(classes, name)
     matrix = np.asarray(values)

@@ -132,3 +132,12 @@ class Commonest(ClassifierMixin, BaseEstimator):
 )
 def test_scikit_learn_checks_of_the_target(check):
     getattr(estimator_checks, check)("Commonest", Commonest())
+
+
+@readers
+@pytest.mark.parametrize(
+    ("classes", "expected"), [([0, 1, 2], [[1, 1, 0], [0, 1, 0]]), ([1, 2], [[1, 0], [1, 0]])]
+)
+def test_encoded_labels_counted_from_zero_are_names(read, classes, expected):
+    matrix, _ = read(encode_labels([{0, 1}, {1}]), 2, classes=np.array(classes))
+    assert_array_equal(matrix, expected)

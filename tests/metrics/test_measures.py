@@ -111,3 +111,22 @@ def test_single_label_measures():
 def test_bad_input(name, truth, output, message):
     with pytest.raises(ValueError, match=message):
         getattr(metrics, name)(truth, output)
+
+
+@pytest.mark.parametrize("name", [*RANKING, "hamming_loss", "tail_recall", "approximate_accuracy"])
+def test_numbered_labels_are_not_column_numbers_of_a_bare_output(name):
+    Y = np.array([[1, 0, 0], [0, 1, 0], [0, 1, 1], [1, 1, 0]])
+    measure = getattr(metrics, name)
+    for truth in (
+        pd.DataFrame(Y, columns=[1, 2, 3]),
+        pd.DataFrame(Y, columns=[2, 0, 1]),
+        [set(np.flatnonzero(row) + 1) for row in Y],
+    ):
+        for output in (Y, Y.tolist(), sparse.csr_array(Y)):
+            assert measure(truth, output) == measure(Y, Y)
+
+
+@pytest.mark.parametrize("measure", [metrics.accuracy, metrics.candidate_coverage])
+def test_predictions_counted_from_one_are_refused_for_a_bare_matrix(measure):
+    with pytest.raises(ValueError, match=r"has 3 in row 2.*0 to 2"):
+        measure(np.eye(3), [1, 2, 3])

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .._label_forms import is_sparse
+from .._label_forms import has_named_columns, is_sparse
 from .._labels import label_positions
 from .._typing import Array, MatrixLike
 
@@ -11,8 +11,18 @@ from .._typing import Array, MatrixLike
 def has_names(labels: MatrixLike) -> bool:
     """Whether `labels` says which label is which, unlike a matrix with positions only."""
     if isinstance(labels, pd.DataFrame):
-        return not labels.columns.equals(pd.RangeIndex(labels.shape[1]))
+        return has_named_columns(labels)
     return not is_sparse(labels) and np.asarray(labels).ndim == 1
+
+
+def match_by_name(truth: MatrixLike, n_labels: int, output: MatrixLike) -> bool:
+    """Whether the `n_labels` labels of `truth` are looked up among the output's columns.
+
+    A bare output with one column for each is what a model fitted on such labels gives, so labels
+    such as 1, 2, 3 are then its columns in order, and not column numbers.
+    """
+    bare = not isinstance(output, pd.DataFrame) and np.ndim(output) == 2
+    return has_names(truth) and not (bare and np.shape(output)[1] == n_labels)
 
 
 def read_scores(scores: MatrixLike, n_rows: int) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from sklearn.utils import check_scalar
 
 from .._labels import read_assignments
 from .._typing import Array, MatrixLike
-from ._inputs import has_names, match_columns, read_scores
+from ._inputs import match_by_name, match_columns, read_scores
 from ._ranks import rank_labels, top_entries
 
 _MIXED_ROW = "row with both a relevant and an irrelevant label"
@@ -30,8 +30,9 @@ def hamming_loss(truth: MatrixLike, predictions: MatrixLike) -> float:
     """
     matrix, classes = read_assignments(truth, None, allow_unknown=True, name="truth")
     predicted, predicted_classes = read_assignments(predictions, len(matrix), name="predictions")
+    named = match_by_name(truth, len(classes), predictions)
     matrix, predicted = match_columns(
-        matrix, classes, predicted, predicted_classes, named=has_names(truth), fill=0.0
+        matrix, classes, predicted, predicted_classes, named=named, fill=0.0
     )
     return _mean((matrix != predicted)[~np.isnan(matrix)], "hamming_loss", _KNOWN_ROW)
 
@@ -200,7 +201,8 @@ def tail_recall(
 def _read(truth: MatrixLike, scores: MatrixLike) -> tuple[Array, Array]:
     matrix, classes = read_assignments(truth, None, allow_unknown=True, name="truth")
     values, scored = read_scores(scores, len(matrix))
-    return match_columns(matrix, classes, values, scored, named=has_names(truth), fill=-np.inf)
+    named = match_by_name(truth, len(classes), scores)
+    return match_columns(matrix, classes, values, scored, named=named, fill=-np.inf)
 
 
 def _misordered_share(truth: MatrixLike, scores: MatrixLike, *, tie_cost: float) -> Array:

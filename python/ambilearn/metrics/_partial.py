@@ -5,7 +5,7 @@ from sklearn.metrics import accuracy_score
 
 from .._labels import label_positions, read_candidates
 from .._typing import Array, Indices, MatrixLike
-from ._inputs import has_names, match_columns, read_scores
+from ._inputs import has_names, match_by_name, match_columns, read_scores
 
 
 def accuracy(truth: MatrixLike, predictions: MatrixLike) -> float:
@@ -28,7 +28,8 @@ def accuracy(truth: MatrixLike, predictions: MatrixLike) -> float:
             f"truth has several labels in row {ambiguous.argmax()}, and accuracy needs the true "
             "one. To score against candidate sets, use candidate_coverage."
         )
-    return float(accuracy_score(mask.argmax(axis=1), _predicted_columns(predictions, classes)))
+    columns = _predicted_columns(predictions, classes, truth)
+    return float(accuracy_score(mask.argmax(axis=1), columns))
 
 
 def candidate_coverage(candidates: MatrixLike, predictions: MatrixLike) -> float:
@@ -48,7 +49,7 @@ def candidate_coverage(candidates: MatrixLike, predictions: MatrixLike) -> float
     0.5
     """
     mask, classes = read_candidates(candidates, len(predictions), name="candidates")
-    columns = _predicted_columns(predictions, classes)
+    columns = _predicted_columns(predictions, classes, candidates)
     return float(np.mean(mask[np.arange(len(mask)), columns] & (columns >= 0)))
 
 
@@ -75,9 +76,8 @@ def approximate_accuracy(candidates: MatrixLike, scores: MatrixLike) -> float:
     confidences, scored = read_scores(scores, len(mask))
     if not ((confidences >= 0) & (confidences < np.inf)).all():
         confidences = as_confidences(confidences)
-    mask, confidences = match_columns(
-        mask, classes, confidences, scored, named=has_names(candidates), fill=0.0
-    )
+    named = match_by_name(candidates, len(classes), scores)
+    mask, confidences = match_columns(mask, classes, confidences, scored, named=named, fill=0.0)
     rows, top = np.arange(len(mask)), confidences.argmax(axis=1)
     total = (confidences * mask).sum(axis=1)
     # A row with no confidence in any label is equally unsure of all its candidates.
@@ -94,7 +94,7 @@ def as_confidences(decisions: Array) -> Array:
     return np.where(certain.any(axis=1, keepdims=True), certain, np.maximum(excess, 0))
 
 
-def _predicted_columns(predictions: MatrixLike, classes: Array) -> Indices:
+def _predicted_columns(predictions: MatrixLike, classes: Array, truth: MatrixLike) -> Indices:
     predicted = np.asarray(predictions)
     if predicted.ndim != 1:
         raise ValueError(f"predictions must be one label a row, not of shape {predicted.shape}.")
@@ -103,4 +103,11 @@ def _predicted_columns(predictions: MatrixLike, classes: Array) -> Indices:
             f"predictions has labels such as {predicted.tolist()[0]!r}, but they are compared "
             f"with labels such as {classes.tolist()[0]!r}. Name the labels of both in one way."
         )
-    return label_positions(predicted, classes)
+    columns = label_positions(predicted, classes)
+    if (columns < 0).any() and not has_names(truth) and np.shape(truth)[1] > 1:
+        raise ValueError(
+            f"predictions has {predicted[columns.argmin()]} in row {columns.argmin()}, but a "
+            f"matrix without names has the labels 0 to {len(classes) - 1}. Count from 0, or name "
+            "the columns in a DataFrame."
+        )
+    return columns
