@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from ambilearn.datasets import DataWarning, TableEncoder, load
+from ambilearn.datasets import Dataset, DataWarning, TableEncoder, load
 
 CLEAN = "id,wing span,mass,bird\n007,1.5,-20,mésange|麻雀\n008,2.25,1300,麻雀\n009,3,40,tit\n"
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -224,3 +224,19 @@ def test_a_test_file_takes_the_training_order(read):
 def test_features_named_by_numbers(read):
     train = read("400,410,label\n1,2,x|y\n")
     assert read("410,400\n4,3\n", like=train.feature_names).X.tolist() == [[3, 4]]
+
+
+def test_a_thousands_mark_leaves_the_numbers_of_a_sheet_alone(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["size", "label"], [1.234, "a"], ["1.234", "b"], [2.5, "b"]):
+        book.active.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    assert load(path, thousands=".").X.ravel().tolist() == [1.234, 1234, 2.5]
+
+
+@pytest.mark.parametrize(
+    ("names", "truth"), [(["b", "a"], ["a", "b"]), ([1, 2], [2, 1]), ([1, 2], [1, 0])]
+)
+def test_a_data_set_takes_the_truth_as_names_or_columns(names, truth):
+    data = Dataset(np.eye(2), pd.DataFrame(np.ones((2, 2)), columns=names), y_true=truth)
+    assert data.y_true.tolist() == [1, 0]

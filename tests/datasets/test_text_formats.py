@@ -140,3 +140,11 @@ def test_extreme_classification(read):
 def test_libsvm_mistakes_are_named(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text, "a.txt")
+
+
+def test_a_feature_of_a_few_new_rows_is_not_their_identifier(read):
+    sites = ",".join(f"s{number}" for number in range(25))
+    head = f"@relation r\n@attribute site {{{sites}}}\n@attribute class {{a,b}}\n@data\n"
+    train = read(head + "s1,a\ns1,b\ns2,a\n", "train.arff")
+    new = read(head + "s1,a\ns2,a\n", "new.arff", like=train)
+    assert new.X.tolist() == train.X[1:].tolist()

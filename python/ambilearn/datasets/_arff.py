@@ -46,7 +46,11 @@ def read_arff(path: Path, options: Options, notes: Notes) -> Dataset:
     rest = [column for column in range(len(attributes)) if column not in taken]
     bags = [column for column in rest if attributes[column].kind == "relational"]
     if id_column is None:
-        found = (c for c in rest if c not in bags and _identifies(relation, c, bool(bags)))
+        # In a few new rows, even a feature of the training data may differ in every row.
+        known = options.like.feature_names if options.like else []
+        used = {*known, *(name.partition("=")[0] for name in known)}
+        unused_columns = (c for c in rest if c not in bags and attributes[c].name not in used)
+        found = (c for c in unused_columns if _identifies(relation, c, bool(bags)))
         if (id_column := next(found, None)) is not None:
             notes.say(f"{attributes[id_column].name!r} is the identifier.")
             rest.remove(id_column)

@@ -83,7 +83,9 @@ def read_workbook(path: Path, options: Options, wanted: set[str], notes: Notes) 
             key = column_key(str(options.sheet))
             chosen = [title for title in titles if column_key(title) == key]
             chosen = chosen or [title for n, title in enumerate(titles, 1) if str(n) == key]
-        sheets = {t: _read_sheet(book[t], results[t], options.decimal or ".") for t in chosen}
+        # Numbers are written as the text cells will be read.
+        decimal = options.decimal or ("," if options.thousands == "." else ".")
+        sheets = {t: _read_sheet(book[t], results[t], decimal) for t in chosen}
     if not sheets:
         raise ValueError(f"--sheet must be one of {quoted(titles)}, not {options.sheet!r}.")
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._label_forms import is_sparse
+from .._labels import label_positions
 from .._typing import Array, Indices, MatrixLike
 
 TASKS = ("partial", "multilabel", "miml", "multi-instance", "multiclass")
@@ -29,7 +30,7 @@ class Dataset:
     label_names, feature_names : list
         By default a DataFrame's columns, or else "0", "1", ... and "x1", "x2", ...
     y_true : array of shape (n_rows,) or None
-        Each row's true label, as a column index of `Y`.
+        Each row's true label, as a column index of `Y`. Label names are turned into those.
     ids, groups : arrays of shape (n_rows,) or None
         Each row's identifier, and the group that cross-validation must keep together.
     folds : list of (train, test) index arrays, or None
@@ -59,6 +60,8 @@ class Dataset:
         if len(self.label_names) == 0:
             named = isinstance(self.Y, pd.DataFrame)
             self.label_names = list(self.Y if named else map(str, range(np.shape(self.Y)[1])))
+        if self.y_true is not None and np.ndim(self.y_true) == 1:
+            self.y_true = _as_columns(np.asarray(self.y_true), self.label_names)
         if len(self.feature_names) == 0:
             rows = self.X[0] if self.task in BAG_TASKS else self.X
             named = isinstance(rows, pd.DataFrame)
@@ -88,6 +91,14 @@ class Dataset:
             f"{'bags' if self.task in BAG_TASKS else 'rows'}, "
             f"{len(self.feature_names)} features, {len(self.label_names)} labels>"
         )
+
+
+def _as_columns(truth: Array, label_names: list[Any]) -> Indices:
+    """Values that can be column indices stay so; others may be the labels' names."""
+    if truth.dtype.kind in "iu" and ((truth >= 0) & (truth < len(label_names))).all():
+        return truth
+    columns = label_positions(truth, np.array(label_names, dtype=object))
+    return columns if (columns >= 0).all() else truth
 
 
 def numbered(n_features: int) -> list[str]:
