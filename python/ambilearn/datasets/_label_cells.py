@@ -20,7 +20,8 @@ _MARKS = {
     "-1": -1.0,
 }
 _LIKELY_BLANKS = {"?", "-", "na", "n/a", "#n/a", "nan", "null"}
-_OTHER_SEPARATORS = "|;,/\uff5c\uff1b\uff0c\u3001"  # the last four are typed in Chinese text
+_OTHER_SEPARATORS = (" or ", *"|;,/\uff5c\uff1b\uff0c\u3001")  # the last four are typed in Chinese
+_PRINTED_LIST = re.compile(r"""[\[{(]['"]|[\[{][0-9]+[\]}]$""")  # as pandas saves a list or a set
 
 
 def read_label_names(cells: list[str], options: Options, notes: Notes) -> tuple[Array, list[str]]:
@@ -81,7 +82,12 @@ def _whole(name: str) -> str:
 
 
 def _warn_of_odd_names(names: list[str], separator: str, notes: Notes) -> None:
-    for other in _OTHER_SEPARATORS.replace(separator, ""):
+    if lists := [name for name in names if _PRINTED_LIST.match(name)]:
+        notes.warn(
+            f"{lists[0]!r} is read as one label, brackets and all. If the cells are Python lists, "
+            f"save them as names joined by {separator!r}."
+        )
+    for other in _OTHER_SEPARATORS:
         parts = [part for name in names for part in {fold(part) for part in name.split(other)}]
         if len(set(parts)) < len(parts) and (joined := [n for n in names if other in n]):
             notes.warn(
