@@ -138,7 +138,7 @@ def grown():
     # Duplicate rows leave mixed leaves, and the classes 0 and 2 of five never occur.
     X, y = random.integers(0, 4, (200, 3)).astype(float), random.choice([1, 3, 4], 200)
     trees = [ExtraTreeClassifier(random_state=seed).fit(X, y) for seed in range(3)]
-    return trees, Forest._export([tree.tree_ for tree in trees], np.unique(y), 5)
+    return trees, Forest._join([Forest._export(tree, 5) for tree in trees])
 
 
 def test_exported_trees_equal_scikit_learns(grown):

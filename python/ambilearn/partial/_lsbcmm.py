@@ -116,7 +116,7 @@ class LSBCMM(ProbabilisticModel):
         self.verbose = verbose
 
     def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        seen = candidates.any(axis=0)
+        seen = np.asarray(candidates.any(axis=0))
         Y = candidates[:, seen].astype(np.float64)
         size = self.n_components or 5 * Y.shape[1]
         require_memory(8 * 12 * len(X) * size, "LSBCMM's memberships", "Lower n_components.")

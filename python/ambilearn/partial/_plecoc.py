@@ -136,7 +136,7 @@ class PLECOC(PartialLabelModel):
 
     def _draw_code(self, candidates: Mask) -> Array:
         """Return distinct splits of the classes that leave rows on both sides, as +1 and -1."""
-        seen = candidates.any(axis=0)
+        seen = np.asarray(candidates.any(axis=0))
         wanted = self.n_codes or max(1, math.ceil(10 * math.log2(seen.sum())))
         random = check_random_state(self.random_state)
         sets, repeats = np.unique(candidates, axis=0, return_counts=True)

@@ -104,14 +104,12 @@ class AutoPL(ProbabilisticModel):
         self.mode_ = choose_mode(self.mode, len(X))
         if self.mode_ == "exact":
             Cholesky.require_room(len(X))
-        seed, seen = draw_seed(self.random_state), candidates.any(axis=0)
+        seed, seen = draw_seed(self.random_state), np.asarray(candidates.any(axis=0))
         Y = np.ascontiguousarray(candidates[:, seen])
 
         searched, members = self._search_kernels(X, Y, seed, stage(report, 0, 0.8))
         if len(X) > 1:
-            guess = sum(sharpen(kernel.held_out, Y) for kernel in members) / np.float64(
-                len(members)
-            )
+            guess = np.mean([sharpen(kernel.held_out, Y) for kernel in members], axis=0)
             standard, sphere = ("standard", "sphere") if self.scaling == "auto" else (None, None)
             members.append(cross_fit("trees", Forest.fit, X, Y, guess, standard, seed))
             report(0.9)
@@ -128,7 +126,7 @@ class AutoPL(ProbabilisticModel):
             weights[weights > 0],
             seen,
         )
-        logits = sum(blend[member] * member.held_out for member in kept)
+        logits = np.asarray(sum(blend[member] * member.held_out for member in kept))
         self.trials_ = tabulate(list(dict.fromkeys(searched + members)), blend)
         self.summary_ = summarize(len(searched), blend, softmax(logits, axis=1), Y)
         confidences = np.zeros(candidates.shape)

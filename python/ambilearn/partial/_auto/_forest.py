@@ -56,28 +56,37 @@ class Forest(State):
 
         def grow(tree_seed: int) -> Any:
             tree = ExtraTreeClassifier(max_features=tried, random_state=tree_seed)
-            return tree.fit(rows, labels, sample_weight=weights, check_input=False).tree_
+            tree.fit(rows, labels, sample_weight=weights, check_input=False)
+            # At once, since scikit-learn keeps a dense row of classes for every node.
+            return cls._export(tree, confidences.shape[1])
 
+        seeds = np.random.default_rng(seed).integers(2**31, size=_TREES)
         with warnings.catch_warnings(), ThreadPoolExecutor(thread_count()) as threads:
             warnings.filterwarnings("ignore", "The number of unique classes")
-            trees = list(
-                threads.map(grow, np.random.default_rng(seed).integers(2**31, size=_TREES))
-            )
-        return cls._export(trees, np.unique(labels), confidences.shape[1])
+            return cls._join(list(threads.map(grow, seeds)))
 
     @classmethod
-    def _export(cls, trees: list[Any], labels: Indices, n_classes: int) -> Self:
-        sizes = [tree.node_count for tree in trees]
-        roots = np.cumsum([0, *sizes[:-1]])
-        children = np.hstack([[tree.children_left, tree.children_right] for tree in trees]).T
-        is_leaf = children[:, 0] < 0
-        shares = sum_to_one(np.vstack([tree.value[:, 0] for tree in trees])) * is_leaf[:, None]
+    def _export(cls, classifier: Any, n_classes: int) -> Self:
+        tree = classifier.tree_
+        is_leaf = tree.children_left < 0
+        shares = sum_to_one(tree.value[:, 0]) * is_leaf[:, None]
         return cls(
-            roots.astype(np.int32),
-            np.where(is_leaf, -1, np.hstack([tree.feature for tree in trees])).astype(np.int32),
-            np.hstack([tree.threshold for tree in trees]),
-            np.ascontiguousarray(children + np.repeat(roots, sizes)[:, None], np.int32),
-            as_graph(np.broadcast_to(labels, shares.shape), shares, n_classes),
+            np.zeros(1, np.int32),
+            np.where(is_leaf, -1, tree.feature).astype(np.int32),
+            tree.threshold.copy(),
+            np.column_stack([tree.children_left, tree.children_right]).astype(np.int32),
+            as_graph(np.broadcast_to(classifier.classes_, shares.shape), shares, n_classes),
+        )
+
+    @classmethod
+    def _join(cls, trees: list[Self]) -> Self:
+        roots = np.cumsum([0, *(len(tree.features) for tree in trees[:-1])], dtype=np.int32)
+        return cls(
+            roots,
+            np.concatenate([tree.features for tree in trees]),
+            np.concatenate([tree.thresholds for tree in trees]),
+            np.vstack([tree.children + root for tree, root in zip(trees, roots, strict=True)]),
+            sparse.csr_array(sparse.vstack([tree.votes for tree in trees])),
         )
 
     def predict(self, X: Floats) -> Floats:

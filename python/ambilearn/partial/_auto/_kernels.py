@@ -1,7 +1,7 @@
 """Leave-one-out kernel disambiguation, and the search for its scaling, bandwidth and ridge."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -53,6 +53,8 @@ class KernelTrials:
     candidates: Mask
     n_landmarks: int | None
     seed: int
+    # Every model keeps its rows, so those of one scaling share a copy.
+    _scaled: dict[str | None, tuple[Scaler, Floats]] = field(default_factory=dict, init=False)
 
     def search(self, scalings: tuple[str | None, ...]) -> Iterator[list[Trial]]:
         """Yield each scaling's trials. Each climb starts where the one before ended."""
@@ -72,8 +74,11 @@ class KernelTrials:
 
     def fit(self, scaling: str | None, bandwidth: float, ridge: float) -> Trial:
         """Move each row's confidences towards what the other rows predict for it, and refit."""
-        scaler = Scaler.fit(self.X, scaling)
-        solver = self._factor(scaler.transform(self.X), bandwidth, ridge)
+        if scaling not in self._scaled:
+            scaler = Scaler.fit(self.X, scaling)
+            self._scaled[scaling] = scaler, scaler.transform(self.X)
+        scaler, rows = self._scaled[scaling]
+        solver = self._factor(rows, bandwidth, ridge)
         gaps = np.maximum(solver.leverage_gaps(), 1e-9)[:, None]
         confidences = uniform_confidences(self.candidates)
         with serial_blas:

@@ -42,7 +42,7 @@ class SoftmaxModel(State):
             weights = flat.reshape(rows.shape[1], -1)
             logs = log_softmax(rows @ weights, axis=1)
             slopes = rows.T @ (np.exp(logs) - confidences) + weights
-            return flat @ flat / 2 - np.vdot(confidences, logs), slopes.ravel()
+            return float(flat @ flat / 2 - np.vdot(confidences, logs)), slopes.ravel()
 
         start = np.zeros(rows.shape[1] * confidences.shape[1])
         found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 50})
@@ -67,8 +67,7 @@ class FoldAverage(State):
 
     def predict(self, X: Floats) -> Floats:
         """Return the mean of the models' scores."""
-        mean: Floats = sum(model.predict(X) for model in self.models) / np.float64(len(self.models))
-        return mean
+        return np.asarray(sum(model.predict(X) for model in self.models) / len(self.models))
 
 
 def cross_fit(
