@@ -87,7 +87,7 @@ class Plan:
         return replace(data, X=X, Y=Y, y_true=y_true, ids=None, folds=None)
 
 
-_CLAPLL_VARIANTS = {
+_CLAPLL_VARIANTS: dict[str, dict[str, Any]] = {
     f"CAP-{similarity[0].upper()}{method.upper()}": {"method": method, "similarity": similarity}
     for method in ("knn", "ipal", "lalo")
     for similarity in ("jaccard", "linear")

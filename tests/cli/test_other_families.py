@@ -35,6 +35,14 @@ def test_multi_label_fit_predict_and_evaluate(photos):
     assert result["metrics"]["average_precision"]["mean"] > 0.95
 
 
+def test_an_unlabelled_row_gets_a_method_that_accepts_it(photos):
+    photos.loc[2, "tags"] = ""
+    photos.to_csv("photos.csv", index=False)
+    line = "fit photos.csv --labels tags --id file --task multilabel -o tags.model"
+    assert "Fitted EMC" in run(line).stdout
+    assert "id 'p2.jpg' has a blank" in run(f"{line} --method lift", status=2).stderr
+
+
 def test_complete_writes_the_suggestions_of_emc_by_id(photos):
     photos.loc[photos.index[photos["tags"] == "sea|sand"][:4], "tags"] = "sea"
     photos.to_csv("photos.csv", index=False)

@@ -96,8 +96,20 @@ def test_a_model_saved_from_python_predicts_on_the_command_line(wine, named):
     X = X if named else X.to_numpy()
     model = ambilearn.partial.PLSRD().fit(X, ambilearn.datasets.encode_labels(wine["grape"]))
     ambilearn.save_model(model, "wine.model")
-    run("predict wine.model wine.csv --id bottle --ignore grape,truth -o out.csv")
+    result = run("predict wine.model wine.csv --id bottle --ignore grape,truth -o out.csv")
+    assert ("--ignore change nothing" if named else "taken in order") in result.stderr
     assert read_answers("out.csv")["label"].tolist() == model.predict(X).tolist()
+
+
+def test_predict_reads_numbers_as_fit_did(wine):
+    table = wine[["bottle", "grape"]].assign(
+        proline=[f"{10 * value:,.0f}".replace(",", ".") for value in wine["proline"]]
+    )
+    table.to_csv("marks.tsv", sep="\t", index=False)
+    run("fit marks.tsv --labels grape --id bottle --thousands . --method plsrd -o wine.model")
+    run("predict wine.model marks.tsv -o out.csv")
+    expected = ambilearn.load_model("wine.model").predict(10 * wine[["proline"]])
+    assert read_answers("out.csv")["label"].tolist() == expected.tolist()
 
 
 def test_info_reports_what_was_read(wine):

@@ -59,3 +59,9 @@ def test_ambiguous_rows_do_not_follow_the_folds_of_the_same_seed():
     np.testing.assert_allclose(
         [np.mean(Y[test].sum(axis=1) > 1) for _, test in folds], 0.3, atol=0.1
     )
+
+
+def test_dropped_labels_do_not_follow_the_folds_of_the_same_seed():
+    Y = drop_labels(np.eye(5)[y], 0.3, random_state=0)
+    folds = KFold(10, shuffle=True, random_state=0).split(Y)
+    assert_allclose([Y[test].sum(axis=1).mean() for _, test in folds], 0.7, atol=0.1)

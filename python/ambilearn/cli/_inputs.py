@@ -67,8 +67,17 @@ def make_model(
     method: str | None, data: "Dataset", settings: Iterable[str], seed: int
 ) -> tuple[str, Any]:
     """The method's registered name and its estimator, with the parameters checked."""
-    [(name, model)] = make_models([method or DEFAULT_METHODS[data.task]], settings, seed).items()
+    import numpy as np
+
+    unknown = np.isnan(data.Y).any(axis=1)
+    default = "emc" if data.task == "multilabel" and unknown.any() else DEFAULT_METHODS[data.task]
+    [(name, model)] = make_models([method or default], settings, seed).items()
     check_task(name, model.task, "the file", data.task)
+    if unknown.any() and not getattr(model, "_accepts_unknown", False):
+        row = int(unknown.argmax())
+        where = f"data row {row + 1}" if data.ids is None else f"id {str(data.ids[row])!r}"
+        other = ", or use --method emc or slrm" if data.task == "multilabel" else ""
+        raise ValueError(f"{name} needs every label, but {where} has a blank. Fill it in{other}.")
     model._check_parameters()
     return name, model
 

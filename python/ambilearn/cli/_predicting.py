@@ -11,6 +11,7 @@ from . import _inputs, _options, _output
 _PARTIAL_DEFAULT = "autopl"
 # What `predict` assumes of a new table, unless it is told otherwise.
 _REMEMBERED = ("id", "bag", "label_separator", "match_case")
+_NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
 
 
 @click.command(cls=_options.DataCommand)
@@ -50,7 +51,7 @@ def fit(
         fitted = _inputs.fit_all_rows(model, data, table=_inputs.may_be_table(path))
     if "verbose" in model.get_params():
         model.set_params(verbose=False)
-    remembered = {option: reading[option] for option in _REMEMBERED}
+    remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
     write_model(fitted, output, remembered | {"features": list(map(str, data.feature_names))})
 
     if as_json:
@@ -122,8 +123,15 @@ def _read_new_rows(
     if named:
         like = first if isinstance(first, TableEncoder) else list(first.feature_names_in_)
     options = reading | {name: reading[name] or remembered.get(name) for name in _REMEMBERED}
+    if path.suffix.lower() != ".xlsx" and not any(reading[name] for name in _NUMBER_MARKS):
+        options |= {name: remembered.get(name) for name in _NUMBER_MARKS}
     if not _inputs.may_be_table(path):
         options = reading
+    elif like == numbered(first.n_features_in_) and not named:
+        warnings.warn("The model has no column names: columns are taken in order.", stacklevel=1)
+    elif reading["features"] or reading["ignore"]:
+        message = "The model names its own columns, so --features and --ignore change nothing."
+        warnings.warn(message, stacklevel=1)
     try:
         data = _inputs.read(path, options, like=like)
     except ValueError:

@@ -94,7 +94,10 @@ def drop_labels(Y: MatrixLike, fraction: float, *, random_state: Seed = None) ->
     """
     _check_share(fraction, "fraction")
     matrix, classes = read_assignments(Y, None, allow_unknown=True)
-    assigned = check_random_state(random_state).permutation(np.flatnonzero(matrix == 1))
+    random = check_random_state(random_state)
+    assigned = random.permutation(np.flatnonzero(matrix == 1))
+    if len(assigned) == len(matrix):  # a splitter with the same seed drew this very permutation
+        random.shuffle(assigned)
     matrix.flat[assigned[: round(fraction * len(assigned))]] = 0
     if is_sparse(Y):
         return sparse.csr_array(matrix)

@@ -134,7 +134,7 @@ def _read_truth(y_true: MatrixLike, n_rows: int, classes: Array) -> Array:
             f"y_true has {values.tolist()[row]!r} in row {row}, which is not a label of "
             f"Y. Give Y's column names, or column numbers from 0 to {len(classes) - 1}."
         )
-    truth = (columns[:, None] == np.arange(len(classes))).astype(np.float32)
+    truth: Array = (columns[:, None] == np.arange(len(classes))).astype(np.float32)
     truth[pd.isna(values)] = np.nan
     return truth
 
