@@ -1,6 +1,8 @@
 """What every estimator shares: parameter checks, reading of features, and scaling."""
 
-from typing import Any, ClassVar
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +13,24 @@ from ._parameters import SHARED_RULES, Rule
 from ._scaling import Scaler
 from ._typing import Floats, MatrixLike
 from .ops._checks import as_matrix, check_finite
+
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Fit) -> Fit:
+    """Make a `fit` that fails or is interrupted leave the estimator as it was before."""
+
+    @wraps(fit)
+    def guarded(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        before = dict(vars(self))
+        try:
+            return fit(self, *arguments, **keywords)
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise
+
+    return cast(Fit, guarded)
 
 
 class Model(BaseEstimator):

@@ -50,6 +50,15 @@ def test_extreme_gamma_and_values_give_no_nan(dtype):
     assert_array_equal(gaussian_kernel(X, gamma=0), 1)
 
 
+@pytest.mark.parametrize("gap", [5, 100, 1e4])
+def test_far_apart_groups_stay_accurate_in_single_precision(gap):
+    X = np.random.default_rng(0).normal(size=(40, 3)).astype(np.float32)
+    X[:20] += gap
+    kernel = gaussian_kernel(X, gamma=1)
+    assert kernel.dtype == np.float32
+    assert_allclose(kernel, direct(X, X, 1), atol=1e-5)
+
+
 def test_any_layout_gives_the_same_kernel():
     X = np.random.default_rng(0).integers(0, 200, (30, 6))
     expected = gaussian_kernel(X.astype(float), gamma=1e-4)
@@ -97,6 +106,7 @@ def test_threads_do_not_change_the_result():
         ([["a"]], None, 1, "real numbers"),
         ([[1j]], None, 1, "complex"),
         ([[0]], None, -1, "gamma must be"),
+        pytest.param([[0]], None, 10**400, "gamma must be", id="huge"),
         ([[0]], None, np.nan, "gamma must be"),
     ],
 )

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._base import Model
+from .._base import Model, all_or_nothing
 from .._labels import read_assignments
 from .._memory import require_memory
 from .._multilabel_base import LabelSetModel
@@ -77,6 +77,7 @@ class MIMLModel(LabelSetModel, BagModel):
     task = "miml"
     verbose: bool
 
+    @all_or_nothing
     def fit(self, X: BagsLike, Y: MatrixLike) -> Self:
         """Learn from bags and their labels.
 

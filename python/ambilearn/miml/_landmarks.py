@@ -7,13 +7,15 @@ from .._kernel_ridge import KernelModel
 from .._memory import require_memory
 from .._typing import Floats, Indices
 from ..ops._gaussian import gaussian_kernel
+from ..ops._runtime import serial_blas
 
 
 class LandmarkFeatures:
     """`values` has one row a training row, to be filled by `fill`; its last column is the bias.
 
     Inner products of the other columns equal the kernel, less a centring, wherever one of the two
-    rows is a landmark.
+    rows is a landmark. BLAS runs on one thread here: its rounding depends on the thread count, and
+    the loosely solved machines on these features would magnify that into different labels.
     """
 
     def __init__(self, landmarks: Floats, n_rows: int, *, gamma: float) -> None:
@@ -27,7 +29,8 @@ class LandmarkFeatures:
         kernel = gaussian_kernel(landmarks.astype(np.float64), gamma=gamma)
         # Without their common part the rows are far less alike, and descent is far quicker.
         self._mean = kernel.mean(axis=0)
-        spectrum, axes = linalg.eigh(kernel, driver="evd")
+        with serial_blas:
+            spectrum, axes = linalg.eigh(kernel, driver="evd")
         kept = spectrum > 1e-7 * spectrum[-1]
         self._whitening = axes[:, kept] / np.sqrt(spectrum[kept])
         self.values = np.ones((n_rows, kept.sum() + 1), np.float32)
@@ -36,7 +39,13 @@ class LandmarkFeatures:
         """Compute the features of one block of rows."""
         kernel = gaussian_kernel(rows.astype(np.float64), self._landmarks, gamma=self._gamma)
         kernel -= self._mean
-        self.values[place, :-1] = kernel.astype(np.float32) @ self._whitening.astype(np.float32)
+        with serial_blas:
+            self.values[place, :-1] = kernel.astype(np.float32) @ self._whitening.astype(np.float32)
+
+    def outputs(self, weights: Floats) -> Floats:
+        """Return ``values @ weights``."""
+        with serial_blas:
+            return self.values @ weights.astype(np.float32)
 
     def model(self, weights: Floats) -> KernelModel:
         """Return ``values @ weights`` as a function of new rows."""

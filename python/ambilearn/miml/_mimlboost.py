@@ -42,7 +42,7 @@ class MIMLBoost(InstanceModel):
         Give a bag with no positive score its best label (the T-criterion).
     scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
         See `BagScaler`.
-    random_state : int, RandomState or None, default=None
+    random_state : int, RandomState or None, default=0
         Seeds the landmarks.
     verbose : bool, default=False
 
@@ -79,7 +79,7 @@ class MIMLBoost(InstanceModel):
         n_landmarks: int = 1000,
         at_least_one: bool = True,
         scaling: str | None = "auto",
-        random_state: Seed = None,
+        random_state: Seed = 0,
         verbose: bool = False,
     ) -> None:
         self.max_iter = max_iter
@@ -103,7 +103,7 @@ class MIMLBoost(InstanceModel):
         for turn in range(self.max_iter):
             costs = self.C * targets.size * bags.repeat(signs * weights / sizes)
             learner, duals = hinge_svms(features.values, costs, tol=0.1, start=duals)
-            wrong = (features.values @ learner.astype(np.float32) > 0) != (targets > 0)
+            wrong = (features.outputs(learner) > 0) != (targets > 0)
             excess = 2 * bags.reduce(np.add, wrong.astype(np.float64)) / sizes - 1
             vote = _best_vote(weights, excess)
             if vote > 0 or not votes:

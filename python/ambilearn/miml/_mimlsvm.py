@@ -44,7 +44,7 @@ class MIMLSVM(MIMLModel):
         Give a bag with no positive score its best label (the T-criterion).
     scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
         See `BagScaler`.
-    random_state : int, RandomState or None, default=None
+    random_state : int, RandomState or None, default=0
         Seeds the medoids and the samples.
     verbose : bool, default=False
 
@@ -79,7 +79,7 @@ class MIMLSVM(MIMLModel):
         n_landmarks: int = 1000,
         at_least_one: bool = True,
         scaling: str | None = "auto",
-        random_state: Seed = None,
+        random_state: Seed = 0,
         verbose: bool = False,
     ) -> None:
         self.cluster_ratio = cluster_ratio

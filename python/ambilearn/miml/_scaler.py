@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from sklearn.utils import TransformerTags
 
+from .._base import all_or_nothing
 from .._typing import Floats, MatrixLike
 from ..ops._bags import BagsLike
 from ._base import BagModel
@@ -36,6 +37,7 @@ class BagScaler(BagModel):
     def __init__(self, scaling: str | None = "auto") -> None:
         self.scaling = scaling
 
+    @all_or_nothing
     def fit(self, X: BagsLike, Y: MatrixLike = None) -> Self:
         """Learn the scaling from a sequence of (n_instances, n_features) arrays."""
         self._read_bags(X, fitting=True)

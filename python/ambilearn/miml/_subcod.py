@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from .._base import all_or_nothing
 from .._labels import read_assignments
 from .._parameters import count, learner, share
 from .._progress import progress_bar
@@ -44,7 +45,7 @@ class SubCod(ClassifierMixin, BagModel):
         Polishing stops after this many rounds, or when nothing changes.
     scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
         See `BagScaler`.
-    random_state : int, RandomState or None, default=None
+    random_state : int, RandomState or None, default=0
         Seeds the mixture, and `estimator` and `classifier` where they have no seed of their own.
     verbose : bool, default=False
 
@@ -82,7 +83,7 @@ class SubCod(ClassifierMixin, BagModel):
         C: float = 1.0,
         max_iter: int = 20,
         scaling: str | None = "auto",
-        random_state: Seed = None,
+        random_state: Seed = 0,
         verbose: bool = False,
     ) -> None:
         self.estimator = estimator
@@ -95,6 +96,7 @@ class SubCod(ClassifierMixin, BagModel):
         self.random_state = random_state
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: BagsLike, y: MatrixLike) -> Self:
         """Learn from bags and their classes.
 
@@ -131,7 +133,8 @@ class SubCod(ClassifierMixin, BagModel):
                 columns += [signs[:, None], polished]
             labels = np.hstack(columns) > 0
             self.concepts_ = labels[:, (labels != labels[0]).any(axis=0)]
-            estimator = MIMLSVM(scaling=None) if self.estimator is None else self.estimator
+            default = MIMLSVM(scaling=None, random_state=None)
+            estimator = default if self.estimator is None else self.estimator
             self.estimator_ = seeded(estimator, random.randint(2**31 - 1))
             self.estimator_.fit(bags.split(bags.instances), self.concepts_.astype(np.int64))
             report(0.9)

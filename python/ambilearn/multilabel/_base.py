@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
+from .._base import all_or_nothing
 from .._labels import read_assignments
 from .._memory import require_memory
 from .._multilabel_base import LabelSetModel
@@ -27,6 +28,7 @@ class MultiLabelModel(LabelSetModel):
     # Whether Y may hold NaN.
     _accepts_unknown: ClassVar[bool] = False
 
+    @all_or_nothing
     def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
         """Learn from rows and their labels.
 

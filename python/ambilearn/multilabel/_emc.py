@@ -59,7 +59,7 @@ class EMC(MultiLabelModel):
         Give a row its best label if no score is above the cut.
     scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
         "auto" is "minmax".
-    random_state : int, RandomState or None
+    random_state : int, RandomState or None, default=0
     verbose : bool, default=False
 
     Attributes
@@ -106,7 +106,7 @@ class EMC(MultiLabelModel):
         tol: float = 0.01,
         at_least_one: bool = False,
         scaling: str | None = "auto",
-        random_state: Seed = None,
+        random_state: Seed = 0,
         verbose: bool = False,
     ) -> None:
         self.n_landmarks = n_landmarks

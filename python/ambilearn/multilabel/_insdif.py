@@ -42,7 +42,7 @@ class InsDif(MultiLabelModel):
         Give a row with no positive score its best label (the T-criterion).
     scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
         "auto" is "standard".
-    random_state : int, RandomState or None, default=None
+    random_state : int, RandomState or None, default=0
         Seeds the medoids, or `estimator` if it has no seed of its own.
     verbose : bool, default=False
 
@@ -73,7 +73,7 @@ class InsDif(MultiLabelModel):
         mode: str = "auto",
         at_least_one: bool = False,
         scaling: str | None = "auto",
-        random_state: Seed = None,
+        random_state: Seed = 0,
         verbose: bool = False,
     ) -> None:
         self.estimator = estimator

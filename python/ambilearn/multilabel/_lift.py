@@ -48,7 +48,7 @@ class LIFT(MultiLabelModel):
     n_jobs : int, optional
         Labels fitted at once, as joblib tasks on one thread each. By default they are fitted in
         turn, each on all threads. The result is the same.
-    random_state : int, RandomState or None
+    random_state : int, RandomState or None, default=0
     verbose : bool, default=False
 
     Attributes
@@ -85,7 +85,7 @@ class LIFT(MultiLabelModel):
         at_least_one: bool = False,
         scaling: str | None = "auto",
         n_jobs: int | None = None,
-        random_state: Seed = None,
+        random_state: Seed = 0,
         verbose: bool = False,
     ) -> None:
         self.cluster_ratio = cluster_ratio

@@ -86,7 +86,7 @@ def check_finite(matrix: MatrixLike, name: str) -> float:
 def check_number(value: Any, name: str, *, zero: bool = False, most: float = math.inf) -> float:
     """Return a finite number above 0 (or from 0, with `zero`) and no larger than `most`."""
     real = isinstance(value, Real) and not isinstance(value, bool)
-    number = float(value) if real else math.nan
+    number = float(value) if real and abs(value) < 2**1023 else math.nan
     if not (math.isfinite(number) and 0 <= number <= most and (zero or number > 0)):
         lower = "of at least 0" if zero else "above 0"
         upper = f" and at most {most:g}" if most < math.inf else ""

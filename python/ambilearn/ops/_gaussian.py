@@ -1,11 +1,16 @@
 """The Gaussian kernel, products with it, and the mean distance that sets its width."""
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from .._memory import require_memory
 from .._typing import Floats, MatrixLike
 from ._checks import as_matrix, as_matrix_pair, check_number
 from ._runtime import core, native
+
+# A kernel value's error is a few times epsilon * gamma * |x - centre|^2. Past this size of the last
+# two factors, float32 arithmetic would lose more than its last two digits.
+_WIDEST_SINGLE = 16
 
 
 def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float) -> Floats:
@@ -37,8 +42,20 @@ def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float)
     )
     kernel = np.empty((len(rows), len(others)), rows.dtype)
     with native() as context:
-        core.gaussian_kernel(context, rows, others, gamma, False, kernel)
+        if rows.dtype == np.float64 or gamma * _reach(others) <= _WIDEST_SINGLE:
+            core.gaussian_kernel(context, rows, others, gamma, False, kernel)
+        else:
+            for block in gen_batches(len(rows), max(384, 2**22 // len(others))):
+                precise = np.empty(kernel[block].shape)
+                core.gaussian_kernel(context, rows[block], others, gamma, False, precise)
+                kernel[block] = precise
     return kernel
+
+
+def _reach(rows: Floats) -> float:
+    """The largest squared distance of a row from the mean."""
+    centred = rows - rows.mean(axis=0, dtype=np.float64).astype(rows.dtype)
+    return float(np.einsum("ij,ij->i", centred, centred).max())
 
 
 def gaussian_product(X: MatrixLike, Z: MatrixLike, weights: MatrixLike, *, gamma: float) -> Floats:

@@ -76,9 +76,7 @@ def simplex_qp(
     _check_shape(matrix, "H", (len(linear), len(linear)))
     _check_symmetric(matrix)
     hessian = (
-        core.SparseHessian(sparse_rows(matrix))
-        if sparse.issparse(H)
-        else core.DenseHessian(matrix)
+        core.SparseHessian(sparse_rows(matrix)) if sparse.issparse(H) else core.DenseHessian(matrix)
     )
     if start is not None:
         start = as_matrix(start, "start", dtype=np.float64)

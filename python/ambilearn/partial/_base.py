@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils import gen_batches
 
-from .._base import Model
+from .._base import Model, all_or_nothing
 from .._labels import read_candidates
 from .._progress import Report, progress_bar
 from .._typing import Array, Floats, Indices, Mask, MatrixLike
@@ -35,6 +35,7 @@ class PartialLabelModel(ClassifierMixin, Model):
         scores: Floats = self.model_.predict(X)
         return scores
 
+    @all_or_nothing
     def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Learn from rows and their candidate labels.
 
