@@ -155,9 +155,10 @@ bool factor_cholesky(Context& context, MatrixOut<double> matrix) {
 }
 
 void solve_cholesky(Context& context, MatrixIn<double> factor, MatrixOut<double> sides) {
-  require(factor.rows() == factor.cols() && sides.rows() == factor.rows(),
+  const Index skipped = factor.rows() - sides.rows();
+  require(factor.rows() == factor.cols() && skipped >= 0 && skipped % kSolveBlock == 0,
           "The right-hand sides do not match the factor.");
-  Substitution solver(factor, sides.cols());
+  Substitution solver(factor.bottomRightCorner(sides.rows(), sides.rows()), sides.cols());
   const auto for_each_piece = [&](auto copy) {
     for (Index row = 0; row < sides.rows(); ++row) {
       for (Index first = 0; first < sides.cols(); first += kPanelWidth<double>) {

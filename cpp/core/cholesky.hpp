@@ -13,8 +13,8 @@ constexpr Index kSolveBlock = 96;
 // never touched, so its pages need not exist. False if the matrix is not positive definite.
 bool factor_cholesky(Context& context, MatrixOut<double> matrix);
 
-// Replaces `sides` by inverse(matrix) * sides. `factor` may also be a trailing block that starts at
-// a multiple of kSolveBlock: that applies the same trailing block of the inverse.
+// Replaces `sides` by inverse(matrix) * sides. If `sides` is shorter than the factor, by a multiple
+// of kSolveBlock, it is multiplied by that trailing block of the inverse.
 void solve_cholesky(Context& context, MatrixIn<double> factor, MatrixOut<double> sides);
 
 // The diagonal of inverse(matrix), at about the cost of the factorisation and in little memory.

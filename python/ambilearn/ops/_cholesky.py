@@ -50,12 +50,11 @@ class Cholesky:
         """
         skipped = len(self._factor) - len(sides)
         padding = skipped % core.solve_block
-        first = skipped - padding
         solved = np.zeros((padding + len(sides), sides.shape[1]))
         solved[padding:] = sides
         if len(sides):
             with native() as context:
-                core.solve_cholesky(context, self._factor[first:, first:], solved)
+                core.solve_cholesky(context, self._factor, solved)
         return solved[padding:]
 
     def inverse_diagonal(self) -> Floats:
