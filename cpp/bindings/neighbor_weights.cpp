@@ -1,5 +1,5 @@
-#include "bindings/area.hpp"
 #include "core/neighbor_weights.hpp"
+#include "bindings/area.hpp"
 #include "core/propagation.hpp"
 
 namespace ambilearn {

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from ._typing import Array, Mask, MatrixLike
+from ._typing import Array, Mask, MatrixLike, is_sparse
 
 
 class Labels(NamedTuple):
@@ -16,11 +15,6 @@ class Labels(NamedTuple):
     classes: Array
     named: bool  # False for a bare matrix, whose columns have positions only
     unknown: Mask | None = None
-
-
-def is_sparse(matrix: MatrixLike) -> bool:
-    """SciPy's test, without the type guard that narrows to a base class with no methods."""
-    return sparse.issparse(matrix)
 
 
 def has_named_columns(frame: pd.DataFrame) -> bool:

@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -13,3 +14,8 @@ Seed: TypeAlias = int | np.random.RandomState | None
 
 # What a user may hand over (array, list, sparse matrix, DataFrame); checked at run time.
 MatrixLike: TypeAlias = Any
+
+
+def is_sparse(matrix: MatrixLike) -> bool:
+    """SciPy's test, without the type guard that narrows to a base class with no methods."""
+    return sparse.issparse(matrix)

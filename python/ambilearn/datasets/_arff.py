@@ -8,8 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy import sparse
 
-from .._label_forms import is_sparse
-from .._typing import Array, MatrixLike
+from .._typing import Array, MatrixLike, is_sparse
 from ._arff_syntax import Attribute, Relation, parse_arff
 from ._dataset import Dataset
 from ._files import check_cells, parsing, plain_name, read_bytes, read_text

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._label_forms import is_sparse
 from .._labels import label_positions, read_assignments
-from .._typing import Array, Indices, MatrixLike
+from .._typing import Array, Indices, MatrixLike, is_sparse
 from ._dataset import Dataset
 from ._files import check_columns, parsing, plain_name
 from ._label_cells import read_label_names

@@ -7,9 +7,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_random_state, check_scalar
 
-from .._label_forms import is_sparse
 from .._labels import read_assignments, read_candidates
-from .._typing import MatrixLike, Seed
+from .._typing import MatrixLike, Seed, is_sparse
 
 
 def make_candidates(

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._label_forms import is_sparse
-from .._typing import MatrixLike
+from .._typing import MatrixLike, is_sparse
 from ._arff import read_arff
 from ._arrays import read_arrays
 from ._dataset import BAG_TASKS, TASKS, Dataset, numbered

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._label_forms import is_sparse
 from .._labels import label_positions
-from .._typing import Array, MatrixLike
+from .._typing import Array, MatrixLike, is_sparse
 from . import _multilabel, _partial
 from ._inputs import has_names
 

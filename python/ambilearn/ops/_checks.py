@@ -7,11 +7,10 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from .._memory import require_memory
-from .._typing import Floats, MatrixLike
+from .._typing import Floats, MatrixLike, is_sparse
 
 # Squares of larger values, summed over a row, could overflow.
 _LARGEST_DOUBLE = 1e150
@@ -28,7 +27,7 @@ def as_matrix(values: MatrixLike, name: str, *, dtype: Any = None) -> Floats:
 
 def as_unchecked_matrix(values: MatrixLike, name: str, dtype: Any) -> Floats:
     """`as_matrix` without the pass over the values, for a caller that makes that pass anyway."""
-    if sparse.issparse(values):
+    if is_sparse(values):
         require_memory(
             8 * math.prod(values.shape),
             f"A dense copy of {name}",
@@ -65,12 +64,12 @@ def as_matrix_pair(X: MatrixLike, Z: MatrixLike | None) -> tuple[Floats, Floats]
 
 def check_finite(matrix: MatrixLike, name: str) -> float:
     """Return the largest magnitude in a dense or CSR matrix, or name its first unusable entry."""
-    values = matrix.data if sparse.issparse(matrix) else matrix
+    values = matrix.data if is_sparse(matrix) else matrix
     largest = float(np.maximum(values.max(initial=0), -values.min(initial=0)))
     if largest <= _LARGEST_DOUBLE:
         return largest
     first = int(np.argmin(np.abs(values, dtype=np.float64) <= _LARGEST_DOUBLE))
-    if sparse.issparse(matrix):
+    if is_sparse(matrix):
         row, column = int(np.searchsorted(matrix.indptr, first, "right")) - 1, matrix.indices[first]
     else:
         row, column = divmod(first, matrix.shape[1])

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_random_state
 
 from .._memory import require_memory
-from .._typing import Floats, Indices, MatrixLike, Seed
+from .._typing import Floats, Indices, MatrixLike, Seed, is_sparse
 from ._checks import (
     Convergence,
     as_matrix,
@@ -79,7 +78,7 @@ def kmeans(
         check_number(tol, "tol", zero=True, most=1),
         np.empty(0, np.int64),
     )
-    per_row = 80 if sparse.issparse(X) else 4 * (count + width) + 128
+    per_row = 80 if is_sparse(X) else 4 * (count + width) + 128
     require_memory(
         n_rows * per_row + 32 * (count + 8) * width,
         f"k-means with {count:,} clusters on {n_rows:,} rows",
@@ -101,7 +100,7 @@ def center_distances(X: MatrixLike, centers: Floats) -> Floats:
     Dense X must be a float array that is known to be finite: LIFT passes the same rows for every
     label, and a check would cost as much as a few dozen centres.
     """
-    rows, n_rows = _core_rows(X)[0] if sparse.issparse(X) else X, X.shape[0]
+    rows, n_rows = _core_rows(X)[0] if is_sparse(X) else X, X.shape[0]
     centers = as_matrix(centers, "centers", dtype=np.float64)
     require_memory(8 * n_rows * len(centers), "The table of distances", "Pass X in parts.")
     distances = np.empty((n_rows, len(centers)))
@@ -112,8 +111,7 @@ def center_distances(X: MatrixLike, centers: Floats) -> Floats:
 
 def _core_rows(X: MatrixLike) -> tuple[Any, tuple[int, ...]]:
     """What stands for X in the core, and its shape."""
-    is_sparse: bool = sparse.issparse(X)
-    if not is_sparse or X.ndim != 2 or 0 in X.shape or X.dtype.kind == "c":
+    if not is_sparse(X) or X.ndim != 2 or 0 in X.shape or X.dtype.kind == "c":
         dense = as_matrix(X, "X")
         return dense, dense.shape
     rows = X.tocsr().astype(np.float64, copy=False)

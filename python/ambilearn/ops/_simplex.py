@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._typing import Floats, Mask, MatrixLike
+from .._typing import Floats, Mask, MatrixLike, is_sparse
 from ._checks import (
     Convergence,
     as_matrix,
@@ -68,16 +68,14 @@ def simplex_qp(
     array([[0.75, 0.25, 0.  ]])
     """
     linear = as_matrix(C, "C", dtype=np.float64)
-    if sparse.issparse(H):
+    if is_sparse(H):
         matrix: Any = sparse.csr_array(H, dtype=np.float64)
         matrix.check_format()
     else:
         matrix = as_unchecked_matrix(H, "H", np.float64)
     _check_shape(matrix, "H", (len(linear), len(linear)))
     _check_symmetric(matrix)
-    hessian = (
-        core.SparseHessian(sparse_rows(matrix)) if sparse.issparse(H) else core.DenseHessian(matrix)
-    )
+    hessian = core.SparseHessian(sparse_rows(matrix)) if is_sparse(H) else core.DenseHessian(matrix)
     if start is not None:
         start = as_matrix(start, "start", dtype=np.float64)
         _check_shape(start, "start", linear.shape)
@@ -142,7 +140,7 @@ def _check_shape(matrix: Any, name: str, shape: tuple[int, ...]) -> None:
 def _check_symmetric(matrix: Any) -> None:
     # Two products with one generic vector cost far less than a transpose, and also reveal NaN.
     probe = np.cos(np.arange(matrix.shape[0]) ** 2)
-    if sparse.issparse(matrix):
+    if is_sparse(matrix):
         check_finite(matrix, "H")
         asymmetry = matrix @ probe - probe @ matrix
     else:

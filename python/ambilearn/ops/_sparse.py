@@ -10,9 +10,7 @@ from ._runtime import core
 def sparse_rows(matrix: Any) -> Any:
     """Return the core's view of a CSR matrix. It keeps its arrays alive, and checks the indices."""
     if matrix.shape[1] >= 2**31:
-        raise ValueError(
-            f"A sparse matrix of {matrix.shape[1]:,} columns is too wide to index."
-        )
+        raise ValueError(f"A sparse matrix of {matrix.shape[1]:,} columns is too wide to index.")
     return core.SparseRows(
         np.ascontiguousarray(matrix.indptr, np.int64),
         np.ascontiguousarray(matrix.indices[: matrix.nnz], np.int32),
