@@ -162,6 +162,16 @@ class NystromRidge:
         bias = level - np.einsum("i,ij->j", self._mean, weights)
         return KernelModel(self._landmarks, self._gamma, weights, bias)
 
+    def leverage_gaps(self) -> Floats:
+        """Return each row's ``1 - leverage``, at about twice the cost of setting up."""
+        gaps = np.full(len(self._rows), 1 - 1 / len(self._rows))
+        landmarks = self._landmarks.astype(np.float64)
+        for block in gen_batches(len(gaps), 256):
+            features = gaussian_kernel(landmarks, self._rows[block], gamma=self._gamma)
+            features -= self._mean[:, None]
+            gaps[block] -= np.einsum("ij,ij->j", features, self._factor.solve(features))
+        return gaps
+
 
 def _inner(left: Floats, right: Floats) -> float:
     # Not BLAS: its threads would go on spinning against the core's after every small call.

@@ -10,13 +10,12 @@ from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils import shuffle
 
 from ambilearn import datasets
-from ambilearn._kernel_ridge import ExactRidge
+from ambilearn._kernel_ridge import ExactRidge, NystromRidge
 from ambilearn.ops._forest import find_leaves
 from ambilearn.partial import AutoPL
 from ambilearn.partial._auto import _autopl
 from ambilearn.partial._auto._blend import fit_weights
 from ambilearn.partial._auto._forest import Forest
-from ambilearn.partial._auto._kernels import LandmarkRidge
 from ambilearn.partial._auto._learners import SoftmaxModel
 
 
@@ -106,7 +105,7 @@ def test_leave_one_out_equals_refitting(landmarks):
     def ridge(rows):
         if landmarks is None:
             return ExactRidge(rows, gamma=0.3, ridge=0.1)
-        return LandmarkRidge(rows, X[:landmarks], gamma=0.3, ridge=0.1)
+        return NystromRidge(rows, X[:landmarks], gamma=0.3, ridge=0.1)
 
     held_out = targets - (targets - ridge(X).fit(targets)[0]) / ridge(X).leverage_gaps()[:, None]
     for row in 0, 19:

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from ..._kernel_ridge import ExactRidge, NystromRidge, kernel_gamma
 from ..._scaling import Scaler
 from ..._typing import Floats, Mask
-from ...ops._gaussian import gaussian_kernel
 from ...ops._runtime import serial_blas
 from ...ops._simplex import project_rows
 from .._alternation import USUAL_WIDTH
@@ -29,20 +27,6 @@ _GAIN = 2.0
 def sharpen(scores: Floats, candidates: Mask) -> Floats:
     """Turn a kernel model's scores into confidences over the candidates."""
     return project_rows(_GAIN * scores, candidates)
-
-
-class LandmarkRidge(NystromRidge):
-    """A Nystrom ridge that also knows its leave-one-out errors."""
-
-    def leverage_gaps(self) -> Floats:
-        """Return each row's ``1 - leverage``, at about twice the cost of setting up."""
-        gaps = np.full(len(self._rows), 1 - 1 / len(self._rows))
-        landmarks = self._landmarks.astype(np.float64)
-        for block in gen_batches(len(gaps), 256):
-            features = gaussian_kernel(landmarks, self._rows[block], gamma=self._gamma)
-            features -= self._mean[:, None]
-            gaps[block] -= np.einsum("ij,ij->j", features, self._factor.solve(features))
-        return gaps
 
 
 @dataclass(frozen=True)
@@ -104,13 +88,13 @@ class KernelTrials:
             ridge=ridge,
         )
 
-    def _factor(self, rows: Floats, bandwidth: float, ridge: float) -> ExactRidge | LandmarkRidge:
+    def _factor(self, rows: Floats, bandwidth: float, ridge: float) -> ExactRidge | NystromRidge:
         gamma = kernel_gamma(rows, USUAL_WIDTH * bandwidth)
         if self.n_landmarks is None:
             varying = self.candidates.sum(axis=1) > 1
             return ExactRidge(rows, gamma=gamma, ridge=ridge, varying=varying)
         chosen = np.random.default_rng(self.seed).permutation(len(rows))[: self.n_landmarks]
-        return LandmarkRidge(rows, rows[chosen], gamma=gamma, ridge=ridge)
+        return NystromRidge(rows, rows[chosen], gamma=gamma, ridge=ridge)
 
 
 def rank(trial: Trial) -> float:
