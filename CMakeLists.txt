@@ -55,8 +55,10 @@ if(AMBILEARN_WERROR)
 endif()
 if(AMBILEARN_SANITIZE)
   target_compile_options(_core PRIVATE -O0 -UNDEBUG)
+  # Eigen would otherwise allocate one way in the kernels and free another way in the bindings.
+  target_compile_definitions(_core PRIVATE AMBILEARN_SANITIZE EIGEN_MALLOC_ALREADY_ALIGNED=0)
   set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS
-                              "-O1;-g1;-fsanitize=address,undefined;-fno-sanitize-recover=all")
+                              "-Og;-g1;-fsanitize=address,undefined;-fno-sanitize-recover=all")
   target_link_options(_core PRIVATE -fsanitize=address,undefined)
 endif()
 

@@ -74,7 +74,11 @@ template <class Body>
 
 template <class Body>
 auto vectorised(Body body) {
-#if defined(__x86_64__)
+#if defined(AMBILEARN_SANITIZE)
+  // Only the widest form, which reads farthest, in baseline code: three would take minutes to
+  // build.
+  return body(Width<64>{});
+#elif defined(__x86_64__)
   static const InstructionSet chosen = instruction_set();
   if (chosen == InstructionSet::kAvx512) return detail::run_avx512(body);
   if (chosen == InstructionSet::kAvx2) return detail::run_avx2(body);
