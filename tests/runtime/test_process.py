@@ -3,17 +3,14 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 
 import ambilearn
 from ambilearn.ops._neighbors import nearest_neighbors
 from ambilearn.ops._runtime import core, thread_count
-from ambilearn.partial import PLSRD
 
 needs_openmp = pytest.mark.skipif(not core.has_openmp, reason="built without OpenMP")
 
@@ -79,19 +76,26 @@ print(os.wait()[1])
 
 
 def test_fits_from_several_threads_agree_and_leave_blas_as_it_was():
-    rng = np.random.default_rng(0)
-    X, candidates = rng.normal(size=(300, 20)), rng.random((300, 5)) < 0.4
-    candidates[:, 0] = True
-
-    def fit(_):
-        return PLSRD().fit(X, candidates).decision_function(X)
-
-    with threadpool_limits(2):
-        before, expected = threadpool_info(), fit(None)
-        with ThreadPoolExecutor(4) as pool:
-            for scores in pool.map(fit, range(8)):
-                assert_array_equal(scores, expected)
-        assert threadpool_info() == before
+    program = """
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np
+from threadpoolctl import threadpool_info
+from ambilearn.ops._runtime import native
+from ambilearn.partial import PLSRD
+rng = np.random.default_rng(0)
+X, candidates = rng.normal(size=(300, 20)), rng.random((300, 5)) < 0.4
+candidates[:, 0] = True
+fit = lambda _: PLSRD().fit(X, candidates).decision_function(X)
+blas = lambda: {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def blas_in_the_core():
+    with native():
+        return blas()
+before, expected = blas(), fit(None)
+with ThreadPoolExecutor(4) as pool:
+    print(all(np.array_equal(scores, expected) for scores in pool.map(fit, range(12))))
+    print(pool.submit(blas_in_the_core).result(), blas() == before)
+"""
+    assert run(program, OPENBLAS_NUM_THREADS="2", OMP_NUM_THREADS="2").stdout == "True\n{1} True\n"
 
 
 @needs_openmp

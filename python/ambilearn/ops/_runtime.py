@@ -45,6 +45,7 @@ class _SerialBlas:
         with self._lock:
             if self._callers == 0:
                 self._limit = self._libraries.limit(limits=1)
+                self._give_up_control()
             self._callers += 1
 
     def __exit__(self, *exception: object) -> None:
@@ -52,6 +53,13 @@ class _SerialBlas:
             self._callers -= 1
             if self._callers == 0:
                 self._limit.restore_original_limits()
+                self._give_up_control()
+
+    def _give_up_control(self) -> None:
+        # Recent threadpoolctl ignores all threads but the one that last set a limit, until that one
+        # leaves a `with` block. Our limit may be lifted by another thread than the one that set it.
+        with self._libraries.limit():
+            pass
 
 
 serial_blas = _SerialBlas()
