@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg
+
+from ambilearn.ops._cholesky import Cholesky
 
 from ..isolated import isolated, timed
 from ..partial_scale import fit_generated
@@ -24,6 +25,7 @@ def run() -> Iterator[Result]:
 
 
 def cholesky_seconds(order: int) -> float:
-    matrix = np.full((order, order), 0.5, order="F")
+    matrix = np.full((order, order), 0.5)
     np.fill_diagonal(matrix, 1)
-    return timed(lambda: linalg.cho_factor(matrix, overwrite_a=True, check_finite=False))[1]
+    # Ours, which is as fast as LAPACK's: SciPy 1.17's threaded one crashes at this order.
+    return timed(lambda: Cholesky(matrix))[1]
