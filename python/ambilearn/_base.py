@@ -33,6 +33,12 @@ def all_or_nothing(fit: Fit) -> Fit:
     return cast(Fit, guarded)
 
 
+def dense_rows(rows: Any) -> Floats:
+    """Make rows from `_read_features` dense, without checking dense ones a second time."""
+    dense: Floats = as_matrix(rows, "X") if sparse.issparse(rows) else rows
+    return dense
+
+
 class Model(BaseEstimator):
     """Base of all estimators. Each family adds its own `fit`, `predict` and `score`."""
 

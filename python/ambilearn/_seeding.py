@@ -1,8 +1,16 @@
-"""Makes a user's estimator repeatable without touching the seeds that it has."""
+"""Seeds for the parts of a fit, drawn from an estimator's `random_state`."""
 
 from typing import Any
 
 from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from ._typing import Seed
+
+
+def draw_seed(random_state: Seed) -> int:
+    """Return a plain number to keep or hand on, so that a part answers the same way every time."""
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def seeded(estimator: Any, seed: int | None) -> Any:

@@ -12,7 +12,7 @@ from .._base import all_or_nothing
 from .._labels import read_assignments
 from .._parameters import count, learner, share
 from .._progress import progress_bar
-from .._seeding import seeded
+from .._seeding import draw_seed, seeded
 from .._typing import Array, Floats, Indices, MatrixLike, Seed
 from ..ops._bags import Bags, BagsLike
 from ._base import CERTAIN, BagModel
@@ -135,7 +135,7 @@ class SubCod(ClassifierMixin, BagModel):
             self.concepts_ = labels[:, (labels != labels[0]).any(axis=0)]
             default = MIMLSVM(scaling=None, random_state=None)
             estimator = default if self.estimator is None else self.estimator
-            self.estimator_ = seeded(estimator, random.randint(2**31 - 1))
+            self.estimator_ = seeded(estimator, draw_seed(random))
             self.estimator_.fit(bags.split(bags.instances), self.concepts_.astype(np.int64))
             report(0.9)
             self.classifier_ = self._fit_classifier(self._concept_scores(bags), codes, random)
@@ -174,7 +174,7 @@ class SubCod(ClassifierMixin, BagModel):
 
     def _fit_classifier(self, scores: Floats, codes: Indices, random: np.random.RandomState) -> Any:
         chosen = LogisticRegression(max_iter=1000) if self.classifier is None else self.classifier
-        fitted = seeded(chosen, random.randint(2**31 - 1))
+        fitted = seeded(chosen, draw_seed(random))
         fitted.fit(scores, codes)
         return Hyperplanes(fitted.coef_.T, fitted.intercept_) if self.classifier is None else fitted
 

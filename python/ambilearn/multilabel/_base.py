@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 
-from .._base import all_or_nothing
+from .._base import all_or_nothing, dense_rows
 from .._labels import read_assignments
 from .._memory import require_memory
 from .._multilabel_base import LabelSetModel
 from .._typing import Floats, MatrixLike
-from ..ops._checks import as_matrix
 
 BLOCK_ROWS = 4096
 
 
 def row_blocks(n_rows: int) -> Iterator[slice]:
     """Cut the rows into runs that are long enough for BLAS and short enough to copy."""
+    # Not scikit-learn's gen_batches, which refuses zero rows.
     return (slice(first, first + BLOCK_ROWS) for first in range(0, n_rows, BLOCK_ROWS))
 
 
@@ -67,10 +66,10 @@ class MultiLabelModel(LabelSetModel):
         raise NotImplementedError
 
     def _scale_training_rows(self, rows: Any) -> Any:
-        return self._fit_scaling(_dense(rows))
+        return self._fit_scaling(dense_rows(rows))
 
     def _scale_new_rows(self, rows: Any) -> Any:
-        return self.scaler_.transform(_dense(rows))
+        return self.scaler_.transform(dense_rows(rows))
 
 
 def _check_something_is_known(labels: Floats) -> None:
@@ -82,8 +81,3 @@ def _check_something_is_known(labels: Floats) -> None:
             "Y holds only 1 and NaN, so nothing tells its labels apart. Write a label that was not "
             "given as 0: this method allows that a 0 may be a missing label."
         )
-
-
-def _dense(rows: Any) -> Floats:
-    dense: Floats = as_matrix(rows, "X") if sparse.issparse(rows) else rows
-    return dense

@@ -7,7 +7,7 @@ from sklearn.utils import check_random_state
 
 from .._memory import require_memory
 from .._progress import Report, progress_bar
-from .._seeding import seeded
+from .._seeding import draw_seed, seeded
 from .._typing import Floats, Seed
 from ..miml._base import CERTAIN
 from ..miml._learners import label_scores
@@ -94,7 +94,7 @@ class InsDif(MultiLabelModel):
             # If no row has any label, the mean of all rows stands in.
             members = labels[:, labels.any(axis=0)] if labels.any() else np.ones((len(rows), 1))
             self.prototypes_ = members.T @ rows / members.sum(axis=0)[:, None]
-            self.estimator_ = seeded(self.estimator, random.randint(2**31 - 1))
+            self.estimator_ = seeded(self.estimator, draw_seed(random))
             self.mode_ = "exact"
             bags = self._differences(rows)
             self.estimator_.fit(bags.split(bags.instances), labels.astype(np.int64))

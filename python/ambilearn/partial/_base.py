@@ -6,11 +6,10 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils import gen_batches
 
-from .._base import Model, all_or_nothing
+from .._base import Model, all_or_nothing, dense_rows
 from .._labels import read_candidates
 from .._progress import Report, progress_bar
 from .._typing import Array, Floats, Indices, Mask, MatrixLike
-from ..ops._checks import as_matrix
 
 # Rows scaled and scored at once, which bounds the memory of a prediction.
 _PREDICTION_BLOCK = 65_536
@@ -87,7 +86,7 @@ class PartialLabelModel(ClassifierMixin, Model):
         rows = self._read_features(X, fitting=False, keep_sparse=True)
         scores = np.empty((rows.shape[0], len(self.classes_)))
         for block in gen_batches(len(scores), _PREDICTION_BLOCK):
-            scores[block] = self._score_rows(self.scaler_.transform(as_matrix(rows[block], "X")))
+            scores[block] = self._score_rows(self.scaler_.transform(dense_rows(rows[block])))
         # A class that was nobody's candidate is never the answer, whatever the method makes of it.
         if not (seen := self.seen_classes_).all():
             lowest = scores[:, seen].min(axis=1, keepdims=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._parameters import Rule, one_of, share
 from .._progress import Report
+from .._seeding import draw_seed
 from .._typing import Floats, Indices, Mask, Seed
 from ..ops._cholesky import Cholesky
 from ..ops._neighbor_weights import neighbor_weights
@@ -15,7 +16,7 @@ from ._graphs import among_candidates, as_graph, sum_to_one
 from ._ipal import IPAL
 from ._lalo import LALO
 from ._mode import choose_mode
-from ._neighbor_rules import NeighborReconstruction, NeighborSearch, draw_seed
+from ._neighbor_rules import NeighborReconstruction, NeighborSearch
 
 
 class CLAPLL(PartialLabelModel):

@@ -6,13 +6,14 @@ import numpy as np
 
 from .._parameters import Rule, share
 from .._progress import Report
+from .._seeding import draw_seed
 from .._typing import Floats, Mask, Seed
 from ..ops._neighbor_weights import neighbor_weights
 from ..ops._propagation import Propagation
 from ._base import PartialLabelModel, best_label, uniform_confidences
 from ._graphs import among_candidates, as_graph, sum_to_one
 from ._mode import choose_mode
-from ._neighbor_rules import NeighborReconstruction, NeighborSearch, draw_seed
+from ._neighbor_rules import NeighborReconstruction, NeighborSearch
 
 
 class IPAL(PartialLabelModel):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils import gen_batches
 
 from .._parameters import count, count_or_zero, one_of
 from .._state import State
-from .._typing import Floats, Indices, Mask, Seed
+from .._typing import Floats, Indices, Mask
 from ..ops._neighbor_weights import neighbor_weights
 from ..ops._neighbors import Neighbors
 from ._graphs import as_graph, sum_to_one
@@ -36,11 +36,6 @@ class NeighborSearch(State):
         return find_neighbors(
             rows, references, n_neighbors=self.n_neighbors, mode=self.mode, random_state=self.seed
         )
-
-
-def draw_seed(random_state: Seed) -> int:
-    """Return a plain number to keep, so that a fitted model answers the same way every time."""
-    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 @dataclass(frozen=True)

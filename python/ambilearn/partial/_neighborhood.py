@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils import gen_batches
 
 from .._extras import require
+from .._seeding import draw_seed
 from .._typing import Floats, Indices, Seed
 from ..ops._neighbors import Neighbors, nearest_neighbors
 
@@ -56,7 +57,7 @@ def _search_cells(
 
     references = single(Z)
     index = faiss.IndexIVFFlat(faiss.IndexFlatL2(Z.shape[1]), Z.shape[1], n_cells)
-    index.cp.seed = int(check_random_state(random_state).randint(2**31 - 1))
+    index.cp.seed = draw_seed(random_state)
     index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 32
     index.nprobe = _PROBED_CELLS
     index.train(references)

@@ -1,11 +1,12 @@
 """PL-KNN: a vote of the nearest rows' candidate sets."""
 
 from .._progress import Report
+from .._seeding import draw_seed
 from .._typing import Floats, Mask, Seed
 from ._base import PartialLabelModel
 from ._graphs import among_candidates
 from ._mode import choose_mode
-from ._neighbor_rules import NeighborSearch, NeighborVote, draw_seed
+from ._neighbor_rules import NeighborSearch, NeighborVote
 
 
 class PLKNN(PartialLabelModel):

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import softmax
 
 from ..._progress import Report
+from ..._seeding import draw_seed
 from ..._typing import Floats, Indices, Mask, Seed
 from ...ops._cholesky import Cholesky
 from .._alternation import stage
 from .._base import ProbabilisticModel
 from .._mode import choose_mode
-from .._neighbor_rules import draw_seed
 from ._blend import Blend, fit_weights
 from ._forest import Forest
 from ._kernels import KernelTrials, rank, sharpen
