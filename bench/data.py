@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ambilearn._typing import Floats
+from ambilearn._utils.types import Floats
 
 
 def data_path(relative: str) -> Path:

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.model_selection import KFold
 
 from ambilearn import datasets
-from ambilearn._typing import Floats
+from ambilearn._utils.types import Floats
 
 from .data import data_path
 

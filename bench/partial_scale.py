@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ambilearn import partial
-from ambilearn._typing import Floats, Indices, Mask
+from ambilearn._utils.types import Floats, Indices, Mask
 
 from .isolated import timed
 

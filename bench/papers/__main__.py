@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from ambilearn.experiment._text import to_markdown
+from ambilearn.experiment._report.text import to_markdown
 
 from . import experiments
 from .plan import METHODS, REAL, UCI, NothingChosen, Plan

@@ -10,8 +10,8 @@ import pandas as pd
 from sklearn.base import clone
 
 from ambilearn import experiment
-from ambilearn.experiment._tables import mean_and_spread, tables
-from ambilearn.experiment._text import Table
+from ambilearn.experiment._report.tables import mean_and_spread, tables
+from ambilearn.experiment._report.text import Table
 
 from . import published
 from .plan import UCI, Plan

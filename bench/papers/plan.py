@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ambilearn import datasets, experiment, partial
-from ambilearn.experiment._problem import take
+from ambilearn.experiment._run.problem import take
 
 from ..data import data_path
 

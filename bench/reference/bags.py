@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ambilearn._typing import Floats, Indices
+from ambilearn._utils.types import Floats, Indices
 from ambilearn.ops._runtime import serial_blas, thread_count
 
 _BLOCK_BAGS = 64

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg
 
-from ambilearn._typing import Floats, Indices, Mask
+from ambilearn._utils.types import Floats, Indices, Mask
 
 
 def squared_distances(X: Floats, Z: Floats) -> Floats:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import optimize, sparse
 
-from ambilearn._typing import Floats, Indices, Mask
+from ambilearn._utils.types import Floats, Indices, Mask
 
 from . import kernels
 

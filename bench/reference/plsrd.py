@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ambilearn._typing import Floats, Mask
+from ambilearn._utils.types import Floats, Mask
 
 from . import kernels
 from .sparse_graph import admm_graph

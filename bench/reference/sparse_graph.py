@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg, sparse
 
-from ambilearn._typing import Floats, MatrixLike
+from ambilearn._utils.types import Floats, MatrixLike
 
 
 def admm_graph(X: Floats, sparsity: float, n_iter: int, *, block: int = 256) -> Floats:

@@ -7,7 +7,7 @@ import kmedoids as peer
 import numpy as np
 
 from ambilearn import datasets, ops
-from ambilearn._typing import Floats
+from ambilearn._utils.types import Floats
 from ambilearn.miml import BagScaler
 from ambilearn.ops._hausdorff import set_kernel
 from ambilearn.ops._runtime import thread_count

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ambilearn import datasets, metrics
-from ambilearn._typing import Floats
+from ambilearn._utils.types import Floats
 from ambilearn.multilabel import EMC, SLRM, FaIE
 
 from ..multilabel_data import splits

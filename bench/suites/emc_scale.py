@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ambilearn import metrics
-from ambilearn._typing import Floats
+from ambilearn._utils.types import Floats
 from ambilearn.multilabel import EMC, FaIE
 
 from ..isolated import isolated, timed

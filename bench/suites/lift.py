@@ -9,7 +9,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.svm import SVC
 
 from ambilearn import datasets, metrics, ops
-from ambilearn._typing import Floats
+from ambilearn._utils.types import Floats
 from ambilearn.multilabel import LIFT
 from ambilearn.ops._kmeans import center_distances
 from ambilearn.ops._linear_svm import linear_svms

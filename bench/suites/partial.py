@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from ambilearn import datasets, ops, partial
-from ambilearn._typing import Floats, Mask
+from ambilearn._utils.types import Floats, Mask
 
 from ..data import data_path
 from ..reference.partial import FITS

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 from ambilearn import datasets, partial
-from ambilearn._typing import Floats, Indices, Mask
+from ambilearn._utils.types import Floats, Indices, Mask
 
 from ..data import PARTIAL_SETS, data_path
 from ..timing import Result, race

@@ -7,7 +7,7 @@ import osqp
 from scipy import linalg, sparse
 
 from ambilearn import datasets, ops
-from ambilearn._typing import Floats, Mask
+from ambilearn._utils.types import Floats, Mask
 from ambilearn.ops._cholesky import Cholesky
 from ambilearn.partial import PLSRD
 

@@ -8,7 +8,7 @@ import spams
 from scipy import sparse
 
 from ambilearn import datasets, ops
-from ambilearn._typing import Floats
+from ambilearn._utils.types import Floats
 from ambilearn.ops._runtime import thread_count
 
 from ..data import PARTIAL_SETS, data_path, unit_z_scores

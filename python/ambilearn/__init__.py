@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import datasets, experiment, metrics, miml, multilabel, ops, partial
-    from ._model_file import load_model, save_model
+    from ._persistence import load_model, save_model
     from ._versions import show_versions
 
 __version__ = "0.1.0"
@@ -23,8 +23,8 @@ __all__ = [
 ]
 
 _FUNCTION_HOMES = {
-    "load_model": "._model_file",
-    "save_model": "._model_file",
+    "load_model": "._persistence",
+    "save_model": "._persistence",
     "show_versions": "._versions",
 }
 

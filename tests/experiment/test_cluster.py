@@ -13,7 +13,7 @@ import pytest
 from sklearn.datasets import make_classification, make_multilabel_classification
 
 import ambilearn
-from ambilearn._tasks import run_tasks
+from ambilearn._utils.parallel import run_tasks
 from tests.cli.running import run, write_wine
 from tests.experiment.cluster import KillOnce, Parcel, process_of, running_cluster
 from tests.experiment.learners import Centroids, Troubled, wine

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import estimator_checks
 
-from ambilearn._labels import encode_labels, read_assignments, read_candidates
+from ambilearn._labels.reading import encode_labels, read_assignments, read_candidates
 
 MATRIX = np.array([[1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1]])
 NAMES = np.array(["a", "b", "c"])

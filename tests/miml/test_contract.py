@@ -13,7 +13,8 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
-from ambilearn import _memory, miml
+from ambilearn import miml
+from ambilearn._utils import memory as _memory
 from ambilearn.miml import M3MIML, MIMLSVM, BagScaler
 from tests.miml.planted import planted_bags
 

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from ambilearn.miml import M3MIML, MIMLKNN, MIMLSVM, _medoids
+from ambilearn._blocks import medoids as _medoids
+from ambilearn.miml import M3MIML, MIMLKNN, MIMLSVM
 from ambilearn.multilabel import InsDif
 from ambilearn.ops import hausdorff, kmedoids
 

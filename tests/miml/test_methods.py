@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 from sklearn.svm import SVC
 
-from ambilearn.miml import MIMLKNN, MIMLSVM, BagScaler, MIMLBoost, _medoids, _mimlknn
+from ambilearn._blocks import medoids as _medoids
+from ambilearn.miml import MIMLKNN, MIMLSVM, BagScaler, MIMLBoost, _mimlknn
 from ambilearn.ops import hausdorff
 from tests.miml.planted import planted_bags
 

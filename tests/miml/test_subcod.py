@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from ambilearn.miml import M3MIML, MIMLKNN, BagScaler, SubCod
-from ambilearn.miml._polishing import best_multipliers, polish
+from ambilearn.miml._subcod.polishing import best_multipliers, polish
 from tests.miml.planted import planted_bags
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.pipeline import make_pipeline
 
 from ambilearn import _registry, datasets, miml, partial, save_model
-from ambilearn._model_file import FORMAT_VERSION
+from ambilearn._persistence import FORMAT_VERSION
 from tests.model_file.examples import data_for, fitted
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ambilearn import load_model
-from ambilearn._model_file import FORMAT_VERSION
+from ambilearn._persistence import FORMAT_VERSION
 from tests.model_file.make_fixtures import FIXTURES, answers, examples
 
 

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ambilearn import _registry, load_model, save_model
-from ambilearn._model_file import _archive
+from ambilearn._persistence import archive as _archive
 from ambilearn.partial import PLECOC, PLSRD
 from tests.model_file.examples import data_for, fitted
 

@@ -8,11 +8,11 @@ from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score, roc_auc_score
 
+from ambilearn._blocks.linear import best_threshold
 from ambilearn.multilabel import EMC
-from ambilearn.multilabel._completion import LabelCoupling
-from ambilearn.multilabel._experts import Experts, infer
-from ambilearn.multilabel._gaussian_process import Basis, Layer, learn_layer, regress
-from ambilearn.multilabel._linear import best_threshold
+from ambilearn.multilabel._emc.completion import LabelCoupling
+from ambilearn.multilabel._emc.experts import Experts, infer
+from ambilearn.multilabel._emc.gaussian_process import Basis, Layer, learn_layer, regress
 
 
 def thinned(Y, share):

@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, minmax_scale
 from sklearn.svm import SVC
 
-from ambilearn._scaling import Scaler
+from ambilearn._blocks.scaling.dense import Scaler
 from ambilearn.multilabel import LIFT
-from ambilearn.multilabel._lift_label import cluster_count, platt
+from ambilearn.multilabel._lift.label import cluster_count, platt
 
 
 class NearestRow(ClassifierMixin, BaseEstimator):

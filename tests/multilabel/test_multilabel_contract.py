@@ -14,8 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from ambilearn import _memory, load_model, multilabel, save_model
-from ambilearn.multilabel import _base
+from ambilearn import load_model, multilabel, save_model
+from ambilearn._utils import memory as _memory
+from ambilearn.base import _multilabel as _base
 
 
 @pytest.fixture(params=multilabel.__all__)

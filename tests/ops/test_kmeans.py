@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from ambilearn import _memory
+from ambilearn._utils import memory as _memory
 from ambilearn.ops import kmeans
 from ambilearn.ops._kmeans import _core_rows, center_distances
 from ambilearn.ops._runtime import core, native

@@ -4,9 +4,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 
 from ambilearn import datasets
+from ambilearn._blocks import mode as _mode
+from ambilearn._blocks.neighbors import find_neighbors
 from ambilearn.ops._neighbors import nearest_neighbors
-from ambilearn.partial import PLSRD, _mode
-from ambilearn.partial._neighborhood import find_neighbors
+from ambilearn.partial import PLSRD
 
 DIGITS, TRUTH = load_digits(return_X_y=True)
 CANDIDATES = np.asarray(datasets.make_candidates(TRUTH, p=0.7, r=3, random_state=0), bool)

@@ -10,13 +10,13 @@ from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils import shuffle
 
 from ambilearn import datasets
-from ambilearn._kernel_ridge import ExactRidge, NystromRidge
+from ambilearn._blocks.ridge import ExactRidge, NystromRidge
 from ambilearn.ops._forest import find_leaves
 from ambilearn.partial import AutoPL
-from ambilearn.partial._auto import _autopl
-from ambilearn.partial._auto._blend import fit_weights
-from ambilearn.partial._auto._forest import Forest
-from ambilearn.partial._auto._learners import SoftmaxModel
+from ambilearn.partial._autopl import estimator as _autopl
+from ambilearn.partial._autopl.blend import fit_weights
+from ambilearn.partial._autopl.forest import Forest
+from ambilearn.partial._autopl.learners import SoftmaxModel
 
 
 def ambiguous(y, **protocol):

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from ambilearn import datasets, partial
 from ambilearn.partial import CLAPLL, IPAL, LSBCMM, PLECOC, PLKNN, _plecoc
-from ambilearn.partial._stick_breaking import Gate, log_shares
+from ambilearn.partial._lsbcmm.stick_breaking import Gate, log_shares
 from bench.reference.partial import FITS
 
 

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import ambilearn
 from ambilearn import partial
-from ambilearn.partial._auto import _forest
+from ambilearn.partial._autopl import forest as _forest
 
 DEFAULTS = [getattr(partial, name)() for name in partial.__all__]
 VARIANTS = [

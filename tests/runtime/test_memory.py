@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from ambilearn import _memory, ops
+from ambilearn import ops
+from ambilearn._utils import memory as _memory
 from ambilearn.partial import PLSRD
 
 GB = 10**9

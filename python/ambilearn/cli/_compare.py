@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import _inputs, _options, _output
+from . import _inputs, _options, _output, _reading
 from ._options import Command
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
     return click.option(flag, callback=parse, metavar="LIST", help=description)
 
 
-@click.command(cls=_options.DataCommand)
+@click.command(cls=_reading.DataCommand)
 @click.argument("paths", metavar="DATA...", type=_options.INPUT, nargs=-1, required=True)
 @click.option("--methods", required=True, metavar="A,B", help="A is tested against the others.")
 @_options.settings
@@ -55,7 +55,7 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
 )
 @_options.scheduler
 @_options.as_json
-@_options.reading()
+@_reading.options()
 def compare(
     paths: tuple[Path, ...],
     methods: str,
@@ -88,7 +88,7 @@ def compare(
       ambilearn compare ecoli.arff --methods plsrd,lalo --p 0.1,0.4,0.7 --r 1,2 -o table.tex
     """
     from .. import experiment
-    from ..experiment._report import renderer
+    from ..experiment._report.files import renderer
 
     for report in reports:
         _inputs.refuse_overwriting(report, *paths)
@@ -137,7 +137,7 @@ def compare(
 
 
 def _show(result: "Comparison", datasets: dict[str, Any], as_json: bool) -> None:
-    from ..experiment._tables import tables
+    from ..experiment._report.tables import tables
 
     if not as_json:
         for name, data in datasets.items():

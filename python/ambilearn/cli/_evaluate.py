@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import _inputs, _options, _output
+from . import _inputs, _options, _output, _reading
 
 if TYPE_CHECKING:
     from ..datasets import Dataset
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _DEMO = "scikit-learn's digits with generated candidates (p = 0.7, r = 3)"
 
 
-@click.command(cls=_options.DataCommand)
+@click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="[DATA]", type=_options.INPUT, required=False)
 @_options.method("plsrd, lift, mimlsvm or subcod, by the task")
 @_options.settings
@@ -22,7 +22,7 @@ _DEMO = "scikit-learn's digits with generated candidates (p = 0.7, r = 3)"
 @_options.seed
 @_options.scheduler
 @_options.as_json
-@_options.reading()
+@_reading.options()
 def evaluate(
     path: Path | None,
     method: str | None,
@@ -91,8 +91,8 @@ def _protocol(data: "Dataset", folds: int | str, count: int, seed: int) -> str:
 
 
 def _show_scores(scores: Any, caption: str) -> None:
-    from ..experiment._tables import mean_and_spread
-    from ..experiment._text import Table
+    from ..experiment._report.tables import mean_and_spread
+    from ..experiment._report.text import Table
 
     rows = [[name, mean_and_spread(values.mean(), values.std())] for name, values in scores.items()]
     header = ["measure", "mean ± std" if len(scores) > 1 else "value"]

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._extras import require
 from .._registry import DEFAULT_METHODS, check_task, method_name, methods
+from .._utils.extras import require
 
 if TYPE_CHECKING:
     from ..datasets import Dataset
@@ -53,7 +53,7 @@ def parse_value(text: str) -> Any:
 
 
 def make_models(names: Iterable[str], settings: Iterable[str], seed: int) -> dict[str, Any]:
-    from ..experiment._grid import assign
+    from ..experiment._run.cases import assign
 
     models = {name: methods()[name]() for name in map(method_name, names)}
     for model in models.values():
@@ -86,7 +86,7 @@ def fit_all_rows(model: Any, data: "Dataset", *, table: bool) -> Any:
     """Fit with named labels. A model of a table gets an encoder, which later files may need."""
     import numpy as np
 
-    from ..experiment._models import with_encoder
+    from ..experiment._run.models import with_encoder
 
     if "verbose" in model.get_params():
         model.set_params(verbose=True)

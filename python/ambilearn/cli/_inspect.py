@@ -7,15 +7,15 @@ from typing import Any
 import click
 
 from .. import _registry
-from . import _inputs, _options, _output
+from . import _inputs, _options, _output, _reading
 
 _MOST_NAMES = 60
 
 
-@click.command(cls=_options.DataCommand)
+@click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.as_json
-@_options.reading()
+@_reading.options()
 def info(path: Path, as_json: bool, **reading: Any) -> None:
     """Show what is read from a file, and what is assumed.
 
@@ -65,7 +65,7 @@ def methods(name: str | None, as_json: bool) -> None:
       ambilearn methods
       ambilearn methods plsrd
     """
-    from ..experiment._text import Table
+    from ..experiment._report.text import Table
 
     chosen = _registry.methods() if name is None else [_registry.method_name(name)]
     by_task: dict[str, dict[str, Any]] = {}

@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from .._registry import method_name, methods
-from . import _inputs, _options, _output
+from . import _inputs, _options, _output, _reading
 
 _SHOWN_ROWS = 10
 
 
-@click.command(cls=_options.DataCommand)
+@click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("FILE.csv", "Gets each row's id, label, confidence and runner_up.")
 @_options.method("autopl")
@@ -19,7 +19,7 @@ _SHOWN_ROWS = 10
 @_options.seed
 @_options.scheduler
 @_options.as_json
-@_options.reading(without=("bag",))
+@_reading.options(without=("bag",))
 def disambiguate(
     path: Path,
     output: Path,
@@ -71,7 +71,7 @@ def disambiguate(
     _output.show_rows("The least certain rows; check these first:", doubtful)
 
 
-@click.command(cls=_options.DataCommand)
+@click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("FILE.csv", "Gets id, label and score, likeliest first.")
 @_options.method("emc")
@@ -79,7 +79,7 @@ def disambiguate(
 @_options.settings
 @_options.seed
 @_options.as_json
-@_options.reading(without=("bag", "truth"))
+@_reading.options(without=("bag", "truth"))
 def complete(
     path: Path,
     output: Path,

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._atomic import write_atomically
+from .._utils.atomic import write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ..datasets import Dataset
-    from ..experiment._text import Table
+    from ..experiment._report.text import Table
 
 _TASK_MEANINGS = {
     "partial": "one of each row's labels is true",
@@ -99,14 +99,14 @@ def row_ids(data: "Dataset") -> Any:
 
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:
-    from ..experiment._text import to_csv
+    from ..experiment._report.text import to_csv
 
     with write_atomically(path) as file:
         file.write(to_csv(frame.round(6)).encode())
 
 
 def show_rows(caption: str, frame: "pd.DataFrame") -> None:
-    from ..experiment._text import Table
+    from ..experiment._report.text import Table
 
     rows = [
         [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row]

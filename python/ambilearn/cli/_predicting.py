@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from . import _inputs, _options, _output
+from . import _inputs, _options, _output, _reading
 
 _PARTIAL_DEFAULT = "autopl"
 # What `predict` assumes of a new table, unless it is told otherwise.
@@ -14,7 +14,7 @@ _REMEMBERED = ("id", "bag", "label_separator", "match_case")
 _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
 
 
-@click.command(cls=_options.DataCommand)
+@click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("MODEL", "The model file to write.")
 @_options.method(f"{_PARTIAL_DEFAULT}, lift, mimlsvm or subcod, by the task")
@@ -22,7 +22,7 @@ _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
 @_options.seed
 @_options.scheduler
 @_options.as_json
-@_options.reading()
+@_reading.options()
 def fit(
     path: Path,
     output: Path,
@@ -40,7 +40,7 @@ def fit(
       ambilearn fit birds.csv --labels species --id ring -o birds.model
       ambilearn fit photos.csv --labels tags --task multilabel -o photos.model
     """
-    from .._model_file import write_model
+    from .._persistence import write_model
 
     _inputs.refuse_overwriting(output, path)
     data = _inputs.read(path, reading, method)
@@ -61,12 +61,12 @@ def fit(
         _output.show(f"Fitted {type(model).__name__}. Wrote {output}.")
 
 
-@click.command(cls=_options.DataCommand)
+@click.command(cls=_reading.DataCommand)
 @click.argument("model_path", metavar="MODEL", type=_options.INPUT)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("FILE.csv", "Gets each row's id, label and, if the model has one, confidence.")
 @_options.as_json
-@_options.reading(without=("task", "truth", "group", "categorical"))
+@_reading.options(without=("task", "truth", "group", "categorical"))
 def predict(model_path: Path, path: Path, output: Path, as_json: bool, **reading: Any) -> None:
     """Label new rows with a saved model.
 
@@ -78,9 +78,9 @@ def predict(model_path: Path, path: Path, output: Path, as_json: bool, **reading
       ambilearn predict birds.model june.csv -o june-labelled.csv
       ambilearn predict birds.model june.csv --labels species -o june-labelled.csv
     """
-    from .._model_file import read_model
+    from .._persistence import read_model
     from ..experiment._answers import choices, predictions
-    from ..experiment._models import innermost
+    from ..experiment._run.models import innermost
 
     _inputs.refuse_overwriting(output, path, model_path)
     model, remembered = read_model(model_path)

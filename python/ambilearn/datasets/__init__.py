@@ -1,6 +1,6 @@
 """Reading data sets and users' tables, and making labels ambiguous on purpose."""
 
-from .._labels import encode_labels
+from .._labels.reading import encode_labels
 from ._dataset import Dataset
 from ._encoder import TableEncoder
 from ._generate import drop_labels, make_candidates

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._labels import label_positions
-from .._typing import Array, Indices, MatrixLike, is_sparse
+from .._labels.reading import label_positions
+from .._utils.types import Array, Indices, MatrixLike, is_sparse
 
 TASKS = ("partial", "multilabel", "miml", "multi-instance", "multiclass")
 BAG_TASKS = ("miml", "multi-instance")

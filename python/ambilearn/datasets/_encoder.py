@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from .._typing import Array, Floats, MatrixLike
+from .._utils.types import Array, Floats, MatrixLike
 from ._files import check_cells
 from ._names import Header
 

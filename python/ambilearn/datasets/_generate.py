@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_random_state, check_scalar
 
-from .._labels import read_assignments, read_candidates
-from .._typing import MatrixLike, Seed, is_sparse
+from .._labels.reading import read_assignments, read_candidates
+from .._utils.types import MatrixLike, Seed, is_sparse
 
 
 def make_candidates(

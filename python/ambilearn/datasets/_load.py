@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._typing import MatrixLike, is_sparse
-from ._arff import read_arff
-from ._arrays import read_arrays
+from .._utils.types import MatrixLike, is_sparse
 from ._dataset import BAG_TASKS, TASKS, Dataset, numbered
 from ._encoder import TableEncoder
 from ._files import plain_name, read_text
-from ._libsvm import is_libsvm, read_libsvm
+from ._formats.arff import read_arff
+from ._formats.arrays import read_arrays
+from ._formats.libsvm import is_libsvm, read_libsvm
 from ._matrices import dense
 from ._names import Header
 from ._notes import DataWarning, Notes, counted, quoted
 from ._options import Columns, Options, Template
-from ._table import read_table
-from ._tasks import align_labels
+from ._settling import align_labels
+from ._tables.table import read_table
 
 
 def load(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._typing import Array, Indices, MatrixLike, is_sparse
+from .._utils.types import Array, Indices, MatrixLike, is_sparse
 from ._files import check_cells, check_columns
 
 

@@ -1,15 +1,15 @@
 """Cross-validation, comparisons with significance tests, and their plots and reports."""
 
 from ._compare import compare
-from ._comparison import Comparison
 from ._evaluate import evaluate
-from ._plots import (
+from ._report.plots import (
     plot_ambiguity,
     plot_confidence,
     plot_convergence,
     plot_cooccurrence,
     plot_sensitivity,
 )
+from ._result import Comparison
 
 __all__ = [
     "Comparison",

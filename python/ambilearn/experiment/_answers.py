@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._typing import Mask
-from ._models import innermost
-from ._problem import columns_of, take
+from .._utils.types import Mask
+from ._run.models import innermost
+from ._run.problem import columns_of, take
 
 
 def disambiguation(method: Any, candidates: Mask) -> pd.DataFrame:

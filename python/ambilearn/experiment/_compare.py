@@ -7,18 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-from .._progress import progress_bar
 from .._registry import check_task
-from .._seeding import seeded
+from .._utils.progress import progress_bar
+from .._utils.seeding import seeded
 from ..datasets import Dataset
-from . import _grid
-from ._comparison import Comparison, Details
-from ._fold import MULTI_LABEL_MEASURES, SINGLE_LABEL_MEASURES
-from ._grid import Case, Grid, Variant
-from ._jobs import Job, Outcome, run_jobs
-from ._models import task_of, with_encoder
-from ._plots import cooccurrence
-from ._problem import is_unambiguous
+from ._report.plots import cooccurrence
+from ._result import Comparison, Details
+from ._run import cases as _grid
+from ._run.cases import Case, Grid, Variant
+from ._run.fold import MULTI_LABEL_MEASURES, SINGLE_LABEL_MEASURES
+from ._run.jobs import Job, Outcome, run_jobs
+from ._run.models import task_of, with_encoder
+from ._run.problem import is_unambiguous
 
 
 def compare(

@@ -5,14 +5,14 @@ from typing import Any
 import pandas as pd
 from sklearn.base import clone
 
-from .._progress import progress_bar
 from .._registry import check_task
-from .._seeding import seeded
-from .._typing import MatrixLike
+from .._utils.progress import progress_bar
+from .._utils.seeding import seeded
+from .._utils.types import MatrixLike
 from ..datasets import Dataset
-from ._fold import fit_fold, measure_fold
-from ._models import innermost, task_of, with_encoder
-from ._problem import from_arrays, from_dataset
+from ._run.fold import fit_fold, measure_fold
+from ._run.models import innermost, task_of, with_encoder
+from ._run.problem import from_arrays, from_dataset
 
 
 def evaluate(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from .._typing import Floats
+from .._utils.types import Floats
 
 
 def paired_p_value(differences: Floats, overlap: float = 0.0) -> float:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from .._label_forms import has_named_columns
-from .._labels import label_positions
-from .._typing import Array, MatrixLike, is_sparse
+from .._labels.forms import has_named_columns
+from .._labels.reading import label_positions
+from .._utils.types import Array, MatrixLike, is_sparse
 
 
 def has_names(labels: MatrixLike) -> bool:

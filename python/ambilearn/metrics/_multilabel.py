@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import check_scalar
 
-from .._labels import read_assignments
-from .._typing import Array, MatrixLike
+from .._labels.reading import read_assignments
+from .._utils.types import Array, MatrixLike
 from ._inputs import match_by_name, match_columns, read_scores
 from ._ranks import rank_labels, top_entries
 

@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.metrics import accuracy_score
 
-from .._labels import label_positions, read_candidates
-from .._typing import Array, Indices, MatrixLike
+from .._labels.reading import label_positions, read_candidates
+from .._utils.types import Array, Indices, MatrixLike
 from ._inputs import has_names, match_by_name, match_columns, read_scores
 
 

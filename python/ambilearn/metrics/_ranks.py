@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._typing import Array, Floats, Indices, Mask
+from .._utils.types import Array, Floats, Indices, Mask
 
 _BLOCK_CELLS = 1 << 17  # a block's temporaries stay in cache
 

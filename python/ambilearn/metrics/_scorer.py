@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._labels import label_positions
-from .._typing import Array, MatrixLike, is_sparse
+from .._labels.reading import label_positions
+from .._utils.types import Array, MatrixLike, is_sparse
 from . import _multilabel, _partial
 from ._inputs import has_names
 

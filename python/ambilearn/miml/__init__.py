@@ -6,6 +6,6 @@ from ._mimlboost import MIMLBoost
 from ._mimlknn import MIMLKNN
 from ._mimlsvm import MIMLSVM
 from ._scaler import BagScaler
-from ._subcod import SubCod
+from ._subcod.estimator import SubCod
 
 __all__ = ["DMIMLSVM", "M3MIML", "MIMLKNN", "MIMLSVM", "BagScaler", "MIMLBoost", "SubCod"]

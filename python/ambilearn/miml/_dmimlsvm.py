@@ -5,16 +5,16 @@ import warnings
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._kernel_ridge import kernel_gamma
-from .._memory import require_memory
-from .._parameters import flag, non_negative
-from .._progress import Report
-from .._typing import Array, Floats, Indices
+from .._blocks.landmarks import support_model
+from .._blocks.ridge import kernel_gamma
+from .._utils.memory import require_memory
+from .._utils.progress import Report
+from .._utils.types import Array, Floats, Indices
+from ..base._bags import InstanceModel
+from ..base._rules import flag, non_negative
 from ..ops._bag_svm import VARIABLE, BagDual, margin_variables
 from ..ops._bags import Bags
 from ..ops._hausdorff import self_similarity
-from ._base import InstanceModel
-from ._landmarks import support_model
 
 # The optimum often gives two instances one score; rounding should not choose between them.
 _TIE = 1e-5

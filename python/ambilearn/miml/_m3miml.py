@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from .._kernel_ridge import KernelModel, kernel_gamma
-from .._memory import require_memory
-from .._parameters import one_of
-from .._progress import Report
-from .._typing import Floats
+from .._blocks.landmarks import support_model
+from .._blocks.learners import Hyperplanes
+from .._blocks.ridge import KernelModel, kernel_gamma
+from .._utils.memory import require_memory
+from .._utils.progress import Report
+from .._utils.types import Floats
+from ..base._bags import InstanceModel
+from ..base._rules import one_of
 from ..ops._bag_svm import VARIABLE, BagDual, margin_variables
 from ..ops._bags import Bags
-from ._base import InstanceModel
-from ._landmarks import support_model
-from ._learners import Hyperplanes
 
 
 class M3MIML(InstanceModel):

@@ -4,14 +4,14 @@ import numpy as np
 from scipy import optimize
 from sklearn.utils import check_random_state, gen_batches
 
-from .._kernel_ridge import KernelModel, kernel_gamma
-from .._memory import require_memory
-from .._progress import Report
-from .._typing import Floats, Seed
+from .._blocks.landmarks import LandmarkFeatures, draw
+from .._blocks.ridge import KernelModel, kernel_gamma
+from .._utils.memory import require_memory
+from .._utils.progress import Report
+from .._utils.types import Floats, Seed
+from ..base._bags import InstanceModel
 from ..ops._bags import Bags
 from ..ops._hinge_svm import hinge_svms
-from ._base import InstanceModel
-from ._landmarks import LandmarkFeatures, draw
 
 _BLOCK_ROWS = 4096
 # The vote of a learner that gets most of every bag right, for which the formula has no bound.

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from .._parameters import count_or_zero, one_of
-from .._progress import Report
-from .._state import State
-from .._typing import Floats
+from .._utils.progress import Report
+from .._utils.state import State
+from .._utils.types import Floats
+from ..base._bags import MIMLModel
+from ..base._rules import count_or_zero, one_of
 from ..ops._bags import Bags
 from ..ops._hausdorff import KINDS, hausdorff
-from ._base import MIMLModel
 
 _BLOCK_DISTANCES = 2**22
 

@@ -4,18 +4,18 @@ import numpy as np
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
-from .._kernel_ridge import KernelModel, kernel_gamma
-from .._memory import require_memory
-from .._parameters import one_of
-from .._progress import Report
-from .._typing import Floats, Seed
+from .._blocks.landmarks import LandmarkFeatures, draw, support_model
+from .._blocks.medoids import choose_medoids, choose_mode
+from .._blocks.ridge import KernelModel, kernel_gamma
+from .._utils.memory import require_memory
+from .._utils.progress import Report
+from .._utils.types import Floats, Seed
+from ..base._bags import MIMLModel
+from ..base._rules import one_of
 from ..ops._bags import Bags
 from ..ops._gaussian import gaussian_kernel
 from ..ops._hausdorff import KINDS, hausdorff
 from ..ops._hinge_svm import hinge_svms
-from ._base import MIMLModel
-from ._landmarks import LandmarkFeatures, draw, support_model
-from ._medoids import choose_medoids, choose_mode
 
 
 class MIMLSVM(MIMLModel):

@@ -4,10 +4,10 @@ from typing import Any, Self
 
 from sklearn.utils import TransformerTags
 
-from .._base import all_or_nothing
-from .._typing import Floats, MatrixLike
+from .._utils.types import Floats, MatrixLike
+from ..base._bags import BagModel
+from ..base._model import all_or_nothing
 from ..ops._bags import BagsLike
-from ._base import BagModel
 
 
 class BagScaler(BagModel):

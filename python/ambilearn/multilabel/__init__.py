@@ -1,9 +1,9 @@
 """Multi-label learning: each row has a set of labels, of which some may be missing."""
 
-from ._emc import EMC
+from ._emc.estimator import EMC
 from ._faie import FaIE
 from ._insdif import InsDif
-from ._lift import LIFT
+from ._lift.estimator import LIFT
 from ._mlknn import MLKNN
 from ._slrm import SLRM
 

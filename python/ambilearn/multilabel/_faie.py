@@ -3,11 +3,7 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from .._memory import require_memory
-from .._parameters import also, count, positive
-from .._typing import Floats
-from ._base import MultiLabelModel
-from ._linear import (
+from .._blocks.linear import (
     LinearMap,
     best_threshold,
     center_columns,
@@ -16,6 +12,10 @@ from ._linear import (
     principal_axes,
     varying_labels,
 )
+from .._utils.memory import require_memory
+from .._utils.types import Floats
+from ..base._multilabel import MultiLabelModel
+from ..base._rules import also, count, positive
 
 
 class FaIE(MultiLabelModel):

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._memory import require_memory
-from .._progress import Report, progress_bar
-from .._seeding import draw_seed, seeded
-from .._typing import Floats, Seed
-from ..miml._base import CERTAIN
-from ..miml._learners import label_scores
-from ..miml._medoids import choose_medoids, choose_mode
+from .._blocks.learners import label_scores
+from .._blocks.medoids import choose_medoids, choose_mode
+from .._utils.memory import require_memory
+from .._utils.progress import Report, progress_bar
+from .._utils.seeding import draw_seed, seeded
+from .._utils.types import Floats, Seed
+from ..base._bags import CERTAIN
+from ..base._multilabel import MultiLabelModel
 from ..ops._bags import Bags
 from ..ops._hausdorff import hausdorff
-from ._base import MultiLabelModel
 
 
 class InsDif(MultiLabelModel):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from .._parameters import positive
-from .._progress import progress_bar
-from .._state import State
-from .._typing import Floats, Indices, Mask, MatrixLike
+from .._blocks.linear import constant_scores, varying_labels
+from .._utils.progress import progress_bar
+from .._utils.state import State
+from .._utils.types import Floats, Indices, Mask, MatrixLike
+from ..base._multilabel import MultiLabelModel, row_blocks
+from ..base._rules import positive
 from ..ops._neighbors import nearest_neighbors
-from ._base import MultiLabelModel, row_blocks
-from ._linear import constant_scores, varying_labels
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import laplacian
 from sklearn.exceptions import ConvergenceWarning
 
-from .._memory import require_memory
-from .._parameters import non_negative
-from .._progress import Report, progress_bar
-from .._typing import Floats
-from ..ops._neighbors import nearest_neighbors
-from ._base import MultiLabelModel
-from ._linear import (
+from .._blocks.linear import (
     LinearMap,
     best_threshold,
     centered_labels,
@@ -24,6 +18,12 @@ from ._linear import (
     principal_axes,
     varying_labels,
 )
+from .._utils.memory import require_memory
+from .._utils.progress import Report, progress_bar
+from .._utils.types import Floats
+from ..base._multilabel import MultiLabelModel
+from ..base._rules import non_negative
+from ..ops._neighbors import nearest_neighbors
 
 
 class SLRM(MultiLabelModel):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._memory import available_memory, require_memory
-from .._progress import Report
-from .._typing import Array, Floats, Indices
+from .._utils.memory import available_memory, require_memory
+from .._utils.progress import Report
+from .._utils.types import Array, Floats, Indices
 from ._bags import Bags
 from ._checks import Convergence, read_convergence
 from ._gaussian import gaussian_product

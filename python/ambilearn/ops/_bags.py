@@ -7,9 +7,9 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from .._memory import require_memory
-from .._state import State
-from .._typing import Array, Floats, Indices
+from .._utils.memory import require_memory
+from .._utils.state import State
+from .._utils.types import Array, Floats, Indices
 from ._checks import as_matrix
 
 # What a user may hand over: a sequence of (instances x features) matrices; checked at run time.

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._memory import require_memory
-from .._typing import Floats, MatrixLike, is_sparse
+from .._utils.memory import require_memory
+from .._utils.types import Floats, MatrixLike, is_sparse
 
 # Squares of larger values, summed over a row, could overflow.
 _LARGEST_DOUBLE = 1e150

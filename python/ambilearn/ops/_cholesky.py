@@ -4,9 +4,9 @@ from typing import Self
 
 import numpy as np
 
-from .._memory import require_memory
-from .._progress import Report
-from .._typing import Floats
+from .._utils.memory import require_memory
+from .._utils.progress import Report
+from .._utils.types import Floats
 from ._checks import as_matrix
 from ._runtime import core, native
 

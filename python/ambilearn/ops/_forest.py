@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._typing import Floats, Indices
+from .._utils.types import Floats, Indices
 from ._runtime import core, native
 
 

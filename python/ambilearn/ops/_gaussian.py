@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.utils import gen_batches
 
-from .._memory import require_memory
-from .._typing import Floats, MatrixLike
+from .._utils.memory import require_memory
+from .._utils.types import Floats, MatrixLike
 from ._checks import as_matrix, as_matrix_pair, check_number
 from ._runtime import core, native
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._memory import require_memory
-from .._progress import Report
-from .._typing import Floats
+from .._utils.memory import require_memory
+from .._utils.progress import Report
+from .._utils.types import Floats
 from ._bags import Bags, BagsLike, as_bags
 from ._checks import check_choice, check_number
 from ._runtime import core, native

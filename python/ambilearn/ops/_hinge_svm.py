@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._progress import Report
-from .._typing import Floats
+from .._utils.progress import Report
+from .._utils.types import Floats
 from ._checks import read_convergence
 from ._runtime import core, native
 

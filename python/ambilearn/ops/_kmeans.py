@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._memory import require_memory
-from .._typing import Floats, Indices, MatrixLike, Seed, is_sparse
+from .._utils.memory import require_memory
+from .._utils.types import Floats, Indices, MatrixLike, Seed, is_sparse
 from ._checks import (
     Convergence,
     as_matrix,

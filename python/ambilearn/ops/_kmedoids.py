@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._typing import Floats, Indices, MatrixLike, Seed
+from .._utils.types import Floats, Indices, MatrixLike, Seed
 from ._checks import Convergence, as_matrix, check_count, check_finite, read_convergence
 from ._runtime import core, native
 

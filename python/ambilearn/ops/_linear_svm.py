@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._memory import require_memory
-from .._typing import Floats, MatrixLike
+from .._utils.memory import require_memory
+from .._utils.types import Floats, MatrixLike
 from ._checks import Convergence, as_matrix, check_number, read_convergence
 from ._runtime import core, native, thread_count
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._typing import Floats, Indices, MatrixLike
+from .._utils.types import Floats, Indices, MatrixLike
 from ._checks import as_matrix_pair, read_convergence
 from ._runtime import core, native
 

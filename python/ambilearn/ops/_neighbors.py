@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._memory import require_memory
-from .._progress import Report
-from .._typing import Floats, Indices, MatrixLike
+from .._utils.memory import require_memory
+from .._utils.progress import Report
+from .._utils.types import Floats, Indices, MatrixLike
 from ._checks import as_matrix_pair, check_count
 from ._runtime import core, native
 

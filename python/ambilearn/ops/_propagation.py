@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._memory import require_memory
-from .._typing import Floats, Mask
+from .._utils.memory import require_memory
+from .._utils.types import Floats, Mask
 from ._checks import read_convergence
 from ._runtime import core, native
 

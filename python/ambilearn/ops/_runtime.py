@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 from threadpoolctl import ThreadpoolController
 
-from .._progress import Report
+from .._utils.progress import Report
 
 try:
     # First and by itself: from inside the core, a failure would lose its cause.

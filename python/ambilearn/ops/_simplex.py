@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._typing import Floats, Mask, MatrixLike, is_sparse
+from .._utils.types import Floats, Mask, MatrixLike, is_sparse
 from ._checks import (
     Convergence,
     as_matrix,

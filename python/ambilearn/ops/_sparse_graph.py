@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from .._memory import require_memory
-from .._progress import Report
-from .._typing import Floats, Indices, MatrixLike
+from .._utils.memory import require_memory
+from .._utils.progress import Report
+from .._utils.types import Floats, Indices, MatrixLike
 from ._checks import as_matrix, check_choice, check_count, check_number, read_convergence
 from ._runtime import core, native
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._kernel_ridge import ExactRidge, NystromRidge, RidgeSolver, kernel_gamma
-from .._progress import Report
-from .._typing import Floats, Mask, Seed
+from .._blocks.mode import choose_mode
+from .._blocks.ridge import ExactRidge, NystromRidge, RidgeSolver, kernel_gamma
+from .._utils.progress import Report
+from .._utils.types import Floats, Mask, Seed
+from ..base._partial import PartialLabelModel
 from ..ops._cholesky import Cholesky
 from ..ops._runtime import serial_blas
-from ._base import PartialLabelModel
-from ._mode import choose_mode
 
 # The weight of the graph against the pull towards uniform confidences, in a graph-only start.
 START_GRAPH_WEIGHT = 1e3

@@ -4,18 +4,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._parameters import Rule, one_of, share
-from .._progress import Report
-from .._seeding import draw_seed
-from .._typing import Floats, Indices, Mask, Seed
+from .._blocks.graphs import among_candidates, as_graph, sum_to_one
+from .._blocks.mode import choose_mode
+from .._utils.progress import Report
+from .._utils.seeding import draw_seed
+from .._utils.types import Floats, Indices, Mask, Seed
+from ..base._partial import PartialLabelModel, best_label
+from ..base._rules import Rule, one_of, share
 from ..ops._cholesky import Cholesky
 from ..ops._neighbor_weights import neighbor_weights
 from ._alternation import stage
-from ._base import PartialLabelModel, best_label
-from ._graphs import among_candidates, as_graph, sum_to_one
 from ._ipal import IPAL
 from ._lalo import LALO
-from ._mode import choose_mode
 from ._neighbor_rules import NeighborReconstruction, NeighborSearch
 
 

@@ -4,15 +4,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._parameters import Rule, share
-from .._progress import Report
-from .._seeding import draw_seed
-from .._typing import Floats, Mask, Seed
+from .._blocks.graphs import among_candidates, as_graph, sum_to_one
+from .._blocks.mode import choose_mode
+from .._utils.progress import Report
+from .._utils.seeding import draw_seed
+from .._utils.types import Floats, Mask, Seed
+from ..base._partial import PartialLabelModel, best_label, uniform_confidences
+from ..base._rules import Rule, share
 from ..ops._neighbor_weights import neighbor_weights
 from ..ops._propagation import Propagation
-from ._base import PartialLabelModel, best_label, uniform_confidences
-from ._graphs import among_candidates, as_graph, sum_to_one
-from ._mode import choose_mode
 from ._neighbor_rules import NeighborReconstruction, NeighborSearch
 
 

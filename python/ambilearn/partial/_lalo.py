@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from .._progress import Report
-from .._typing import Floats, Mask, Seed
+from .._blocks.graphs import as_graph, normalized_affinity
+from .._blocks.neighbors import find_neighbors
+from .._utils.progress import Report
+from .._utils.types import Floats, Mask, Seed
+from ..base._partial import uniform_confidences
 from ..ops._propagation import Propagation
 from ._alternation import USUAL_WIDTH, AlternatingModel, stage
-from ._base import uniform_confidences
-from ._graphs import as_graph, normalized_affinity
-from ._neighborhood import find_neighbors
 
 
 class LALO(AlternatingModel):

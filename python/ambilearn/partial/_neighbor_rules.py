@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils import gen_batches
 
-from .._parameters import count, count_or_zero, one_of
-from .._state import State
-from .._typing import Floats, Indices, Mask
+from .._blocks.graphs import as_graph, sum_to_one
+from .._blocks.neighbors import find_neighbors
+from .._utils.state import State
+from .._utils.types import Floats, Indices, Mask
+from ..base._rules import count, count_or_zero, one_of
 from ..ops._neighbor_weights import neighbor_weights
 from ..ops._neighbors import Neighbors
-from ._graphs import as_graph, sum_to_one
-from ._neighborhood import find_neighbors
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._parameters import Rule, positive
-from .._progress import Report
-from .._scaling import unit_rows
-from .._typing import Floats, Mask, Seed
+from .._blocks.graphs import as_graph
+from .._blocks.neighbors import find_neighbors
+from .._blocks.scaling.dense import unit_rows
+from .._utils.progress import Report
+from .._utils.types import Floats, Mask, Seed
+from ..base._partial import uniform_confidences
+from ..base._rules import Rule, positive
 from ..ops._neighbor_weights import neighbor_weights
 from ..ops._simplex import GraphSmoother
 from ._alternation import START_GRAPH_WEIGHT, USUAL_WIDTH, AlternatingModel, stage
-from ._base import uniform_confidences
-from ._graphs import as_graph
-from ._neighborhood import find_neighbors
 
 
 class PLAGGD(AlternatingModel):

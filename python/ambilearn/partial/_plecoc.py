@@ -10,14 +10,14 @@ from sklearn.base import clone
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
-from .._kernel_ridge import KernelModel
-from .._parameters import Rule, also, count, share
-from .._progress import Report
-from .._tasks import run_tasks
-from .._typing import Array, Floats, Indices, Mask, Seed
+from .._blocks.graphs import sum_to_one
+from .._blocks.ridge import KernelModel
+from .._utils.parallel import run_tasks
+from .._utils.progress import Report
+from .._utils.types import Array, Floats, Indices, Mask, Seed
+from ..base._partial import PartialLabelModel
+from ..base._rules import Rule, also, count, share
 from ..ops._gaussian import gaussian_kernel
-from ._base import PartialLabelModel
-from ._graphs import sum_to_one
 
 # Splits drawn for each one wanted, before the fullest of the rest must do.
 _TRIES = 200

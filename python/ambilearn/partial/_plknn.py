@@ -1,11 +1,11 @@
 """PL-KNN: a vote of the nearest rows' candidate sets."""
 
-from .._progress import Report
-from .._seeding import draw_seed
-from .._typing import Floats, Mask, Seed
-from ._base import PartialLabelModel
-from ._graphs import among_candidates
-from ._mode import choose_mode
+from .._blocks.graphs import among_candidates
+from .._blocks.mode import choose_mode
+from .._utils.progress import Report
+from .._utils.seeding import draw_seed
+from .._utils.types import Floats, Mask, Seed
+from ..base._partial import PartialLabelModel
 from ._neighbor_rules import NeighborSearch, NeighborVote
 
 

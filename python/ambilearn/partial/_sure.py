@@ -4,9 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._parameters import Rule, non_negative
-from .._progress import Report
-from .._typing import Floats, Mask, Seed
+from .._utils.progress import Report
+from .._utils.types import Floats, Mask, Seed
+from ..base._rules import Rule, non_negative
 from ..ops._simplex import project_rows
 from ._alternation import USUAL_WIDTH, AlternatingModel, stage
 

@@ -1,0 +1,1 @@
+"""Feature scaling, learnt from training rows and kept as plain arrays."""

@@ -1,0 +1,1 @@
+"""Every form in which labels arrive, read into a matrix and its classes."""

@@ -1,0 +1,65 @@
+"""The options of `datasets.load`, as flags."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ._options import INPUT, Command
+
+# Not read from `base.Task`, whose import would make the help wait for scikit-learn.
+TASKS = ["partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl"]
+
+
+class DataOption(click.Option):
+    """An option of `datasets.load`, which the help lists in a section of its own."""
+
+
+class DataCommand(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, reading in (("Options", False), ("Reading the data", True)):
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        record
+                        for option in self.get_params(ctx)
+                        if isinstance(option, DataOption) == reading
+                        and isinstance(option, click.Option)
+                        and (record := option.get_help_record(ctx))
+                    ]
+                )
+
+
+_READING: dict[str, dict[str, Any]] = {
+    "task": {"type": click.Choice(TASKS), "metavar": "TASK", "help": f"{', '.join(TASKS)}."},
+    "labels": {"metavar": "COLUMN", "help": "The column of label names, such as cat|dog."},
+    "label-separator": {"metavar": "TEXT", "help": "What stands between names, if not |."},
+    "label-columns": {"metavar": "COLUMNS", "help": "0/1 columns: a,b,c or tag_* or first:last."},
+    "id": {"metavar": "COLUMN", "help": "The column that names each row."},
+    "truth": {"metavar": "COLUMN", "help": "The true label; used only for scoring."},
+    "group": {"metavar": "COLUMN", "help": "Rows of one group stay in one fold."},
+    "bag": {"metavar": "COLUMN", "help": "Rows with one value here are a bag of instances."},
+    "features": {"metavar": "COLUMNS", "help": "The feature columns; by default all the rest."},
+    "ignore": {"metavar": "COLUMNS", "help": "Columns to leave out."},
+    "categorical": {"metavar": "COLUMNS", "help": "Columns of categories that look like numbers."},
+    "match-case": {"is_flag": True, "help": "Treat Cat and cat as different."},
+    "sep": {"metavar": "CHAR", "help": "What stands between cells."},
+    "decimal": {"metavar": "CHAR", "help": "The decimal mark."},
+    "thousands": {"metavar": "CHAR", "help": "The mark between thousands."},
+    "encoding": {"metavar": "NAME", "help": "Such as cp1252 or gbk, if not UTF-8."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of an .xlsx file."},
+    "header-row": {"type": click.IntRange(0), "metavar": "N", "help": "From 1; 0 means none."},
+    "xml": {"type": INPUT, "help": "The XML file that names an ARFF file's labels."},
+}
+
+
+def options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Add the options of `datasets.load`; the command receives them as keywords."""
+
+    def decorate(command: Command) -> Command:
+        for name, settings in reversed(_READING.items()):
+            if name not in without:
+                command = click.option(f"--{name}", cls=DataOption, **settings)(command)
+        return command
+
+    return decorate

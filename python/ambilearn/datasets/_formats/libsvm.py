@@ -1,0 +1,74 @@
+"""LIBSVM text, and the extreme-classification form of it, which has a header of sizes."""
+
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+from sklearn.datasets import load_svmlight_file
+
+from .._dataset import Dataset
+from .._files import check_cells, check_columns, parsing, read_text
+from .._matrices import feature_matrix
+from .._notes import Notes
+from .._options import ROLES, Options
+from .._settling import evident_task, settle_task
+
+_SIZES = re.compile(r"([0-9]{1,30}) +([0-9]{1,30}) +([0-9]{1,30})[ \t\r]*\n")
+_ROW = re.compile(r"^[-+0-9.,]*+[ \t]++(?:qid:)?[0-9]++(?::[-+0-9.eE]++)?(?=\s|$)", re.MULTILINE)
+_PAIR = re.compile(r"\s[0-9]+:[-+.0-9]")
+
+
+def is_libsvm(text: str) -> bool:
+    """Whether the first line that is no comment is a row of `index:value` pairs, or sizes."""
+    lines = [line for line in text[:100_000].splitlines() if line.strip() and line[0] != "#"]
+    return bool(lines and _ROW.match(lines[0]) and any(map(_PAIR.search, lines[:20])))
+
+
+def read_libsvm(path: Path, options: Options, notes: Notes) -> Dataset:
+    options.refuse("LIBSVM text", *ROLES, "categorical", "xml")
+    text = read_text(path, options.encoding)
+    if header := _SIZES.match(text):
+        n_rows, n_features, n_labels = map(int, header.groups())
+        check_columns(n_features, "features")
+        check_columns(n_labels, "labels")
+        check_cells((n_rows, n_labels), "The label matrix")
+        text = text[header.end() :]
+    with parsing("LIBSVM text"):
+        X, labels = load_svmlight_file(io.BytesIO(text.encode()), multilabel=True, zero_based=True)
+    if not labels:
+        raise ValueError("It has no data rows.")
+    values = np.array([label for row in labels for label in row])
+    if not (np.isfinite(values) & (values == values.round())).all():
+        raise ValueError("Its labels must be whole numbers; it looks like regression data.")
+    if header:
+        classes, start = np.arange(n_labels), 0
+        if len(labels) != n_rows or X.shape[1] > n_features or not np.isin(values, classes).all():
+            raise ValueError(
+                f"Its header claims {n_rows} rows, {n_features} features and {n_labels} labels, "
+                f"counted from 0, but it has {len(labels)} rows, features up to {X.shape[1] - 1} "
+                f"and labels up to {values.max(initial=0):.0f}. It may be cut short."
+            )
+    else:
+        classes, start = np.unique(values), int(X.indices.min(initial=1) > 0)
+        n_features = X.shape[1] - start
+        check_columns(n_features, "features")
+        check_cells((len(labels), len(classes)), "The label matrix")
+        if options.like:  # features that are 0 in every row leave no trace in the file
+            start = int(start and options.like.feature_names[0] != "f0")
+            n_features = max(X.shape[1] - start, len(options.like.feature_names))
+    if not n_features:
+        raise ValueError("It has no features.")
+    notes.say(f"Read as LIBSVM text, with features counted from {start}.")
+    X.resize(len(labels), n_features + start)
+    Y = np.zeros((len(labels), len(classes)), dtype=np.float32)
+    rows = np.repeat(np.arange(len(labels)), [len(row) for row in labels])
+    Y[rows, np.searchsorted(classes, values)] = 1
+    data = Dataset(
+        feature_matrix(X[:, start:]),
+        Y,
+        "multilabel" if header else evident_task(Y, bags=False),
+        label_names=[str(int(label)) for label in classes],
+        feature_names=[f"f{index}" for index in range(start, start + n_features)],
+    )
+    return settle_task(data, options.task, notes, stated=bool(header))

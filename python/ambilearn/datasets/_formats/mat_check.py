@@ -1,0 +1,77 @@
+"""A walk over a MAT v5 file's tags before SciPy reads it.
+
+SciPy trusts the type codes and sizes that it finds: a damaged file can crash the interpreter or
+make it allocate without bound.
+"""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from math import prod
+
+from .._files import MAX_BYTES, check_bytes, check_cells
+
+_MATRIX, _COMPRESSED = 14, 15
+_PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_CELL, _STRUCT, _OBJECT, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 5, 16, 17
+# How many plain elements open an array of each class; a numeric or text array has four.
+_PLAIN_PARTS = {_CELL: 3, _STRUCT: 5, _OBJECT: 6, _SPARSE: 6, _FUNCTION: 3, _OPAQUE: 4}
+_COMPLEX = 0x800
+_DAMAGED = "its structure is damaged or cut short"
+
+
+def check_version_5(content: bytes) -> None:
+    order = "<" if content[126:128] == b"IM" else ">"
+    unpacked = 0
+    for kind, body in _elements(memoryview(content)[128:], order):
+        variables = [(kind, body)]
+        if kind == _COMPRESSED:
+            body = memoryview(zlib.decompressobj().decompress(body, MAX_BYTES - unpacked + 1))
+            check_bytes(unpacked := unpacked + len(body))
+            variables = list(_elements(body, order))
+        for variable in variables:
+            _check_array(*variable, order)
+
+
+def _elements(content: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
+    at = 0
+    while at < len(content):
+        kind, size = struct.unpack_from(order + "II", content, at)
+        if kind >> 16:  # a small element shares eight bytes with its tag
+            kind, size, start, at = kind & 0xFFFF, kind >> 16, at + 4, at + 8
+        else:
+            start, at = at + 8, at + 8 + size + (0 if kind == _COMPRESSED else -size % 8)
+        if start + size > min(at, len(content)):
+            raise ValueError(_DAMAGED)
+        yield kind, content[start : start + size]
+
+
+def _check_array(kind: int, body: memoryview, order: str) -> None:
+    if kind != _MATRIX:
+        raise ValueError(_DAMAGED)
+    parts = list(_elements(body, order))
+    if not parts:
+        return
+    flags, _ = struct.unpack(order + "II", parts[0][1])
+    array_class = flags & 0xFF
+    nests = array_class in _PLAIN_PARTS and array_class != _SPARSE
+    n_plain = _PLAIN_PARTS.get(array_class, 4) + (bool(flags & _COMPLEX) and not nests)
+    plain, children = parts[:n_plain], parts[n_plain:]
+    if len(plain) < n_plain or any(kind not in _PLAIN_TYPES for kind, _ in plain):
+        raise ValueError(_DAMAGED)
+    expected = int(nests)
+    if array_class != _OPAQUE:
+        shape = struct.unpack(f"{order}{len(parts[1][1]) // 4}I", parts[1][1])
+        if len(shape) < 2:
+            raise ValueError(_DAMAGED)
+        if array_class != _SPARSE:
+            check_cells(shape, "a variable")
+        if array_class == _CELL:
+            expected = prod(shape)
+        elif array_class in (_STRUCT, _OBJECT):
+            (name_length,) = struct.unpack(order + "I", plain[-2][1])
+            expected = prod(shape) * (len(plain[-1][1]) // max(name_length, 1))
+    if len(children) != expected:
+        raise ValueError(_DAMAGED)
+    for child in children:
+        _check_array(*child, order)

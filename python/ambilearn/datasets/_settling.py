@@ -1,0 +1,111 @@
+"""What every reader does with labels once it has them as a matrix."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._utils.types import Array, Indices
+from ._dataset import BAG_TASKS, SINGLE_LABEL_TASKS, Dataset
+from ._files import check_cells
+from ._names import spellings
+from ._notes import Notes, counted, quoted
+
+
+def one_hot(codes: Indices, n_labels: int) -> Array:
+    """One label a row; the code -1 gives a row of NaN."""
+    check_cells((len(codes), n_labels), "The label matrix")
+    Y: Array = (codes[:, None] == np.arange(n_labels)).astype(np.float32)
+    Y[codes < 0] = np.nan
+    return Y
+
+
+def has_one_label_a_row(Y: Array) -> bool:
+    return bool((Y.sum(axis=1) == 1).all())
+
+
+def evident_task(Y: Array, *, bags: bool) -> str:
+    """The task of a label matrix that nothing says to be candidates."""
+    if has_one_label_a_row(Y):
+        return "multi-instance" if bags else "multiclass"
+    return "miml" if bags else "multilabel"
+
+
+def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool) -> Dataset:
+    """Give `data` the `wanted` task if it allows that, and check its labels against its task.
+
+    `stated` says that the file itself declares a task, as Mulan's XML or `partial_target` does.
+    """
+    task = wanted or data.task
+    if data.task in BAG_TASKS:
+        task = {"multilabel": "miml", "multiclass": "multi-instance"}.get(task, task)
+    if (task in BAG_TASKS) != (data.task in BAG_TASKS):
+        raise ValueError(
+            f"It holds bags of instances, so its task is {data.task} and cannot be {task}."
+            if data.task in BAG_TASKS
+            else f"The task {task} needs bags of instances, and it holds single rows. In a table, "
+            "--bag names the column that says which bag a row belongs to."
+        )
+    if not data.Y.shape[1]:
+        return replace(data, task=task)
+    if stated and {task, data.task} == {"partial", "multilabel"}:
+        raise ValueError(f"Its format says that its task is {data.task}, not {task}.")
+    Y, y_true = data.Y, data.y_true
+    single = has_one_label_a_row(Y)
+    if task in SINGLE_LABEL_TASKS and not single and (task != data.task or not stated):
+        row = int(np.argmax(Y.sum(axis=1) != 1))
+        raise ValueError(
+            f"The task {task} needs exactly one label in each row, which {_row(data, row)} lacks."
+        )
+    if task in ("multilabel", "miml"):
+        y_true = None
+    elif single and (task in SINGLE_LABEL_TASKS or data.task in SINGLE_LABEL_TASKS):
+        y_true = Y.argmax(axis=1) if y_true is None else y_true
+    if task == "partial":
+        Y = _candidates(data, notes)
+    return replace(data, task=task, Y=Y, y_true=y_true)
+
+
+def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset:
+    """Put `label_names` first and in order; labels that only `data` has follow them."""
+    if data.label_names == label_names:
+        return data
+    spelt = spellings(data.label_names, label_names)
+    own = [spelt[name] for name in data.label_names]
+    if len(set(own)) < len(own):  # the file tells apart what differs only in case
+        own = data.label_names
+    names = list(dict.fromkeys([*label_names, *own]))
+    if unseen := names[len(label_names) :]:
+        notes.warn(f"The training data does not have the labels {quoted(unseen)}.")
+    places = {name: place for place, name in enumerate(names)}
+    columns = np.array([places[name] for name in own], dtype=np.intp)
+    Y = np.zeros((len(data.Y), len(names)), dtype=np.float32)
+    Y[:, columns] = data.Y
+    Y[np.isnan(data.Y).all(axis=1)] = np.nan
+    y_true = None if data.y_true is None else columns[data.y_true]
+    return replace(data, Y=Y, label_names=names, y_true=y_true)
+
+
+def _candidates(data: Dataset, notes: Notes) -> Array:
+    Y: Array = data.Y
+    if (unknown := np.isnan(Y)).any():
+        rows = unknown.any(axis=1)
+        notes.warn(
+            f"Labels are blank in {counted(rows.sum(), 'row')} (first {_row(data, rows.argmax())})"
+            ": every label that is not ruled out there is a candidate."
+        )
+        Y = np.where(unknown, np.float32(1), Y)
+    if not (filled := Y.any(axis=1)).all():
+        raise ValueError(
+            f"The candidate set of {_row(data, filled.argmin())} is empty. Mark its candidates, or "
+            "use --task multilabel if a row may have any number of labels."
+        )
+    if data.y_true is not None and not (inside := Y[np.arange(len(Y)), data.y_true] == 1).all():
+        notes.warn(
+            f"The true label is not a candidate in {counted(np.sum(~inside), 'row')} (first "
+            f"{_row(data, inside.argmin())})."
+        )
+    return Y
+
+
+def _row(data: Dataset, row: int | np.integer) -> str:
+    return f"data row {row + 1}" + ("" if data.ids is None else f", id {str(data.ids[row])!r}")

@@ -1,0 +1,1 @@
+"""Users' tables: their cells, the roles of their columns, and signs of leaks."""

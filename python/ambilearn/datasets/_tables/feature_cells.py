@@ -1,0 +1,163 @@
+"""A table's feature columns: numbers as people write them, and categories."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from ..._utils.types import Array, MatrixLike
+from .._names import fold, spellings, tidy
+from .._notes import Notes, quoted
+from .._options import Options
+from .grid import Grid
+
+_BLANKS = {"", "?", "-", ".", "na", "n/a", "nan", "null", "none", "<na>"} | {
+    f"#{error}" for error in ("n/a", "div/0!", "value!", "ref!", "num!", "name?", "null!")
+}
+_BOOLEANS = {"true": 1.0, "false": 0.0}
+_NOT_PLAIN = re.compile(r"_|^0[0-9]+$", re.MULTILINE)  # float() takes 1_2 and 007 for numbers
+_CODE = re.compile(r"0[0-9]+")
+_FRACTION = {mark: re.compile(rf"[-+]?[0-9]*[{mark}][0-9]+(?:[eE][-+]?[0-9]+)?") for mark in ".,"}
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+# Digits dressed with a currency, a percent sign, brackets or separators.
+_DRESSED = re.compile(r"[-+($€£¥ ]*+[0-9][0-9.,' ]*+[-%)$€£¥ ]*+")
+_WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]*+ ?([^\W\d]{1,5})")
+
+
+def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes) -> MatrixLike:
+    """Return a float64 matrix, or a DataFrame if there are categories."""
+    names = options.like.feature_names if options.like else [grid.header.names[c] for c in columns]
+    known = options.like.categories if options.like else {}
+    declared = set(grid.header.many(options.categorical, "categorical"))
+    declared |= {column for column, name in zip(columns, names, strict=True) if name in known}
+    decimal = options.decimal or _decimal_mark(
+        grid, [c for c in columns if c not in declared], options, notes
+    )
+    if decimal not in (".", ",") or decimal == options.thousands:
+        raise ValueError("--decimal must be '.' or ',', and differ from --thousands.")
+    if decimal == ",":
+        notes.say("Numbers have a decimal comma.")
+    values, categorical = [], []
+    for column, name in zip(columns, names, strict=True):
+        numbers = None if column in declared else _numbers(grid, column, decimal, options)
+        if numbers is not None:
+            values.append(numbers)
+            continue
+        values.append(_categories(grid.cells[:, column], known.get(name, []), options))
+        categorical.append(name)
+        if not options.like and column not in declared:
+            _refuse_identifier(values[-1], name)
+        if name in known and (new := set(values[-1]) - {None, *known[name]}):
+            notes.warn(f"{name!r} has new categories, which count as none: {quoted(sorted(new))}.")
+    if not categorical:
+        return np.column_stack(values)
+    if not options.like:
+        notes.warn(
+            f"Features that are categories: {quoted(categorical)}. TableEncoder gives each "
+            "category a 0/1 column."
+        )
+    series = [pd.Series(column, dtype=column.dtype) for column in values]
+    return pd.concat(series, axis=1).set_axis(names, axis=1)
+
+
+def _decimal_mark(grid: Grid, columns: list[int], options: Options, notes: Notes) -> str:
+    if options.thousands in (".", ","):
+        return "." if options.thousands == "," else ","
+    cells = grid.cells[:, columns].ravel().tolist()
+    if grid.sep is None or (grid.sep != ";" and "," not in "".join(cells)):
+        return "."
+    points, commas = (list(filter(_FRACTION[mark].fullmatch, cells)) for mark in ".,")
+    # 1,234 proves nothing, except that semicolons are used where the comma is the decimal mark.
+    sure_points, sure_commas = (
+        sum(not _GROUPED.fullmatch(cell) for cell in found) for found in (points, commas)
+    )
+    if sure_points or sure_commas:
+        return "," if sure_commas > sure_points else "."
+    mark = "," if grid.sep == ";" and commas and not points else "."
+    if grid.sep == ";" and (doubtful := commas if mark == "," else points):
+        notes.warn(
+            f"In numbers such as {doubtful[0]}, {mark!r} is read as the decimal mark. If it "
+            f"separates thousands, pass --thousands {mark!r}."
+        )
+    return mark
+
+
+def _numbers(grid: Grid, column: int, decimal: str, options: Options) -> Array | None:
+    """The column as numbers, or None if it holds categories."""
+    cells = grid.cells[:, column]
+    numbers = None
+    if decimal == "." and not _NOT_PLAIN.search("\n".join(cells)):
+        with suppress(ValueError):
+            numbers = cells.astype(np.float64)
+    if numbers is None:
+        codes, texts = pd.factorize(cells)
+        if not options.like and any(map(_CODE.fullmatch, texts)):
+            return None
+        parsed = [_number(text, decimal, options.thousands) for text in texts]
+        numbers = np.array(parsed, dtype=np.float64)[codes]
+        if (wrong := np.array([number is None for number in parsed])[codes]).any():
+            if not options.like and not _meant_as_numbers(cells[wrong], np.sum(~np.isnan(numbers))):
+                return None
+            raise ValueError(_not_a_number(grid, int(wrong.argmax()), column, decimal, options))
+    if (infinite := np.isinf(numbers)).any():
+        raise ValueError(
+            f"{grid.place(int(infinite.argmax()), column)} is infinite. Correct it or empty it."
+        )
+    return numbers
+
+
+def _number(text: str, decimal: str, thousands: str | None) -> float | None:
+    text = fold(text).replace("\u2212", "-")
+    if text in _BLANKS or text in _BOOLEANS:
+        return _BOOLEANS.get(text, np.nan)
+    if thousands and (mark := tidy(thousands) or " ") in text:
+        whole, point, fraction = text.partition(decimal)
+        if any(len(group) != 3 for group in whole.split(mark)[1:]):
+            return None
+        text = whole.replace(mark, "") + point + fraction
+    if "_" in text or (decimal == "," and "." in text):
+        return None
+    try:
+        return float(text.replace(decimal, "."))
+    except ValueError:
+        return None
+
+
+def _meant_as_numbers(others: Array, n_numbers: int) -> bool:
+    """Whether a column is mostly numbers, counting those such as 1,234.5 or 45% or 3 kg."""
+    texts = [tidy(text) for text in others]
+    units = Counter(match[1] for text in texts if (match := _WITH_UNIT.fullmatch(text)))
+    measured = max(units.values(), default=0) if len(set(texts)) > len(units) + 2 else 0
+    dressed = measured + sum(bool(_DRESSED.fullmatch(text)) for text in texts)
+    return n_numbers + dressed > len(texts) - dressed
+
+
+def _not_a_number(grid: Grid, row: int, column: int, decimal: str, options: Options) -> str:
+    text = grid.cells[row, column]
+    problem = f"{grid.place(row, column)} has {quoted([text])}, which is not a plain number"
+    if re.fullmatch(r"[-+]?[0-9.,' ]+", tidy(text)):
+        return f"{problem} with the decimal mark {decimal!r}. Give --decimal or --thousands."
+    if options.like:
+        return f"{problem}, as in the training data. Correct it or leave it blank."
+    return (
+        f"{problem}. Correct it or leave it blank, or pass the column to --categorical or --ignore."
+    )
+
+
+def _categories(cells: Array, known: list[str], options: Options) -> Array:
+    texts = [tidy(cell) for cell in cells]
+    spelt = {} if options.match_case else spellings(texts, known)
+    return np.array([spelt.get(text, text) or None for text in texts], dtype=object)
+
+
+def _refuse_identifier(values: Array, name: str) -> None:
+    filled = values[pd.notna(values)]
+    distinct = len(set(filled))
+    if distinct >= 5 and distinct >= 0.9 * len(filled):
+        raise ValueError(
+            f"Column {name!r} has {distinct} different texts in {len(filled)} rows, such as "
+            f"{quoted(filled[:1])}, so it names rows and cannot be a feature. Pass it to --id or "
+            "--ignore."
+        )

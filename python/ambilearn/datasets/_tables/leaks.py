@@ -1,0 +1,70 @@
+"""Signs that a table would make cross-validation look better than the model is."""
+
+import numpy as np
+import pandas as pd
+
+from ..._utils.types import Array
+from .._names import fold
+from .._notes import Notes
+from .grid import Grid
+from .label_cells import split_names
+
+_FEWEST_ROWS = 20  # below this, chance explains any pattern
+
+
+def check_columns_for_leaks(
+    grid: Grid, columns: list[int], Y: Array, label_names: list[str], separator: str, notes: Notes
+) -> None:
+    places = {fold(name): place for place, name in enumerate(label_names)}
+    numbered = all(name.lstrip("+-").isdigit() for name in label_names)
+    for column in columns:
+        name, cells = grid.header.names[column], grid.cells[:, column]
+        codes, texts = pd.factorize(cells)
+        if _counts_rows(texts, len(cells)):
+            notes.warn(
+                f"The feature {name!r} counts the rows, which leaks the label if they are sorted. "
+                "Pass it to --id or --ignore."
+            )
+        if not any(fold(part) in places for t in texts[:20] for part in split_names(t, separator)):
+            continue
+        found = [[places.get(fold(n), -1) for n in split_names(text, separator)] for text in texts]
+        named = np.array([bool(labels) and min(labels) >= 0 for labels in found])[codes]
+        if named.sum() < 0.9 * np.sum(cells != ""):
+            continue
+        if numbered:  # any small count looks like such labels, so it must also agree with them
+            first = np.array([labels[0] if labels else 0 for labels in found])[codes][named]
+            agreement, chance = np.mean(Y[named, first] == 1), np.mean((Y == 1).mean(axis=0)[first])
+            if agreement < 0.95 or chance > 0.9 or len(Y) < _FEWEST_ROWS:
+                continue
+        notes.warn(
+            f"The values of the feature {name!r} are label names, so it may leak the answer. Pass "
+            "it to --truth or --ignore."
+        )
+
+
+def check_runs(Y: Array, notes: Notes) -> None:
+    """Neighbouring rows with one candidate set are often cuts of one recording or document."""
+    if len(Y) < _FEWEST_ROWS:
+        return
+    codes, _ = pd.factorize(
+        np.array([row.tobytes() for row in np.packbits(Y == 1, axis=1)], object)
+    )
+    repeats = np.mean(codes[1:] == codes[:-1])
+    chance = np.sum((np.bincount(codes) / len(codes)) ** 2)
+    # A table that is merely sorted by class repeats single labels, but not ambiguous sets.
+    ambiguous = (Y[1:] == 1).sum(axis=1) > 1
+    if ambiguous.sum() < _FEWEST_ROWS / 2:
+        return
+    if min(repeats, np.mean((codes[1:] == codes[:-1])[ambiguous])) > 0.55 + 0.45 * chance:
+        notes.warn(
+            f"{repeats:.0%} of rows have the same labels as the row above. If such runs come from "
+            "one source, name it with --group, or cross-validation will be too optimistic."
+        )
+
+
+def _counts_rows(distinct: Array, n_rows: int) -> bool:
+    if len(distinct) < max(n_rows, _FEWEST_ROWS):
+        return False
+    if not all(text.isdecimal() and len(text) < 19 for text in distinct):
+        return False
+    return bool(np.ptp([int(text) for text in distinct]) == n_rows - 1)

@@ -1,0 +1,133 @@
+"""The result of `compare`."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils.atomic import write_atomically
+from ._run.fold import LOWER_IS_BETTER
+from ._significance import paired_p_value, verdict
+
+CASE = ["dataset", "setting"]
+_TEST_COLUMNS = ["difference", "p_value", "result", "corrected_p_value", "corrected_result"]
+
+
+@dataclass(frozen=True)
+class Details:
+    """What only the plots need. The last three go by the title of a data set."""
+
+    sweeps: dict[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
+    movements: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    confidences: dict[str, dict[str, list[list[float]]]] = field(default_factory=dict)
+    cooccurrences: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """The scores of a comparison, and the tables that follow from them.
+
+    To analyse the same run another way, use ``dataclasses.replace(result, measure="auc")``, and
+    likewise `reference` and `alpha`.
+
+    Attributes
+    ----------
+    scores : DataFrame
+        A row for each `dataset`, `setting`, `method` and `fold`: `n_train`, `n_test`, every
+        measure of `evaluate`, and `fit_seconds`. The measures of a failed fold are NaN.
+    failures : DataFrame
+        The same four columns and `error`, for each fold that failed.
+    measure : str
+        The column of `scores` that the other tables use.
+    reference : str
+        The method that is tested against each of the others.
+    alpha : float
+        The significance level.
+    """
+
+    scores: pd.DataFrame
+    failures: pd.DataFrame
+    measure: str
+    reference: str
+    alpha: float
+    _details: Details = field(default_factory=Details)
+
+    def __post_init__(self) -> None:
+        methods = self.scores["method"].unique().tolist()
+        if self.reference not in methods:
+            raise ValueError(f"reference must be one of {methods}, not {self.reference!r}.")
+
+    def __repr__(self) -> str:
+        return f"Comparison of {self.measure}\n{self.summary.to_string(index=False)}"
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """`mean`, `std` (with n - 1) and `folds` of the measure, for each case and method.
+
+        A method that failed in any fold has no mean: one over the other folds would not compare.
+        """
+        groups = self._values.groupby([*CASE, "method"], sort=False)["value"]
+        return groups.agg(mean="mean", std="std", folds="count").reset_index()
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """The reference against each other method, in each case.
+
+        `difference` is the reference's mean minus the other's. `p_value` and `result` ("win",
+        "tie" or "loss" for the reference; "untested" with fewer than two folds) come from the
+        paired t-test. `corrected_p_value` and `corrected_result` allow for overlapping folds.
+        """
+        sign = -1 if self.measure in LOWER_IS_BETTER else 1
+        rows = []
+        for case, scores in self._values.groupby(CASE, sort=False):
+            folds = scores.pivot(index="fold", columns="method", values="value")
+            overlap = scores["n_test"].mean() / scores["n_train"].mean()
+            for method in scores["method"].unique():
+                if method == self.reference:
+                    continue
+                differences = (folds[self.reference] - folds[method]).dropna().to_numpy()
+                mean = differences.mean() if differences.size else np.nan
+                row = [*case, method, mean]
+                for p_value in paired_p_value(differences), paired_p_value(differences, overlap):
+                    row += [p_value, verdict(sign * mean, p_value, self.alpha)]
+                rows.append(row)
+        return pd.DataFrame(rows, columns=[*CASE, "method", *_TEST_COLUMNS])
+
+    @cached_property
+    def win_tie_loss(self) -> pd.DataFrame:
+        """Against each other method, the reference's wins, ties and losses by each test."""
+        counts = {
+            prefix + result: self.tests[f"{prefix}result"] == result
+            for prefix in ("", "corrected_")
+            for result in ("win", "tie", "loss")
+        }
+        return pd.DataFrame(counts).groupby(self.tests["method"], sort=False).sum()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result as the suffix of `path` says.
+
+        ``.csv`` holds the summary with the tests, ``.md`` and ``.tex`` the tables as papers print
+        them, and ``.html`` a self-contained report with plots, which needs the `plot` extra.
+        """
+        from ._report.files import renderer  # it reads this class
+
+        text = renderer(Path(path))(self)
+        with write_atomically(path) as file:
+            file.write(text.encode())
+
+    @cached_property
+    def _values(self) -> pd.DataFrame:
+        """The scores, with the measure as `value`."""
+        if self.measure not in self.scores and len(self.failures) < len(self.scores):
+            raise ValueError(
+                f"No method has a value of {self.measure!r}; see the columns of scores."
+            )
+        keys = [*CASE, "method"]
+        failed = pd.MultiIndex.from_frame(self.scores[keys]).isin(
+            list(self.failures[keys].itertuples(index=False, name=None))
+        )
+        return self.scores.assign(value=np.where(failed, np.nan, self.scores.get(self.measure, 0)))

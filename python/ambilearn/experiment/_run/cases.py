@@ -1,0 +1,166 @@
+"""The two axes of a comparison: models under a sweep, and data sets under generated ambiguity."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.base import clone
+
+from ...datasets import Dataset, drop_labels, load, make_candidates
+from .models import innermost
+from .problem import Labels, Problem, from_dataset, is_unambiguous
+
+Grid: TypeAlias = Mapping[str, Any]
+SETTING_NAMES = ("p", "r", "epsilon", "drop")
+
+
+@dataclass(frozen=True)
+class Variant:
+    model_name: str
+    swept: dict[str, Any]
+    model: Any
+
+    @property
+    def name(self) -> str:
+        return f"{self.model_name}({describe(self.swept)})" if self.swept else self.model_name
+
+
+@dataclass(frozen=True)
+class Case:
+    dataset: str
+    setting: dict[str, Any]
+    problem: Problem
+
+
+def describe(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in values.items())
+
+
+def name_models(models: Mapping[str, Any] | Sequence[Any]) -> dict[str, Any]:
+    if hasattr(models, "fit"):
+        models = [models]
+    if isinstance(models, Mapping):
+        return _named(list(models.items()), "models")
+    return _named([(type(innermost(model)).__name__, model) for model in models], "models")
+
+
+def name_datasets(datasets: Mapping[str, Any] | Sequence[Any]) -> dict[str, Dataset]:
+    if isinstance(datasets, Dataset | str | os.PathLike):
+        datasets = [datasets]
+    if isinstance(datasets, Mapping):
+        pairs = list(datasets.items())
+    else:
+        pairs = [
+            (Path(data).stem if isinstance(data, str | os.PathLike) else f"data {place}", data)
+            for place, data in enumerate(datasets, 1)
+        ]
+    return {name: _as_dataset(data) for name, data in _named(pairs, "datasets").items()}
+
+
+def _named(pairs: list[tuple[str, Any]], argument: str) -> dict[str, Any]:
+    named = {str(name): value for name, value in pairs}
+    if not named or len(named) < len(pairs):
+        raise ValueError(f"{argument} needs at least one entry, and distinct names: pass a dict.")
+    return named
+
+
+def _as_dataset(data: Any) -> Dataset:
+    if isinstance(data, str | os.PathLike):
+        return load(data)
+    if not isinstance(data, Dataset):
+        raise ValueError(f"datasets must hold Datasets or paths, not {type(data).__name__}.")
+    return data
+
+
+def assign(models: Mapping[str, Any], values: Grid) -> dict[str, dict[str, Any]]:
+    """Share out ``{"model.name": value}``; a bare name goes to every model that has it."""
+    assigned: dict[str, dict[str, Any]] = {name: {} for name in models}
+    for key, value in sorted(values.items(), key=lambda item: "." in item[0]):
+        owner, _, parameter = key.rpartition(".")
+        if owner and owner not in models:
+            raise ValueError(f"{key} names {owner!r}, which is not among {', '.join(models)}.")
+        offered = {name: models[name].get_params() for name in ([owner] if owner else models)}
+        takers = [name for name, parameters in offered.items() if parameter in parameters]
+        if not takers:
+            known = sorted({name for parameters in offered.values() for name in parameters})
+            raise ValueError(
+                f"There is no parameter {parameter!r} in {', '.join(offered)}. "
+                f"Choose from {', '.join(known)}."
+            )
+        for name in takers:
+            assigned[name][parameter] = value
+    return assigned
+
+
+def variants(models: Mapping[str, Any], sweep: Grid | None) -> list[Variant]:
+    return [
+        Variant(name, swept, clone(models[name]).set_params(**swept) if swept else models[name])
+        for name, grid in assign(models, sweep or {}).items()
+        for swept in _combinations(grid)
+    ]
+
+
+def cases(
+    datasets: Mapping[str, Dataset],
+    candidates: Grid | Sequence[Grid] | None,
+    drop: float | Sequence[float] | None,
+    cv: Any,
+    seed: int | None,
+) -> Iterator[Case]:
+    """Every setting of a data set has the same features and the same splits."""
+    tasks = {data.task for data in datasets.values()}
+    if candidates is not None and not any(map(is_unambiguous, datasets.values())):
+        raise ValueError("Candidates are generated from data with one label a row; none is given.")
+    if drop is not None and not tasks <= {"multilabel", "miml"}:
+        raise ValueError("Labels can be dropped only from multi-label or MIML data.")
+    for name, data in datasets.items():
+        try:
+            problem = from_dataset(data, cv, seed)
+            if candidates is not None and is_unambiguous(data):
+                for setting in _candidate_settings(candidates):
+                    labels = _with_candidates(problem.labels, setting, seed)
+                    yield Case(name, setting, replace(problem, labels=labels))
+            elif drop is not None:
+                for setting in _combinations({"drop": drop}):
+                    labels = _with_fewer(problem.labels, setting["drop"], seed)
+                    yield Case(name, setting, replace(problem, labels=labels))
+            else:
+                yield Case(name, {}, problem)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from error
+
+
+def _combinations(grid: Grid) -> list[dict[str, Any]]:
+    axes = []
+    for name, values in grid.items():
+        listed = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+        if not listed:
+            raise ValueError(f"{name} has no value to try.")
+        axes.append({str(value): value for value in listed}.values())
+    return [dict(zip(grid, values, strict=True)) for values in product(*axes)]
+
+
+def _candidate_settings(candidates: Grid | Sequence[Grid]) -> list[dict[str, Any]]:
+    settings = {}
+    for grid in [candidates] if isinstance(candidates, Mapping) else candidates:
+        if not {"p", "r"} <= set(grid) <= {"p", "r", "epsilon"}:
+            raise ValueError(f"Candidates need p and r, and may have epsilon; not {list(grid)}.")
+        for setting in _combinations({name: grid[name] for name in SETTING_NAMES if name in grid}):
+            settings[describe(setting)] = setting
+    return list(settings.values())
+
+
+def _with_candidates(labels: Labels, setting: Grid, seed: int | None) -> Labels:
+    present, codes = np.unique(labels.matrix.argmax(axis=1), return_inverse=True)
+    matrix = np.zeros_like(labels.matrix)
+    matrix[:, present] = make_candidates(codes, random_state=seed, **setting)
+    return Labels(matrix, matrix, labels.classes, labels.matrix)
+
+
+def _with_fewer(labels: Labels, fraction: float, seed: int | None) -> Labels:
+    matrix = np.asarray(drop_labels(labels.matrix, fraction, random_state=seed), dtype=np.float32)
+    return Labels(matrix, matrix, labels.classes, labels.matrix)

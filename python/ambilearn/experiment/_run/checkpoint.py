@@ -1,0 +1,47 @@
+"""Finished folds on disk, so that an interrupted comparison goes on where it stopped."""
+
+import json
+import os
+from pathlib import Path
+from pickle import PicklingError
+from typing import Any
+
+import joblib
+
+from ... import __version__
+from ..._utils.atomic import write_atomically
+
+
+class Checkpoint:
+    """One JSON file a fold, named by a hash of everything that its result depends on."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._folder = Path(folder)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._hashes: dict[int, tuple[Any, str]] = {}
+
+    def path(self, *inputs: Any) -> Path:
+        return self._folder / f"{joblib.hash([__version__, *map(self._hash, inputs)])}.json"
+
+    def read(self, path: Path) -> dict[str, Any] | None:
+        try:
+            outcome = json.loads(path.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        return outcome if isinstance(outcome, dict) and "measures" in outcome else None
+
+    def write(self, path: Path, outcome: dict[str, Any]) -> None:
+        with write_atomically(path) as file:
+            file.write(json.dumps(outcome).encode())
+
+    def _hash(self, value: Any) -> str:
+        if id(value) not in self._hashes:
+            try:
+                # Holding the value keeps its id from being reused.
+                self._hashes[id(value)] = (value, joblib.hash(value))
+            except (PicklingError, AttributeError) as error:
+                raise ValueError(
+                    "With a checkpoint, a model's classes and functions must be defined at the "
+                    f"top level of a module, so that a later run can recognise them: {value!r}."
+                ) from error
+        return self._hashes[id(value)][1]

@@ -1,0 +1,1 @@
+"""SubCod and its sub-concepts."""

@@ -1,0 +1,1 @@
+"""EMC and its parts."""

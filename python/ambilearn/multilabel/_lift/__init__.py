@@ -1,0 +1,1 @@
+"""LIFT and its work for one label."""

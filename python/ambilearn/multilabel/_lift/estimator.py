@@ -1,0 +1,175 @@
+"""LIFT: each label gets its own features, the distances to centres of its two classes."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from joblib import delayed, effective_n_jobs
+from scipy.special import expit
+from sklearn.base import is_regressor
+from sklearn.utils import check_random_state
+from threadpoolctl import ThreadpoolController
+
+from ..._blocks.scaling.sparse import as_csr, fit_sparse_scaler, is_mostly_zero, scale_sparse
+from ..._utils.memory import require_memory
+from ..._utils.parallel import run_tasks
+from ..._utils.progress import progress_bar
+from ..._utils.types import Floats, MatrixLike, Seed
+from ...base._multilabel import MultiLabelModel
+from ...ops._runtime import serial_blas
+from .label import LabelClusters, cluster_count, fit_label
+
+
+class LIFT(MultiLabelModel):
+    """Multi-label learning with label-specific features.
+
+    For each label, k-means finds ``k = ceil(r min(positives, negatives))`` centres in each of the
+    two classes, and a binary classifier is trained on the 2k distances to them. Scores are
+    log-odds, so they compare across labels. A label costs about ``rows x k x (features + k)``.
+    Rows that are mostly zero stay sparse throughout.
+
+    The default classifier is the paper's: a linear SVM, with Platt's sigmoid fitted on five-fold
+    margins. Here the sigmoid's slope is positive and has a weak prior, so that an SVM that has
+    learnt nothing gives its label's frequency instead of magnified noise.
+
+    Parameters
+    ----------
+    cluster_ratio : float, default=0.1
+        r.
+    C : float, default=1.0
+        The cost of a margin error in the default SVM.
+    estimator : scikit-learn classifier, optional
+        Replaces the SVM. Its probabilities are used if it has them; otherwise its outputs are
+        calibrated as the SVM's are.
+    at_least_one : bool, default=False
+        Give a row its best label if no label has a probability above one half.
+    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
+        "auto" is "minmax".
+    n_jobs : int, optional
+        Labels fitted at once, as joblib tasks on one thread each. By default they are fitted in
+        turn, each on all threads. The result is the same.
+    random_state : int, RandomState or None, default=0
+    verbose : bool, default=False
+
+    Attributes
+    ----------
+    clusters_ : list of length n_labels
+        Each has `centers`, in the scaled space.
+    estimators_ : list of length n_labels
+        The fitted clones of `estimator`; None for the default SVM and for a constant label.
+
+    References
+    ----------
+    M.-L. Zhang and L. Wu, "LIFT: Multi-label learning with label-specific features", IEEE
+    Transactions on Pattern Analysis and Machine Intelligence 37, 2015.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> Y = [{"cat"}, {"cat"}, {"cat"}, {"dog"}, {"dog"}, {"dog"}]
+    >>> model = LIFT(random_state=0).fit(X, Y)
+    >>> model.predict([[1.5], [9]]).tolist()
+    [[1, 0], [0, 1]]
+    >>> model.label_features([[1]], "cat").round(2).tolist()
+    [[0.0, 0.83]]
+    """
+
+    _auto_scaling = "minmax"
+
+    def __init__(
+        self,
+        cluster_ratio: float = 0.1,
+        *,
+        C: float = 1.0,
+        estimator: Any = None,
+        at_least_one: bool = False,
+        scaling: str | None = "auto",
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.cluster_ratio = cluster_ratio
+        self.C = C
+        self.estimator = estimator
+        self.at_least_one = at_least_one
+        self.scaling = scaling
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def predict_proba(self, X: MatrixLike) -> Floats:
+        """Return the probability of each label, of shape (n_rows, n_labels)."""
+        return expit(self.decision_function(X))
+
+    def label_features(self, X: MatrixLike, label: Any) -> Floats:
+        """Return the distances from each row to the centres of `label`, one of `classes_`.
+
+        The centres of the positive rows come first. A label that is constant in the training rows
+        has none.
+        """
+        rows = self._read_features(X, fitting=False, keep_sparse=True)
+        names = self.classes_.tolist()
+        if label not in names:
+            raise ValueError(f"label must be one of classes_, such as {names[0]!r}, not {label!r}.")
+        clusters: LabelClusters = self.clusters_[names.index(label)]
+        return clusters.features(self._scale_new_rows(rows))
+
+    def _fit(self, rows: Any, labels: Floats) -> None:
+        if self.estimator is not None and is_regressor(self.estimator):
+            raise ValueError(f"estimator must be a classifier, not {self.estimator!r}.")
+        present = np.ascontiguousarray(labels.T == 1)
+        workers = effective_n_jobs(self.n_jobs)
+        self._check_memory(rows.shape, present.sum(axis=1).tolist(), workers)
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=len(present))
+        fit = delayed(fit_label if workers == 1 else _fit_label_on_one_thread)
+        tasks = (
+            fit(rows, column, self.cluster_ratio, self.C, self.estimator, int(seed))
+            for column, seed in zip(present, seeds, strict=True)
+        )
+        fitted = []
+        with progress_bar("LIFT", show=self.verbose) as report, serial_blas:
+            for result in run_tasks(tasks, shared=[rows], n_jobs=self.n_jobs, prefer="threads"):
+                fitted.append(result)
+                report(len(fitted) / len(present))
+        self.clusters_ = [clusters for clusters, _ in fitted]
+        self.estimators_ = [classifier for _, classifier in fitted]
+
+    def _decide(self, rows: Any) -> Floats:
+        pairs = zip(self.clusters_, self.estimators_, strict=True)
+        return np.column_stack(
+            [clusters.log_odds(rows, classifier) for clusters, classifier in pairs]
+        )
+
+    def _check_memory(self, shape: tuple[int, int], positives: list[int], workers: int) -> None:
+        widths = [2 * cluster_count(count, shape[0], self.cluster_ratio) for count in positives]
+        working = sum(16 * width * (shape[0] + 2 * width) for width in sorted(widths)[-workers:])
+        require_memory(
+            8 * sum(widths) * shape[1] + working,
+            f"LIFT with up to {max(widths):,} centres a label on {shape[0]:,} rows",
+            "Lower cluster_ratio or n_jobs, or use EMC, which is linear in the rows.",
+        )
+
+    def _scale_training_rows(self, rows: Any) -> Any:
+        self.sparse_ = is_mostly_zero(rows)
+        if not self.sparse_:
+            return super()._scale_training_rows(rows)
+        rows = as_csr(rows)
+        kind = self._auto_scaling if self.scaling == "auto" else self.scaling
+        self.scaler_ = fit_sparse_scaler(rows, kind)
+        return scale_sparse(self.scaler_, rows)
+
+    def _scale_new_rows(self, rows: Any) -> Any:
+        if self.sparse_:
+            return scale_sparse(self.scaler_, as_csr(rows))
+        return super()._scale_new_rows(rows)
+
+
+@cache
+def _openmp() -> Any:
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def _fit_label_on_one_thread(*arguments: Any) -> tuple[LabelClusters, Any]:
+    # OpenMP's allowance belongs to the calling thread, so the task itself must lower it.
+    with _openmp().limit(limits=1):
+        return fit_label(*arguments)

@@ -1,0 +1,146 @@
+"""LIFT's work for one label: cluster both classes, fit a classifier, and calibrate it."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+from sklearn.base import clone
+
+from ..._blocks.linear import CERTAIN
+from ..._utils.seeding import seeded
+from ..._utils.state import State
+from ..._utils.types import Floats, Indices, Mask
+from ...ops._kmeans import center_distances, kmeans
+from ...ops._linear_svm import linear_svms
+
+_FOLDS = 5
+# The folds only feed a two-parameter curve, so their machines can be rough.
+_TOLERANCE, _FOLD_TOLERANCE = 1e-5, 1e-2
+# The standard deviation of the prior on Platt's slope. Margins have a natural unit, and those of
+# an SVM that has learnt nothing differ only by noise, which a free slope would blow up.
+_SLOPE_PRIOR = 3.0
+
+
+@dataclass(frozen=True)
+class LabelClusters(State):
+    """One label's centres, positive ones first, and its log-odds ``inputs @ weights + bias``.
+
+    The inputs are the distances to the centres, or the single output of a user's classifier. A
+    label that does not vary has no centres.
+    """
+
+    centers: Floats
+    weights: Floats
+    bias: float
+
+    def __post_init__(self) -> None:
+        self._check_shapes(centers="centers features", weights="inputs", bias="")
+
+    def features(self, rows: Any) -> Floats:
+        if not len(self.centers):
+            return np.empty((rows.shape[0], 0))
+        return center_distances(rows, self.centers)
+
+    def log_odds(self, rows: Any, classifier: Any) -> Floats:
+        inputs = self.features(rows)
+        if classifier is not None:
+            inputs = _output(classifier, inputs)[:, None]
+        scores: Floats = np.einsum("ij,j->i", inputs, self.weights) + self.bias
+        return scores
+
+
+def cluster_count(n_positive: int, n_rows: int, ratio: float) -> int:
+    """The number of centres for each class; rounding first keeps 0.1 x 30 from becoming 4."""
+    smaller = min(n_positive, n_rows - n_positive)
+    return max(ceil(round(ratio * smaller, 9)), min(smaller, 1))
+
+
+def fit_label(
+    rows: Any, present: Mask, ratio: float, C: float, estimator: Any, seed: int
+) -> tuple[LabelClusters, Any]:
+    """Return the label's model, and the fitted clone of `estimator` if there is one."""
+    count = cluster_count(int(present.sum()), len(present), ratio)
+    if count == 0:
+        bias = CERTAIN if present[0] else -CERTAIN
+        return LabelClusters(np.empty((0, rows.shape[1])), np.empty(0), bias), None
+    random = np.random.RandomState(seed)
+    sides = (
+        kmeans(rows[side], count, tol=1e-3, random_state=random) for side in (present, ~present)
+    )
+    centers = np.vstack([side.centers for side in sides])
+    features = center_distances(rows, centers)
+    folds = _stratified_folds(present, random)
+    if estimator is None:
+        return LabelClusters(centers, *_fit_svm(features, present, folds, C)), None
+    classifier, slope, bias = _fit_classifier(seeded(estimator, seed), features, present, folds)
+    return LabelClusters(centers, np.array([slope]), bias), classifier
+
+
+def _stratified_folds(present: Mask, random: np.random.RandomState) -> Indices | None:
+    """Each row's fold, or None if a class has a single row, which no fold can spare."""
+    count = min(_FOLDS, present.sum(), (~present).sum())
+    order = np.lexsort((random.permutation(len(present)), present))
+    return np.argsort(order) % count if count > 1 else None
+
+
+def _fit_svm(
+    features: Floats, present: Mask, folds: Indices | None, C: float
+) -> tuple[Floats, float]:
+    # Machine 0 sees every row, and machine 1 + f all but fold f.
+    left_out = np.zeros(len(present), np.intp) if folds is None else folds + 1
+    seen = left_out != np.arange(left_out.max() + 1)[:, None]
+    seen[0] = True
+    tolerances = np.r_[_TOLERANCE, np.full(len(seen) - 1, _FOLD_TOLERANCE)]
+    machines = linear_svms(features, seen * np.where(present, 1.0, -1.0), C=C, tol=tolerances)
+    margins = np.einsum("ij,ij->i", features, machines.weights[left_out])
+    slope, bias = platt(margins + machines.biases[left_out], present)
+    return slope * machines.weights[0], float(slope * machines.biases[0] + bias)
+
+
+def _fit_classifier(
+    estimator: Any, features: Floats, present: Mask, folds: Indices | None
+) -> tuple[Any, float, float]:
+    target = present.astype(np.int64)
+    classifier = clone(estimator).fit(features, target)
+    if hasattr(classifier, "predict_proba"):
+        return classifier, 1.0, 0.0
+    outputs = _output(classifier, features)
+    for fold in range(0 if folds is None else folds.max() + 1):
+        held = folds == fold
+        outputs[held] = _output(
+            clone(estimator).fit(features[~held], target[~held]), features[held]
+        )
+    return classifier, *platt(outputs, present)
+
+
+def _output(classifier: Any, features: Floats) -> Floats:
+    """A classifier's log-odds, or failing that its margins, or its -1/+1 predictions."""
+    if hasattr(classifier, "predict_proba"):
+        chance = classifier.predict_proba(features)[:, 1].astype(np.float64)
+        return np.asarray(logit(chance.clip(1e-12, 1 - 1e-12)))
+    if hasattr(classifier, "decision_function"):
+        return np.array(classifier.decision_function(features), np.float64)
+    return np.array(2 * classifier.predict(features) - 1, np.float64)
+
+
+def platt(margins: Floats, present: Mask) -> tuple[float, float]:
+    """Fit ``P = sigmoid(slope * margin + bias)`` to Platt's targets, with a slope of at least 0."""
+    positives = present.sum()
+    targets = np.where(present, 1 - 1 / (positives + 2), 1 / (len(present) - positives + 2))
+    center, unit = margins.mean(), max(margins.std(), 1.0)
+    inputs = (margins - center) / unit
+
+    def loss(line: Floats) -> tuple[float, Floats]:
+        scores = line[0] * inputs + line[1]
+        errors = expit(scores) - targets
+        value = (np.logaddexp(0, scores) - targets * scores).sum()
+        prior = line[0] / _SLOPE_PRIOR**2
+        gradient = np.array([(errors * inputs).sum() + prior, errors.sum()])
+        return value + prior * line[0] / 2, gradient
+
+    start = np.array([0.0, logit(targets.mean())])
+    line = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, None), (None, None)]).x
+    return float(line[0] / unit), float(line[1] - line[0] * center / unit)

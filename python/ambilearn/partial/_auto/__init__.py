@@ -1,5 +1,0 @@
-"""AutoPL and its parts. docs/autopl.md describes the procedure."""
-
-from ._autopl import AutoPL
-
-__all__ = ["AutoPL"]

@@ -1,0 +1,1 @@
+"""LSB-CMM and its gate."""

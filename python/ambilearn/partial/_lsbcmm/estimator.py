@@ -1,0 +1,170 @@
+"""LSB-CMM: the logistic stick-breaking conditional multinomial model."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import digamma, gammaln
+
+from ..._blocks.graphs import among_candidates, sum_to_one
+from ..._utils.memory import require_memory
+from ..._utils.progress import Report
+from ..._utils.state import State
+from ..._utils.types import Floats, Mask
+from ...base._partial import ProbabilisticModel
+from ...base._rules import Rule, also, count, positive
+from .stick_breaking import Gate, log_shares
+
+
+@dataclass(frozen=True)
+class GatedMixture(State):
+    """Components with a class distribution each, mixed by a stick-breaking gate."""
+
+    weights: Floats
+    bias: Floats
+    distributions: Floats
+
+    def __post_init__(self) -> None:
+        self._check_shapes(weights="features gates", bias="gates", distributions="parts labels")
+        if len(self.distributions) != len(self.bias) + 1:
+            raise ValueError("GatedMixture needs one more component than it has gates.")
+
+    def predict(self, X: Floats) -> Floats:
+        """Return the probability of each class."""
+        return np.exp(log_shares(X @ self.weights + self.bias)) @ self.distributions
+
+
+class LSBCMM(ProbabilisticModel):
+    """The logistic stick-breaking conditional multinomial model.
+
+    A chain of logistic regressions shares a row out among K components, in proportions pi_k(x).
+    Component k has a class distribution theta_k, so that::
+
+        p(c | x) = sum_k pi_k(x) theta_kc
+
+    Variational EM raises a lower bound on the chance that every row's class is among its
+    candidates, under a Gaussian prior on the regressions and a Dirichlet prior on each theta_k.
+    For m rows, d features and q classes a round takes O(m K (d + q)) time and O(m K) memory.
+
+    Parameters
+    ----------
+    n_components : int or None, default=None
+        The paper's K. None means five a class.
+    C : float, default=1.0
+        The paper's sigma^2: the prior variance of a regression weight, as in logistic regression.
+    concentration : float, default=0.05
+        The paper's alpha, of the Dirichlet prior.
+    max_iter : int, default=100
+        The most rounds. Stopping there is part of the method, and draws no warning.
+    tol : float, default=1e-4
+        After ten rounds, stop when three rounds improve the bound by less than this share.
+    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
+        "auto" z-scores.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (q,)
+    transduction_ : ndarray of shape (m,)
+        Each training row's disambiguated label, one of its candidates.
+    label_distributions_ : ndarray of shape (m, q)
+        Each training row's confidence in its candidates.
+    lower_bound_ : ndarray of shape (n_iter_,)
+        The bound in each round. It never falls.
+    n_iter_ : int
+
+    Notes
+    -----
+    Source: Liu and Dietterich, "A conditional multinomial mixture model for superset label
+    learning", 2012. Departures: E log theta is computed exactly instead of sampled, and the M step
+    is one Newton step instead of a full maximisation. See docs/partial.md.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
+    >>> model = LSBCMM().fit(X, candidates)
+    >>> model.transduction_.tolist()
+    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
+    >>> model.predict([[4.8]]).tolist()
+    ['dog']
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_components": also(None, count),
+        "concentration": positive,
+    }
+
+    def __init__(
+        self,
+        *,
+        n_components: int | None = None,
+        C: float = 1.0,
+        concentration: float = 0.05,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        scaling: str | None = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.C = C
+        self.concentration = concentration
+        self.max_iter = max_iter
+        self.tol = tol
+        self.scaling = scaling
+        self.verbose = verbose
+
+    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
+        seen = np.asarray(candidates.any(axis=0))
+        Y = candidates[:, seen].astype(np.float64)
+        size = self.n_components or 5 * Y.shape[1]
+        require_memory(8 * 12 * len(X) * size, "LSBCMM's memberships", "Lower n_components.")
+        gate = Gate(X, size, self.C)
+        shares = np.full((len(X), size), 1 / size)
+        counts = 1.0 + 10 * (np.arange(size)[:, None] % Y.shape[1] == np.arange(Y.shape[1]))
+        expected_logs = _expected_logs(counts)
+        likelihoods = _exp(expected_logs)
+        joint = shares * (Y @ likelihoods.T)
+
+        bounds: list[float] = []
+        while len(bounds) < self.max_iter and not self._has_settled(bounds):
+            evidence = joint.sum(axis=1, keepdims=True)
+            counts = self.concentration + likelihoods * ((shares / evidence).T @ Y)
+            gate.improve(joint / evidence)
+
+            expected_logs = _expected_logs(counts)
+            shares, likelihoods = _exp(log_shares(gate.logits)), _exp(expected_logs)
+            joint = shares * (Y @ likelihoods.T)
+            divergence = _dirichlet_divergence(counts, expected_logs, self.concentration)
+            bounds.append(np.log(joint.sum(axis=1)).sum() - divergence - gate.penalty())
+            report(len(bounds) / self.max_iter)
+
+        self.lower_bound_, self.n_iter_ = np.array(bounds), len(bounds)
+        distributions, weights = np.zeros((size, len(seen))), np.zeros(candidates.shape)
+        distributions[:, seen], weights[:, seen] = sum_to_one(counts), shares @ likelihoods
+        self.model_ = GatedMixture(*gate.coefficients(), distributions)
+        return among_candidates(weights, candidates)
+
+    def _has_settled(self, bounds: list[float]) -> bool:
+        if len(bounds) <= 10:
+            return False
+        before, recent = sum(bounds[-6:-3]), sum(bounds[-3:])
+        return recent - before <= self.tol * abs(before)
+
+
+def _exp(logs: Floats) -> Floats:
+    # The floor keeps every row's evidence above zero, and products clear of slow subnormals.
+    return np.exp(np.maximum(logs, -150))
+
+
+def _expected_logs(counts: Floats) -> Floats:
+    logs: Floats = digamma(counts) - digamma(counts.sum(axis=1, keepdims=True))
+    return logs
+
+
+def _dirichlet_divergence(counts: Floats, expected_logs: Floats, prior: float) -> float:
+    """Return the Kullback-Leibler divergence of the posteriors from the prior, summed."""
+    normalizers = gammaln(counts.sum(axis=1)) - gammaln(prior * counts.shape[1])
+    terms = (counts - prior) * expected_logs - gammaln(counts) + gammaln(prior)
+    return float(normalizers.sum() + terms.sum())

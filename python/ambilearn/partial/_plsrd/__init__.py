@@ -1,0 +1,1 @@
+"""PL-SRD and its graph."""
