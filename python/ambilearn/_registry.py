@@ -5,6 +5,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from .base import Task
+
 FAMILIES = ("partial", "multilabel", "miml")
 DEFAULT_METHODS = {
     "partial": "plsrd",
@@ -12,13 +14,6 @@ DEFAULT_METHODS = {
     "multilabel": "lift",
     "miml": "mimlsvm",
     "multi-instance": "subcod",
-}
-# For each task of a method, the tasks of the data that it can learn from.
-_ACCEPTED = {
-    "partial": ("partial", "multiclass"),
-    "multilabel": ("multilabel", "multiclass"),
-    "miml": ("miml", "multi-instance"),
-    "multi-instance": ("multi-instance",),
 }
 
 
@@ -44,9 +39,9 @@ def method_name(spelling: str) -> str:
     return name
 
 
-def check_task(name: str, method_task: str | None, data_name: str, data_task: str) -> None:
+def check_task(name: str, method_task: Task | None, data_name: str, data_task: str) -> None:
     """Refuse a method that would misread the labels of the data."""
-    if method_task in _ACCEPTED and data_task not in _ACCEPTED[method_task]:
+    if method_task and not Task(method_task).learns_from(data_task):
         raise ValueError(
             f"{name} is a method for {method_task} data, but {data_name} holds {data_task} data. "
             f"Choose from {_names(data_task)}."
@@ -57,5 +52,5 @@ def _names(data_task: str | None) -> str:
     return ", ".join(
         name
         for name, method in methods().items()
-        if data_task is None or data_task in _ACCEPTED[method.task]
+        if data_task is None or Task(method.task).learns_from(data_task)
     )

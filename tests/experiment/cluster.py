@@ -63,7 +63,7 @@ def running_cluster():
 
 
 class KillOnce(WorkerPlugin):
-    """The first worker to begin its `nth` joblib task kills itself, and leaves `marker`."""
+    """The first worker to begin its `nth` task kills itself, and leaves `marker`."""
 
     name = "kill-once"
 
@@ -71,7 +71,7 @@ class KillOnce(WorkerPlugin):
         self.marker, self.remaining = marker, nth
 
     def transition(self, key, start, finish, **_):
-        if finish == "executing" and "batch_of" in str(key):
+        if finish == "executing" and "run_task" in str(key):
             self.remaining -= 1
             if self.remaining == 0:
                 try:

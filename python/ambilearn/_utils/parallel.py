@@ -1,33 +1,37 @@
 """joblib tasks that share large arguments, on this machine or on a Dask cluster."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
-from functools import partial
 from typing import Any, TypeAlias
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, effective_n_jobs
 from joblib.parallel import get_active_backend
 
-Task: TypeAlias = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]  # from `delayed`
+Call: TypeAlias = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]  # from `delayed`
 
 
 def run_tasks(
-    tasks: Iterable[Task], *, shared: Sequence[Any], n_jobs: int | None, **options: Any
+    tasks: Iterable[Call],
+    *,
+    shared: Sequence[Any],
+    n_jobs: int | None,
+    ordered: bool = True,
+    **options: Any,
 ) -> Iterator[Any]:
-    """Yield the results of `delayed` calls, in order unless `options` for `Parallel` say otherwise.
+    """Yield the results of `delayed` calls, in order or as they end. `options` go to `Parallel`.
 
     `shared` lists the large positional arguments that many tasks have in common. Under joblib's
     Dask back end each worker receives them once, and the tasks survive the loss of any worker.
     """
-    parallel = Parallel(n_jobs=n_jobs, **{"return_as": "generator", **options})
     backend = get_active_backend()[0]
-    if not hasattr(backend, "client"):
-        yield from parallel(tasks)
-        return
-    futures = {id(value): _upload(backend.client, value) for value in shared}
-    with _mended(backend):
-        yield from parallel(_with_futures(task, futures) for task in tasks)
+    if hasattr(backend, "client"):
+        effective_n_jobs(n_jobs)  # raises if no worker turns up
+        with backend.retrieval_context():  # in a worker, waiting must not hold a thread
+            yield from _on_cluster(backend.client, tasks, shared, ordered)
+    else:
+        order = "generator" if ordered or runs_in_turn(n_jobs) else "generator_unordered"
+        yield from Parallel(n_jobs=n_jobs, return_as=order, **options)(tasks)
 
 
 def runs_in_turn(n_jobs: int | None) -> bool:
@@ -35,41 +39,26 @@ def runs_in_turn(n_jobs: int | None) -> bool:
     return not hasattr(get_active_backend()[0], "client") and effective_n_jobs(n_jobs) == 1
 
 
-@contextmanager
-def _mended(backend: Any) -> Iterator[None]:
-    """Mend two things that joblib's Dask back end does when workers die.
-
-    It waits for ever for a task that Dask has given up because it kills worker after worker. And
-    with one thread left on the cluster, it runs the tasks in the calling process.
-    """
-    submit_name = "submit" if hasattr(backend, "submit") else "apply_async"  # before joblib 1.5
-    submit, count = getattr(backend, submit_name), backend.effective_n_jobs
-
-    def submit_and_watch(batch: Any, callback: Callable[[Any], None]) -> Any:
-        def report(future: Any) -> None:
-            if error := future.exception():
-                callback(BrokenExecutor(f"The cluster could not run a task. {error}"))
-
-        future = submit(batch, callback)
-        future.add_done_callback(report)
-        return future
-
-    setattr(backend, submit_name, submit_and_watch)
-    backend.effective_n_jobs = lambda n_jobs: max(2, count(n_jobs))
-    try:
-        yield
-    finally:
-        setattr(backend, submit_name, submit)
-        backend.effective_n_jobs = count
-
-
-def _upload(client: Any, value: Any) -> Any:
-    # joblib would scatter the value, and scattered data dies with the worker that holds it.
-    # As the result of a task, it stays known to the scheduler, which can hand it out again.
+def _on_cluster(
+    client: Any, tasks: Iterable[Call], shared: Sequence[Any], ordered: bool
+) -> Iterator[Any]:
     import dask
+    from distributed import KilledWorker, as_completed
 
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-        return client.submit(_Constant(value), pure=False)
+        # Scattered data dies with the worker that holds it. The result of a task stays known to
+        # the scheduler, which can hand it out again.
+        uploads = {id(value): client.submit(_Constant(value), pure=False) for value in shared}
+        futures = [_submit(client, task, uploads) for task in tasks]
+    try:
+        for future in futures if ordered else as_completed(futures, loop=client.loop):
+            yield future.result()
+            future.release()
+    except KilledWorker as error:
+        raise BrokenExecutor(f"The cluster could not run a task. {error}") from error
+    finally:
+        for future in futures:  # Dask drops a task that nobody waits for
+            future.release()
 
 
 class _Constant:
@@ -82,19 +71,20 @@ class _Constant:
         return self.value
 
 
-def _with_futures(task: Task, futures: dict[int, Any]) -> Task:
-    """Keep the shared arguments as futures, and hide the others from joblib's scattering."""
+def _submit(client: Any, task: Call, uploads: dict[int, Any]) -> Any:
+    """Shared arguments travel as futures, and the rest as bytes that only the worker opens."""
+    import cloudpickle
+
     function, arguments, keywords = task
-    places = [place for place, value in enumerate(arguments) if id(value) in futures]
-    own = [None if id(value) in futures else value for value in arguments]
-    call = partial(_call, _Constant((function, own, keywords, places)))
-    bound: Task = delayed(call)(*(futures[id(arguments[place])] for place in places))
-    return bound
+    own = {place: value for place, value in enumerate(arguments) if id(value) not in uploads}
+    shared = [uploads[id(value)] for value in arguments if id(value) in uploads]
+    sealed = cloudpickle.dumps((function, own, keywords))
+    return client.submit(_run_task, sealed, *shared, pure=False)
 
 
-def _call(task: _Constant, *shared: Any) -> Any:
-    function, own, keywords, places = task()
-    arguments = list(own)
-    for place, value in zip(places, shared, strict=True):
-        arguments[place] = value
+def _run_task(sealed: bytes, *shared: Any) -> Any:
+    function, own, keywords = pickle.loads(sealed)
+    arguments = list(shared)
+    for place, value in own.items():
+        arguments.insert(place, value)
     return function(*arguments, **keywords)

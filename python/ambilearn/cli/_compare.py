@@ -88,11 +88,10 @@ def compare(
       ambilearn compare ecoli.arff --methods plsrd,lalo --p 0.1,0.4,0.7 --r 1,2 -o table.tex
     """
     from .. import experiment
-    from ..experiment._report.files import renderer
 
     for report in reports:
         _inputs.refuse_overwriting(report, *paths)
-        renderer(report)
+        experiment.Comparison.check_path(report)
     models = _inputs.make_models(filter(str.strip, methods.split(",")), settings, seed)
     if not models or not jobs:
         raise click.UsageError("--methods needs a name, and --jobs a number other than 0.")
@@ -137,13 +136,11 @@ def compare(
 
 
 def _show(result: "Comparison", datasets: dict[str, Any], as_json: bool) -> None:
-    from ..experiment._report.tables import tables
-
     if not as_json:
         for name, data in datasets.items():
             _output.show_data(name, data)
-        for table in tables(result).values():
-            _output.show_table(table)
+        for table in result.tables().values():
+            _output.show_table(table.attrs["caption"], table, table.to_numpy(), table.attrs["bold"])
         return
     frames = {
         "summary": result.summary,

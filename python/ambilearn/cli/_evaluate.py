@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import _inputs, _options, _output, _reading
+from ._options import Choice
 
 if TYPE_CHECKING:
     from ..datasets import Dataset
@@ -15,22 +16,16 @@ _DEMO = "scikit-learn's digits with generated candidates (p = 0.7, r = 3)"
 
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="[DATA]", type=_options.INPUT, required=False)
-@_options.method("plsrd, lift, mimlsvm or subcod, by the task")
-@_options.settings
+@_options.choice("plsrd, lift, mimlsvm or subcod, by the task")
 @_options.folds
 @click.option("--test", type=_options.INPUT, help="Fit on all of DATA, and score on this file.")
-@_options.seed
-@_options.scheduler
 @_options.as_json
 @_reading.options()
 def evaluate(
     path: Path | None,
-    method: str | None,
-    settings: tuple[str, ...],
+    choice: Choice,
     folds: int | str,
     test: Path | None,
-    seed: int,
-    scheduler: str | None,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -46,6 +41,7 @@ def evaluate(
     """
     from .. import experiment
 
+    method, seed = choice.method, choice.seed
     if path is None and (test or any(reading.values())):
         raise click.UsageError("Options for reading data need a DATA file.")
     if test and folds != "auto":
@@ -54,8 +50,8 @@ def evaluate(
     if test:
         columns = dict.fromkeys(["features", "ignore", "categorical", "group"])
         data.test = _inputs.read(test, reading | columns | {"task": data.task}, like=data)
-    name, model = _inputs.make_model(method, data, settings, seed)
-    with _inputs.cluster(scheduler, model):
+    name, model = _inputs.make_model(method, data, choice)
+    with _inputs.cluster(choice.scheduler, model):
         scores = experiment.evaluate(model, data, cv=folds, random_state=seed, verbose=True)
 
     protocol = _protocol(data, folds, len(scores), seed)
@@ -92,11 +88,10 @@ def _protocol(data: "Dataset", folds: int | str, count: int, seed: int) -> str:
 
 def _show_scores(scores: Any, caption: str) -> None:
     from ..experiment._report.tables import mean_and_spread
-    from ..experiment._report.text import Table
 
     rows = [[name, mean_and_spread(values.mean(), values.std())] for name, values in scores.items()]
     header = ["measure", "mean ± std" if len(scores) > 1 else "value"]
-    _output.show_table(Table(caption, header, rows))
+    _output.show_table(caption, header, rows)
     if "constant_coverage" in scores:
         click.echo(
             "\ncandidate_coverage is the share of predictions among the row's candidates;\n"

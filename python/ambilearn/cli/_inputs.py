@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._registry import DEFAULT_METHODS, check_task, method_name, methods
 from .._utils.extras import require
+from ._options import Choice
 
 if TYPE_CHECKING:
     from ..datasets import Dataset
@@ -18,6 +18,7 @@ _CONNECT_SECONDS = 10
 
 def read(path: Path, options: dict[str, Any], method: str | None = None, **more: Any) -> "Dataset":
     """Load a file. Unless --task says otherwise, the method implies what its labels mean."""
+    from .._registry import method_name, methods
     from ..datasets import load
 
     given = {name: value for name, value in options.items() if value is not None}
@@ -36,6 +37,8 @@ def refuse_overwriting(output: Path, *inputs: Path) -> None:
 
 
 def split_setting(text: str) -> tuple[str, str]:
+    from .._registry import method_name
+
     name, equals, value = text.partition("=")
     if not equals or not name.strip():
         raise ValueError(f"Write a parameter as NAME=VALUE, not {text!r}.")
@@ -53,6 +56,7 @@ def parse_value(text: str) -> Any:
 
 
 def make_models(names: Iterable[str], settings: Iterable[str], seed: int) -> dict[str, Any]:
+    from .._registry import method_name, methods
     from ..experiment._run.cases import assign
 
     models = {name: methods()[name]() for name in map(method_name, names)}
@@ -63,15 +67,15 @@ def make_models(names: Iterable[str], settings: Iterable[str], seed: int) -> dic
     return {name: models[name].set_params(**own) for name, own in assign(models, values).items()}
 
 
-def make_model(
-    method: str | None, data: "Dataset", settings: Iterable[str], seed: int
-) -> tuple[str, Any]:
+def make_model(method: str | None, data: "Dataset", choice: Choice) -> tuple[str, Any]:
     """The method's registered name and its estimator, with the parameters checked."""
     import numpy as np
 
+    from .._registry import DEFAULT_METHODS, check_task
+
     unknown = np.isnan(data.Y).any(axis=1)
     default = "emc" if data.task == "multilabel" and unknown.any() else DEFAULT_METHODS[data.task]
-    [(name, model)] = make_models([method or default], settings, seed).items()
+    [(name, model)] = make_models([method or default], choice.settings, choice.seed).items()
     check_task(name, model.task, "the file", data.task)
     if unknown.any() and not getattr(model, "_accepts_unknown", False):
         row = int(unknown.argmax())
@@ -82,18 +86,19 @@ def make_model(
     return name, model
 
 
-def fit_all_rows(model: Any, data: "Dataset", *, table: bool) -> Any:
-    """Fit with named labels. A model of a table gets an encoder, which later files may need."""
-    import numpy as np
-
+def fit_all_rows(
+    method: str | None, data: "Dataset", choice: Choice, table: bool = False
+) -> tuple[str, Any, Any]:
+    """The method's name, the fitted method, and the same behind the encoder that a table needs."""
     from ..experiment._run.models import with_encoder
 
-    if "verbose" in model.get_params():
-        model.set_params(verbose=True)
-    X = data.feature_frame if table else data.X
-    one_each = model.task == "multi-instance"
-    Y = np.asarray(data.label_names)[data.Y.argmax(axis=1)] if one_each else data.label_frame
-    return with_encoder(model, X).fit(X, Y)
+    name, model = make_model(method, data, choice)
+    talks = ["verbose"] * ("verbose" in model.get_params())
+    X, Y = data.feature_frame if table else data.X, data.label_frame
+    Y = Y.idxmax(axis=1).to_numpy() if model.task == "multi-instance" else Y
+    with cluster(choice.scheduler, model):
+        fitted = with_encoder(model.set_params(**dict.fromkeys(talks, True)), X).fit(X, Y)
+    return name, model.set_params(**dict.fromkeys(talks, False)), fitted
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from .. import _registry
 from . import _inputs, _options, _output, _reading
 
 _MOST_NAMES = 60
@@ -65,7 +64,7 @@ def methods(name: str | None, as_json: bool) -> None:
       ambilearn methods
       ambilearn methods plsrd
     """
-    from ..experiment._report.text import Table
+    from .. import _registry
 
     chosen = _registry.methods() if name is None else [_registry.method_name(name)]
     by_task: dict[str, dict[str, Any]] = {}
@@ -79,8 +78,8 @@ def methods(name: str | None, as_json: bool) -> None:
         return
     for task, entries in by_task.items():
         rows = [[key, entry["summary"]] for key, entry in entries.items()]
-        _output.show_table(Table(f"Task: {task}", ["method", "what it does"], rows))
+        _output.show_table(f"Task: {task}", ["method", "what it does"], rows)
         if name is not None:
             [entry] = entries.values()
             rows = [[parameter, str(value)] for parameter, value in entry["parameters"].items()]
-            _output.show_table(Table("For --set:", ["parameter", "default"], rows))
+            _output.show_table("For --set:", ["parameter", "default"], rows)

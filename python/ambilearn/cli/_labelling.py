@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from .._registry import method_name, methods
 from . import _inputs, _options, _output, _reading
+from ._options import Choice
 
 _SHOWN_ROWS = 10
 
@@ -14,22 +14,10 @@ _SHOWN_ROWS = 10
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("FILE.csv", "Gets each row's id, label, confidence and runner_up.")
-@_options.method("autopl")
-@_options.settings
-@_options.seed
-@_options.scheduler
+@_options.choice("autopl")
 @_options.as_json
 @_reading.options(without=("bag",))
-def disambiguate(
-    path: Path,
-    output: Path,
-    method: str | None,
-    settings: tuple[str, ...],
-    seed: int,
-    scheduler: str | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
+def disambiguate(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any) -> None:
     """Say which candidate label is true, and how surely.
 
     \b
@@ -38,16 +26,15 @@ def disambiguate(
     """
     import numpy as np
 
+    from .._registry import method_name, methods
     from ..experiment._answers import disambiguation
 
     _inputs.refuse_overwriting(output, path)
-    method = method_name(method or "autopl")
+    method = method_name(choice.method or "autopl")
     if methods()[method].task != "partial":
         raise ValueError(f"{method} is not a partial-label method; see 'ambilearn methods'.")
     data = _inputs.read(path, reading, method)
-    name, model = _inputs.make_model(method, data, settings, seed)
-    with _inputs.cluster(scheduler, model):
-        _inputs.fit_all_rows(model, data, table=False)
+    name, model, _ = _inputs.fit_all_rows(method, data, choice)
     answers = disambiguation(model, data.Y == 1)
     answers.insert(0, "id", _output.row_ids(data))
     _output.write_csv(answers, output)
@@ -74,21 +61,12 @@ def disambiguate(
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("FILE.csv", "Gets id, label and score, likeliest first.")
-@_options.method("emc")
+@_options.choice("emc")
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Keep only the N likeliest.")
-@_options.settings
-@_options.seed
 @_options.as_json
 @_reading.options(without=("bag", "truth"))
 def complete(
-    path: Path,
-    output: Path,
-    method: str | None,
-    top: int | None,
-    settings: tuple[str, ...],
-    seed: int,
-    as_json: bool,
-    **reading: Any,
+    path: Path, output: Path, choice: Choice, top: int | None, as_json: bool, **reading: Any
 ) -> None:
     """Suggest the labels that multi-label rows are missing.
 
@@ -96,13 +74,14 @@ def complete(
     Example:
       ambilearn complete photos.csv --labels tags --id file -o suggestions.csv
     """
+    from .._registry import method_name, methods
+
     _inputs.refuse_overwriting(output, path)
-    method = method_name(method or "emc")
+    method = method_name(choice.method or "emc")
     if not hasattr(methods()[method], "complete"):
         raise ValueError(f"{method} does not complete labels. Use emc.")
     data = _inputs.read(path, reading, method)
-    name, model = _inputs.make_model(method, data, settings, seed)
-    fitted = _inputs.fit_all_rows(model, data, table=False)
+    name, model, fitted = _inputs.fit_all_rows(method, data, choice)
     rows = data.X if fitted is model else fitted[0].transform(data.X)
     suggestions = model.complete(rows, data.label_frame, top=top)
     suggestions.insert(0, "id", _output.row_ids(data)[suggestions["row"]])

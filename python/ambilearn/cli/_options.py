@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import click
 
@@ -40,8 +41,27 @@ class _Folds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 OUTPUT = _Output(dir_okay=False, writable=True, readable=False)
 
 
-def method(default: str) -> Callable[[Command], Command]:
-    return click.option("--method", metavar="NAME", help=f"By default {default}.")
+class Choice(NamedTuple):
+    """How the user asked for a method to be run."""
+
+    method: str | None
+    settings: tuple[str, ...]
+    seed: int
+    scheduler: str | None
+
+
+def choice(default: str) -> Callable[[Command], Command]:
+    """Add --method, --set, --seed and --scheduler; the command receives them as `choice`."""
+
+    def decorate(command: Any) -> Any:
+        @wraps(command)
+        def gathered(**given: Any) -> None:
+            command(choice=Choice(*map(given.pop, Choice._fields)), **given)
+
+        method = click.option("--method", metavar="NAME", help=f"By default {default}.")
+        return method(settings(seed(scheduler(gathered))))
+
+    return decorate
 
 
 def output(metavar: str, description: str) -> Callable[[Command], Command]:

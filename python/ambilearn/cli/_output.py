@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,15 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..datasets import Dataset
-    from ..experiment._report.text import Table
-
-_TASK_MEANINGS = {
-    "partial": "one of each row's labels is true",
-    "multilabel": "all of each row's labels apply",
-    "miml": "all of each bag's labels apply",
-    "multi-instance": "one label a bag",
-    "multiclass": "one label a row",
-}
 
 
 def show_json(result: dict[str, Any]) -> None:
@@ -50,23 +42,25 @@ def _printable(text: str) -> str:
     return text.encode(encoding, "replace").decode(encoding)
 
 
-def show_table(table: "Table") -> None:
+def show_table(
+    caption: str, header: Iterable[Any], rows: Iterable[Any], bold: Container[tuple[int, int]] = ()
+) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table as Grid
     from rich.text import Text
 
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in table.header:
+    for name in header:
         grid.add_column(Text(_printable(name)), overflow="fold")
-    for row, cells in enumerate(table.rows):
-        styles = ["bold" if (row, column) in table.bold else "" for column in range(len(cells))]
+    for row, cells in enumerate(rows):
+        styles = ["bold" if (row, column) in bold else "" for column in range(len(cells))]
         grid.add_row(*map(Text, map(_printable, cells), styles))
     console = Console()
     if not console.is_terminal:
         console.width = 10_000  # a file or a pipe gets a line a row
     click.echo()
-    show(table.caption)
+    show(caption)
     console.print(grid)
 
 
@@ -81,9 +75,11 @@ def describe(data: "Dataset") -> dict[str, Any]:
 
 def show_data(name: object, data: "Dataset", *, most: int = 20) -> None:
     """State the task and the feature columns, so that a wrong assumption is seen."""
+    from ..base import Task
+
     units = "bags" if isinstance(data.X, list) else "rows"
     show(f"Data: {name}, {len(data.Y)} {units}, {len(data.label_names)} labels")
-    show(f"Task: {data.task} ({_TASK_MEANINGS[data.task]})")
+    show(f"Task: {data.task} ({Task(data.task).meaning})")
     show(f"Features ({len(data.feature_names)}): {shorten(data.feature_names, most)}")
 
 
@@ -106,11 +102,10 @@ def write_csv(frame: "pd.DataFrame", path: Path) -> None:
 
 
 def show_rows(caption: str, frame: "pd.DataFrame") -> None:
-    from ..experiment._report.text import Table
 
     rows = [
         [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row]
         for row in frame.itertuples(index=False)
     ]
     if rows:
-        show_table(Table(caption, list(frame.columns), rows))
+        show_table(caption, frame, rows)

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from . import _inputs, _options, _output, _reading
+from ._options import Choice
 
-_PARTIAL_DEFAULT = "autopl"
 # What `predict` assumes of a new table, unless it is told otherwise.
 _REMEMBERED = ("id", "bag", "label_separator", "match_case")
 _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
@@ -17,22 +17,10 @@ _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("MODEL", "The model file to write.")
-@_options.method(f"{_PARTIAL_DEFAULT}, lift, mimlsvm or subcod, by the task")
-@_options.settings
-@_options.seed
-@_options.scheduler
+@_options.choice("autopl, lift, mimlsvm or subcod, by the task")
 @_options.as_json
 @_reading.options()
-def fit(
-    path: Path,
-    output: Path,
-    method: str | None,
-    settings: tuple[str, ...],
-    seed: int,
-    scheduler: str | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
+def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any) -> None:
     """Fit a model on all rows, and save it for 'predict'.
 
     \b
@@ -43,14 +31,9 @@ def fit(
     from .._persistence import write_model
 
     _inputs.refuse_overwriting(output, path)
-    data = _inputs.read(path, reading, method)
-    if method is None and data.task in ("partial", "multiclass"):
-        method = _PARTIAL_DEFAULT
-    name, model = _inputs.make_model(method, data, settings, seed)
-    with _inputs.cluster(scheduler, model):
-        fitted = _inputs.fit_all_rows(model, data, table=_inputs.may_be_table(path))
-    if "verbose" in model.get_params():
-        model.set_params(verbose=False)
+    data = _inputs.read(path, reading, choice.method)
+    method = choice.method or ("autopl" if data.task in ("partial", "multiclass") else None)
+    name, model, fitted = _inputs.fit_all_rows(method, data, choice, _inputs.may_be_table(path))
     remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
     write_model(fitted, output, remembered | {"features": list(map(str, data.feature_names))})
 

@@ -2,7 +2,7 @@
 
 from ._compare import compare
 from ._evaluate import evaluate
-from ._report.plots import (
+from ._plots import (
     plot_ambiguity,
     plot_confidence,
     plot_convergence,

@@ -11,12 +11,13 @@ from .._registry import check_task
 from .._utils.progress import progress_bar
 from .._utils.seeding import seeded
 from ..datasets import Dataset
+from ..metrics._table import MEASURES
 from ._report.plots import cooccurrence
 from ._result import Comparison, Details
 from ._run import cases as _grid
 from ._run.cases import Case, Grid, Variant
-from ._run.fold import MULTI_LABEL_MEASURES, SINGLE_LABEL_MEASURES
-from ._run.jobs import Job, Outcome, run_jobs
+from ._run.fold import Job, Outcome
+from ._run.jobs import run_jobs
 from ._run.models import task_of, with_encoder
 from ._run.problem import is_unambiguous
 
@@ -120,11 +121,11 @@ def _check_request(
     for name, model in models.items():
         for data_name, data in datasets.items():
             check_task(name, task_of(model), data_name, data.task)
-    kinds = {task in ("multilabel", "miml") for task in map(task_of, models.values()) if task}
+    kinds = {task.label_sets for task in map(task_of, models.values()) if task}
     if len(kinds) > 1:
         raise ValueError("Single-label and multi-label methods share no measure: run them apart.")
-    offered = {True: MULTI_LABEL_MEASURES, False: SINGLE_LABEL_MEASURES}
-    known = [name for kind in kinds or offered for name in offered[kind]] + ["fit_seconds"]
+    known = [name for name, one in MEASURES.items() if one.usual and kinds <= {one.label_sets}]
+    known += ["disambiguation_accuracy"] * ("accuracy" in known) + ["fit_seconds"]
     if measure is not None and measure not in known:
         raise ValueError(f"There is no measure {measure!r} here. Choose from {', '.join(known)}.")
     for name, data in datasets.items():

@@ -3,14 +3,13 @@
 from typing import Any
 
 import pandas as pd
-from sklearn.base import clone
 
 from .._registry import check_task
 from .._utils.progress import progress_bar
 from .._utils.seeding import seeded
 from .._utils.types import MatrixLike
 from ..datasets import Dataset
-from ._run.fold import fit_fold, measure_fold
+from ._run.fold import Job, run_fold
 from ._run.models import innermost, task_of, with_encoder
 from ._run.problem import from_arrays, from_dataset
 
@@ -82,16 +81,8 @@ def evaluate(
     model = seeded(model, random_state)
     folds = []
     with progress_bar(f"Evaluating {method}", show=verbose) as report:
-        for split in problem.splits:
-            try:
-                fitted = fit_fold(model, problem.X, problem.labels, split)
-                folds.append(measure_fold(fitted, problem.X, problem.labels, split))
-            except ValueError as error:
-                # Bad input fails on all rows too, and then the message counts rows as users do.
-                try:
-                    clone(model).fit(problem.X, problem.labels.given)
-                except ValueError as on_all_rows:
-                    raise on_all_rows from None
-                raise ValueError(f"In fold {len(folds)}: {error}") from error
+        for fold, split in enumerate(problem.splits):
+            job = Job(model, problem.X, problem.labels, split)
+            folds.append(run_fold(job, explain_as=f"fold {fold}")["measures"])
             report(len(folds) / len(problem.splits))
-    return pd.DataFrame(folds).rename_axis("fold")
+    return pd.DataFrame(folds).drop(columns="fit_seconds").rename_axis("fold")

@@ -1,6 +1,7 @@
 """The result of `compare`."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from .._utils.atomic import write_atomically
-from ._run.fold import LOWER_IS_BETTER
+from ..metrics import LOWER_IS_BETTER
+from ._report import plots, tables, text
+from ._report.page import page
+from ._report.tables import CASE
 from ._significance import paired_p_value, verdict
 
-CASE = ["dataset", "setting"]
 _TEST_COLUMNS = ["difference", "p_value", "result", "corrected_p_value", "corrected_result"]
 
 
@@ -81,7 +84,7 @@ class Comparison:
         "tie" or "loss" for the reference; "untested" with fewer than two folds) come from the
         paired t-test. `corrected_p_value` and `corrected_result` allow for overlapping folds.
         """
-        sign = -1 if self.measure in LOWER_IS_BETTER else 1
+        sign = -1 if self._lower_is_better else 1
         rows = []
         for case, scores in self._values.groupby(CASE, sort=False):
             folds = scores.pivot(index="fold", columns="method", values="value")
@@ -107,17 +110,88 @@ class Comparison:
         }
         return pd.DataFrame(counts).groupby(self.tests["method"], sort=False).sum()
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Return the scores, counts and failures as papers print them, by heading.
+
+        The cells are text. A frame's `attrs` hold its `caption`, and as `bold` the (row, column)
+        of each best score.
+        """
+        summary = self._summary_with_tests()
+        if self.measure == "candidate_coverage" and "constant_coverage" in self.scores:
+            constants = self.scores.groupby(CASE)["constant_coverage"].mean()
+            summary = summary.join(constants.rename("constant"), on=CASE)
+        found = {
+            "Scores": tables.scores(summary, self._lower_is_better, self.reference, self.alpha)
+        }
+        if (self.tests["result"] != "untested").any():
+            found["Win, tie, loss"] = tables.counts(self.win_tie_loss, self.reference, self.alpha)
+        if len(self.failures):
+            found["Failures"] = tables.failures(self.failures)
+        return found
+
+    @staticmethod
+    def check_path(path: str | os.PathLike[str]) -> None:
+        """Raise now, before a long run, if `save` would refuse this suffix or lack an extra."""
+        suffix = Path(path).suffix.lower()
+        if suffix in (".html", ".htm"):
+            plots.require_matplotlib()
+        elif suffix not in (".csv", ".md", ".tex"):
+            raise ValueError(
+                f"Cannot tell the format of {path}: end it in .csv, .md, .tex or .html."
+            )
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result as the suffix of `path` says.
 
         ``.csv`` holds the summary with the tests, ``.md`` and ``.tex`` the tables as papers print
         them, and ``.html`` a self-contained report with plots, which needs the `plot` extra.
         """
-        from ._report.files import renderer  # it reads this class
-
-        text = renderer(Path(path))(self)
+        self.check_path(path)
+        match Path(path).suffix.lower():
+            case ".csv":
+                content = text.to_csv(self._summary_with_tests())
+            case ".md":
+                content = "\n".join(map(text.to_markdown, self.tables().values()))
+            case ".tex":
+                content = "\n".join(map(text.to_latex, self.tables().values()))
+            case _:
+                p_values = tables.p_values(self.tests, self.reference)
+                title = f"Comparison of {self.measure}"
+                content = page(title, self.tables(), p_values, self._figures())
         with write_atomically(path) as file:
-            file.write(text.encode())
+            file.write(content.encode())
+
+    def _summary_with_tests(self) -> pd.DataFrame:
+        keys = [*CASE, "method"]
+        errors = self.failures.drop_duplicates(keys)[[*keys, "error"]]
+        merged = self.summary.merge(self.tests, how="left").merge(errors, how="left")
+        merged.insert(len(keys), "measure", self.measure)
+        return merged
+
+    def _figures(self) -> Iterator[tuple[str, str, Any]]:
+        details = self._details
+        if panels := plots.ambiguity_panels(self.summary, self.scores):
+            about = "The mean over folds as labels get worse."
+            yield "Ambiguity", about, plots.draw_lines(panels, self.measure)
+        if panels := plots.sensitivity_panels(self.summary, details.sweeps):
+            about = "The mean over folds, settings and any other swept parameter."
+            yield "Parameter sensitivity", about, plots.draw_lines(panels, self.measure)
+        if details.movements:
+            about = "How far the label confidences moved in each round, in the first fold."
+            yield "Convergence", about, plots.draw_convergence(details.movements)
+        if details.confidences:
+            about = (
+                "The first fold's training rows with several candidates, grouped by confidence. "
+                "On the diagonal, a confidence is the chance of being right."
+            )
+            yield "Confidence and correctness", about, plots.draw_confidence(details.confidences)
+        if details.cooccurrences:
+            about = "Of the rows with the label on the left, the share with the label below too."
+            yield "Label co-occurrence", about, plots.draw_cooccurrence(details.cooccurrences)
+
+    @property
+    def _lower_is_better(self) -> bool:
+        return self.measure in LOWER_IS_BETTER | {"fit_seconds"}
 
     @cached_property
     def _values(self) -> pd.DataFrame:

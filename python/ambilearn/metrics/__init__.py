@@ -11,7 +11,8 @@ from ._multilabel import (
     tail_recall,
 )
 from ._partial import accuracy, approximate_accuracy, candidate_coverage
-from ._scorer import LOWER_IS_BETTER, scorer
+from ._scorer import scorer
+from ._table import LOWER_IS_BETTER
 
 __all__ = [
     "LOWER_IS_BETTER",

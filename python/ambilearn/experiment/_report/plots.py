@@ -1,4 +1,4 @@
-"""Plots. Each returns a matplotlib Figure, made without pyplot, so no display is needed."""
+"""Figures of plain frames, made without pyplot, so no display is needed."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -8,12 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..._labels.reading import read_assignments
 from ..._utils.extras import require
-from ..._utils.types import Array, MatrixLike
-from .._result import CASE, Comparison
-from .._run.cases import SETTING_NAMES, describe
-from .._run.models import innermost, movements_of
+from ..._utils.types import Array
+from .tables import CASE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,65 +18,15 @@ if TYPE_CHECKING:
 # By a panel's title and the name of its x axis, each line's values indexed by x.
 Panels: TypeAlias = dict[tuple[str, str], dict[str, pd.Series]]
 _MOST_LABELS = 25
+_SETTINGS = ("p", "r", "epsilon", "drop")
 _AXIS_ORDER = ("epsilon", "p", "r", "drop")  # the first that varies is the x axis, as in the papers
 
 
-def plot_ambiguity(result: Comparison) -> "Figure":
-    """Plot a comparison's measure against `p`, `r`, `epsilon` or the share of dropped labels.
-
-    There is a line for each method, and a panel for each data set and value of the other settings.
-    """
-    if not (panels := ambiguity_panels(result)):
-        raise ValueError("Run compare with several values in candidates or drop to plot them.")
-    return _draw_lines(panels, result.measure)
-
-
-def plot_sensitivity(result: Comparison) -> "Figure":
-    """Plot a comparison's measure against each swept parameter, with a line for each data set.
-
-    A point is the mean over the settings, and over the values of any other swept parameter.
-    """
-    if not (panels := sensitivity_panels(result)):
-        raise ValueError("Run compare with a sweep over several values to plot their effect.")
-    return _draw_lines(panels, result.measure)
-
-
-def plot_convergence(models: Any) -> "Figure":
-    """Plot how far the confidences moved in each round, for a fitted model or a dict of them."""
-    if not isinstance(models, Mapping):
-        models = {type(innermost(models)).__name__: models}
-    lines = {}
-    for name, model in models.items():
-        if (movements := movements_of(model)) is None:
-            raise ValueError(
-                f"{name} records no rounds. Pass a fitted iterative model, like PLSRD."
-            )
-        lines[str(name)] = movements.tolist()
-    return draw_convergence({"": lines})
-
-
-def plot_confidence(confidence: MatrixLike, correct: MatrixLike) -> "Figure":
-    """Plot the share of correct labels against their confidence, in up to ten groups of rows.
-
-    Both arguments have a value a row, such as ``model.label_distributions_.max(axis=1)`` and
-    ``model.transduction_ == y_true``.
-    """
-    if np.ndim(confidence) != 1 or np.shape(confidence) != np.shape(correct) or not len(correct):
-        raise ValueError("confidence and correct must be vectors of the same length.")
-    return draw_confidence({"": {"": [confidence, correct]}})
-
-
-def plot_cooccurrence(Y: MatrixLike) -> "Figure":
-    """Plot, for each of the 25 commonest labels, the share of its rows that have each other one."""
-    matrix, classes = read_assignments(Y, None, allow_unknown=True)
-    return draw_cooccurrence({"": cooccurrence(matrix, classes.tolist())})
-
-
-def ambiguity_panels(result: Comparison) -> Panels:
-    names = [name for name in SETTING_NAMES if name in result.scores]
-    settings = result.scores[[*CASE, *names]].drop_duplicates(CASE)
+def ambiguity_panels(summary: pd.DataFrame, scores: pd.DataFrame) -> Panels:
+    names = [name for name in _SETTINGS if name in scores]
+    settings = scores[[*CASE, *names]].drop_duplicates(CASE)
     panels: Panels = {}
-    for dataset, rows in result.summary.merge(settings).groupby("dataset", sort=False):
+    for dataset, rows in summary.merge(settings).groupby("dataset", sort=False):
         # Settings with an epsilon are a series of their own, as in the papers.
         for _, series in rows.groupby(rows[names].notna().sum(axis=1)):
             counts = series[names].nunique()
@@ -88,7 +35,7 @@ def ambiguity_panels(result: Comparison) -> Panels:
                 continue
             fixed = [name for name in names if name != axis and counts[name]]
             for _, panel in series.groupby(["dataset", *fixed]):
-                rest = describe({name: f"{panel[name].iloc[0]:g}" for name in fixed})
+                rest = ", ".join(f"{name}={panel[name].iloc[0]:g}" for name in fixed)
                 panels[f"{dataset}, {rest}" if rest else str(dataset), axis] = {
                     str(method): line.set_index(axis)["mean"].sort_index()
                     for method, line in panel.groupby("method", sort=False)
@@ -96,10 +43,10 @@ def ambiguity_panels(result: Comparison) -> Panels:
     return panels
 
 
-def sensitivity_panels(result: Comparison) -> Panels:
+def sensitivity_panels(summary: pd.DataFrame, sweeps: Mapping[str, Any]) -> Panels:
     points: dict[tuple[str, str], list[tuple[str, Any, float]]] = {}
-    for dataset, method, mean in result.summary[["dataset", "method", "mean"]].to_numpy():
-        model, swept = result._details.sweeps.get(method, (method, {}))
+    for dataset, method, mean in summary[["dataset", "method", "mean"]].to_numpy():
+        model, swept = sweeps.get(method, (method, {}))
         for parameter, value in swept.items():
             points.setdefault((model, parameter), []).append((dataset, value, mean))
     panels: Panels = {}
@@ -132,7 +79,7 @@ def draw_convergence(movements: Mapping[str, Mapping[str, Sequence[float]]]) -> 
         }
         for title, lines in movements.items()
     }
-    figure = _draw_lines(panels, "squared change in confidences")
+    figure = draw_lines(panels, "squared change in confidences")
     for axes in figure.axes:
         axes.set_xscale("linear")
         axes.locator_params(axis="x", integer=True)
@@ -152,7 +99,7 @@ def draw_confidence(confidences: Mapping[str, Mapping[str, Sequence[Any]]]) -> "
         (title, "confidence"): {name: curve(*pair) for name, pair in lines.items()}
         for title, lines in confidences.items()
     }
-    figure = _draw_lines(panels, "share correct")
+    figure = draw_lines(panels, "share correct")
     for axes in figure.axes:
         axes.set(xscale="linear", xlim=(0, 1.03), ylim=(0, 1.03))
         axes.plot([0, 1], [0, 1], color="0.6", linestyle=":", zorder=0)
@@ -176,7 +123,7 @@ def require_matplotlib() -> ModuleType:
     return require("matplotlib", extra="plot", purpose="Plotting")
 
 
-def _draw_lines(panels: Panels, y_name: str) -> "Figure":
+def draw_lines(panels: Panels, y_name: str) -> "Figure":
     names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
     figure = _figure(len(panels), columns=3, size=(3.6, 2.9))
     handles = {}

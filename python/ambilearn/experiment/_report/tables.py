@@ -4,10 +4,9 @@ import math
 
 import pandas as pd
 
-from .._result import CASE, Comparison
-from .._run.fold import LOWER_IS_BETTER
-from .text import Table
+from .text import text_table
 
+CASE = ["dataset", "setting"]
 _MARKS = {"win": "•", "loss": "◦"}
 
 
@@ -15,47 +14,27 @@ def mean_and_spread(mean: float, spread: float) -> str:
     return f"{mean:.3f}" if math.isnan(spread) else f"{mean:.3f} ± {spread:.3f}"
 
 
-def tables(result: Comparison) -> dict[str, Table]:
-    """The scores, and where there are any the counts and the failures, by their headings."""
-    found = {"Scores": _scores(result)}
-    if (result.tests["result"] != "untested").any():
-        found["Win, tie, loss"] = _counts(result)
-    if len(result.failures):
-        found["Failures"] = _failures(result)
-    return found
-
-
-def summary_with_tests(result: Comparison) -> pd.DataFrame:
-    keys = [*CASE, "method"]
-    errors = result.failures.drop_duplicates(keys)[[*keys, "error"]]
-    merged = result.summary.merge(result.tests, how="left").merge(errors, how="left")
-    merged.insert(len(keys), "measure", result.measure)
-    return merged
-
-
-def _scores(result: Comparison) -> Table:
-    summary = summary_with_tests(result)
+def scores(summary: pd.DataFrame, lower: bool, reference: str, alpha: float) -> pd.DataFrame:
+    """From the summary with its tests, and perhaps the `constant` prediction's coverage."""
     keys = CASE if (summary["setting"] != "").any() else CASE[:1]
-    lower = result.measure in LOWER_IS_BETTER
     header = [*["data set", "setting"][: len(keys)], *summary["method"].unique()]
-    rows, bold = [], set()
+    rows, bold = [], []
     for row, (case, group) in enumerate(summary.groupby(keys, sort=False)):
         rows.append([*map(str, case), *(_cell(entry) for _, entry in group.iterrows())])
+        rows[-1] += [f"{group['constant'].iloc[0]:.3f}"] if "constant" in summary else []
         best = group["mean"].min() if lower else group["mean"].max()
-        bold |= {(row, n) for n, mean in enumerate(group["mean"], len(keys)) if mean == best}
-    caption = f"{result.measure}, mean ± standard deviation over folds"
+        bold += [(row, n) for n, mean in enumerate(group["mean"], len(keys)) if mean == best]
+    caption = f"{summary['measure'].iloc[0]}, mean ± standard deviation over folds"
     caption += f"; {'lower' if lower else 'higher'} is better."
-    if (result.tests["result"] != "untested").any():
+    if summary["p_value"].notna().any():
         caption += (
-            f" • / ◦: {result.reference} is better / worse by the paired t-test at {result.alpha};"
+            f" • / ◦: {reference} is better / worse by the paired t-test at {alpha};"
             " doubled if the test corrected for overlapping folds agrees."
         )
-    if result.measure == "candidate_coverage" and "constant_coverage" in result.scores:
-        header.append("constant prediction")
-        constants = result.scores.groupby(keys, sort=False)["constant_coverage"].mean()
-        for cells, constant in zip(rows, constants, strict=True):
-            cells.append(f"{constant:.3f}")
-    return Table(caption, header, rows, len(keys), bold)
+    header += ["constant prediction"] * ("constant" in summary)
+    table = text_table(caption, header, rows, len(keys))
+    table.attrs["bold"] = bold
+    return table
 
 
 def _cell(entry: pd.Series) -> str:
@@ -65,19 +44,30 @@ def _cell(entry: pd.Series) -> str:
     return f"{mean_and_spread(entry['mean'], entry['std'])} {marks}".rstrip()
 
 
-def _counts(result: Comparison) -> Table:
+def counts(win_tie_loss: pd.DataFrame, reference: str, alpha: float) -> pd.DataFrame:
     rows = [
-        [str(method), "/".join(map(str, counts.iloc[:3])), "/".join(map(str, counts.iloc[3:]))]
-        for method, counts in result.win_tie_loss.iterrows()
+        [str(method), "/".join(map(str, row.iloc[:3])), "/".join(map(str, row.iloc[3:]))]
+        for method, row in win_tie_loss.iterrows()
     ]
-    caption = f"Win/tie/loss of {result.reference} against each method, at {result.alpha}."
-    return Table(caption, ["against", "paired t-test", "corrected t-test"], rows)
+    caption = f"Win/tie/loss of {reference} against each method, at {alpha}."
+    return text_table(caption, ["against", "paired t-test", "corrected t-test"], rows)
 
 
-def _failures(result: Comparison) -> Table:
-    counts = result.failures.groupby([*CASE, "method", "error"], sort=False).size().reset_index()
+def failures(failed: pd.DataFrame) -> pd.DataFrame:
+    sizes = failed.groupby([*CASE, "method", "error"], sort=False).size().reset_index()
     rows = [
         [f"{dataset} {setting}".strip(), method, error, str(count)]
-        for dataset, setting, method, error, count in counts.itertuples(index=False)
+        for dataset, setting, method, error, count in sizes.itertuples(index=False)
     ]
-    return Table("Folds that failed.", ["data set", "method", "error", "folds"], rows, 3)
+    return text_table("Folds that failed.", ["data set", "method", "error", "folds"], rows, 3)
+
+
+def p_values(tests: pd.DataFrame, reference: str) -> pd.DataFrame:
+    rows = [
+        [f"{test.dataset!s} {test.setting!s}", str(test.method), format(test.difference, "+.4f")]
+        + [format(p_value, ".2g") for p_value in (test.p_value, test.corrected_p_value)]
+        for test in tests.itertuples()
+    ]
+    header = ["data set", "against", "difference", "paired t-test", "corrected t-test"]
+    caption = f"The mean of {reference} minus that of each method, with two-sided p-values."
+    return text_table(caption, header, rows, 2)

@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -29,27 +28,21 @@ _LATEX = str.maketrans(
 )
 
 
-@dataclass(frozen=True)
-class Table:
-    """Cells of plain text. The first `n_keys` columns name the row; the rest hold figures."""
+def text_table(
+    caption: str, header: list[str], rows: list[list[str]], n_keys: int = 1
+) -> pd.DataFrame:
+    """Cells of text, whose first `n_keys` columns name the row. `attrs["bold"]` may list cells."""
+    table = pd.DataFrame(rows, columns=header, dtype=object)
+    table.attrs.update(caption=caption, n_keys=n_keys, bold=[])
+    return table
 
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-    n_keys: int = 1
-    bold: set[tuple[int, int]] = field(default_factory=set)
 
-    def cells(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
-        """The header and the rows, escaped, with the bold cells put into the format `bold`."""
-        return [
-            [
-                (bold if (row, column) in self.bold else "{}").format(
-                    escape(" ".join(cell.split()))
-                )
-                for column, cell in enumerate(cells)
-            ]
-            for row, cells in enumerate([self.header, *self.rows], -1)
-        ]
+def _cells(table: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    """The header and the rows, escaped, with the bold cells put into the format `bold`."""
+    cells = [[escape(" ".join(cell.split())) for cell in row] for row in [table, *table.to_numpy()]]
+    for row, column in table.attrs["bold"]:
+        cells[row + 1][column] = bold.format(cells[row + 1][column])
+    return cells
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -70,37 +63,37 @@ def _defuse(cell: Any) -> Any:
     return f"'{cell}" if formula else cell
 
 
-def to_markdown(table: Table) -> str:
-    header, *rows = table.cells(_escape_markdown, "**{}**")
+def to_markdown(table: pd.DataFrame) -> str:
+    header, *rows = _cells(table, _escape_markdown, "**{}**")
     rule = ["---"] * len(header)
     lines = [f"| {' | '.join(cells)} |" for cells in (header, rule, *rows)]
-    return "\n".join([_escape_markdown(table.caption), "", *lines, ""])
+    return "\n".join([_escape_markdown(table.attrs["caption"]), "", *lines, ""])
 
 
 def _escape_markdown(text: str) -> str:
     return html.escape(re.sub(r"([\\`*_\[\]|~$])", r"\\\1", text), quote=False)
 
 
-def to_latex(table: Table) -> str:
+def to_latex(table: pd.DataFrame) -> str:
     """A table environment that needs no package."""
-    cells = table.cells(lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
+    cells = _cells(table, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
-    columns = "l" * len(table.header)
-    caption = " ".join(table.caption.split()).translate(_LATEX)
+    columns = "l" * len(table.columns)
+    caption = " ".join(table.attrs["caption"].split()).translate(_LATEX)
     lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
     lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
     return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
 
 
-def to_html(table: Table) -> str:
+def to_html(table: pd.DataFrame) -> str:
     def line(tag: str, cells: list[str]) -> str:
-        kinds = [' class="key"'] * table.n_keys + [""] * (len(cells) - table.n_keys)
+        kinds = [' class="key"' * (place < table.attrs["n_keys"]) for place in range(len(cells))]
         parts = (f"<{tag}{kind}>{cell}</{tag}>" for kind, cell in zip(kinds, cells, strict=True))
         return f"<tr>{''.join(parts)}</tr>"
 
-    header, *rows = table.cells(html.escape, "<strong>{}</strong>")
+    header, *rows = _cells(table, html.escape, "<strong>{}</strong>")
     body = "\n".join(line("td", cells) for cells in rows)
     return (
-        f'<p>{html.escape(table.caption)}</p>\n<div class="scroll"><table>\n'
+        f'<p>{html.escape(table.attrs["caption"])}</p>\n<div class="scroll"><table>\n'
         f"<thead>{line('th', header)}</thead>\n<tbody>\n{body}\n</tbody></table></div>"
     )

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import clone
 
+from ...base import Task
 from ...datasets import Dataset, drop_labels, load, make_candidates
 from .models import innermost
 from .problem import Labels, Problem, from_dataset, is_unambiguous
@@ -112,10 +113,9 @@ def cases(
     seed: int | None,
 ) -> Iterator[Case]:
     """Every setting of a data set has the same features and the same splits."""
-    tasks = {data.task for data in datasets.values()}
     if candidates is not None and not any(map(is_unambiguous, datasets.values())):
         raise ValueError("Candidates are generated from data with one label a row; none is given.")
-    if drop is not None and not tasks <= {"multilabel", "miml"}:
+    if drop is not None and not all(Task(data.task).label_sets for data in datasets.values()):
         raise ValueError("Labels can be dropped only from multi-label or MIML data.")
     for name, data in datasets.items():
         try:

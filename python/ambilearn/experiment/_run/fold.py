@@ -1,89 +1,116 @@
 """Fitting one model on one split, and measuring it. The truth is read only after the fit."""
 
-from typing import Any
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
-from ... import metrics
-from ..._utils.types import Array, Indices
-from .models import innermost, task_of
-from .problem import Labels, Split, as_dense, columns_of, take
+from ..._utils.types import Array
+from ...metrics._outputs import predictions
+from ...metrics._table import MEASURES, Measure
+from .models import innermost, movements_of, task_of
+from .problem import Labels, Split, columns_of, take
 
-LOWER_IS_BETTER = metrics.LOWER_IS_BETTER | {"fit_seconds"}
-MULTI_LABEL_MEASURES = (
-    "average_precision",
-    "hamming_loss",
-    "one_error",
-    "coverage",
-    "ranking_loss",
-    "auc",
-)
-SINGLE_LABEL_MEASURES = ("accuracy", "candidate_coverage", "disambiguation_accuracy")
+# Plain JSON: "measures", "warnings" and what the report plots, or else "error".
+Outcome: TypeAlias = dict[str, Any]
+_MOST_PLOTTED_ROWS = 5000
 
 
-def fit_fold(model: Any, X: Any, labels: Labels, split: Split) -> Any:
+class Job(NamedTuple):
+    model: Any
+    X: Any
+    labels: Labels
+    split: Split
+    plotted: bool = False
+
+
+def run_fold(job: Job, *, explain_as: str | None = None) -> Outcome:
+    """Fit and measure. With `explain_as`, the fold's name, errors count rows as users do."""
+    model, X, labels, (train, _), plotted = job
     given = labels.given
-    if given.ndim == 1 and task_of(model) in ("multilabel", "miml"):
+    if given.ndim == 1 and (task := task_of(model)) and task.label_sets:
         given = labels.matrix  # keeps the column of a class that this fold lacks
-    fitted = clone(model)
-    fitted.fit(take(X, split[0]), take(given, split[0]))
-    return fitted
+    fitted, start = clone(model), time.perf_counter()
+    with _explained(explain_as, lambda: clone(model).fit(X, given)):
+        fitted.fit(take(X, train), take(given, train))
+    seconds = time.perf_counter() - start
+    with _explained(explain_as, lambda: fitted.predict(X)):
+        measures = _measure(fitted, job) | {"fit_seconds": seconds}
+    return {"measures": measures} | (_curves(fitted, job) if plotted else {})
 
 
-def measure_fold(fitted: Any, X: Any, labels: Labels, split: Split) -> dict[str, float]:
+@contextmanager
+def _explained(fold: str | None, on_all_rows: Callable[[], Any]) -> Iterator[None]:
+    """Bad input fails the same step on all rows too, and that message has the user's numbers."""
+    try:
+        yield
+    except ValueError as error:
+        if fold is None:
+            raise
+        try:
+            on_all_rows()
+        except ValueError as plainer:
+            raise plainer from None
+        raise ValueError(f"In {fold}: {error}") from error
+
+
+def _measure(fitted: Any, job: Job) -> dict[str, float]:
     """The model's output shows its kind: one label a row, or a 0/1 matrix."""
-    rows = take(X, split[1])
-    output = as_dense(fitted.predict(rows))
-    if output.ndim == 1:
-        return _single_label(fitted, columns_of(output, labels.classes), labels, split)
-    truth = (labels.matrix if labels.truth is None else labels.truth)[split[1]]
-    scores = _scores(fitted, rows, output)
-    return {
-        name: float(getattr(metrics, name)(truth, output if name == "hamming_loss" else scores))
-        for name in MULTI_LABEL_MEASURES
-    }
-
-
-def disambiguation_hits(fitted: Any, labels: Labels, train: Indices) -> Array | None:
-    """For each training row 1 if its chosen label is true, 0 if not, and NaN if nobody knows."""
-    chosen = getattr(innermost(fitted), "transduction_", None)
-    if chosen is None or labels.truth is None or len(chosen) != len(train):
-        return None
-    return _hits(labels.truth[train], columns_of(chosen, labels.classes))
-
-
-def _single_label(fitted: Any, columns: Indices, labels: Labels, split: Split) -> dict[str, float]:
-    train, test = split
+    labels, (train, test) = job.labels, job.split
+    rows = take(job.X, test)
+    output = cache(lambda read: read(fitted, rows))
+    if output(predictions).ndim == 2:
+        truth = (labels.matrix if labels.truth is None else labels.truth)[test]
+        return {
+            name: measure.function(truth, output(measure.output).to_numpy())
+            for name, measure in MEASURES.items()
+            if measure.usual and measure.label_sets
+        }
+    predicted = columns_of(output(predictions), labels.classes)
     # The best that a model can do without looking at the features.
     constant = np.full(len(test), np.nansum(labels.matrix[train], axis=0).argmax())
-    hits: dict[str, Array | None] = {}
-    if labels.truth is not None:
-        hits["accuracy"] = _hits(labels.truth[test], columns)
-        hits["disambiguation_accuracy"] = disambiguation_hits(fitted, labels, train)
-    hits["candidate_coverage"] = _hits(labels.matrix[test], columns)
-    hits["constant_coverage"] = _hits(labels.matrix[test], constant)
-    return {
-        name: float(np.nanmean(values, dtype=np.float64))
-        for name, values in hits.items()
-        if values is not None and not np.isnan(values).all()
+    accuracy, coverage = MEASURES["accuracy"], MEASURES["candidate_coverage"]
+    values = {
+        "accuracy": _one_label(accuracy, labels, test, predicted),
+        "disambiguation_accuracy": _one_label(accuracy, labels, train, _chosen(fitted, job)),
+        "candidate_coverage": _one_label(coverage, labels, test, predicted),
+        "constant_coverage": _one_label(coverage, labels, test, constant),
     }
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def _hits(matrix: Array, columns: Indices) -> Array:
-    hits = np.where(columns >= 0, matrix[np.arange(len(columns)), columns], 0.0)
-    return np.where(np.isnan(matrix).all(axis=1), np.nan, hits)
+def _one_label(measure: Measure, labels: Labels, rows: Array, output: Any) -> float | None:
+    """The measure over those of the rows whose labels are known; None if there are none."""
+    matrix = labels.truth if measure.needs_truth else labels.matrix
+    if matrix is None or output is None or not (known := ~np.isnan(matrix[rows]).all(1)).any():
+        return None
+    present = matrix[rows[known]] == 1
+    present = np.column_stack([present, ~present.any(axis=1)])  # a label that Y does not have
+    target = pd.DataFrame(present, columns=np.arange(present.shape[1]))
+    return measure.function(target, output[known])
 
 
-def _scores(fitted: Any, rows: Any, output: Array) -> Array:
-    if hasattr(fitted, "decision_function"):
-        return np.asarray(fitted.decision_function(rows))
-    if not hasattr(fitted, "predict_proba"):
-        return output
-    scores = fitted.predict_proba(rows)
-    if not isinstance(scores, list):
-        return np.asarray(scores)
-    # scikit-learn's multi-output classifiers give one array a label, with a column a value seen.
-    return np.column_stack(
-        [part @ (values == 1) for part, values in zip(scores, fitted.classes_, strict=True)]
-    )
+def _chosen(fitted: Any, job: Job) -> Array | None:
+    """The column that the method chose for each training row, if it says so."""
+    chosen = getattr(innermost(fitted), "transduction_", None)
+    complete = chosen is not None and len(chosen) == len(job.split[0])
+    return columns_of(chosen, job.labels.classes) if complete else None
+
+
+def _curves(fitted: Any, job: Job) -> Outcome:
+    curves: Outcome = {}
+    if (movements := movements_of(fitted)) is not None:
+        curves["movements"] = movements.tolist()
+    labels, train, chosen = job.labels, job.split[0], _chosen(fitted, job)
+    confidences = getattr(innermost(fitted), "label_distributions_", None)
+    if not (labels.truth is None or chosen is None or confidences is None):
+        hits = labels.truth[train, chosen] * (chosen >= 0)
+        rows = np.flatnonzero((labels.matrix[train].sum(axis=1) > 1) & ~np.isnan(hits))
+        if (rows := rows[:: 1 + len(rows) // _MOST_PLOTTED_ROWS]).size:
+            curves["confidence"] = [np.max(confidences, axis=1)[rows].tolist(), hits[rows].tolist()]
+    return curves

@@ -1,34 +1,18 @@
 """Running the folds of a comparison: in parallel, through failures, and from a checkpoint."""
 
 import os
-import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import nullcontext
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
-import numpy as np
 from joblib import delayed, parallel_config
 
 from ..._utils.parallel import run_tasks, runs_in_turn
 from ..._utils.progress import Report
 from .checkpoint import Checkpoint
-from .fold import disambiguation_hits, fit_fold, measure_fold
-from .models import innermost, movements_of
-from .problem import Labels, Split
-
-# Plain JSON: "measures", "warnings" and what the report plots, or else "error".
-Outcome: TypeAlias = dict[str, Any]
-_MOST_PLOTTED_ROWS = 5000
-
-
-class Job(NamedTuple):
-    model: Any
-    X: Any
-    labels: Labels
-    split: Split
-    plotted: bool
+from .fold import Job, Outcome, run_fold
 
 
 def run_jobs(
@@ -77,39 +61,17 @@ def _dispatch(jobs: dict[int, Job], n_jobs: int | None) -> Iterator[tuple[int, O
         (delayed(_run)(number, alone, *job) for number, job in jobs.items()),
         shared=list(shared.values()),
         n_jobs=n_jobs,
-        return_as="generator" if alone else "generator_unordered",
+        ordered=False,
         batch_size=1,
     )
 
 
-def _run(
-    number: int, alone: bool, model: Any, X: Any, labels: Labels, split: Split, plotted: bool
-) -> tuple[int, Outcome]:
+def _run(number: int, alone: bool, *job: Any) -> tuple[int, Outcome]:
     # When folds already fill the cores, a model's own n_jobs would only crowd them.
     nesting = nullcontext() if alone else parallel_config(backend="sequential")
     with nesting, warnings.catch_warnings(record=True, action="always") as caught:
         try:
-            start = time.perf_counter()
-            fitted = fit_fold(model, X, labels, split)
-            seconds = time.perf_counter() - start
-            measures = measure_fold(fitted, X, labels, split) | {"fit_seconds": seconds}
-            curves = _curves(fitted, labels, split) if plotted else {}
+            outcome = run_fold(Job(*job))
         except Exception as error:
             return number, {"error": f"{type(error).__name__}: {error}"}
-    notices = list(dict.fromkeys(str(warning.message) for warning in caught))
-    return number, {"measures": measures, "warnings": notices, **curves}
-
-
-def _curves(fitted: Any, labels: Labels, split: Split) -> Outcome:
-    method = innermost(fitted)
-    curves: Outcome = {}
-    if (movements := movements_of(method)) is not None:
-        curves["movements"] = movements.tolist()
-    hits = disambiguation_hits(fitted, labels, split[0])
-    if hits is not None and hasattr(method, "label_distributions_"):
-        rows = np.flatnonzero((labels.matrix[split[0]].sum(axis=1) > 1) & ~np.isnan(hits))
-        if rows.size:
-            rows = rows[:: 1 + len(rows) // _MOST_PLOTTED_ROWS]
-            confidence = np.asarray(method.label_distributions_)[rows].max(axis=1)
-            curves["confidence"] = [confidence.tolist(), hits[rows].tolist()]
-    return curves
+    return number, outcome | {"warnings": list(dict.fromkeys(str(w.message) for w in caught))}

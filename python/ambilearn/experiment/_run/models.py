@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from ..._utils.types import Floats
+from ...base import Task
 from ...datasets import TableEncoder
 
 
@@ -21,9 +22,10 @@ def innermost(model: Any) -> Any:
     return model
 
 
-def task_of(model: Any) -> str | None:
+def task_of(model: Any) -> Task | None:
     """The task that the method declares; a user's own estimator need not."""
-    return getattr(innermost(model), "task", None)
+    declared = getattr(innermost(model), "task", None)
+    return next((task for task in Task if task == declared), None)
 
 
 def is_table(X: Any) -> bool:

@@ -11,6 +11,7 @@ from sklearn.model_selection import GroupKFold, KFold
 
 from ..._labels.reading import read_assignments
 from ..._utils.types import Array, Indices, MatrixLike
+from ...base import Task
 from ...datasets import Dataset
 from .models import is_table
 
@@ -41,9 +42,9 @@ def from_arrays(
     groups: MatrixLike,
     cv: Any,
     seed: int | None,
-    task: str | None,
+    task: Task | None,
 ) -> Problem:
-    if task not in ("multilabel", "miml"):
+    if not (task and task.label_sets):
         Y = _column_as_vector(Y)
     X = X.tocsr() if hasattr(X, "tocsr") else X
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
@@ -120,9 +121,8 @@ def _read_truth(y_true: MatrixLike, n_rows: int, classes: Array) -> Array:
     y_true = _column_as_vector(y_true) if len(classes) > 1 else y_true
     values = np.asarray(y_true)
     if values.ndim != 1 or _holds_sets(values):
-        return read_assignments(y_true, n_rows, classes=classes, allow_unknown=True, name="y_true")[
-            0
-        ]
+        read = read_assignments(y_true, n_rows, classes=classes, allow_unknown=True, name="y_true")
+        return read[0]
     if len(y_true) != n_rows:
         raise ValueError(f"y_true has {len(y_true)} rows, but there are {n_rows} samples.")
     columns = columns_of(y_true, classes)
@@ -141,8 +141,7 @@ def _read_truth(y_true: MatrixLike, n_rows: int, classes: Array) -> Array:
 
 def is_unambiguous(data: Dataset) -> bool:
     """Whether each row has exactly one label, where one is wanted."""
-    single = data.task not in ("multilabel", "miml")
-    return single and bool((_matrix_of(data).sum(axis=1) == 1).all())
+    return not Task(data.task).label_sets and bool((_matrix_of(data).sum(axis=1) == 1).all())
 
 
 def _matrix_of(data: Dataset) -> Array:
@@ -156,7 +155,7 @@ def _truth_of(data: Dataset) -> Array | None:
 
 
 def _labels_of(task: str, Y: Array, truth: Array | None) -> Labels:
-    given = Y.argmax(axis=1) if task in ("multiclass", "multi-instance") else Y
+    given = Y.argmax(axis=1) if Task(task).one_label else Y
     return Labels(given, Y, np.arange(Y.shape[1]), truth)
 
 
