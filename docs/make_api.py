@@ -1,7 +1,7 @@
 """`python docs/make_api.py`: write docs/api.md from the public names and their docstrings."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import ambilearn
 
 PAGE = Path(__file__).with_name("api.md")
-MODULES = ["partial", "multilabel", "miml", "datasets", "metrics", "experiment", "ops"]
+MODULES = ["partial", "multilabel", "miml", "datasets", "metrics", "experiment", "review", "ops"]
 INTRODUCTION = """\
 # API reference
 
@@ -35,6 +35,8 @@ def _section(module: ModuleType) -> Iterator[str]:
     for name, member in members.items():
         if isinstance(member, frozenset):
             yield f"| `{name}` | The set of {', '.join(f'`{item}`' for item in sorted(member))}. |"
+        elif isinstance(member, Mapping):
+            yield f"| `{name}` | By name: {', '.join(f'`{key}`' for key in member)}. |"
         elif not isinstance(member, ModuleType):
             purpose = _summary(member) + _offers(member)
             yield f"| **`{name}`**`{_signature(member)}` | {purpose} |"

@@ -4,25 +4,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import datasets, experiment, metrics, miml, multilabel, ops, partial
+    from . import base, datasets, experiment, metrics, miml, multilabel, ops, partial, review
     from ._persistence import load_model, save_model
+    from ._registry import find_method, methods
     from ._versions import show_versions
 
 __version__ = "0.1.0"
 __all__ = [
+    "base",
     "datasets",
     "experiment",
+    "find_method",
     "load_model",
+    "methods",
     "metrics",
     "miml",
     "multilabel",
     "ops",
     "partial",
+    "review",
     "save_model",
     "show_versions",
 ]
 
 _FUNCTION_HOMES = {
+    "find_method": "._registry",
+    "methods": "._registry",
     "load_model": "._persistence",
     "save_model": "._persistence",
     "show_versions": "._versions",

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from ambilearn import _registry, datasets
-from ambilearn.cli import main
+from ambilearn import datasets
+from ambilearn.cli import _methods, main
 from tests.cli.running import run
 
 
@@ -31,7 +31,7 @@ def test_every_option_of_load_is_a_flag():
 
 def test_methods_are_listed_by_task_with_their_parameters():
     listed = json.loads(run("methods --json").stdout)
-    for task, name in _registry.DEFAULT_METHODS.items():
+    for task, name in _methods.PAPER_METHODS.items():
         assert name in listed["partial" if task == "multiclass" else task]
     assert all(name in run("methods").stdout for name in listed["partial"])
     assert "graph_weight" in run("methods plsrd").stdout

@@ -75,7 +75,7 @@ def test_predict_picks_among_the_new_candidates(wine):
     assert answers["label"][0] in ("barbera", "grignolino")
     assert answers["label"][1:].tolist() == ["barolo", "merlot", "barbera", ""]
     assert answers["confidence"][2:].tolist() == ["", "1.0", ""]
-    assert "never seen merlot, syrah" in result.stderr
+    assert "never seen 'merlot', 'syrah'" in result.stderr
 
 
 def test_predict_names_missing_columns_but_can_do_without_the_id(wine):

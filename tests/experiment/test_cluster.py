@@ -119,7 +119,7 @@ def test_the_scheduler_option_gives_the_local_result(client, tmp_path, monkeypat
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr("ambilearn.cli._inputs._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("ambilearn.cli._cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

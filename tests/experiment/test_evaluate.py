@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.datasets import make_multilabel_classification
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import hamming_loss, label_ranking_loss
+from sklearn.metrics import f1_score, hamming_loss, label_ranking_loss
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -48,6 +48,8 @@ def test_measures_equal_a_loop_over_the_shuffled_folds():
                 "disambiguation_accuracy": np.mean(model.transduction_ == y[train]),
                 "candidate_coverage": np.mean(Y[test, labels]),
                 "constant_coverage": np.mean(Y[test, Y[train].sum(axis=0).argmax()]),
+                "f1_micro": f1_score(y[test], labels, average="micro"),
+                "f1_macro": f1_score(y[test], labels, average="macro"),
             }
         )
     pd.testing.assert_frame_equal(

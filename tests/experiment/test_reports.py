@@ -12,7 +12,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ambilearn import experiment
-from ambilearn.experiment._report.text import to_csv
+from ambilearn._utils.spreadsheet import to_csv
 from ambilearn.partial import PLSRD
 from tests.experiment.learners import Centroids, Troubled, labelled_wine, wine
 

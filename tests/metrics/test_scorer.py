@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ambilearn import metrics
 
-MEASURES = sorted(set(metrics.__all__) - {"scorer", "LOWER_IS_BETTER"})
+MEASURES = sorted(set(metrics.MEASURES) - {"per_class"})
 
 
 @pytest.mark.parametrize("name", MEASURES)

@@ -1,10 +1,11 @@
 """Writing a file so that it is either complete or untouched."""
 
+import errno
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,13 +13,24 @@ from typing import BinaryIO
 @contextmanager
 def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a new file that takes the place of `path` once the block has ended without error."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as device:  # such as /dev/stdout, which must not be replaced
-            yield device
-        return
-    target = Path(path).resolve()
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "wb") as device:  # such as /dev/stdout, which must not be replaced
+                yield device
+        else:
+            with _draft_of(Path(os.path.realpath(path))) as file:
+                yield file
+    except OSError as error:
+        # The system's own message names the draft, or no file at all.
+        named = type(error)(f"Cannot write {path}: {error.strerror or error}.")
+        named.errno = error.errno
+        raise named from error
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[BinaryIO]:
     if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+        raise FileNotFoundError(errno.ENOENT, f"the folder {target.parent} does not exist")
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with open(draft, "x+b") as file:
@@ -29,4 +41,5 @@ def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         os.replace(draft, target)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # it has taken the target's place, or was never made
+            draft.unlink()

@@ -2,13 +2,16 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any, TypeAlias
 
 from joblib import Parallel, effective_n_jobs
 from joblib.parallel import get_active_backend
 
 Call: TypeAlias = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]  # from `delayed`
+_TASKS_PER_JOB = 4
 
 
 def run_tasks(
@@ -29,6 +32,12 @@ def run_tasks(
         effective_n_jobs(n_jobs)  # raises if no worker turns up
         with backend.retrieval_context():  # in a worker, waiting must not hold a thread
             yield from _on_cluster(backend.client, tasks, shared, ordered)
+    elif not getattr(backend, "supports_return_generator", True):
+        # Such a back end returns all results at once, so it gets a few tasks at a time.
+        waiting, count = iter(tasks), _TASKS_PER_JOB * effective_n_jobs(n_jobs)
+        with Parallel(n_jobs=n_jobs, **options) as parallel:
+            while batch := list(islice(waiting, count)):
+                yield from parallel(batch)
     else:
         order = "generator" if ordered or runs_in_turn(n_jobs) else "generator_unordered"
         yield from Parallel(n_jobs=n_jobs, return_as=order, **options)(tasks)
@@ -45,17 +54,25 @@ def _on_cluster(
     import dask
     from distributed import KilledWorker, as_completed
 
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-        # Scattered data dies with the worker that holds it. The result of a task stays known to
-        # the scheduler, which can hand it out again.
-        uploads = {id(value): client.submit(_Constant(value), pure=False) for value in shared}
-        futures = [_submit(client, task, uploads) for task in tasks]
+    address, futures = client.scheduler and client.scheduler.address, []
     try:
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            # Scattered data dies with the worker that holds it. The result of a task stays known
+            # to the scheduler, which can hand it out again.
+            with _sending():
+                uploads = {id(one): client.submit(_Constant(one), pure=False) for one in shared}
+            futures.extend(_submit(client, task, uploads) for task in tasks)
         for future in futures if ordered else as_completed(futures, loop=client.loop):
             yield future.result()
             future.release()
     except KilledWorker as error:
         raise BrokenExecutor(f"The cluster could not run a task. {error}") from error
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError):
+            raise
+        raise ConnectionError(
+            f"The Dask scheduler at {address} was lost, or it cancelled the work."
+        ) from error
     finally:
         for future in futures:  # Dask drops a task that nobody waits for
             future.release()
@@ -78,8 +95,20 @@ def _submit(client: Any, task: Call, uploads: dict[int, Any]) -> Any:
     function, arguments, keywords = task
     own = {place: value for place, value in enumerate(arguments) if id(value) not in uploads}
     shared = [uploads[id(value)] for value in arguments if id(value) in uploads]
-    sealed = cloudpickle.dumps((function, own, keywords))
+    with _sending():
+        sealed = cloudpickle.dumps((function, own, keywords))
     return client.submit(_run_task, sealed, *shared, pure=False)
+
+
+@contextmanager
+def _sending() -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, pickle.PicklingError) as error:
+        raise ValueError(
+            f"A task cannot be pickled, so no Dask worker can run it: {error.__cause__ or error}. "
+            "Take that object out of the model and the data, or run without the cluster."
+        ) from error
 
 
 def _run_task(sealed: bytes, *shared: Any) -> Any:

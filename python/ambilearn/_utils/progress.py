@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeAlias
 
 Report: TypeAlias = Callable[[float], None]
@@ -12,7 +12,7 @@ Report: TypeAlias = Callable[[float], None]
 @contextmanager
 def progress_bar(description: str, *, show: bool | int) -> Iterator[Report]:
     """Yield a function that takes the finished share, from 0 to 1, and draws it if `show`."""
-    if not show:
+    if not show or sys.stderr is None:
         yield lambda share: None
         return
     from rich.console import Console
@@ -41,6 +41,7 @@ def _line_by_line(description: str) -> Report:
         if (tenths := min(int(10 * share), 10)) > drawn:
             drawn, seconds = tenths, time.monotonic() - start
             line = f"{description} [{'##' * tenths:-<20}] {share:4.0%} {seconds:.0f} s"
-            print(line, file=sys.stderr, flush=True)
+            with suppress(OSError):  # a closed pipe or a full log must not end the work
+                print(line, file=sys.stderr, flush=True)
 
     return report

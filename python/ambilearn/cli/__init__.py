@@ -1,18 +1,24 @@
 """The `ambilearn` command. Modules here import the library inside functions, so help is quick."""
 
+import logging
+import traceback
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from .. import __version__
+from . import _output
 from ._compare import compare
 from ._evaluate import evaluate
 from ._inspect import info, methods
 from ._labelling import complete, disambiguate
 from ._predicting import fit, predict
+
+_COMMANDS = [info, disambiguate, complete, fit, predict, evaluate, compare, methods]
 
 
 class _Mistake(click.ClickException):
@@ -20,17 +26,27 @@ class _Mistake(click.ClickException):
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
-    """A user's mistake gives one line and exit status 2."""
+def _plain_errors(context: click.Context) -> Iterator[None]:
+    """A user's mistake gives one line and exit status 2, and any other failure status 1."""
     try:
         yield
-    except (click.exceptions.NoArgsIsHelpError, BrokenPipeError):
+    except (
+        click.exceptions.NoArgsIsHelpError,
+        click.exceptions.Exit,
+        click.Abort,
+        BrokenPipeError,
+    ):
         raise
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "ambilearn"
         raise _Mistake(f"{_line(error.format_message())}\nSee '{command} --help'.") from error
-    except (ValueError, OSError, ImportError, MemoryError) as error:
-        raise _Mistake(_line(str(error) or type(error).__name__)) from error
+    except Exception as error:
+        if debugging := context.meta.get("debug"):
+            _show_lines(traceback.format_exc())
+        if isinstance(error, ValueError | OSError | ImportError | MemoryError | BrokenExecutor):
+            raise _Mistake(_line(str(error) or type(error).__name__)) from error
+        advice = "" if debugging else "\nAdd --debug to see where it happened."
+        raise click.ClickException(_line(f"{type(error).__name__}: {error}") + advice) from error
 
 
 @contextmanager
@@ -41,7 +57,7 @@ def _plain_warnings() -> Iterator[None]:
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
         if (line := _line(str(message))) not in shown:
             shown.add(line)
-            click.echo(f"Warning: {line}", err=True)
+            _output.show(f"Warning: {line}", err=True)
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
@@ -50,17 +66,50 @@ def _plain_warnings() -> Iterator[None]:
 
 
 def _line(message: str) -> str:
-    return " ".join(message.split())
+    return _output.printable(" ".join(message.split()))
+
+
+def _show_lines(text: str) -> None:
+    for line in text.splitlines():
+        _output.show(line, err=True)
+
+
+class _Tracebacks(logging.Handler):
+    """Shows the tracebacks that `compare` logs for the folds that failed."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        _show_lines(record.getMessage())
+
+
+def _start_debugging(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not context.meta.get("debug"):
+        context.meta["debug"] = True
+        logger, handler = logging.getLogger("ambilearn"), _Tracebacks()
+        context.call_on_close(lambda: logger.removeHandler(handler))
+        logger.addHandler(handler)
+        logger.setLevel(logging.DEBUG)
+
+
+_debug = click.option(
+    "--debug",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_start_debugging,
+    help="Show the traceback of an error.",
+)
 
 
 class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _plain_errors():
+        with _plain_errors(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _plain_errors(), _plain_warnings():
-            return super().invoke(ctx)
+        with _plain_errors(ctx), _plain_warnings():
+            result = super().invoke(ctx)
+        _output.write("", err=True)  # drops any progress that a closed pipe has left in the buffer
+        return result
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -69,10 +118,11 @@ class _Commands(click.Group):
 @click.group(
     "ambilearn",
     cls=_Commands,
-    commands=[info, disambiguate, complete, fit, predict, evaluate, compare, methods],
+    commands=[_debug(command) for command in _COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="ambilearn")
+@_debug
 def main() -> None:
     """Learn from ambiguous labels: partial-label, multi-label, and bags of instances.
 

@@ -1,14 +1,20 @@
 """`ambilearn compare`."""
 
+import fcntl
 import hashlib
+import os
 import shutil
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import _inputs, _options, _output, _reading
+from . import _inputs, _methods, _options, _output, _reading, _scores
+from ._cluster import cluster
 from ._options import Command
 
 if TYPE_CHECKING:
@@ -28,7 +34,9 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
 
 @click.command(cls=_reading.DataCommand)
 @click.argument("paths", metavar="DATA...", type=_options.INPUT, nargs=-1, required=True)
-@click.option("--methods", required=True, metavar="A,B", help="A is tested against the others.")
+@click.option(
+    "--methods", required=True, metavar="A,B", help="As --method; A is tested against the rest."
+)
 @_options.settings
 @click.option("--sweep", multiple=True, metavar="NAME=LIST", help="Try each value; repeatable.")
 @_numbers("--p", float, "Generate candidates for these shares of the rows of multi-class data.")
@@ -36,6 +44,8 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
 @_numbers("--epsilon", float, "How often a false candidate is the true label's fixed partner.")
 @_numbers("--drop", float, "Remove these shares of the training labels of multi-label data.")
 @click.option("--measure", metavar="NAME", help="By default accuracy or average_precision.")
+@_options.scoring
+@_options.per_class
 @click.option("--alpha", default=0.05, help="The significance level; 0.05 by default.")
 @_options.folds
 @_options.seed
@@ -66,6 +76,8 @@ def compare(
     epsilon: list[float] | None,
     drop: list[float] | None,
     measure: str | None,
+    scoring: list[str],
+    per_class: bool,
     alpha: float,
     folds: int | str,
     seed: int,
@@ -88,59 +100,121 @@ def compare(
       ambilearn compare ecoli.arff --methods plsrd,lalo --p 0.1,0.4,0.7 --r 1,2 -o table.tex
     """
     from .. import experiment
+    from ..base import Task
 
     for report in reports:
         _inputs.refuse_overwriting(report, *paths)
         experiment.Comparison.check_path(report)
-    models = _inputs.make_models(filter(str.strip, methods.split(",")), settings, seed)
-    if not models or not jobs:
+    spellings = list(filter(str.strip, methods.split(",")))
+    if not spellings or not jobs:
         raise click.UsageError("--methods needs a name, and --jobs a number other than 0.")
-    swept = {
-        name: [_inputs.parse_value(value) for value in values.split(",")]
-        for name, values in map(_inputs.split_setting, sweep)
-    }
+    task = _methods.implied_task(*spellings)
     candidates: dict[str, Any] | None = None
     if p or r or epsilon:
         candidates = {"p": p or [1.0], "r": r or [1]} | ({"epsilon": epsilon} if epsilon else {})
     distinct_stems = len({path.stem for path in paths}) == len(paths)
     datasets = {
-        path.stem if distinct_stems else str(path): _inputs.read(path, reading, next(iter(models)))
+        path.stem if distinct_stems else str(path): _inputs.read(path, reading, task)
         for path in paths
     }
-    request = repr((paths, methods)).encode()
-    folder = checkpoint or Path(f".ambilearn-compare-{hashlib.sha256(request).hexdigest()[:12]}")
-    with _inputs.cluster(scheduler):
-        result = experiment.compare(
-            models,
-            datasets,
-            cv=folds,
-            random_state=seed,
-            sweep=swept,
-            candidates=candidates,
-            drop=drop,
-            measure=measure,
-            alpha=alpha,
-            n_jobs=jobs,
-            checkpoint=folder,
-            verbose=True,
+    task = next(iter(datasets.values())).task
+    if candidates and Task(task).one_label:
+        task = Task.MIPL if Task(task).bags else Task.PARTIAL
+    models = _methods.make_models(spellings, task, settings, seed)
+    swept = {
+        key: [_methods.parse_value(value, key) for value in values.split(",")]
+        for key, values in (_methods.split_setting(text, models, task) for text in sweep)
+    }
+    scoring = scoring + ["per_class"] * per_class
+    # Runs that would fit other folds get other folders.
+    request = (
+        paths,
+        methods,
+        settings,
+        sweep,
+        candidates,
+        drop,
+        folds,
+        seed,
+        sorted(reading.items()),
+    )
+    with nullcontext(checkpoint) if checkpoint else _own_folder(repr(request)) as folder:
+        with cluster(scheduler, models.values(), own_tasks=False):
+            result = experiment.compare(
+                models,
+                datasets,
+                cv=_options.as_cv(folds, seed),
+                random_state=seed,
+                sweep=swept,
+                candidates=candidates,
+                drop=drop,
+                measure=measure,
+                alpha=alpha,
+                n_jobs=jobs,
+                checkpoint=folder,
+                scoring=scoring,
+                verbose=True,
+            )
+        if len(result.failures) == len(result.scores):
+            raise ValueError(f"Every method failed. {result.failures['error'].iloc[0]}")
+        try:
+            for report in reports:
+                result.save(report)
+        finally:
+            _show(result, datasets, scoring, as_json)
+
+
+@contextmanager
+def _own_folder(request: str) -> Iterator[Path | None]:
+    """Keep folds until the run has ended well, and every other run of the same request too."""
+    folder = Path(f".ambilearn-compare-{hashlib.sha256(request.encode()).hexdigest()[:12]}")
+    try:
+        folder.mkdir(exist_ok=True)
+        handle = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        warnings.warn(
+            f"Finished folds cannot be kept in the current folder ({error.strerror}), so this run "
+            "cannot be resumed. Name another with --checkpoint.",
+            stacklevel=1,
         )
-    succeeded = len(result.failures) < len(result.scores)
-    if succeeded:
-        _show(result, datasets, as_json)
-        for report in reports:
-            result.save(report)
-    if checkpoint is None:
-        shutil.rmtree(folder, ignore_errors=True)
-    if not succeeded:
-        raise ValueError(f"Every method failed. {result.failures['error'].iloc[0]}")
+        handle = None
+    if handle is None:
+        yield None
+        return
+    with suppress(OSError):  # some network file systems have no locks
+        fcntl.flock(handle, fcntl.LOCK_SH)
+    try:
+        yield folder
+        if not _is_in_use(handle):
+            shutil.rmtree(folder, ignore_errors=True)
+    finally:
+        with suppress(OSError):
+            folder.rmdir()  # if no fold was finished
+        os.close(handle)
 
 
-def _show(result: "Comparison", datasets: dict[str, Any], as_json: bool) -> None:
+def _is_in_use(handle: int) -> bool:
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _show(
+    result: "Comparison", datasets: dict[str, Any], scoring: list[str], as_json: bool
+) -> None:
     if not as_json:
         for name, data in datasets.items():
             _output.show_data(name, data)
-        for table in result.tables().values():
+        others = [one for one in scoring if one != result.measure and one in result.scores]
+        more = [replace(result, measure=other).tables()["Scores"] for other in others]
+        for table in [*result.tables().values(), *more]:
             _output.show_table(table.attrs["caption"], table, table.to_numpy(), table.attrs["bold"])
+        cases = result.scores.groupby(["method", "dataset", "setting"], sort=False)
+        for (method, name, setting), folds in cases if "per_class" in scoring else ():
+            classes = _scores.split_classes(folds.dropna(axis=1, how="all"))[1]
+            _scores.show_classes(classes, f"{method} on {name} {setting}".strip())
         return
     frames = {
         "summary": result.summary,

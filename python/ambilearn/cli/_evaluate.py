@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import _inputs, _options, _output, _reading
+from . import _inputs, _methods, _options, _output, _reading, _scores
+from ._cluster import cluster
 from ._options import Choice
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ _DEMO = "scikit-learn's digits with generated candidates (p = 0.7, r = 3)"
 @_options.choice("plsrd, lift, mimlsvm or subcod, by the task")
 @_options.folds
 @click.option("--test", type=_options.INPUT, help="Fit on all of DATA, and score on this file.")
+@_options.scoring
+@_options.per_class
 @_options.as_json
 @_reading.options()
 def evaluate(
@@ -26,6 +29,8 @@ def evaluate(
     choice: Choice,
     folds: int | str,
     test: Path | None,
+    scoring: list[str],
+    per_class: bool,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -46,15 +51,23 @@ def evaluate(
         raise click.UsageError("Options for reading data need a DATA file.")
     if test and folds != "auto":
         raise click.UsageError("Give either --test or --folds.")
-    data = _digits(seed) if path is None else _inputs.read(path, reading, method)
+    task = _methods.implied_task(method)
+    data = _digits(seed) if path is None else _inputs.read(path, reading, task)
     if test:
         columns = dict.fromkeys(["features", "ignore", "categorical", "group"])
         data.test = _inputs.read(test, reading | columns | {"task": data.task}, like=data)
-    name, model = _inputs.make_model(method, data, choice)
-    with _inputs.cluster(choice.scheduler, model):
-        scores = experiment.evaluate(model, data, cv=folds, random_state=seed, verbose=True)
+    name, model = _methods.make_model(method or _methods.paper_method(data), data, choice)
+    scoring = scoring + ["per_class"] * per_class
+    with cluster(choice.scheduler, [model], own_tasks=True):
+        cv = _options.as_cv(folds, seed)
+        scores = experiment.evaluate(
+            model, data, cv=cv, random_state=seed, scoring=scoring, verbose=True
+        )
 
     protocol = _protocol(data, folds, len(scores), seed)
+    scores, classes = _scores.split_classes(scores)
+    of_fit = _methods.find(_methods.method_of_fit(data, choice), data.task)
+    other = None if path is None or of_fit is type(model) else of_fit.__name__.lower()
     if as_json:
         spreads = scores.std().fillna(0)  # a single split has none
         metrics = {
@@ -62,10 +75,16 @@ def evaluate(
             for measure, values in scores.items()
         }
         about = {"data": str(path or "digits"), "method": name, "protocol": protocol}
-        _output.show_json(about | _output.describe(data) | {"metrics": metrics})
-    else:
-        _output.show_data(path or _DEMO, data)
-        _show_scores(scores, f"{type(model).__name__}, {protocol}")
+        rest = {"metrics": metrics, "fit_method": other or name}
+        rest |= {"per_class": classes.to_dict("records")} if len(classes) else {}
+        _output.show_json(about | _output.describe(data) | rest)
+        return
+    _output.show_data(path or _DEMO, data)
+    _scores.show_measures(scores, f"{type(model).__name__}, {protocol}")
+    _scores.show_classes(classes)
+    if other:
+        _output.show()
+        _output.show(f"'fit' would use {other}, not {name}. To measure that, add --method auto.")
 
 
 def _digits(seed: int) -> "Dataset":
@@ -79,23 +98,9 @@ def _digits(seed: int) -> "Dataset":
 
 
 def _protocol(data: "Dataset", folds: int | str, count: int, seed: int) -> str:
-    if isinstance(folds, str) and data.test is not None:
+    if folds in ("auto", "stored") and data.test is not None:
         return f"scored on a test part of {len(data.test.Y)}"
     if folds == "stored":
         return f"{count} stored folds"
-    return f"{count} shuffled folds{'' if data.groups is None else ' of whole groups'}, seed {seed}"
-
-
-def _show_scores(scores: Any, caption: str) -> None:
-    from ..experiment._report.tables import mean_and_spread
-
-    rows = [[name, mean_and_spread(values.mean(), values.std())] for name, values in scores.items()]
-    header = ["measure", "mean ± std" if len(scores) > 1 else "value"]
-    _output.show_table(caption, header, rows)
-    if "constant_coverage" in scores:
-        click.echo(
-            "\ncandidate_coverage is the share of predictions among the row's candidates;\n"
-            "constant_coverage is the same for always predicting the commonest candidate."
-        )
-        if "accuracy" not in scores:
-            click.echo("With true labels (--truth), the share that is right could be measured.")
+    kind = "stratified" if str(folds).startswith("stratified") else "shuffled"
+    return f"{count} {kind} folds{'' if data.groups is None else ' of whole groups'}, seed {seed}"

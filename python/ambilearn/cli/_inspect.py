@@ -6,32 +6,43 @@ from typing import Any
 
 import click
 
-from . import _inputs, _options, _output, _reading
+from . import _inputs, _methods, _options, _output, _reading
+from ._predicting import method_of
 
 _MOST_NAMES = 60
 
 
 @click.command(cls=_reading.DataCommand)
-@click.argument("path", metavar="DATA", type=_options.INPUT)
+@click.argument("path", metavar="DATA|MODEL", type=_options.INPUT)
 @_options.as_json
 @_reading.options()
 def info(path: Path, as_json: bool, **reading: Any) -> None:
-    """Show what is read from a file, and what is assumed.
+    """Show what is read from a data file and what is assumed, or describe a model file.
 
     \b
     Example:
       ambilearn info birds.csv --labels species --id ring
     """
+    import numpy as np
+
+    if _inputs.is_model_file(path):
+        _describe_model(path, as_json)
+        return
     with warnings.catch_warnings(record=True, action="always") as caught:
         data = _inputs.read(path, reading)
     alerts = list(dict.fromkeys(str(warning.message) for warning in caught))
     notes = [note for note in data.notes if not any(note in alert for alert in alerts)]
-    present = data.Y == 1
-    sizes = present.sum(axis=1)
+    blank = np.isnan(data.Y).all(axis=1)
+    if (filled := getattr(data, "unlabelled", None)) is not None:
+        blank |= filled  # these rows have every label as a candidate
+    present = data.Y[~blank] == 1
+    sizes = present.sum(axis=1) if len(present) else np.zeros(1, dtype=int)
+    truth = np.empty((0, 1)) if data.y_true is None else np.reshape(data.y_true, (len(blank), -1))
     facts = {
         "labels_a_row": {"mean": sizes.mean(), "min": sizes.min(), "max": sizes.max()},
+        "unlabelled_rows": np.count_nonzero(blank),
         "instances": sum(map(len, data.X)) if isinstance(data.X, list) else None,
-        "true_labels": 0 if data.y_true is None else len(data.y_true),
+        "true_labels": np.count_nonzero(~np.isnan(truth).all(axis=1)),
         "groups": None if data.groups is None else len(set(data.groups)),
         "stored_folds": None if data.folds is None else len(data.folds),
         "test_rows": None if data.test is None else len(data.test.Y),
@@ -53,6 +64,36 @@ def info(path: Path, as_json: bool, **reading: Any) -> None:
             _output.show(f"{kind}: {line}")
 
 
+def _describe_model(path: Path, as_json: bool) -> None:
+    from .._persistence import read_model
+
+    model, remembered = read_model(path)
+    method = method_of(model)
+    first = model[0] if hasattr(model, "steps") else model
+    features = list(getattr(first, "feature_names_in_", remembered.get("features") or []))
+    facts = {
+        "method": type(method).__name__.lower(),
+        "task": getattr(method, "task", None),
+        "labels": list(getattr(method, "classes_", [])),
+        "n_features": first.n_features_in_,
+        "features": features,
+        "parameters": method.get_params(deep=False),
+        "reading": {key: one for key, one in remembered.items() if one and key != "features"},
+    }
+    if as_json:
+        _output.show_json({"model": str(path)} | facts)
+        return
+    _output.show(f"Model: {path}, a fitted {type(method).__name__}")
+    _output.show(f"Task: {facts['task'] or 'none; it only transforms'}")
+    labels = _output.shorten(list(map(str, facts["labels"])), _MOST_NAMES)
+    _output.show(f"Labels ({len(facts['labels'])}): {labels}")
+    named = _output.shorten(features, _MOST_NAMES) or "taken in order"
+    _output.show(f"Features ({first.n_features_in_}): {named}")
+    for title, values in ("Parameters", facts["parameters"]), ("Reading", facts["reading"]):
+        if values:
+            _output.show(f"{title}: {', '.join(f'{key}={one!r}' for key, one in values.items())}")
+
+
 @click.command()
 @click.argument("name", required=False)
 @_options.as_json
@@ -64,22 +105,27 @@ def methods(name: str | None, as_json: bool) -> None:
       ambilearn methods
       ambilearn methods plsrd
     """
-    from .. import _registry
+    import ambilearn
 
-    chosen = _registry.methods() if name is None else [_registry.method_name(name)]
+    tasks = list(ambilearn.base.Task)
+    if name is None:
+        chosen = ambilearn.methods()
+    elif _methods.is_auto(name):
+        kinds = [ambilearn.find_method(name, task) for task in tasks]
+        chosen = {kind.__name__.lower(): kind for kind in kinds}
+    else:
+        chosen = {key: type(one) for key, one in _methods.make_models([name], "", [], 0).items()}
     by_task: dict[str, dict[str, Any]] = {}
-    for key in chosen:
-        method = _registry.methods()[key]
+    for key, method in chosen.items():
         summary = (method.__doc__ or "").strip().partition("\n")[0]
         entry = {"summary": summary, "parameters": method().get_params(deep=False)}
-        by_task.setdefault(method.task, {})[key] = entry
+        by_task.setdefault(getattr(method, "task", "not declared"), {})[key] = entry
     if as_json:
         _output.show_json(by_task)
         return
     for task, entries in by_task.items():
         rows = [[key, entry["summary"]] for key, entry in entries.items()]
         _output.show_table(f"Task: {task}", ["method", "what it does"], rows)
-        if name is not None:
-            [entry] = entries.values()
+        for entry in entries.values() if name else ():
             rows = [[parameter, str(value)] for parameter, value in entry["parameters"].items()]
             _output.show_table("For --set:", ["parameter", "default"], rows)

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -11,6 +12,12 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+# A program that opens such a file would not find CSV in it.
+_OTHER_FORMATS = re.findall(
+    r"\S+",
+    ".xlsx .xlsm .xls .ods .html .htm .xml .json .jsonl .parquet .feather .arff .mat .npz .npy "
+    ".md .tex .pdf .docx .zip .gz .bz2 .xz",
+)
 
 
 class _Output(click.Path):
@@ -20,10 +27,12 @@ class _Output(click.Path):
         path = Path(os.fsdecode(super().convert(value, param, ctx)))
         if not path.parent.is_dir():
             self.fail(f"The folder {path.parent} does not exist.", param, ctx)
-        if path.is_dir() or not (path.exists() or os.access(path.parent, os.W_OK)):
-            self.fail(f"Cannot write a file at {path}.", param, ctx)
-        if param and param.metavar == "FILE.csv" and path.suffix.lower() in (".xlsx", ".xls"):
-            self.fail("Answers are written as CSV, which spreadsheets open: use .csv.", param, ctx)
+        # A file is replaced by a new one, so its folder must be writable even if it exists.
+        device, folder = path.exists() and not path.is_file(), Path(os.path.realpath(path)).parent
+        if not device and not os.access(folder, os.W_OK):
+            self.fail(f"Cannot write {path}: the folder {folder} is not writable.", param, ctx)
+        if param and param.metavar == "FILE.csv" and path.suffix.lower() in _OTHER_FORMATS:
+            self.fail(f"Answers are written as CSV, so {path} must end in .csv.", param, ctx)
         return path
 
 
@@ -31,11 +40,17 @@ class _Folds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     name = "folds"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if value in ("auto", "stored"):
-            return value
-        if not str(value).isdecimal():
-            self.fail(f"{value!r} is neither a number nor 'stored'.", param, ctx)
-        return int(value)
+        if not re.fullmatch(r"auto|stored|\d+|stratified(:\d+)?", str(value)):
+            self.fail(f"{value!r} is neither a number nor 'stored' nor 'stratified:N'.", param, ctx)
+        return int(value) if str(value).isdecimal() else value
+
+
+def as_cv(folds: int | str, seed: int) -> Any:
+    """What --folds means to `experiment`."""
+    from ..experiment import IterativeStratifiedKFold
+
+    count = str(folds).partition(":")[2]
+    return IterativeStratifiedKFold(int(count), random_state=seed) if count else folds
 
 
 OUTPUT = _Output(dir_okay=False, writable=True, readable=False)
@@ -58,7 +73,8 @@ def choice(default: str) -> Callable[[Command], Command]:
         def gathered(**given: Any) -> None:
             command(choice=Choice(*map(given.pop, Choice._fields)), **given)
 
-        method = click.option("--method", metavar="NAME", help=f"By default {default}.")
+        about = f"A name, auto, or package.module:Class. By default {default}."
+        method = click.option("--method", metavar="NAME", help=about)
         return method(settings(seed(scheduler(gathered))))
 
     return decorate
@@ -84,9 +100,18 @@ folds = click.option(
     "--folds",
     type=_Folds(),
     default="auto",
-    metavar="N|stored",
-    help="Shuffled folds, or the file's own. By default its test part if it has one, else 10.",
+    metavar="FOLDS",
+    help="N shuffled folds, stratified:N, or the file's own (stored). By default its test part "
+    "if it has one, else 10.",
 )
+scoring = click.option(
+    "--scoring",
+    multiple=True,
+    metavar="NAMES",
+    callback=lambda _, __, texts: [name.strip() for text in texts for name in text.split(",")],
+    help="More measures: ambilearn's, or scikit-learn's scorers.",
+)
+per_class = click.option("--per-class", is_flag=True, help="Also measure each label by itself.")
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at, say, tcp://host:8786."
 )

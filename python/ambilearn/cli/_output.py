@@ -1,15 +1,14 @@
 """Results on standard output, and answers in CSV files."""
 
+import io
 import json
 import math
+import os
 import sys
 from collections.abc import Container, Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-
-from .._utils.atomic import write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def show_json(result: dict[str, Any]) -> None:
-    click.echo(json.dumps(_plain(result), indent=2, allow_nan=False))
+    write(json.dumps(_plain(result), indent=2, allow_nan=False, default=str) + "\n")
 
 
 def _plain(value: Any) -> Any:
@@ -31,13 +30,24 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def show(text: str) -> None:
-    """Print a line, even where the terminal's encoding lacks a character of it."""
-    click.echo(_printable(text))
+def write(text: str, *, err: bool = False) -> None:
+    """A reader that has gone away, such as `head`, ends no command: its files are still wanted."""
+    try:
+        click.echo(text, nl=False, err=err)
+    except OSError as error:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
+        if not (err or isinstance(error, BrokenPipeError)):
+            raise OSError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
-def _printable(text: str) -> str:
-    encoding = sys.stdout.encoding or "utf-8"
+def show(text: str = "", *, err: bool = False) -> None:
+    write(printable(text) + "\n", err=err)
+
+
+def printable(text: str) -> str:
+    """Without control characters, which a terminal would obey, or any that its encoding lacks."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     text = "".join(character if character.isprintable() else " " for character in text)
     return text.encode(encoding, "replace").decode(encoding)
 
@@ -52,16 +62,21 @@ def show_table(
 
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in header:
-        grid.add_column(Text(_printable(name)), overflow="fold")
+        grid.add_column(Text(printable(name)), overflow="fold")
     for row, cells in enumerate(rows):
         styles = ["bold" if (row, column) in bold else "" for column in range(len(cells))]
-        grid.add_row(*map(Text, map(_printable, cells), styles))
-    console = Console()
+        grid.add_row(*map(Text, map(printable, cells), styles))
+    # A console of its own would write to standard output even when it only draws.
+    terminal = Console()
+    screen = io.TextIOWrapper(io.BytesIO(), encoding=terminal.encoding)
+    console = Console(file=screen, force_terminal=terminal.is_terminal, width=terminal.width)
     if not console.is_terminal:
         console.width = 10_000  # a file or a pipe gets a line a row
-    click.echo()
+    with console.capture() as drawn:
+        console.print(grid)
+    show()
     show(caption)
-    console.print(grid)
+    write(drawn.get())
 
 
 def describe(data: "Dataset") -> dict[str, Any]:
@@ -87,24 +102,13 @@ def shorten(names: list[str], most: int) -> str:
     return ", ".join(names if len(names) <= most else [*names[: most - 2], "...", names[-1]])
 
 
-def row_ids(data: "Dataset") -> Any:
-    """The --id column, or else the rows' numbers from 1."""
-    import numpy as np
-
-    return np.arange(1, len(data.Y) + 1) if data.ids is None else np.asarray(data.ids)
-
-
-def write_csv(frame: "pd.DataFrame", path: Path) -> None:
-    from ..experiment._report.text import to_csv
-
-    with write_atomically(path) as file:
-        file.write(to_csv(frame.round(6)).encode())
-
-
 def show_rows(caption: str, frame: "pd.DataFrame") -> None:
 
     rows = [
-        [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row]
+        [
+            f"{cell:.3f}".replace("nan", "n/a") if isinstance(cell, float) else str(cell)
+            for cell in row
+        ]
         for row in frame.itertuples(index=False)
     ]
     if rows:

@@ -6,18 +6,18 @@ from typing import Any
 
 import click
 
-from . import _inputs, _options, _output, _reading
+from . import _inputs, _methods, _options, _output, _reading
 from ._options import Choice
 
 # What `predict` assumes of a new table, unless it is told otherwise.
-_REMEMBERED = ("id", "bag", "label_separator", "match_case")
+_REMEMBERED = ("id", "bag", "label_separator", "match_case", "unlabelled", "bag_labels")
 _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
 
 
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("MODEL", "The model file to write.")
-@_options.choice("autopl, lift, mimlsvm or subcod, by the task")
+@_options.choice("auto")
 @_options.as_json
 @_reading.options()
 def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any) -> None:
@@ -28,13 +28,22 @@ def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any)
       ambilearn fit birds.csv --labels species --id ring -o birds.model
       ambilearn fit photos.csv --labels tags --task multilabel -o photos.model
     """
+
     from .._persistence import write_model
 
     _inputs.refuse_overwriting(output, path)
-    data = _inputs.read(path, reading, choice.method)
-    method = choice.method or ("autopl" if data.task in ("partial", "multiclass") else None)
-    name, model, fitted = _inputs.fit_all_rows(method, data, choice, _inputs.may_be_table(path))
-    remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
+    if choice.method and not _methods.is_auto(choice.method):
+        _refuse_outsider(_methods.find(choice.method))
+    data = _inputs.read(path, reading, _methods.implied_task(choice.method))
+    name, model = _methods.make_model(_methods.method_of_fit(data, choice), data, choice)
+    for part in model.get_params().values():
+        if hasattr(part, "fit"):
+            _refuse_outsider(type(part))
+    table = _inputs.may_be_table(path)
+    fitted = _methods.fit_all_rows(
+        name, model, data, choice, group=reading["group"], table=table
+    ).model
+    remembered = {option: reading.get(option) for option in _REMEMBERED + _NUMBER_MARKS}
     write_model(fitted, output, remembered | {"features": list(map(str, data.feature_names))})
 
     if as_json:
@@ -44,13 +53,31 @@ def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any)
         _output.show(f"Fitted {type(model).__name__}. Wrote {output}.")
 
 
+def _refuse_outsider(kind: type) -> None:
+    import ambilearn
+
+    if kind not in ambilearn.methods().values():
+        raise ValueError(
+            f"{kind.__name__} cannot go into a model file, which holds no code and so only "
+            "ambilearn's own methods. Fit it in Python, and keep it with joblib.dump."
+        )
+
+
+def method_of(model: Any) -> Any:
+    """The last step of a model from a file."""
+    return method_of(model[-1]) if hasattr(model, "steps") else model
+
+
 @click.command(cls=_reading.DataCommand)
 @click.argument("model_path", metavar="MODEL", type=_options.INPUT)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("FILE.csv", "Gets each row's id, label and, if the model has one, confidence.")
+@click.option("--scores", is_flag=True, help="Add a column with each label's score.")
 @_options.as_json
 @_reading.options(without=("task", "truth", "group", "categorical"))
-def predict(model_path: Path, path: Path, output: Path, as_json: bool, **reading: Any) -> None:
+def predict(
+    model_path: Path, path: Path, output: Path, scores: bool, as_json: bool, **reading: Any
+) -> None:
     """Label new rows with a saved model.
 
     Columns are matched by name. With --labels, a partial-label model picks among each new row's
@@ -61,26 +88,30 @@ def predict(model_path: Path, path: Path, output: Path, as_json: bool, **reading
       ambilearn predict birds.model june.csv -o june-labelled.csv
       ambilearn predict birds.model june.csv --labels species -o june-labelled.csv
     """
+    from .. import review
     from .._persistence import read_model
-    from ..experiment._answers import choices, predictions
-    from ..experiment._run.models import innermost
+    from ..base import Task
 
     _inputs.refuse_overwriting(output, path, model_path)
     model, remembered = read_model(model_path)
-    method = innermost(model)
+    method = method_of(model)
     if not hasattr(method, "task"):
         raise ValueError(f"{model_path} holds a {type(method).__name__}, which cannot predict.")
-    choosing = method.task == "partial" and bool(reading["labels"] or reading["label_columns"])
-    # Read as multi-label, a blank cell stays unknown, and can stand for any label of the model.
-    task = "multilabel" if choosing and _inputs.may_be_table(path) else method.task
+    task = Task(method.task)
+    choosing = task.ambiguous and bool(reading["labels"] or reading["label_columns"])
+    if choosing and _inputs.may_be_table(path):
+        # Read as label sets, a blank cell stays unknown, and can stand for any label of the model.
+        task = Task.MIML if task.bags else Task.MULTILABEL
     data, X = _read_new_rows(path, model, remembered, reading | {"task": task})
-    answers = (
-        choices(model, X, data.label_frame)
-        if choosing
-        else predictions(model, X, reading["label_separator"] or remembered.get("label_separator"))
+    answers = review.answers(
+        model,
+        X,
+        data.label_frame if choosing else None,
+        ids=data.ids,
+        separator=reading["label_separator"] or remembered.get("label_separator") or "|",
+        scores=scores,
     )
-    answers.insert(0, "id", _output.row_ids(data))
-    _output.write_csv(answers, output)
+    review.save(answers, output)
 
     name, features = type(method).__name__, data.feature_names
     if as_json:
@@ -98,19 +129,21 @@ def _read_new_rows(
 ) -> tuple[Any, Any]:
     """The file as a data set, and its features in the form that the model was fitted on."""
     from ..datasets import TableEncoder
-    from ..datasets._dataset import numbered
 
     first = model[0] if hasattr(model, "steps") else model
     named = hasattr(first, "feature_names_in_")
-    like: Any = remembered.get("features") or numbered(first.n_features_in_)
+    numbered = [f"x{number + 1}" for number in range(first.n_features_in_)]  # as `load` has them
+    like: Any = remembered.get("features") or numbered
     if named:
         like = first if isinstance(first, TableEncoder) else list(first.feature_names_in_)
-    options = reading | {name: reading[name] or remembered.get(name) for name in _REMEMBERED}
+    options = reading | {
+        name: reading[name] or remembered.get(name) for name in _REMEMBERED if name in reading
+    }
     if path.suffix.lower() != ".xlsx" and not any(reading[name] for name in _NUMBER_MARKS):
         options |= {name: remembered.get(name) for name in _NUMBER_MARKS}
     if not _inputs.may_be_table(path):
         options = reading
-    elif like == numbered(first.n_features_in_) and not named:
+    elif like == numbered and not named:
         warnings.warn("The model has no column names: columns are taken in order.", stacklevel=1)
     elif reading["features"] or reading["ignore"]:
         message = "The model names its own columns, so --features and --ignore change nothing."

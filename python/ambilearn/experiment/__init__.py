@@ -10,9 +10,11 @@ from ._plots import (
     plot_sensitivity,
 )
 from ._result import Comparison
+from ._splits import IterativeStratifiedKFold
 
 __all__ = [
     "Comparison",
+    "IterativeStratifiedKFold",
     "compare",
     "evaluate",
     "plot_ambiguity",

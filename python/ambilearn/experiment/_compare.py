@@ -1,5 +1,6 @@
 """Many models on many data sets, on shared folds."""
 
+import logging
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,17 +10,17 @@ import pandas as pd
 
 from .._registry import check_task
 from .._utils.progress import progress_bar
-from .._utils.seeding import seeded
 from ..datasets import Dataset
-from ..metrics._table import MEASURES
+from ..metrics import MEASURES, Measure
 from ._report.plots import cooccurrence
 from ._result import Comparison, Details
 from ._run import cases as _grid
 from ._run.cases import Case, Grid, Variant
-from ._run.fold import Job, Outcome
+from ._run.fold import Job, Outcome, plan_folds, predicts_sets
 from ._run.jobs import run_jobs
-from ._run.models import task_of, with_encoder
+from ._run.models import task_of
 from ._run.problem import is_unambiguous
+from ._run.scoring import OF_THE_FOLD, Scoring, read_scoring
 
 
 def compare(
@@ -35,6 +36,7 @@ def compare(
     alpha: float = 0.05,
     n_jobs: int | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    scoring: Any = None,
     verbose: bool = False,
 ) -> Comparison:
     """Cross-validate every model on every data set, and test the first model against the rest.
@@ -46,7 +48,7 @@ def compare(
     models : dict of name to estimator, or list of estimators
         Any estimators that `evaluate` takes.
     datasets : dict of name to Dataset or path, or list of those
-    cv : int, splitter, "stored" or "auto", default="auto"
+    cv : int, splitter, "stratified", "stored" or "auto", default="auto"
         As in `evaluate`. "auto" is a data set's test part if it has one, and else ten folds.
     random_state : int or None, default=0
         Seeds the folds, the generated labels, and any `random_state` of a model that is None.
@@ -59,14 +61,17 @@ def compare(
     drop : float or list of floats, optional
         Shares of the training labels to remove from multi-label or MIML data.
     measure : str, optional
-        What the summary and the tests use. By default `accuracy`, `candidate_coverage` if a
-        data set lacks the truth, or `average_precision` for multi-label models.
+        What the summary and the tests use: any column of `evaluate`, or a name for `scoring`. By
+        default the first of `scoring`; else `accuracy`, `candidate_coverage` if a data set lacks
+        the truth, or `average_precision` for multi-label models.
     alpha : float, default=0.05
         The significance level.
     n_jobs : int, optional
         Folds to run at once, through joblib; -1 uses every core, or a whole Dask cluster.
     checkpoint : path, optional
         A folder that keeps each finished fold. A later run skips the folds that it finds there.
+    scoring : str, callable, list or dict, optional
+        More measures, as in `evaluate`. Of a function's values, the greater is the better.
     verbose : bool, default=False
         Show a progress bar on standard error.
 
@@ -87,24 +92,29 @@ def compare(
     ['PLSRD', 'PLKNN']
     """
     named_models, named_data = _grid.name_models(models), _grid.name_datasets(datasets)
+    extra, measure = _with_measure(read_scoring(scoring), measure, named_data)
     _check_request(named_models, named_data, measure, alpha)
     variants = _grid.variants(named_models, sweep)
     cv = list(cv) if isinstance(cv, Iterator) else cv
     cases = list(_grid.cases(named_data, candidates, drop, cv, random_state))
-    keys, jobs = [], []
+    _check_kinds(named_models, cases, measure)
+    keys: list[tuple[Case, Variant, int]] = []
+    jobs: list[Job] = []
     plotted = {case.dataset: case for case in cases}  # a data set's last setting
     for case in cases:
-        problem = case.problem
         for variant in variants:
-            model = seeded(with_encoder(variant.model, problem.X), random_state)
-            for fold, split in enumerate(problem.splits):
-                keys.append((case, variant, fold))
-                plot = fold == 0 and plotted[case.dataset] is case
-                jobs.append(Job(model, problem.X, problem.labels, split, plot))
+            try:
+                planned = plan_folds(variant.model, case.problem, extra, random_state)
+            except ValueError as error:
+                raise ValueError(f"{case.dataset}: {error}") from error
+            keys += [(case, variant, fold) for fold in range(len(planned))]
+            jobs += [planned[0]._replace(plotted=plotted[case.dataset] is case), *planned[1:]]
     with progress_bar(f"Comparing on {len(jobs)} folds", show=verbose) as report:
         outcomes = run_jobs(jobs, n_jobs, checkpoint, report)
 
     scores, failures, details = _collect(keys, outcomes)
+    for name, entry in extra.items():
+        details.lower_is_better[name] = isinstance(entry, Measure) and entry.lower_is_better
     for name, case in plotted.items():
         names = named_data[name].label_names
         Y = case.problem.labels.matrix[:, : len(names)]
@@ -114,6 +124,27 @@ def compare(
     )
 
 
+def _with_measure(
+    scoring: Scoring, measure: str | None, datasets: dict[str, Dataset]
+) -> tuple[Scoring, str | None]:
+    """Make sure that the folds compute the measure, or else take the first that they compute."""
+    if measure is None:
+        per_class = MEASURES["per_class"]
+        return scoring, next((name for name, one in scoring.items() if one != per_class), None)
+    if measure in {*scoring, *OF_THE_FOLD, "fit_seconds"} - {"per_class"}:
+        return scoring, measure
+    column, _, label = measure.partition(":")
+    if not label and measure != "per_class":
+        return scoring | read_scoring(measure), measure
+    labels = [str(name) for data in datasets.values() for name in data.label_names]
+    if column not in ("precision", "recall", "f1", "auc") or label not in labels:
+        raise ValueError(
+            f"There is no measure {measure!r}. For one label, write precision, recall, f1 or auc, "
+            f"and the label, as in 'recall:{labels[0]}'."
+        )
+    return scoring | read_scoring("per_class"), measure
+
+
 def _check_request(
     models: dict[str, Any], datasets: dict[str, Dataset], measure: str | None, alpha: float
 ) -> None:
@@ -121,20 +152,24 @@ def _check_request(
     for name, model in models.items():
         for data_name, data in datasets.items():
             check_task(name, task_of(model), data_name, data.task)
-    kinds = {task.label_sets for task in map(task_of, models.values()) if task}
-    if len(kinds) > 1:
-        raise ValueError("Single-label and multi-label methods share no measure: run them apart.")
-    known = [name for name, one in MEASURES.items() if one.usual and kinds <= {one.label_sets}]
-    known += ["disambiguation_accuracy"] * ("accuracy" in known) + ["fit_seconds"]
-    if measure is not None and measure not in known:
-        raise ValueError(f"There is no measure {measure!r} here. Choose from {', '.join(known)}.")
     for name, data in datasets.items():
-        scored = data.test or data
-        unknown = scored.y_true is None and not is_unambiguous(scored)
-        if unknown and measure in ("accuracy", "disambiguation_accuracy"):
+        unknown = data.y_true is None and not is_unambiguous(data)
+        if unknown and measure == "disambiguation_accuracy":
             raise ValueError(f"{name} has no true labels for {measure}. Use candidate_coverage.")
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must lie between 0 and 1, not {alpha!r}.")
+
+
+def _check_kinds(models: dict[str, Any], cases: list[Case], measure: str | None) -> None:
+    declared = [model for model in models.values() if task_of(model)]
+    kinds = {predicts_sets(model, case.problem.labels) for model in declared for case in cases}
+    if len(kinds) > 1 and not (measure in MEASURES and MEASURES[measure].label_sets is None):
+        raise ValueError(
+            "Single-label and multi-label methods have different measures. Run them apart, or "
+            "choose one that both have, such as f1_macro."
+        )
+    if measure in OF_THE_FOLD and True in kinds:
+        raise ValueError(f"{measure} is a measure for one label in each row, not for label sets.")
 
 
 def _collect(
@@ -152,7 +187,10 @@ def _collect(
         where = f"{variant.name} on {_title(case)}"
         if "error" in outcome:
             failures.append(row | {"error": outcome["error"]})
-            notices[f"{where} failed. {outcome['error']}"] = None
+            notice = f"{where} failed. {outcome['error']}"
+            if notice not in notices and "traceback" in outcome:
+                logging.getLogger("ambilearn").debug(outcome["traceback"])
+            notices[notice] = None
         for notice in outcome.get("warnings", []):
             notices[f"{variant.name} on {case.dataset}: {notice}"] = None
         if "movements" in outcome:

@@ -6,12 +6,13 @@ import pandas as pd
 
 from .._registry import check_task
 from .._utils.progress import progress_bar
-from .._utils.seeding import seeded
 from .._utils.types import MatrixLike
+from .._utils.wrappers import innermost
 from ..datasets import Dataset
-from ._run.fold import Job, run_fold
-from ._run.models import innermost, task_of, with_encoder
+from ._run.fold import plan_folds, run_fold
+from ._run.models import task_of
 from ._run.problem import from_arrays, from_dataset
+from ._run.scoring import read_scoring
 
 
 def evaluate(
@@ -23,6 +24,7 @@ def evaluate(
     groups: MatrixLike = None,
     cv: Any = 10,
     random_state: int | None = 0,
+    scoring: Any = None,
     verbose: bool = False,
 ) -> pd.DataFrame:
     """Cross-validate a model: fit on the ambiguous labels, and score on the truth.
@@ -33,19 +35,25 @@ def evaluate(
         Any estimator of any of the three families, a pipeline, a parameter search, or your own.
     X : array, sparse matrix, DataFrame, sequence of bags, or Dataset
         A `Dataset` brings its own `Y`, `y_true` and `groups`. If it came from a table, its
-        encoding and imputation are fitted inside each fold.
+        encoding and imputation are fitted inside each fold. A pipeline that brings its own
+        encoder, such as a `ColumnTransformer`, gets the DataFrame itself.
     Y : label matrix, sequence of sets, or label vector
         What the model is fitted on.
     y_true : array of shape (n_rows,) or (n_rows, n_labels), optional
         Each row's true label, as a column name or a column number of `Y`; for multi-label data,
         the complete label matrix. It never reaches `fit`.
     groups : array of shape (n_rows,), optional
-        Rows of one group stay in one fold.
-    cv : int, splitter, iterable of (train, test), "stored" or "auto", default=10
-        A number means shuffled folds. For a `Dataset`, "stored" is its test part or its folds,
-        and "auto" is its test part if it has one, and ten folds otherwise.
+        Rows of one group stay in one fold. A method whose `fit` takes `groups` gets them too.
+    cv : int, splitter, iterable of (train, test), "stratified", "stored" or "auto", default=10
+        A number means shuffled folds, and "stratified" ten of `IterativeStratifiedKFold`. For a
+        `Dataset`, "stored" is its test part or its folds, and "auto" is its test part if it has
+        one, and ten folds otherwise.
     random_state : int or None, default=0
         Seeds the shuffle, and any `random_state` of the model that is None.
+    scoring : str, callable, list or dict, optional
+        More columns: names of measures in `metrics` or of scikit-learn's scorers, or functions of
+        ``(estimator, X, y)``. A dict names the columns. "per_class" adds such columns as
+        ``recall:cat``. `y` is the truth; where there is none, a function gets the test rows of `Y`.
     verbose : bool, default=False
         Show a progress bar on standard error.
 
@@ -57,7 +65,7 @@ def evaluate(
         `constant_coverage` (the same for always predicting the commonest candidate); with a
         truth also `accuracy`, and `disambiguation_accuracy` on the training rows. One that
         predicts a matrix gets `average_precision`, `hamming_loss`, `one_error`, `coverage`,
-        `ranking_loss` and `auc`.
+        `ranking_loss` and `auc`. Then come `f1_micro` and `f1_macro`, unless the truth is unknown.
 
     Examples
     --------
@@ -75,14 +83,12 @@ def evaluate(
             raise ValueError("A Dataset brings its own Y, y_true and groups: leave those out.")
         check_task(method, task_of(model), "the data set", X.task)
         problem = from_dataset(X, cv, random_state)
-        model = with_encoder(model, problem.X)
     else:
         problem = from_arrays(X, Y, y_true, groups, cv, random_state, task_of(model))
-    model = seeded(model, random_state)
+    jobs = plan_folds(model, problem, read_scoring(scoring), random_state)
     folds = []
     with progress_bar(f"Evaluating {method}", show=verbose) as report:
-        for fold, split in enumerate(problem.splits):
-            job = Job(model, problem.X, problem.labels, split)
+        for fold, job in enumerate(jobs):
             folds.append(run_fold(job, explain_as=f"fold {fold}")["measures"])
-            report(len(folds) / len(problem.splits))
+            report(len(folds) / len(jobs))
     return pd.DataFrame(folds).drop(columns="fit_seconds").rename_axis("fold")

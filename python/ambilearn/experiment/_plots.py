@@ -7,9 +7,10 @@ import numpy as np
 
 from .._labels.reading import read_assignments
 from .._utils.types import MatrixLike
+from .._utils.wrappers import innermost
 from ._report import plots
 from ._result import Comparison
-from ._run.models import innermost, movements_of
+from ._run.models import movements_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.atomic import write_atomically
+from .._utils.spreadsheet import to_csv
 from ..metrics import LOWER_IS_BETTER
 from ._report import plots, tables, text
 from ._report.page import page
@@ -22,8 +23,9 @@ _TEST_COLUMNS = ["difference", "p_value", "result", "corrected_p_value", "correc
 
 @dataclass(frozen=True)
 class Details:
-    """What only the plots need. The last three go by the title of a data set."""
+    """What only the reports need. The last three go by the title of a data set."""
 
+    lower_is_better: dict[str, bool] = field(default_factory=dict)  # for the columns of `scoring`
     sweeps: dict[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
     movements: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     confidences: dict[str, dict[str, list[list[float]]]] = field(default_factory=dict)
@@ -149,7 +151,7 @@ class Comparison:
         self.check_path(path)
         match Path(path).suffix.lower():
             case ".csv":
-                content = text.to_csv(self._summary_with_tests())
+                content = to_csv(self._summary_with_tests())
             case ".md":
                 content = "\n".join(map(text.to_markdown, self.tables().values()))
             case ".tex":
@@ -191,7 +193,8 @@ class Comparison:
 
     @property
     def _lower_is_better(self) -> bool:
-        return self.measure in LOWER_IS_BETTER | {"fit_seconds"}
+        usually = self.measure in LOWER_IS_BETTER | {"fit_seconds"}
+        return self._details.lower_is_better.get(self.measure, usually)
 
     @cached_property
     def _values(self) -> pd.DataFrame:

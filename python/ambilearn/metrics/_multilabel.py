@@ -34,7 +34,7 @@ def hamming_loss(truth: MatrixLike, predictions: MatrixLike) -> float:
     matrix, predicted = match_columns(
         matrix, classes, predicted, predicted_classes, named=named, fill=0.0
     )
-    return _mean((matrix != predicted)[~np.isnan(matrix)], "hamming_loss", _KNOWN_ROW)
+    return defined_mean((matrix != predicted)[~np.isnan(matrix)], "hamming_loss", _KNOWN_ROW)
 
 
 def one_error(truth: MatrixLike, scores: MatrixLike) -> float:
@@ -57,7 +57,9 @@ def one_error(truth: MatrixLike, scores: MatrixLike) -> float:
     relevant, irrelevant = matrix == 1, matrix == 0
     best_relevant = values.max(axis=1, where=relevant, initial=-np.inf)
     wrong = (irrelevant & (values > best_relevant[:, None])).any(axis=1)
-    return _mean(wrong[relevant.any(axis=1) & irrelevant.any(axis=1)], "one_error", _MIXED_ROW)
+    return defined_mean(
+        wrong[relevant.any(axis=1) & irrelevant.any(axis=1)], "one_error", _MIXED_ROW
+    )
 
 
 def coverage(truth: MatrixLike, scores: MatrixLike) -> float:
@@ -78,7 +80,9 @@ def coverage(truth: MatrixLike, scores: MatrixLike) -> float:
     """
     ranks = rank_labels(*_read(truth, scores))
     last = ranks.place_among_relevant == ranks.n_relevant[ranks.row]
-    return _mean(ranks.row_sums(ranks.place * last)[ranks.n_known > 0] - 1, "coverage", _KNOWN_ROW)
+    return defined_mean(
+        ranks.row_sums(ranks.place * last)[ranks.n_known > 0] - 1, "coverage", _KNOWN_ROW
+    )
 
 
 def ranking_loss(truth: MatrixLike, scores: MatrixLike) -> float:
@@ -96,7 +100,7 @@ def ranking_loss(truth: MatrixLike, scores: MatrixLike) -> float:
     >>> ranking_loss([[1, 0, 0]], [[0.5, 0.5, 0.1]])
     0.5
     """
-    return _mean(_misordered_share(truth, scores, tie_cost=1.0), "ranking_loss", _MIXED_ROW)
+    return defined_mean(_misordered_share(truth, scores, tie_cost=1.0), "ranking_loss", _MIXED_ROW)
 
 
 def auc(truth: MatrixLike, scores: MatrixLike) -> float:
@@ -114,7 +118,7 @@ def auc(truth: MatrixLike, scores: MatrixLike) -> float:
     >>> auc([[1, 0, 0]], [[0.5, 0.5, 0.1]])
     0.75
     """
-    return _mean(1 - _misordered_share(truth, scores, tie_cost=0.5), "auc", _MIXED_ROW)
+    return defined_mean(1 - _misordered_share(truth, scores, tie_cost=0.5), "auc", _MIXED_ROW)
 
 
 def average_precision(truth: MatrixLike, scores: MatrixLike) -> float:
@@ -135,7 +139,7 @@ def average_precision(truth: MatrixLike, scores: MatrixLike) -> float:
     ranks = rank_labels(*_read(truth, scores))
     mixed = ranks.n_pairs > 0
     sums = ranks.row_sums(ranks.place_among_relevant / ranks.place)
-    return _mean(sums[mixed] / ranks.n_relevant[mixed], "average_precision", _MIXED_ROW)
+    return defined_mean(sums[mixed] / ranks.n_relevant[mixed], "average_precision", _MIXED_ROW)
 
 
 def precision_at_k(truth: MatrixLike, scores: MatrixLike, k: int = 1) -> float:
@@ -159,7 +163,7 @@ def precision_at_k(truth: MatrixLike, scores: MatrixLike, k: int = 1) -> float:
     matrix, values = _read(truth, scores)
     top = top_entries(values, ~np.isnan(matrix), k)
     hits, sizes = (top & (matrix == 1)).sum(axis=1), top.sum(axis=1)
-    return _mean(hits[sizes > 0] / sizes[sizes > 0], "precision_at_k", _KNOWN_ROW)
+    return defined_mean(hits[sizes > 0] / sizes[sizes > 0], "precision_at_k", _KNOWN_ROW)
 
 
 def tail_recall(
@@ -195,7 +199,7 @@ def tail_recall(
     tail = occurring[:n_labels]
     by_label = matrix.T[tail]
     found = top_entries(values.T[tail], ~np.isnan(by_label), k) & (by_label == 1)
-    return _mean(found.sum(axis=1) / counts[tail], "tail_recall", "relevant label")
+    return defined_mean(found.sum(axis=1) / counts[tail], "tail_recall", "relevant label")
 
 
 def _read(truth: MatrixLike, scores: MatrixLike) -> tuple[Array, Array]:
@@ -212,7 +216,7 @@ def _misordered_share(truth: MatrixLike, scores: MatrixLike, *, tie_cost: float)
     return errors[mixed] / ranks.n_pairs[mixed]
 
 
-def _mean(values: Array, measure: str, needed: str) -> float:
+def defined_mean(values: Array, measure: str, needed: str) -> float:
     if values.size:
         return float(values.mean())
     warnings.warn(

@@ -1,5 +1,6 @@
 """What a measure needs of a fitted estimator. Each matrix comes with its columns named."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -47,3 +48,16 @@ def _named(estimator: Any, output: MatrixLike) -> pd.DataFrame:
     matrix = output.toarray() if is_sparse(output) else np.asarray(output)
     matrix = matrix.reshape(len(matrix), -1)
     return pd.DataFrame(matrix, columns=classes_of(estimator, matrix.shape[1]), copy=False)
+
+
+def _scores_if_any(estimator: Any, X: MatrixLike) -> pd.DataFrame | None:
+    graded = hasattr(estimator, "decision_function") or hasattr(estimator, "predict_proba")
+    return scores(estimator, X) if graded else None
+
+
+OUTPUTS: dict[str, Callable[[Any, MatrixLike], MatrixLike]] = {
+    "predictions": predictions,
+    "scores": scores,
+    "scores if any": _scores_if_any,
+    "confidences": confidences,
+}

@@ -6,20 +6,22 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._labels.reading import label_positions
 from .._utils.types import MatrixLike
 from ._inputs import has_names
-from ._outputs import classes_of
+from ._outputs import OUTPUTS, classes_of
 from ._table import MEASURES, Measure
 
 
-def scorer(name: str, **options: Any) -> Callable[[Any, MatrixLike, MatrixLike], float]:
+def scorer(name: str, **options: Any) -> Callable[[Any, MatrixLike, MatrixLike], Any]:
     """Return a measure as a function of ``(estimator, X, y)``, for ``scoring=``.
 
     Greater is better, as scikit-learn requires, so the measures in `LOWER_IS_BETTER` are negated.
     Named labels are matched with the estimator's ``classes_``; a label that it never saw is never
-    predicted and ranks last.
+    predicted and ranks last. The scorer of `per_class` gives a dict, with keys such as
+    ``"recall:cat"``.
 
     Parameters
     ----------
@@ -46,11 +48,22 @@ class Scorer:
     measure: Measure
     options: dict[str, Any]
 
-    def __call__(self, estimator: Any, X: MatrixLike, y: MatrixLike) -> float:
-        output = self.measure.output(estimator, X)
+    def __call__(self, estimator: Any, X: MatrixLike, y: MatrixLike) -> Any:
+        first, *rest = (OUTPUTS[name](estimator, X) for name in self.measure.outputs)
         # A matrix without names knows a class by its column.
-        numbered = np.ndim(output) == 1 and not has_names(y)
+        numbered = np.ndim(first) == 1 and not has_names(y)
         if numbered and (classes := classes_of(estimator, np.shape(y)[1])) is not None:
-            output = label_positions(output, classes)
-        value = self.measure.function(y, output, **self.options)
+            first = label_positions(first, classes)
+        value = self.measure.function(y, first, *rest, **self.options)
+        if isinstance(value, pd.DataFrame):
+            return cells_of(value)
         return -value if self.measure.lower_is_better else value
+
+
+def cells_of(table: pd.DataFrame) -> dict[str, float]:
+    """The table of `per_class` as single values, with names such as ``recall:cat``."""
+    return {
+        f"{column}:{label}": float(value)
+        for label, row in zip(table.index, table.to_numpy(), strict=True)
+        for column, value in zip(table.columns, row, strict=True)
+    }

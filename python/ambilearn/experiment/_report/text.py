@@ -1,14 +1,11 @@
-"""Tables as CSV, Markdown, LaTeX and HTML, in which users' text stays text."""
+"""Tables as Markdown, LaTeX and HTML, in which users' text stays text."""
 
 import html
 import re
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}
     | {
@@ -43,24 +40,6 @@ def _cells(table: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list
     for row, column in table.attrs["bold"]:
         cells[row + 1][column] = bold.format(cells[row + 1][column])
     return cells
-
-
-def to_csv(frame: pd.DataFrame) -> str:
-    """An apostrophe goes before text that a spreadsheet would run as a formula."""
-    safe = frame.rename(columns=_defuse)
-    for name in safe.select_dtypes(exclude="number"):
-        safe[name] = safe[name].map(_defuse)
-    text = safe.to_csv(index=False, lineterminator="\n")
-    # Excel takes a file without a byte-order mark for a legacy encoding.
-    return text if text.isascii() else "\ufeff" + text
-
-
-def _defuse(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return cell
-    cell = cell.replace("\r\n", "\n").replace("\r", "\n")  # the writer would not quote a lone CR
-    formula = cell.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if formula else cell
 
 
 def to_markdown(table: pd.DataFrame) -> str:

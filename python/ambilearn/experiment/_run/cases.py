@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import clone
 
+from ..._utils.wrappers import innermost
 from ...base import Task
 from ...datasets import Dataset, drop_labels, load, make_candidates
-from .models import innermost
 from .problem import Labels, Problem, from_dataset, is_unambiguous
 
 Grid: TypeAlias = Mapping[str, Any]
@@ -158,9 +158,11 @@ def _with_candidates(labels: Labels, setting: Grid, seed: int | None) -> Labels:
     present, codes = np.unique(labels.matrix.argmax(axis=1), return_inverse=True)
     matrix = np.zeros_like(labels.matrix)
     matrix[:, present] = make_candidates(codes, random_state=seed, **setting)
-    return Labels(matrix, matrix, labels.classes, labels.matrix)
+    task = Task.MIPL if labels.task and labels.task.bags else Task.PARTIAL
+    return replace(labels, given=matrix, matrix=matrix, truth=labels.matrix, task=task)
 
 
 def _with_fewer(labels: Labels, fraction: float, seed: int | None) -> Labels:
     matrix = np.asarray(drop_labels(labels.matrix, fraction, random_state=seed), dtype=np.float32)
-    return Labels(matrix, matrix, labels.classes, labels.matrix)
+    truth = labels.matrix if labels.truth is None else labels.truth
+    return replace(labels, given=matrix, matrix=matrix, truth=truth)

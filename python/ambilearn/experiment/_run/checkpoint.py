@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from pathlib import Path
 from pickle import PicklingError
 from typing import Any
@@ -18,6 +19,7 @@ class Checkpoint:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._folder = Path(folder)
         self._folder.mkdir(parents=True, exist_ok=True)
+        self._warned = False
         self._hashes: dict[int, tuple[Any, str]] = {}
 
     def path(self, *inputs: Any) -> Path:
@@ -31,17 +33,26 @@ class Checkpoint:
         return outcome if isinstance(outcome, dict) and "measures" in outcome else None
 
     def write(self, path: Path, outcome: dict[str, Any]) -> None:
-        with write_atomically(path) as file:
-            file.write(json.dumps(outcome).encode())
+        """A checkpoint only saves time, so a full disk or a removed folder ends no run."""
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with write_atomically(path) as file:
+                file.write(json.dumps(outcome).encode())
+        except OSError as error:
+            if not self._warned:
+                cause = error.__cause__ or error
+                warnings.warn(f"Folds cannot be kept in {self._folder}: {cause}", stacklevel=4)
+            self._warned = True
 
     def _hash(self, value: Any) -> str:
         if id(value) not in self._hashes:
             try:
                 # Holding the value keeps its id from being reused.
                 self._hashes[id(value)] = (value, joblib.hash(value))
-            except (PicklingError, AttributeError) as error:
+            except (PicklingError, AttributeError, TypeError) as error:
                 raise ValueError(
-                    "With a checkpoint, a model's classes and functions must be defined at the "
-                    f"top level of a module, so that a later run can recognise them: {value!r}."
+                    "With a checkpoint, the classes and functions of models and scorers must be "
+                    "defined at the top level of a module, so that a later run can recognise "
+                    f"them: {value!r}."
                 ) from error
         return self._hashes[id(value)][1]

@@ -3,22 +3,24 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-import pandas as pd
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 
-from ..._utils.types import Array
-from ...metrics._outputs import predictions
-from ...metrics._table import MEASURES, Measure
-from .models import innermost, movements_of, task_of
-from .problem import Labels, Split, columns_of, take
+from ..._utils.seeding import seeded
+from ..._utils.wrappers import innermost
+from ...metrics import MEASURES, Measure
+from .._splits import Split
+from . import models
+from .measuring import Measuring
+from .problem import Labels, Problem, take
+from .scoring import Scoring, needs_truth
 
 # Plain JSON: "measures", "warnings" and what the report plots, or else "error".
 Outcome: TypeAlias = dict[str, Any]
 _MOST_PLOTTED_ROWS = 5000
+_ALWAYS: Scoring = {name: MEASURES[name] for name in ("f1_micro", "f1_macro")}
 
 
 class Job(NamedTuple):
@@ -26,22 +28,85 @@ class Job(NamedTuple):
     X: Any
     labels: Labels
     split: Split
+    scoring: Scoring
     plotted: bool = False
+
+
+def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None) -> list[Job]:
+    """One job for each split. What could only fail or mislead is refused before any work."""
+    labels, X = problem.labels, problem.X
+    if labels.ambiguous and type(innermost(model)).__module__.startswith("sklearn."):
+        raise ValueError(_not_for_candidates(model))
+    label_sets = predicts_sets(model, labels)
+    tested = np.concatenate([test for _, test in problem.splits])
+    blind = labels.truth is None or np.isnan(labels.truth[tested]).all()
+    for name, entry in scoring.items():
+        if label_sets and isinstance(entry, Measure) and entry.label_sets is False:
+            raise ValueError(f"{name} is a measure for one label in each row, not for label sets.")
+        if blind and labels.ambiguous and needs_truth(entry):
+            raise ValueError(
+                f"There are no true labels for {name}. Give them, or use candidate_coverage."
+            )
+    if problem.frame is not None:
+        train = problem.splits[0][0]
+        if models.declares_encoder(model):
+            X = problem.frame
+        elif models.is_table(X) and not models.proves_encoder(
+            model, take(X, train), take(labels.given, train)
+        ):
+            model = models.with_encoder(model)
+    model = seeded(model, seed)
+    return [Job(model, X, labels, split, _ALWAYS | scoring) for split in problem.splits]
+
+
+def predicts_sets(model: Any, labels: Labels) -> bool:
+    """A method for label sets that `accepts_classes` predicts one class if it is given one."""
+    if labels.given.ndim == 1 and getattr(innermost(model), "accepts_classes", False):
+        return False
+    task = models.task_of(model) or (labels.task if labels.given.ndim == 2 else None)
+    return bool(task and task.label_sets)
 
 
 def run_fold(job: Job, *, explain_as: str | None = None) -> Outcome:
     """Fit and measure. With `explain_as`, the fold's name, errors count rows as users do."""
-    model, X, labels, (train, _), plotted = job
-    given = labels.given
-    if given.ndim == 1 and (task := task_of(model)) and task.label_sets:
+    model, X, labels, split, scoring, plotted = job
+    given, task, train = labels.given, models.task_of(model), split[0]
+    if given.ndim == 1 and predicts_sets(model, labels):
         given = labels.matrix  # keeps the column of a class that this fold lacks
+    groups = None if labels.groups is None else labels.groups[train]
     fitted, start = clone(model), time.perf_counter()
-    with _explained(explain_as, lambda: clone(model).fit(X, given)):
-        fitted.fit(take(X, train), take(given, train))
+    with (
+        _advised(labels.ambiguous and not task and is_classifier(model)),
+        _explained(explain_as, lambda: models.fit(clone(model), X, given, labels.groups)),
+    ):
+        models.fit(fitted, take(X, train), take(given, train), groups)
     seconds = time.perf_counter() - start
     with _explained(explain_as, lambda: fitted.predict(X)):
-        measures = _measure(fitted, job) | {"fit_seconds": seconds}
-    return {"measures": measures} | (_curves(fitted, job) if plotted else {})
+        measuring = Measuring(fitted, X, labels, split)
+        if measuring.label_sets and labels.ambiguous and not task:
+            raise ValueError(_not_for_candidates(model))
+        measures = measuring.usual() | {"fit_seconds": seconds} | measuring.values(scoring)
+    return {"measures": measures} | (_curves(measuring) if plotted else {})
+
+
+def _not_for_candidates(model: Any) -> str:
+    name = type(innermost(model)).__name__
+    return (
+        f"{name} does not know that just one of a row's candidate labels is true. Train it "
+        f"through partial.PLWrapper({name}()), or give the data's task if it is multilabel or "
+        "multiclass."
+    )
+
+
+@contextmanager
+def _advised(plain_classifier: bool) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if not plain_classifier:
+            raise
+        advice = "If it takes one label for each row, train it through partial.PLWrapper."
+        raise ValueError(f"{str(error).rstrip('.')}. {advice}") from error
 
 
 @contextmanager
@@ -59,55 +124,12 @@ def _explained(fold: str | None, on_all_rows: Callable[[], Any]) -> Iterator[Non
         raise ValueError(f"In {fold}: {error}") from error
 
 
-def _measure(fitted: Any, job: Job) -> dict[str, float]:
-    """The model's output shows its kind: one label a row, or a 0/1 matrix."""
-    labels, (train, test) = job.labels, job.split
-    rows = take(job.X, test)
-    output = cache(lambda read: read(fitted, rows))
-    if output(predictions).ndim == 2:
-        truth = (labels.matrix if labels.truth is None else labels.truth)[test]
-        return {
-            name: measure.function(truth, output(measure.output).to_numpy())
-            for name, measure in MEASURES.items()
-            if measure.usual and measure.label_sets
-        }
-    predicted = columns_of(output(predictions), labels.classes)
-    # The best that a model can do without looking at the features.
-    constant = np.full(len(test), np.nansum(labels.matrix[train], axis=0).argmax())
-    accuracy, coverage = MEASURES["accuracy"], MEASURES["candidate_coverage"]
-    values = {
-        "accuracy": _one_label(accuracy, labels, test, predicted),
-        "disambiguation_accuracy": _one_label(accuracy, labels, train, _chosen(fitted, job)),
-        "candidate_coverage": _one_label(coverage, labels, test, predicted),
-        "constant_coverage": _one_label(coverage, labels, test, constant),
-    }
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _one_label(measure: Measure, labels: Labels, rows: Array, output: Any) -> float | None:
-    """The measure over those of the rows whose labels are known; None if there are none."""
-    matrix = labels.truth if measure.needs_truth else labels.matrix
-    if matrix is None or output is None or not (known := ~np.isnan(matrix[rows]).all(1)).any():
-        return None
-    present = matrix[rows[known]] == 1
-    present = np.column_stack([present, ~present.any(axis=1)])  # a label that Y does not have
-    target = pd.DataFrame(present, columns=np.arange(present.shape[1]))
-    return measure.function(target, output[known])
-
-
-def _chosen(fitted: Any, job: Job) -> Array | None:
-    """The column that the method chose for each training row, if it says so."""
-    chosen = getattr(innermost(fitted), "transduction_", None)
-    complete = chosen is not None and len(chosen) == len(job.split[0])
-    return columns_of(chosen, job.labels.classes) if complete else None
-
-
-def _curves(fitted: Any, job: Job) -> Outcome:
+def _curves(measuring: Measuring) -> Outcome:
     curves: Outcome = {}
-    if (movements := movements_of(fitted)) is not None:
+    if (movements := models.movements_of(measuring.fitted)) is not None:
         curves["movements"] = movements.tolist()
-    labels, train, chosen = job.labels, job.split[0], _chosen(fitted, job)
-    confidences = getattr(innermost(fitted), "label_distributions_", None)
+    labels, train, chosen = measuring.labels, measuring.train, measuring.chosen()
+    confidences = getattr(innermost(measuring.fitted), "label_distributions_", None)
     if not (labels.truth is None or chosen is None or confidences is None):
         hits = labels.truth[train, chosen] * (chosen >= 0)
         rows = np.flatnonzero((labels.matrix[train].sum(axis=1) > 1) & ~np.isnan(hits))

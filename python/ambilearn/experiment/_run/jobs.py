@@ -1,6 +1,7 @@
 """Running the folds of a comparison: in parallel, through failures, and from a checkpoint."""
 
 import os
+import traceback
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
@@ -73,5 +74,6 @@ def _run(number: int, alone: bool, *job: Any) -> tuple[int, Outcome]:
         try:
             outcome = run_fold(Job(*job))
         except Exception as error:
-            return number, {"error": f"{type(error).__name__}: {error}"}
+            failure = {"error": f"{type(error).__name__}: {error}"}
+            return number, failure | {"traceback": traceback.format_exc()}
     return number, outcome | {"warnings": list(dict.fromkeys(str(w.message) for w in caught))}

@@ -1,31 +1,25 @@
-"""Preparing any estimator for a run, and finding the method inside a wrapper."""
+"""Preparing any estimator for a run."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
-from ..._utils.types import Floats
+from ..._registry import declared_task
+from ..._utils.types import Array, Floats, is_sparse
+from ..._utils.wrappers import innermost
 from ...base import Task
 from ...datasets import TableEncoder
 
 
-def innermost(model: Any) -> Any:
-    """The method itself, inside any pipelines and parameter searches."""
-    if isinstance(model, Pipeline):
-        return innermost(model[-1])
-    if hasattr(model, "best_estimator_"):
-        return innermost(model.best_estimator_)
-    if hasattr(model, "refit") and hasattr(model, "estimator"):  # a search, not yet fitted
-        return innermost(model.estimator)
-    return model
-
-
 def task_of(model: Any) -> Task | None:
-    """The task that the method declares; a user's own estimator need not."""
-    declared = getattr(innermost(model), "task", None)
-    return next((task for task in Task if task == declared), None)
+    return declared_task(innermost(model))
 
 
 def is_table(X: Any) -> bool:
@@ -33,8 +27,51 @@ def is_table(X: Any) -> bool:
     return isinstance(X[0] if isinstance(X, list) else X, pd.DataFrame)
 
 
-def with_encoder(model: Any, X: Any) -> Any:
-    return Pipeline([("table", TableEncoder()), ("method", model)]) if is_table(X) else model
+def with_encoder(model: Any) -> Pipeline:
+    return Pipeline([("table", TableEncoder()), ("method", model)])
+
+
+def declares_encoder(model: Any) -> bool:
+    """Whether some part of the model says that it reads named columns, text or categories."""
+    return any(
+        isinstance(part, ColumnTransformer)
+        or (inputs := get_tags(part).input_tags).string
+        or inputs.categorical
+        for part in [model, *model.get_params().values()]
+        if isinstance(part, BaseEstimator)
+    )
+
+
+def proves_encoder(model: Any, table: Any, y: Any) -> bool:
+    """Whether a pipeline's own steps, such as a function or an imputer, make numbers of `table`."""
+    model = model.estimator if hasattr(model, "refit") and hasattr(model, "estimator") else model
+    if not isinstance(model, Pipeline) or len(model) == 1:
+        return False
+    # A scaler would take a category such as "007" for a number, without complaint.
+    if (home := type(model[0]).__module__).startswith("sklearn.") and not (
+        "impute" in home or hasattr(model[0], "func")
+    ):
+        return False
+    try:
+        rows = clone(model[:-1]).fit_transform(table, y)
+        values = np.concatenate(rows) if isinstance(rows, list) else rows
+        return bool(
+            np.isfinite(values.data if is_sparse(values) else np.asarray(values, float)).all()
+        )
+    except Exception:  # steps that were written for numbers may fail in any way
+        return False
+
+
+def fit(model: Any, X: Any, Y: Any, groups: Array | None) -> None:
+    """Fit, and give `groups` to the method if it takes them, also at the end of a pipeline."""
+    prefix, last = "", model
+    while isinstance(last, Pipeline):
+        prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
+    if groups is None or not has_fit_parameter(last, "groups"):
+        model.fit(X, Y)
+        return
+    with config_context(enable_metadata_routing=False):  # which would refuse the prefix
+        model.fit(X, Y, **{f"{prefix}groups": groups})
 
 
 def movements_of(model: Any) -> Floats | None:

@@ -1,21 +1,18 @@
 """What a run needs of a data set: features, labels to fit on, labels to score on, and splits."""
 
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.model_selection import GroupKFold, KFold
 
 from ..._labels.reading import read_assignments
 from ..._utils.types import Array, Indices, MatrixLike
 from ...base import Task
 from ...datasets import Dataset
+from .._splits import Split, make_splits, read_groups
 from .models import is_table
-
-Split: TypeAlias = tuple[Indices, Indices]
 
 
 @dataclass(frozen=True)
@@ -26,6 +23,13 @@ class Labels:
     matrix: Array
     classes: Array
     truth: Array | None
+    names: list[Any]  # of the classes, for people
+    task: Task | None  # None if neither the data nor the method says
+    groups: Array | None = None
+
+    @property
+    def ambiguous(self) -> bool:
+        return bool(self.task and self.task.ambiguous)
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Problem:
     X: Any
     labels: Labels
     splits: list[Split]
+    frame: Any = None  # a Dataset's X with named columns, for a model that picks them by name
 
 
 def from_arrays(
@@ -57,8 +62,14 @@ def from_arrays(
         given = pd.DataFrame(matrix == 1, columns=classes)
     elif given.ndim == 1 and truth is None:
         truth = matrix  # one label a row leaves nothing ambiguous
-    splits = _split(cv, X, matrix, groups, seed)
-    return Problem(X, Labels(given, matrix, classes, truth), splits)
+    if task is None and truth is not None and np.ndim(y_true) == 1:
+        one_is_true = (np.nansum(truth, axis=1) <= 1).all() and (matrix.sum(axis=1) > 1).any()
+        task = Task.PARTIAL if one_is_true else None
+    elif task and task.ambiguous and given.ndim == 1:
+        task = None
+    groups = read_groups(groups, n_rows)
+    labels = Labels(given, matrix, classes, truth, classes.tolist(), task, groups)
+    return Problem(X, labels, make_splits(cv, X, matrix, groups, seed))
 
 
 def from_dataset(data: Dataset, cv: Any, seed: int | None) -> Problem:
@@ -73,8 +84,9 @@ def from_dataset(data: Dataset, cv: Any, seed: int | None) -> Problem:
                 "The data stores neither folds nor a test part. Give a number of folds."
             )
         cv = data.folds
-    labels = _labels_of(data.task, _matrix_of(data), _truth_of(data))
-    return Problem(data.X, labels, _split(cv, data.X, labels.matrix, data.groups, seed))
+    labels = _labels_of(data, _matrix_of(data), _truth_of(data), data.label_names)
+    splits = make_splits(cv, data.X, labels.matrix, labels.groups, seed)
+    return Problem(data.X, labels, splits, _named(data.X, data))
 
 
 def as_dense(values: MatrixLike) -> Array:
@@ -151,12 +163,16 @@ def _matrix_of(data: Dataset) -> Array:
 def _truth_of(data: Dataset) -> Array | None:
     if data.y_true is None:
         return _matrix_of(data) if is_unambiguous(data) else None
-    return _read_truth(data.y_true, np.shape(data.Y)[0], np.arange(np.shape(data.Y)[1]))
+    y_true = as_dense(data.y_true)
+    return _read_truth(y_true, np.shape(data.Y)[0], np.arange(np.shape(data.Y)[1]))
 
 
-def _labels_of(task: str, Y: Array, truth: Array | None) -> Labels:
-    given = Y.argmax(axis=1) if Task(task).one_label else Y
-    return Labels(given, Y, np.arange(Y.shape[1]), truth)
+def _labels_of(data: Dataset, Y: Array, truth: Array | None, names: list[Any]) -> Labels:
+    task, groups = Task(data.task), read_groups(data.groups, np.shape(data.Y)[0])
+    if groups is not None:  # a test part is in no group
+        groups = np.pad(groups, (0, len(Y) - len(groups)), constant_values=-1)
+    given = Y.argmax(axis=1) if task.one_label else Y
+    return Labels(given, Y, np.arange(Y.shape[1]), truth, list(names), task, groups)
 
 
 def _with_test_part(train: Dataset, test: Dataset) -> Problem:
@@ -174,10 +190,17 @@ def _with_test_part(train: Dataset, test: Dataset) -> Problem:
     if (test_truth := _truth_of(test)) is not None:
         known = _truth_of(train)
         truth = stack(np.full_like(Y, np.nan) if known is None else known, test_truth)
-    labels = _labels_of(train.task, stack(Y, _matrix_of(test)), truth)
+    labels = _labels_of(train, stack(Y, _matrix_of(test)), truth, names)
     rows = np.arange(len(labels.matrix))
     split = (rows[: len(Y)], rows[len(Y) :])
-    return Problem(_stack_features(train, test), labels, [split])
+    X = _stack_features(train, test)
+    return Problem(X, labels, [split], _named(X, train))
+
+
+def _named(X: Any, data: Dataset) -> Any:
+    if not isinstance(X, np.ndarray) or X.ndim != 2:
+        return X
+    return pd.DataFrame(X, columns=data.feature_names, copy=False)
 
 
 def _stack_features(*parts: Dataset) -> Any:
@@ -196,36 +219,3 @@ def _stack_features(*parts: Dataset) -> Any:
     if sparse.issparse(train) or sparse.issparse(test):
         return sparse.vstack([sparse.csr_array(train), sparse.csr_array(test)], format="csr")
     return np.vstack([train, test])
-
-
-def _split(cv: Any, X: Any, Y: Array, groups: MatrixLike, seed: int | None) -> list[Split]:
-    n_rows = len(Y)
-    if groups is not None:
-        if np.shape(groups) != (n_rows,):
-            raise ValueError(
-                f"groups has shape {np.shape(groups)}, but there are {n_rows} samples."
-            )
-        groups = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-    if isinstance(cv, Integral):
-        units, count = ("rows", n_rows) if groups is None else ("groups", groups.max() + 1)
-        if not 2 <= int(cv) <= count:
-            raise ValueError(f"Cannot make {cv} folds of {count} {units}: give from 2 to {count}.")
-        cv = (KFold if groups is None else GroupKFold)(int(cv), shuffle=True, random_state=seed)
-    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
-        raise ValueError(
-            "cv must be a number of folds, a splitter, (train, test) pairs or, for a Dataset, "
-            f'"stored" or "auto"; not {cv!r}.'
-        )
-    rows = np.arange(n_rows)
-    target = Y.argmax(axis=1) if (Y.sum(axis=1) == 1).all() else Y  # stratifying needs a vector
-    pairs = cv.split(X, target, groups) if hasattr(cv, "split") else cv
-    splits = [(rows[train], rows[test]) for train, test in pairs]
-    if not splits or not all(len(part) for split in splits for part in split):
-        raise ValueError("cv must give at least one split, each with training and test rows.")
-    for fold, (train, test) in enumerate(splits):
-        if (both := np.intersect1d(train, test)).size:
-            raise ValueError(
-                f"cv has row {both[0]} in both the training and the test part of fold {fold}. "
-                "If these are 0/1 masks, convert them to bool."
-            )
-    return splits

@@ -1,0 +1,16 @@
+"""Finding the method inside pipelines and parameter searches."""
+
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+
+def innermost(model: Any) -> Any:
+    """The method itself, inside any pipelines and parameter searches."""
+    if isinstance(model, Pipeline):
+        return innermost(model[-1])
+    if hasattr(model, "best_estimator_"):
+        return innermost(model.best_estimator_)
+    if hasattr(model, "refit") and hasattr(model, "estimator"):  # a search, not yet fitted
+        return innermost(model.estimator)
+    return model

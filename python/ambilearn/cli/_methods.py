@@ -1,0 +1,200 @@
+"""From --method and --set to estimators, and their fit on all rows."""
+
+import ast
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ._cluster import cluster
+from ._options import Choice
+
+if TYPE_CHECKING:
+    from ..datasets import Dataset
+
+_WORDS = {"none": None, "true": True, "false": False}
+# What `evaluate` runs by default: a paper's method, where the task has one.
+PAPER_METHODS = {
+    "partial": "plsrd",
+    "multiclass": "plsrd",
+    "multilabel": "lift",
+    "miml": "mimlsvm",
+    "multi-instance": "subcod",
+}
+
+
+class Fitted(NamedTuple):
+    name: str
+    method: Any
+    model: Any  # the method, behind an encoder if the data needs one
+    samples: Any  # as the method saw them
+
+
+def find(spelling: str, task: str | None = None) -> Any:
+    import ambilearn
+
+    # As `python -m` does. Worker processes inherit the path.
+    if ":" in spelling and os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    return ambilearn.find_method(spelling, task)
+
+
+def is_auto(spelling: str | None) -> bool:
+    return spelling is not None and spelling.strip().lower() == "auto"
+
+
+def implied_task(*spellings: str | None) -> str | None:
+    """The task of the first method that names one. It says what the labels in a file mean."""
+    from ..base import Task
+
+    classes = [find(one) for one in spellings if one is not None and not is_auto(one)]
+    return next((one.task for one in classes if getattr(one, "task", None) in list(Task)), None)
+
+
+def paper_method(data: "Dataset") -> str:
+    import numpy as np
+
+    if data.task == "multilabel" and np.isnan(data.Y).any():
+        return "emc"
+    return PAPER_METHODS.get(data.task, "auto")
+
+
+def method_of_fit(data: "Dataset", choice: Choice) -> str:
+    """Parameters given without a method are those of the default that `fit` had at first."""
+    if choice.method:
+        return choice.method
+    return "auto" if paper_method(data) == "plsrd" else paper_method(data)
+
+
+def make_models(
+    spellings: Iterable[str], task: str, settings: Iterable[str], seed: int
+) -> dict[str, Any]:
+    """The estimators by name, with their parameters set."""
+    models = {}
+    for spelling in spellings:
+        model = _instance(spelling, task if is_auto(spelling) else None)
+        models[spelling.strip() if ":" in spelling else type(model).__name__.lower()] = model
+        if "random_state" in model.get_params():
+            model.set_params(random_state=seed)
+    # A learner comes before its own parameters, and a bare name before one method's.
+    pairs = [split_setting(text, models, task) for text in settings]
+    for key, text in sorted(pairs, key=lambda pair: ("__" in pair[0], "." in pair[0])):
+        owner, _, parameter = key.rpartition(".")
+        offered = {name: models[name].get_params() for name in models if owner in ("", name)}
+        if not (takers := [name for name in offered if parameter in offered[name]]):
+            known = ", ".join(sorted(set().union(*offered.values())))
+            raise ValueError(
+                f"There is no parameter {parameter!r} in {', '.join(offered)}. Choose from {known}."
+            )
+        for name in takers:
+            models[name].set_params(**{parameter: parse_value(text, key)})
+    return models
+
+
+def _instance(spelling: str, task: str | None = None) -> Any:
+    kind = find(spelling, task)
+    try:
+        return kind()
+    except TypeError as error:
+        raise ValueError(
+            f"{spelling} cannot be made without arguments ({error}). Give each parameter a default."
+        ) from error
+
+
+def split_setting(text: str, models: Mapping[str, Any], task: str) -> tuple[str, str]:
+    """``method.name=value`` as the key, with the method as `models` names it, and the value."""
+    name, equals, value = text.partition("=")
+    if not equals or not name.strip():
+        raise ValueError(f"Write a parameter as NAME=VALUE, not {text!r}.")
+    owner, dot, parameter = name.strip().rpartition(".")
+    if dot and owner not in models:
+        kind = find(owner, task).__name__ if is_auto(owner) else owner
+        named = [key for key, model in models.items() if _bare(type(model).__name__) == _bare(kind)]
+        if len(named) != 1:
+            raise ValueError(f"{name} names {owner!r}, which is not among {', '.join(models)}.")
+        [owner] = named
+    return owner + dot + parameter.replace("-", "_"), value
+
+
+def _bare(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")
+
+
+def parse_value(text: str, key: str) -> Any:
+    """A Python literal, or else the text itself; for `estimator`, package.module:Class."""
+    text = text.strip()
+    if key.rpartition(".")[2] == "estimator" and ":" in text:
+        return _instance(text)
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        return _WORDS.get(text.lower(), text)
+
+
+def make_model(spelling: str, data: "Dataset", choice: Choice) -> tuple[str, Any]:
+    """The method's name and its estimator, checked against the data."""
+    import numpy as np
+
+    import ambilearn
+
+    find(spelling, data.task)
+    [(name, model)] = make_models([spelling], data.task, choice.settings, choice.seed).items()
+    unknown = np.isnan(data.Y).any(axis=1)
+    if unknown.any() and not getattr(
+        model, "accepts_unknown", getattr(model, "_accepts_unknown", False)
+    ):
+        row = int(unknown.argmax())
+        where = f"data row {row + 1}" if data.ids is None else f"id {str(data.ids[row])!r}"
+        able = [
+            key
+            for key, one in ambilearn.methods(data.task).items()
+            if getattr(one, "accepts_unknown", 0)
+        ]
+        other = f", or use --method {' or '.join(able)}" if able else ""
+        raise ValueError(f"{name} needs every label, but {where} has a blank. Fill it in{other}.")
+    if hasattr(model, "check_parameters"):
+        model.check_parameters()
+    elif hasattr(model, "_check_parameters"):
+        model._check_parameters()
+    return name, model
+
+
+def fit_all_rows(
+    name: str,
+    method: Any,
+    data: "Dataset",
+    choice: Choice,
+    *,
+    group: str | None,
+    table: bool = False,
+) -> Fitted:
+    """Fit with named labels. The model of a `table` gets an encoder, which later files may need."""
+    import pandas as pd
+    from sklearn.pipeline import Pipeline
+
+    from ..base import Task
+    from ..datasets import TableEncoder
+
+    extras = {}
+    if "groups" in inspect.signature(method.fit).parameters:
+        extras = {} if data.groups is None else {"groups": data.groups}
+    elif group is not None:
+        warnings.warn(
+            f"{name} takes no groups, so --group only keeps {group!r} out of the features.",
+            stacklevel=1,
+        )
+    model, X, Y = method, data.feature_frame if table else data.X, data.label_frame
+    if isinstance(X[0] if isinstance(X, list) else X, pd.DataFrame):
+        model = Pipeline([("table", TableEncoder()), ("method", method)])
+        X = model[0].fit_transform(X)
+    takes_classes = getattr(
+        method, "accepts_classes", getattr(method, "task", None) == Task.MULTI_INSTANCE
+    )
+    if takes_classes and Task(data.task).one_label:
+        Y = Y.idxmax(axis=1).to_numpy()
+    talks = ["verbose"] * ("verbose" in method.get_params())
+    with cluster(choice.scheduler, [method], own_tasks=True):
+        method.set_params(**dict.fromkeys(talks, True)).fit(X, Y, **extras)
+    return Fitted(name, method.set_params(**dict.fromkeys(talks, False)), model, X)

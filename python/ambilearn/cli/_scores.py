@@ -1,0 +1,43 @@
+"""The measures of folds, as tables."""
+
+from typing import TYPE_CHECKING
+
+from . import _output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def split_classes(scores: "pd.DataFrame") -> tuple["pd.DataFrame", "pd.DataFrame"]:
+    """Take out such columns as ``recall:cat``, and make a table of them with one row a label."""
+    import pandas as pd
+
+    rows: dict[str, dict[str, object]] = {}
+    taken = [name for name in scores.columns if ":" in name]
+    for name in taken:
+        measure, _, label = name.partition(":")
+        value = int(scores[name].sum()) if measure == "support" else scores[name].mean()
+        rows.setdefault(label, {"label": label})[measure] = value
+    return scores.drop(columns=taken), pd.DataFrame(rows.values())
+
+
+def show_classes(classes: "pd.DataFrame", title: str = "Each label") -> None:
+    about = "the mean over the folds where it is defined; support is the sum."
+    _output.show_rows(f"{title}: {about}", classes)
+
+
+def show_measures(scores: "pd.DataFrame", caption: str) -> None:
+    from ..metrics import MEASURES
+
+    several, rows = len(scores) > 1, []
+    for name, values in scores.items():
+        lower = name in MEASURES and MEASURES[str(name)].lower_is_better
+        spread = f" ± {values.std():.3f}" if values.count() > 1 else ""
+        rows.append([name, f"{values.mean():.3f}{spread}" + " (lower is better)" * lower])
+    _output.show_table(caption, ["measure", "mean ± std" if several else "value"], rows)
+    if "constant_coverage" in scores:
+        _output.show()
+        _output.show("candidate_coverage is the share of predictions among the row's candidates;")
+        _output.show("constant_coverage is the same for always predicting the commonest candidate.")
+        if "accuracy" not in scores:
+            _output.show("With true labels (--truth), the share that is right could be measured.")

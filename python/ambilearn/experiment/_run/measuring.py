@@ -1,0 +1,119 @@
+"""A fitted model's measures on one split. Labels are known by their columns here."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._utils.types import Array, Indices
+from ..._utils.wrappers import innermost
+from ...metrics import MEASURES, Measure
+from ...metrics._inputs import has_names
+from ...metrics._outputs import OUTPUTS
+from ...metrics._scorer import cells_of
+from .._splits import Split
+from .problem import Labels, columns_of, take
+from .scoring import OF_THE_FOLD, Scoring, needs_truth
+
+_RANKING = ("average_precision", "hamming_loss", "one_error", "coverage", "ranking_loss", "auc")
+_ONE_LABEL = ("accuracy", "disambiguation_accuracy", "candidate_coverage", "constant_coverage")
+
+
+class Measuring:
+    """Asks the model for each output once. Its predictions show whether a row has one label."""
+
+    def __init__(self, fitted: Any, X: Any, labels: Labels, split: Split) -> None:
+        self.fitted, self.labels, (self.train, self.test) = fitted, labels, split
+        self.samples = take(X, self.test)
+        predicted = OUTPUTS["predictions"](fitted, self.samples)
+        self.label_sets: bool = predicted.ndim == 2
+        self._outputs = {"predictions": self._by_column(predicted)}
+
+    def usual(self) -> dict[str, float]:
+        names = _RANKING if self.label_sets else _ONE_LABEL
+        return self.values({name: (OF_THE_FOLD | MEASURES)[name] for name in names})
+
+    def values(self, scoring: Scoring) -> dict[str, float]:
+        """What needs labels that no row of the fold has is left out."""
+        found: dict[str, float] = {}
+        for name, entry in scoring.items():
+            value = self._own(name, entry) if isinstance(entry, Measure) else self._outside(entry)
+            if isinstance(value, pd.DataFrame):
+                columns = range(len(self.labels.names))
+                value = cells_of(value.reindex(columns).set_axis(self.labels.names))
+            if value is not None:
+                named = value if isinstance(value, Mapping) else {name: value}
+                found |= {str(key): _number(one, key) for key, one in named.items()}
+        return found
+
+    def chosen(self) -> Indices | None:
+        """The column that the method chose for each training row, if it says so."""
+        chosen = getattr(innermost(self.fitted), "transduction_", None)
+        complete = chosen is not None and len(chosen) == len(self.train)
+        return columns_of(chosen, self.labels.classes) if complete else None
+
+    def _own(self, name: str, measure: Measure) -> Any:
+        rows, outputs = self.test, [self._output(kind) for kind in measure.outputs]
+        if self.label_sets:
+            return measure.function(self._label_sets(), *outputs)
+        if name == "disambiguation_accuracy":
+            rows, outputs = self.train, [self.chosen()]
+        elif name == "constant_coverage":  # the best that can be done without the features
+            commonest = np.nansum(self.labels.matrix[self.train], axis=0).argmax()
+            outputs = [np.full(len(rows), commonest)]
+        known, present = self._one_label(measure.needs_truth, rows)
+        if not known.size or outputs[0] is None:
+            return None
+        target = pd.DataFrame(present, columns=np.arange(present.shape[1]))
+        return measure.function(target, *(o if o is None else take(o, known) for o in outputs))
+
+    def _outside(self, scorer: Callable[..., Any]) -> Any:
+        """The truth is given in the terms in which the model was fitted."""
+        if self.label_sets:
+            truth = self._label_sets()
+            whole = truth if np.isnan(truth).any() else truth.astype(np.int64)
+            return scorer(self.fitted, self.samples, whole)
+        if self.labels.truth is None and not needs_truth(scorer):
+            return scorer(self.fitted, self.samples, take(self.labels.given, self.test))
+        known, present = self._one_label(True, self.test)
+        if not known.size:
+            return None
+        classes = self.labels.classes
+        if present[:, -1].any():
+            classes = np.append(classes, "" if classes.dtype.kind == "U" else classes.max() + 1)
+        return scorer(self.fitted, take(self.samples, known), classes[present.argmax(axis=1)])
+
+    def _label_sets(self) -> Array:
+        labels = self.labels
+        return (labels.matrix if labels.truth is None else labels.truth)[self.test]
+
+    def _one_label(self, true: bool, rows: Indices) -> tuple[Indices, Array]:
+        """Which rows have known labels, and those labels. A last column is for one that Y lacks."""
+        matrix = self.labels.truth if true else self.labels.matrix
+        matrix = np.empty((0, 1)) if matrix is None else matrix[rows]
+        known = np.flatnonzero(~np.isnan(matrix).all(axis=1))
+        present = matrix[known] == 1
+        return known, np.column_stack([present, ~present.any(axis=1)])
+
+    def _output(self, kind: str) -> Any:
+        if kind not in self._outputs:
+            self._outputs[kind] = self._by_column(OUTPUTS[kind](self.fitted, self.samples))
+        return self._outputs[kind]
+
+    def _by_column(self, output: Any) -> Any:
+        if output is None or self.label_sets:
+            return output if output is None else output.to_numpy()
+        if output.ndim == 1:
+            return columns_of(output, self.labels.classes)
+        numbers = np.arange(output.shape[1])
+        named = columns_of(output.columns, self.labels.classes) if has_names(output) else numbers
+        return output.set_axis(named, axis=1)
+
+
+def _number(value: Any, name: str) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        kind = type(value).__name__
+        raise ValueError(f"The scorer {name} must return one number, not {kind}.") from None

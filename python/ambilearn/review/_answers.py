@@ -1,0 +1,169 @@
+"""A fitted model's labels and confidences as a table, with one row for each sample."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from .._labels.reading import label_positions, read_assignments
+from .._utils.types import Array, Mask, MatrixLike
+from .._utils.wrappers import innermost
+from ..metrics._inputs import has_names
+from ..metrics._outputs import OUTPUTS
+
+
+def answers(
+    model: Any,
+    X: MatrixLike = None,
+    Y: MatrixLike = None,
+    *,
+    ids: MatrixLike = None,
+    separator: str = "|",
+    scores: bool = False,
+) -> pd.DataFrame:
+    """Return the table that ``ambilearn disambiguate`` or ``ambilearn predict`` writes.
+
+    Parameters
+    ----------
+    model : fitted estimator, or a pipeline or a search around one
+    X : rows or bags, optional
+        New samples. Without them, the table is about the samples that a partial-label model was
+        fitted on.
+    Y : label matrix or sequence of sets, optional
+        Each sample's candidates, to which its answer is then limited. A row of NaN allows every
+        label. Without `X`, these are the candidates given to `fit`; by default, the labels that
+        kept some confidence.
+    ids : array of shape (n_samples,), optional
+        By default the samples' numbers, from 1.
+    separator : str, default="|"
+        What stands between the labels of a sample that has several.
+    scores : bool, default=False
+        Add a column ``score:LABEL`` for each label: its probability, or else its decision value.
+
+    Returns
+    -------
+    DataFrame
+        `id` and `label`; `confidence` if the model gives one label a probability; and for the
+        training samples `runner_up`, which is blank for a lone candidate. A new sample none of
+        whose candidates the model knows keeps a lone candidate, and is otherwise blank.
+
+    Examples
+    --------
+    >>> from ambilearn.partial import PLKNN
+    >>> X, Y = [[0.0], [0.1], [5.0], [5.1]], [{"cat"}, {"cat", "dog"}, {"dog"}, {"dog"}]
+    >>> model = PLKNN(n_neighbors=1).fit(X, Y)
+    >>> answers(model, Y=Y).loc[1, ["label", "runner_up"]].tolist()
+    ['cat', 'dog']
+    >>> answers(model, [[4.0]])["label"].tolist()
+    ['dog']
+    """
+    check_is_fitted(innermost(model))
+    if X is None:
+        table, graded = _of_training_samples(innermost(model), Y)
+    else:
+        table = _predicted(model, X, separator) if Y is None else _chosen(model, X, Y)
+        kind = "confidences" if hasattr(model, "predict_proba") else "scores"
+        graded = OUTPUTS[kind](model, X) if scores else pd.DataFrame()
+    if ids is not None and np.shape(ids) != (len(table),):
+        raise ValueError(f"ids has shape {np.shape(ids)}, but there are {len(table)} samples.")
+    table.insert(0, "id", np.arange(1, len(table) + 1) if ids is None else np.asarray(ids))
+    return table.join(graded.astype(np.float64).add_prefix("score:")) if scores else table
+
+
+def _of_training_samples(method: Any, Y: MatrixLike) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if not (hasattr(method, "transduction_") and hasattr(method, "label_distributions_")):
+        raise ValueError(
+            f"{type(method).__name__} keeps no answers for its training samples (transduction_ "
+            "and label_distributions_). Pass X, or use a partial-label method."
+        )
+    classes, confidences = method.classes_, np.asarray(method.label_distributions_, np.float64)
+    candidates = confidences > 0
+    if Y is not None:
+        candidates = (
+            read_assignments(Y, len(confidences), classes=classes, allow_unknown=True)[0] != 0
+        )
+    rows, chosen = np.arange(len(candidates)), label_positions(method.transduction_, classes)
+    others = np.where(candidates, confidences, -np.inf)
+    others[rows, chosen] = -np.inf
+    runner_up = classes.astype(object)[others.argmax(axis=1)]
+    table = {
+        "label": method.transduction_,
+        "confidence": confidences[rows, chosen],
+        "runner_up": np.where(others.max(axis=1) > -np.inf, runner_up, ""),
+    }
+    return pd.DataFrame(table), pd.DataFrame(confidences, columns=classes)
+
+
+def _predicted(model: Any, X: MatrixLike, separator: str) -> pd.DataFrame:
+    output = OUTPUTS["predictions"](model, X)
+    if output.ndim == 2:
+        names = output.columns.astype(str).to_numpy()
+        return pd.DataFrame(
+            {"label": [separator.join(names[row]) for row in output.to_numpy() == 1]}
+        )
+    table = pd.DataFrame({"label": output})
+    if hasattr(model, "predict_proba"):
+        columns = label_positions(output, innermost(model).classes_)
+        table["confidence"] = model.predict_proba(X)[np.arange(len(output)), columns].astype(float)
+    return table
+
+
+def _chosen(model: Any, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
+    method = innermost(model)
+    if not hasattr(method, "disambiguate"):
+        raise ValueError(f"{type(method).__name__} cannot choose among candidates: leave out Y.")
+    if isinstance(Y, pd.DataFrame) and Y.columns.empty:  # every cell is blank
+        return _predicted(model, X, "")
+    classes = method.classes_
+    n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
+    bare = {} if has_names(Y) else {"classes": classes}
+    given, names = read_assignments(Y, n_samples, allow_unknown=True, **bare)
+    mask = _known_candidates(given, names, classes)
+    usable = mask.any(axis=1)
+    mask[~usable] = True
+    X = _as_the_method_sees(model, X)
+    labels = method.disambiguate(X, pd.DataFrame(mask, columns=classes))
+    present = given == 1
+    lone = np.where(present.sum(axis=1) == 1, names.astype(object)[present.argmax(axis=1)], "")
+    table = pd.DataFrame({"label": np.where(usable, labels.astype(object), lone)})
+    if hasattr(method, "predict_proba"):
+        chances = mask * np.maximum(method.predict_proba(X), 1e-300, dtype=np.float64)
+        chosen = chances[np.arange(len(mask)), label_positions(labels, classes)]
+        table["confidence"] = np.where(usable, chosen / chances.sum(axis=1), np.nan)
+    return table
+
+
+def _as_the_method_sees(model: Any, X: MatrixLike) -> MatrixLike:
+    if isinstance(model, Pipeline):
+        return _as_the_method_sees(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+    return _as_the_method_sees(model.best_estimator_, X) if hasattr(model, "best_estimator_") else X
+
+
+def _known_candidates(given: Array, names: Array, classes: Array) -> Mask:
+    """Match names to the model's, exactly or else whatever their case. NaN rows allow all."""
+    known = list(enumerate(map(str, classes)))
+    places = {name.casefold(): place for place, name in known}
+    places |= {name: place for place, name in known}
+    mask = np.zeros((len(given), len(classes)), dtype=bool)
+    mask[np.isnan(given).all(axis=1)] = True
+    unknown = []
+    for name, column in zip(map(str, names), (given == 1).T, strict=True):
+        if (place := places.get(name, places.get(name.casefold()))) is not None:
+            mask[:, place] |= column
+        elif column.any():
+            unknown.append(name)
+    if not mask.any():
+        raise ValueError(
+            f"No candidate is among the model's labels, such as {classes.tolist()[0]!r}. "
+            "Check --labels and --label-separator."
+        )
+    if unknown:
+        warnings.warn(
+            f"The model has never seen {', '.join(map(repr, unknown[:10]))}, so it chooses among "
+            f"the other candidates; {np.count_nonzero(~mask.any(axis=1))} rows have no other.",
+            stacklevel=4,
+        )
+    return mask
