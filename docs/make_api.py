@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import ambilearn
 
 PAGE = Path(__file__).with_name("api.md")
-MODULES = ["partial", "multilabel", "miml", "datasets", "metrics", "experiment", "ops"]
+MODULES = ["partial", "multilabel", "miml", "datasets", "metrics", "experiment", "base", "ops"]
 INTRODUCTION = """\
 # API reference
 
@@ -24,7 +25,7 @@ DataFrame's columns become `classes_`) or a sequence of sets.
 
 
 def page() -> str:
-    modules = [ambilearn, *(getattr(ambilearn, name) for name in MODULES)]
+    modules = [ambilearn, *(import_module(f"ambilearn.{name}") for name in MODULES)]
     return "\n".join([INTRODUCTION, *(line for module in modules for line in _section(module))])
 
 
@@ -61,7 +62,7 @@ def _offers(member: Any) -> str:
     """The methods and properties that ambilearn itself gives a class."""
     if not isinstance(member, type):
         return ""
-    holder = member() if hasattr(member, "fit") else member  # some depend on the parameters
+    holder = member() if hasattr(member, "get_params") else member  # some depend on the parameters
     names = {
         name
         for base in member.__mro__

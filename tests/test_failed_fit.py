@@ -17,19 +17,13 @@ def interrupt(*arguments):
 
 
 @pytest.mark.parametrize(
-    ("kind", "X", "step"),
-    [
-        (PLSRD, ROWS[:, 0], "_fit"),
-        (MLKNN, ROWS[:, 0], "_fit"),
-        (MIMLSVM, ROWS, "_fit"),
-        (SubCod, ROWS, "_fit_classifier"),
-    ],
+    ("kind", "X"), [(PLSRD, ROWS[:, 0]), (MLKNN, ROWS[:, 0]), (MIMLSVM, ROWS), (SubCod, ROWS)]
 )
-def test_an_interrupted_fit_changes_nothing(monkeypatch, kind, X, step):
+def test_an_interrupted_fit_changes_nothing(monkeypatch, kind, X):
     Y = np.eye(2)[CLASSES]
     fresh, fitted = kind(), kind().fit(X, Y)
     expected = fitted.decision_function(X)
-    monkeypatch.setattr(kind, step, interrupt)
+    monkeypatch.setattr(kind, "_fit", interrupt)
     for model in fresh, fitted:
         with pytest.raises(KeyboardInterrupt):
             model.fit(5 * X + 1, 1 - Y)

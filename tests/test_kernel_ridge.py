@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from ambilearn._blocks.ridge import ExactRidge, KernelModel, NystromRidge
+from ambilearn._blocks.ridge import NystromRidge
+from ambilearn.ops import KernelRidge
+from ambilearn.ops._kernel_ridge import ExactRidge, KernelModel
 
 RNG = np.random.default_rng(0)
 X, NEW, TARGETS = RNG.normal(size=(250, 6)), RNG.normal(size=(9, 6)), RNG.random((250, 3))
@@ -57,3 +60,15 @@ def test_nystrom_equals_ridge_on_scikit_learns_features():
 def test_a_model_whose_parts_do_not_fit_is_refused():
     with pytest.raises(ValueError, match=r"KernelModel\.weights has shape"):
         KernelModel(X, 0.2, TARGETS[1:], np.zeros(3))
+
+
+def test_the_public_ridge_fits_and_holds_out():
+    ridge = KernelRidge(X, bandwidth=0.2**-0.5 / pdist(X).mean())
+    weights, bias = bordered_solution(X, TARGETS)
+    assert_allclose(ridge.fit(TARGETS).predict(NEW), rbf_kernel(NEW, X, gamma=0.2) @ weights + bias)
+    weights, bias = bordered_solution(X[1:], TARGETS[1:])
+    assert_allclose(
+        ridge.held_out(TARGETS)[:1], rbf_kernel(X[:1], X[1:], gamma=0.2) @ weights + bias
+    )
+    with pytest.raises(ValueError, match="targets has 249 rows, but X has 250"):
+        ridge.fit(TARGETS[1:])

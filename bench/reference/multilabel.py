@@ -11,8 +11,8 @@ from sklearn.metrics import euclidean_distances
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from ambilearn._blocks.ridge import ExactRidge, kernel_gamma
 from ambilearn._utils.types import Floats
+from ambilearn.ops._kernel_ridge import ExactRidge, kernel_gamma
 
 
 def kmeans(X: Floats, count: int, seed: int) -> float:

@@ -3,6 +3,7 @@
 Run it after adding a method or raising the format version. It never replaces a file.
 """
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from ambilearn import _registry, datasets, load_model, miml, multilabel, partial, save_model
 from ambilearn._persistence import FORMAT_VERSION
+from ambilearn._persistence.schema import describe
 from tests.model_file.examples import data_for, fitted
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -33,7 +35,7 @@ def examples():
     yield "plknn-approximate", lambda: partial.PLKNN(mode="approximate").fit(X, Y)
     yield (
         "lift-sparse",
-        lambda: multilabel.LIFT(scaling="unit").fit(X * (X > np.quantile(X, 0.9)), Y),
+        lambda: multilabel.LIFT(scaling="unit").fit(X * (np.quantile(X, 0.9) < X), Y),
     )
     yield "insdif-mimlknn", lambda: multilabel.InsDif(miml.MIMLKNN()).fit(X, Y)
     yield "m3miml-linear", lambda: miml.M3MIML(kernel="linear").fit(bags, bag_labels)
@@ -85,6 +87,8 @@ def other_outputs(name, model, rows):
 def main():
     folder = FIXTURES / f"v{FORMAT_VERSION}"
     folder.mkdir(parents=True, exist_ok=True)
+    if not (snapshot := folder / "schema.json").exists():
+        snapshot.write_text(json.dumps(describe(), indent=1) + "\n")
     rows = data_for("partial")[0][:12] + 0.25
     for name, fit in examples():
         if not (path := folder / f"{name}.model").exists():

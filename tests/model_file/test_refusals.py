@@ -11,8 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ambilearn import load_model, save_model
+from ambilearn.miml import MIMLKNN
 from ambilearn.partial import PLSRD
 from tests.model_file.examples import data_for, fitted
+from tests.model_file.make_fixtures import FIXTURES
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(["", "0", "3", "PLSRD", "Scaler"]),
@@ -31,8 +33,8 @@ JSON = st.recursive(
 class Saved:
     """A saved model whose parts can be changed, and sealed again as the docs describe."""
 
-    def __init__(self, path):
-        save_model(fitted(PLSRD), path)
+    def __init__(self, path, model=None):
+        save_model(model or fitted(PLSRD), path)
         self.path, self.bytes = path, path.read_bytes()
 
     def load(self, data):
@@ -98,12 +100,49 @@ def test_any_sealed_content_gives_a_model_or_a_value_error(saved, data, value):
         assert hasattr(saved.load_parts(content, members), "get_params")
 
 
-def test_a_parameter_added_since_takes_its_default(saved):
+def test_a_parameter_added_since_takes_its_default(saved, tmp_path):
+    bags, Y = data_for("miml")
+    model = MIMLKNN(n_neighbors=1).fit(bags, Y)  # prediction reads this parameter
+    other = Saved(tmp_path / "model", model)
+    content, members = other.parts()
+    del content["model"]["estimator"][1]["n_neighbors"]
+    found = other.load_parts(content, members).decision_function(bags)
+    assert not np.array_equal(found, model.decision_function(bags))
+    np.testing.assert_array_equal(found, model.set_params(n_neighbors=10).decision_function(bags))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("model_", ..., "PLSRD.model_ is absent, but must be KernelModel"),
+        ("classes_", "cat", "PLSRD.classes_ is text, but must be array"),
+        ("depth_", 3, "'depth_' is not a fitted attribute of PLSRD"),
+        ("n_features_in_", 10**9, "features or its classes do not fit"),
+    ],
+)
+def test_attributes_must_be_as_declared(saved, name, value, message):
     content, members = saved.parts()
-    del content["model"]["estimator"][1]["ridge"]
-    model, X = saved.load_parts(content, members), data_for("partial")[0]
-    assert model.ridge == PLSRD().ridge
-    np.testing.assert_array_equal(model.predict(X), fitted(PLSRD).predict(X))
+    attributes = content["model"]["estimator"][2]
+    attributes[name] = value
+    if value is ...:
+        del attributes[name]
+    with pytest.raises(ValueError, match=message):
+        saved.load_parts(content, members)
+
+
+def test_parts_that_do_not_fit_each_other_are_refused_on_loading(saved):
+    content, members = saved.parts()
+    name = content["model"]["estimator"][2]["classes_"]["array"]
+    with pytest.raises(ValueError, match="does not hold a valid model"):
+        saved.load_parts(content, members | {f"{name}.npy": npy(np.array(["a", "b"]))})
+
+
+def test_attributes_that_a_user_added_to_a_format_1_model_are_kept(saved):
+    with zipfile.ZipFile(FIXTURES / "v1" / "plsrd.model") as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    content = json.loads(members.pop("model.json"))
+    content["model"]["estimator"][2]["trained_by_"] = "nightly job"
+    assert saved.load_parts(content, members).trained_by_ == "nightly job"
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
@@ -118,10 +157,12 @@ def test_a_newer_file_asks_for_an_upgrade(saved):
 def test_only_ambilearns_classes_and_fitted_attributes_can_be_named(saved):
     content, members = saved.parts()
     with pytest.raises(ValueError, match="no class 'SVC'"):
-        saved.load_parts(content | {"model": {"estimator": ["SVC", {}, {}]}}, members)
-    for name in ("predict", "__class__", "_score_rows"):
+        saved.load_parts(content | {"model": {"estimator": ["SVC", {}, {}, {}]}}, members)
+    for name in ("predict", "__class__", "_decide"):
         with pytest.raises(ValueError, match="not a fitted attribute"):
-            saved.load_parts(content | {"model": {"estimator": ["PLSRD", {}, {name: 1}]}}, members)
+            saved.load_parts(
+                content | {"model": {"estimator": ["PLSRD", {}, {}, {name: 1}]}}, members
+            )
 
 
 def test_pickles_are_not_opened(saved):

@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ambilearn import _registry, load_model, save_model
 from ambilearn._persistence import archive as _archive
+from ambilearn._persistence.schema import ESTIMATORS
 from ambilearn.partial import PLECOC, PLSRD
 from tests.model_file.examples import data_for, fitted
 
@@ -23,6 +24,8 @@ def test_every_method_predicts_the_same_after_a_round_trip(name, tmp_path):
     rows = data_for(model.task)[0]
     assert type(loaded) is type(model)
     assert vars(loaded).keys() == vars(model).keys()
+    declared = {*ESTIMATORS[type(model).__name__].attributes, *model.get_params()}
+    assert set(vars(model)) <= declared
     assert loaded.get_params() == model.get_params()
     for output in ("predict", "decision_function", "predict_proba"):
         if hasattr(model, output):
@@ -103,3 +106,9 @@ def test_saving_again_keeps_a_link_and_the_permissions(tmp_path):
     assert link.is_symlink()
     assert path.stat().st_mode & 0o777 == 0o600
     assert isinstance(load_model(path), PLSRD)
+
+
+def test_metadata_comes_back(tmp_path):
+    save_model(fitted(PLSRD), tmp_path / "model", metadata={"site": "fen", "years": [2024, 2025]})
+    model, metadata = load_model(tmp_path / "model", return_metadata=True)
+    assert (type(model), metadata) == (PLSRD, {"site": "fen", "years": [2024, 2025]})

@@ -8,7 +8,7 @@ from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score, roc_auc_score
 
-from ambilearn._blocks.linear import best_threshold
+from ambilearn._blocks.calibration import best_threshold
 from ambilearn.multilabel import EMC
 from ambilearn.multilabel._emc.completion import LabelCoupling
 from ambilearn.multilabel._emc.experts import Experts, infer

@@ -14,9 +14,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, minmax_scale
 from sklearn.svm import SVC
 
-from ambilearn._blocks.scaling.dense import Scaler
+from ambilearn._blocks.calibration import platt
+from ambilearn._blocks.scaling import fit_scaler
 from ambilearn.multilabel import LIFT
-from ambilearn.multilabel._lift.label import cluster_count, platt
+from ambilearn.multilabel._lift.label import cluster_count
 
 
 class NearestRow(ClassifierMixin, BaseEstimator):
@@ -108,7 +109,7 @@ def test_mostly_zero_rows_have_the_distances_of_dense_ones(scaling):
     X[:, 0], X[:, 1] = 0.1, 0
     Y = random.random((80, 2)) < 0.4
     model = LIFT(cluster_ratio=1e-6, scaling=scaling, random_state=0)
-    rows = Scaler.fit(X, scaling).transform(X)
+    rows = fit_scaler(X, scaling).transform(X)
     expected = cdist(rows, [rows[Y[:, 0]].mean(axis=0), rows[~Y[:, 0]].mean(axis=0)])
     for form in (np.asarray, sparse.csr_array):
         assert model.fit(form(X), Y).sparse_

@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from ambilearn import load_model, multilabel, save_model
+from ambilearn._blocks import rows as _base
 from ambilearn._utils import memory as _memory
-from ambilearn.base import _multilabel as _base
 
 
 @pytest.fixture(params=multilabel.__all__)

@@ -5,7 +5,7 @@ from sklearn.datasets import load_digits
 
 from ambilearn import datasets
 from ambilearn._blocks import mode as _mode
-from ambilearn._blocks.neighbors import find_neighbors
+from ambilearn._blocks.neighbors import NeighborIndex
 from ambilearn.ops._neighbors import nearest_neighbors
 from ambilearn.partial import PLSRD
 
@@ -14,7 +14,9 @@ CANDIDATES = np.asarray(datasets.make_candidates(TRUTH, p=0.7, r=3, random_state
 
 
 def approximate(X, Z=None, count=10):
-    return find_neighbors(X, Z, n_neighbors=count, mode="approximate", random_state=0)
+    index = NeighborIndex.fit(X if Z is None else Z, count, "approximate")
+    assert index.cells is not None
+    return index.find(None if Z is None else X)
 
 
 @pytest.mark.parametrize("offset", [0, 1e9])

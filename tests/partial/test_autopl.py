@@ -16,7 +16,7 @@ from ambilearn.partial import AutoPL
 from ambilearn.partial._autopl import estimator as _autopl
 from ambilearn.partial._autopl.blend import fit_weights
 from ambilearn.partial._autopl.forest import Forest
-from ambilearn.partial._autopl.learners import SoftmaxModel
+from ambilearn.partial._autopl.learners import fit_softmax
 
 
 def ambiguous(y, **protocol):
@@ -128,7 +128,7 @@ def test_softmax_model_is_logistic_regression():
     expected = (
         LogisticRegression(fit_intercept=False, tol=1e-8).fit(lifted, y).predict_proba(lifted)
     )
-    np.testing.assert_allclose(SoftmaxModel.fit(X, np.eye(3)[y], 0).predict(X), expected, atol=1e-3)
+    np.testing.assert_allclose(fit_softmax(X, np.eye(3)[y], 0).predict(X), expected, atol=1e-3)
 
 
 @pytest.fixture(scope="module")

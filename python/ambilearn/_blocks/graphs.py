@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.types import Floats, Indices, Mask
+from .._utils.types import Floats, Indices
 
 
 def as_graph(indices: Indices, weights: Floats, n_columns: int | None = None) -> Any:
@@ -20,11 +20,6 @@ def sum_to_one(weights: Floats, otherwise: Floats | float = 0.0) -> Floats:
     """Scale each row of non-negative weights to sum 1; a row of zeros becomes `otherwise`."""
     totals = weights.sum(axis=1, keepdims=True)
     return np.where(totals > 0, weights / np.where(totals > 0, totals, 1), otherwise)
-
-
-def among_candidates(weights: Floats, candidates: Mask) -> Floats:
-    """Turn non-negative weights into confidences; uniform where no candidate has any."""
-    return sum_to_one(weights * candidates, candidates / candidates.sum(axis=1, keepdims=True))
 
 
 def normalized_affinity(graph: Any) -> Any:

@@ -1,32 +1,33 @@
-"""Linear algebra and thresholds that the embedding methods share."""
+"""Linear models, and the linear algebra that fits them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy import special
 
 from .._utils.memory import require_memory
 from .._utils.state import State
-from .._utils.types import Floats, Mask
-from ..base._multilabel import row_blocks
-
-# The score of a label that is absent from, or present in, every training row.
-CERTAIN = 30.0
+from .._utils.types import Floats
+from .rows import row_blocks
 
 
 @dataclass(frozen=True)
-class LinearMap(State):
-    """``(x - center) @ weights + bias``."""
+class LinearModel(State):
+    """``(x - center) @ weights + bias``; with `softmax`, turned into probabilities."""
 
-    center: Floats
     weights: Floats
     bias: Floats
+    center: Floats | None = None
+    softmax: bool = False
 
     def __post_init__(self) -> None:
-        self._check_shapes(center="inputs", weights="inputs outputs", bias="outputs")
+        self._check_shapes(weights="inputs outputs", bias="outputs", center="inputs")
 
-    def __call__(self, rows: Floats) -> Floats:
-        outputs: Floats = (rows - self.center) @ self.weights + self.bias
-        return outputs
+    def predict(self, X: Any) -> Floats:
+        """Return one column for each output."""
+        outputs: Floats = (X if self.center is None else X - self.center) @ self.weights + self.bias
+        return special.softmax(outputs, axis=1) if self.softmax else outputs
 
 
 def cross_product(left: Floats, right: Floats | None = None) -> Floats:
@@ -61,39 +62,3 @@ def center_columns(matrix: Floats) -> Floats:
     means: Floats = matrix.mean(axis=0, dtype=np.float64)
     matrix -= means
     return means
-
-
-def label_rates(labels: Floats) -> Floats:
-    """Each label's share of ones among its known entries; 0 if it has none."""
-    rates: Floats = (labels == 1).sum(axis=0) / np.maximum((~np.isnan(labels)).sum(axis=0), 1)
-    return rates
-
-
-def centered_labels(labels: Floats) -> Floats:
-    """Subtract each label's rate; an unknown entry becomes 0."""
-    return np.nan_to_num(labels - label_rates(labels).astype(labels.dtype), copy=False)
-
-
-def varying_labels(labels: Floats) -> Mask:
-    """Which labels have both a 0 and a 1."""
-    varying: Mask = (labels == 0).any(axis=0) & (labels == 1).any(axis=0)
-    return varying
-
-
-def constant_scores(labels: Floats) -> Floats:
-    """The score of each label, supposing that it does not vary."""
-    return np.where((labels == 1).any(axis=0), CERTAIN, -CERTAIN)
-
-
-def best_threshold(scores: Floats, labels: Floats) -> float:
-    """The one cut for all labels that gives the highest F1 over the known entries."""
-    known = ~np.isnan(labels)
-    positives = np.sort(scores[labels == 1]).astype(np.float64)
-    if not positives.size:
-        return 0.0
-    # The best cut lies just below a positive.
-    ordered = np.sort(scores[known]).astype(np.float64)
-    below = np.searchsorted(ordered, positives)
-    found = len(positives) - np.searchsorted(positives, positives)
-    best = below[np.argmax(found / (len(positives) + len(ordered) - below))]
-    return float((ordered[best] + ordered[best - 1]) / 2 if best else ordered[0] - 1e-3)

@@ -1,76 +1,91 @@
-"""Each row's neighbours, exactly or from an index that looks at a small share of the rows."""
+"""Each row's neighbours: exactly, or from the few k-means cells that lie nearest to it."""
 
 import math
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import gen_batches
+from sklearn.utils import check_random_state
 
-from .._utils.extras import require
-from .._utils.seeding import draw_seed
-from .._utils.types import Floats, Indices, Seed
+from .._utils.progress import Report
+from .._utils.state import State
+from .._utils.types import Floats, Indices, Seed, is_sparse
+from ..ops._checks import check_count
+from ..ops._kmeans import kmeans
 from ..ops._neighbors import Neighbors, nearest_neighbors
+from .rows import dense_rows, draw
 
-# Building an index costs about as much as this many exact queries.
-_FEWEST_QUERIES = 8192
 # m rows go into 2 sqrt(m) cells, of which a query searches this many.
 _PROBED_CELLS = 12
-_QUERY_BLOCK = 8192
+_SAMPLED_ROWS_A_CELL = 32
 
 
-def find_neighbors(
-    X: Floats, Z: Floats | None = None, *, n_neighbors: int, mode: str, random_state: Seed
-) -> Neighbors:
-    """Find the rows of Z nearest to each row of X, or without Z the nearest other rows of X."""
-    references = X if Z is None else Z
-    n_cells = round(2 * math.sqrt(len(references)))
-    probed_rows = _PROBED_CELLS * len(references) / n_cells
-    few_queries = Z is not None and len(X) < _FEWEST_QUERIES
-    if mode == "exact" or few_queries or probed_rows < max(4 * n_neighbors, 128):
-        return nearest_neighbors(X, Z, n_neighbors=n_neighbors)
+@dataclass(frozen=True)
+class NeighborIndex(State):
+    """Training rows, and how to find the nearest. An answer never depends on the other queries."""
 
-    count = n_neighbors + (Z is None)
-    indices, distances = _search_cells(X, references, count, n_cells, random_state)
-    # Sparsely filled cells may hold too few rows.
-    if (short := (indices < 0).any(axis=1)).any():
-        indices[short], distances[short] = nearest_neighbors(
-            X[short], references, n_neighbors=count
-        )
-    if Z is not None:
-        return Neighbors(indices, distances)
-    # A row with many copies may be missing from its own list, which then loses its last entry.
-    others = indices != np.arange(len(X))[:, None]
-    others[others.all(axis=1), -1] = False
-    return Neighbors(indices[others].reshape(len(X), -1), distances[others].reshape(len(X), -1))
+    rows: Any
+    n_neighbors: int
+    centers: Floats | None = None
+    cells: Indices | None = None
+
+    def __post_init__(self) -> None:
+        self._check_shapes(rows="rows features", centers="cells features", cells="rows")
+        check_count(self.n_neighbors, "n_neighbors")
+
+    @classmethod
+    def fit(cls, rows: Any, n_neighbors: int, mode: str = "exact", seed: Seed = 0) -> Self:
+        """Cells are made in the mode "approximate" only, and only where they can save work.
+
+        Sparse rows are always searched exactly: their centres would be dense, and no guide.
+        """
+        n_cells = round(2 * math.sqrt(rows.shape[0]))
+        probed_rows = _PROBED_CELLS * rows.shape[0] / n_cells
+        if mode == "exact" or is_sparse(rows) or probed_rows < max(4 * n_neighbors, 128):
+            return cls(rows, n_neighbors)
+        random = check_random_state(seed)
+        sample = rows[draw(len(rows), _SAMPLED_ROWS_A_CELL * n_cells, random)]
+        centers = kmeans(sample, n_cells, tol=0.02, random_state=random).centers.astype(rows.dtype)
+        cells = nearest_neighbors(rows, centers, n_neighbors=1).indices[:, 0]
+        return cls(rows, n_neighbors, centers, cells.astype(np.int32))
+
+    def find(self, X: Any = None, report: Report | None = None) -> Neighbors:
+        """Return the neighbours of X, or of the training rows, each without itself."""
+        if self.centers is None or self.cells is None:
+            rows, references = (self.rows, None) if X is None else (X, self.rows)
+            return nearest_neighbors(rows, references, n_neighbors=self.n_neighbors, report=report)
+        queries, count = self.rows if X is None else dense_rows(X), self.n_neighbors + (X is None)
+        probes = nearest_neighbors(queries, self.centers, n_neighbors=_PROBED_CELLS).indices
+        indices, distances = _search_cells(queries, probes, self.rows, self.cells, count)
+        if (short := (indices < 0).any(axis=1)).any():  # its cells hold too few rows
+            found = nearest_neighbors(queries[short], self.rows, n_neighbors=count)
+            indices[short], distances[short] = found
+        if X is not None:
+            return Neighbors(indices, distances)
+        # A row with many copies may be missing from its own list, which then loses its last entry.
+        others = indices != np.arange(len(indices))[:, None]
+        others[others.all(axis=1), -1] = False
+        return Neighbors(*(part[others].reshape(len(others), -1) for part in (indices, distances)))
 
 
-def _search_cells(
-    X: Floats, Z: Floats, count: int, n_cells: int, random_state: Seed
-) -> tuple[Indices, Floats]:
-    # Inverted lists, because Faiss's graph indexes depend on the order in which threads finish.
-    faiss: Any = require("faiss", extra="large", purpose='mode="approximate"')
-    centre = Z.mean(axis=0, dtype=np.float64).astype(Z.dtype)
-    size = float((Z.max(axis=0) - Z.min(axis=0)).max()) or 1.0
+def _search_cells(X: Floats, probes: Indices, Z: Floats, cells: Indices, count: int) -> Neighbors:
+    """Search each cell once, for all the queries that probe it, and keep each query's best."""
+    best = Neighbors(np.full((len(X), count), -1), np.full((len(X), count), np.inf))
+    members, visitors = _grouped(cells), _grouped(probes.ravel())
+    for cell in sorted(members.keys() & visitors.keys()):
+        asking = visitors[cell] // probes.shape[1]
+        found = nearest_neighbors(X[asking], Z[members[cell]], n_neighbors=count)
+        gains = found.distances[:, 0] < best.distances[asking, -1]
+        asking = asking[gains]
+        indices = np.hstack([best.indices[asking], members[cell][found.indices[gains]]])
+        distances = np.hstack([best.distances[asking], found.distances[gains]])
+        order = np.argsort(distances, axis=1, kind="stable")[:, :count]
+        best.indices[asking] = np.take_along_axis(indices, order, axis=1)
+        best.distances[asking] = np.take_along_axis(distances, order, axis=1)
+    return best
 
-    def single(rows: Floats) -> Floats:
-        return np.asarray((rows - centre) / size, np.float32)
 
-    references = single(Z)
-    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(Z.shape[1]), Z.shape[1], n_cells)
-    index.cp.seed = draw_seed(random_state)
-    index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 32
-    index.nprobe = _PROBED_CELLS
-    index.train(references)
-    index.add(references)
-
-    queries = references if X is Z else single(X)
-    gaps, cells = index.quantizer.search(queries, _PROBED_CELLS)
-    # Queries from one cell read the same lists, which then stay in cache.
-    order = np.argsort(cells[:, 0], kind="stable")
-    indices, squares = np.empty((len(X), count), np.int64), np.empty((len(X), count))
-    for block in gen_batches(len(X), _QUERY_BLOCK):
-        rows = order[block]
-        squares[rows], indices[rows] = index.search_preassigned(
-            queries[rows], count, cells[rows], gaps[rows]
-        )
-    return indices, size * np.sqrt(squares)
+def _grouped(cells: Indices) -> dict[int, Indices]:
+    order = np.argsort(cells, kind="stable")
+    names, starts = np.unique(cells[order], return_index=True)
+    return dict(zip(names.tolist(), np.split(order, starts[1:]), strict=True))

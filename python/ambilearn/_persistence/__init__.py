@@ -6,13 +6,17 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from .. import __version__
-from .archive import FORMAT_VERSION, read_archive, write_archive
+from .archive import read_archive, write_archive
+from .schema import FORMAT_VERSION
+from .upgrades import upgrade
 from .values import Decoder, Encoder, is_model
 
-__all__ = ["FORMAT_VERSION", "load_model", "read_model", "save_model", "write_model"]
+__all__ = ["FORMAT_VERSION", "load_model", "save_model"]
 
 
-def save_model(model: Any, path: str | os.PathLike[str]) -> None:
+def save_model(
+    model: Any, path: str | os.PathLike[str], *, metadata: dict[str, Any] | None = None
+) -> None:
     """Write a fitted model to a file that every later release can open.
 
     The write is atomic: if it is interrupted, an older file at `path` stays whole.
@@ -23,21 +27,34 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
         A fitted ambilearn estimator, or a `Pipeline` whose steps are all ambilearn's.
     path : path-like
         Used as it is; no suffix is added.
+    metadata : dict, optional
+        Your own notes to keep with the model: text, numbers, arrays, and lists or dicts of those.
 
     Raises
     ------
     ValueError
         If the model is not fitted, or holds a learner from elsewhere. Use `joblib.dump` for that.
     """
-    write_model(model, path, {})
+    if is_model(model):
+        check_is_fitted(model)
+    encoder = Encoder()
+    content = {
+        "model": encoder.encode(model, "model"),
+        "metadata": encoder.encode(dict(metadata or {}), "metadata"),
+    }
+    if not is_model(model):
+        raise ValueError(f"model must be a fitted estimator, not {type(model).__name__}.")
+    write_archive(path, content, encoder.arrays)
 
 
-def load_model(path: str | os.PathLike[str]) -> Any:
+def load_model(path: str | os.PathLike[str], *, return_metadata: bool = False) -> Any:
     """Read a model that `save_model` or ``ambilearn fit`` wrote. No code in the file is run.
 
     Parameters
     ----------
     path : path-like
+    return_metadata : bool, default=False
+        Return the pair of the model and the `metadata` that it was saved with.
 
     Returns
     -------
@@ -50,26 +67,12 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     ValueError
         If the file is no model file, is truncated or altered, or comes from a newer release.
     """
-    return read_model(path)[0]
-
-
-def write_model(model: Any, path: str | os.PathLike[str], table: dict[str, Any]) -> None:
-    """Save `model` with `table`, the command line's record of how the training data was read."""
-    encoder = Encoder()
-    content = {"model": encoder.encode(model, "model"), "table": encoder.encode(table, "table")}
-    if not is_model(model):
-        raise ValueError(f"model must be a fitted estimator, not {type(model).__name__}.")
-    check_is_fitted(model)
-    write_archive(path, content, encoder.arrays)
-
-
-def read_model(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any]]:
-    """Return what `write_model` was given."""
     content, arrays = read_archive(path)
     decoder = Decoder(arrays)
     try:
-        model, table = decoder.decode(content["model"]), decoder.decode(content["table"])
-        if not is_model(model) or not isinstance(table, dict):
+        current = upgrade(content)
+        model, metadata = decoder.decode(current["model"]), decoder.decode(current["metadata"])
+        if not is_model(model) or not isinstance(metadata, dict):
             raise ValueError("it holds no estimator")
         check_is_fitted(model)
     # The constructors that check the parts may meet any value, and so raise any error.
@@ -84,4 +87,4 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any]]:
         raise ValueError(
             f"{path} does not hold a valid model: {str(error).rstrip('.')}.{advice}"
         ) from error
-    return model, table
+    return (model, metadata) if return_metadata else model

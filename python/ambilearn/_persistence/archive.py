@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import operator
 import os
 import warnings
 from collections.abc import Iterator
@@ -15,8 +16,8 @@ from numpy.lib import format as npy
 from .. import __version__
 from .._utils.atomic import write_atomically
 from .._utils.types import Array
+from .schema import FORMAT_VERSION
 
-FORMAT_VERSION = 1
 MAX_AXIS = 2**31 - 1
 ARRAY_KINDS = "biufU"
 _FORMAT = "ambilearn model"
@@ -54,7 +55,7 @@ def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str
             if sum(max(member.file_size, member.compress_size) for member in members) > size:
                 raise ValueError(f"it claims to hold more than its {size} bytes")
             content = json.loads(archive.read(_CONTENT))
-            if content["format"] != _FORMAT or content["version"] < 1:
+            if content["format"] != _FORMAT or operator.index(content["version"]) < 1:
                 raise ValueError("its format is unknown")
         if content["version"] > FORMAT_VERSION:
             raise ValueError(

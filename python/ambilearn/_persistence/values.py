@@ -6,20 +6,18 @@ an object with one key, which names its kind: ``{"tuple": [1, 2]}``.
 
 import dataclasses
 import math
-import sys
-from collections.abc import Iterator
-from functools import cache
+import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from .. import _registry, datasets  # noqa: F401 (importing datasets defines TableEncoder)
-from .._utils.state import State
 from .._utils.types import Array
+from ..base._model import Learner
 from .archive import ARRAY_KINDS, MAX_AXIS
+from .schema import ESTIMATORS, STATES, check_attributes
 
 _SPARSE_TYPES = {
     kind.__name__: kind
@@ -27,34 +25,12 @@ _SPARSE_TYPES = {
 }
 
 
-def _subclasses(base: Any) -> Iterator[type]:
-    for subclass in base.__subclasses__():
-        yield subclass
-        yield from _subclasses(subclass)
-
-
-@cache
-def own_classes(base: type) -> dict[str, Any]:
-    """The only classes that a file can name. The names hold no module, so classes may move."""
-    _registry.methods()
-    found: dict[str, type] = {}
-    for kind in _subclasses(base):
-        name = kind.__name__
-        if (
-            kind.__module__.startswith("ambilearn.")
-            and getattr(sys.modules[kind.__module__], name, None) is kind
-            and found.setdefault(name, kind) is not kind
-        ):
-            raise TypeError(f"Model files need distinct class names, but two are called {name}.")
-    return found
-
-
-def _is_own(value: Any, base: type) -> bool:
-    return own_classes(base).get(type(value).__name__) is type(value)
+_STATE_NAMES = {kind: name for name, kind in STATES.items()}
+_ESTIMATOR_NAMES = {stored.kind: name for name, stored in ESTIMATORS.items()}
 
 
 def is_model(value: Any) -> bool:
-    return type(value) is Pipeline or _is_own(value, BaseEstimator)
+    return type(value) is Pipeline or type(value) in _ESTIMATOR_NAMES
 
 
 def _is_fitted_attribute(kind: type, name: str) -> bool:
@@ -96,24 +72,31 @@ class Encoder:
             return {"sparse": [type(matrix).__name__, list(map(int, matrix.shape)), parts]}
         if kind is Pipeline:
             return {"pipeline": [[name, self.encode(step, name)] for name, step in value.steps]}
-        if _is_own(value, State):
+        if kind in _STATE_NAMES:
             names = [field.name for field in dataclasses.fields(value) if field.init]
-            return {"state": [kind.__name__, self._attributes(value, names, where)]}
-        if _is_own(value, BaseEstimator):
-            parameters = list(value.get_params(deep=False))
-            fitted = [
-                name
-                for name in vars(value)
-                if _is_fitted_attribute(kind, name) and name != "_metadata_request"
-            ]
-            groups = [self._attributes(value, names, where) for names in (parameters, fitted)]
-            return {"estimator": [kind.__name__, *groups]}
+            return {"state": [_STATE_NAMES[kind], self._attributes(value, names, where)]}
+        if kind in _ESTIMATOR_NAMES:
+            return {"estimator": self._estimator(value, _ESTIMATOR_NAMES[kind], where)}
         raise ValueError(
             f"{where} is a {kind.__name__}, which a model file cannot hold: it takes only "
             "ambilearn's estimators with their default learners. Save this model with joblib.dump."
         )
 
-    def _attributes(self, owner: Any, names: list[str], where: str) -> dict[str, Any]:
+    def _estimator(self, model: Any, name: str, where: str) -> list[Any]:
+        own = [key for key in ESTIMATORS[name].attributes if key in vars(model)]
+        added = [
+            key
+            for key in vars(model)
+            if _is_fitted_attribute(type(model), key) and key not in [*own, "_metadata_request"]
+        ]
+        parts = [
+            self._attributes(model, keys, where) for keys in (model.get_params(False), own, added)
+        ]
+        if own:
+            check_attributes(name, parts[1])
+        return [name, *parts]
+
+    def _attributes(self, owner: Any, names: Iterable[str], where: str) -> dict[str, Any]:
         return {name: self.encode(getattr(owner, name), f"{where}.{name}") for name in names}
 
     def _keep(self, array: Array) -> str:
@@ -151,9 +134,9 @@ class Decoder:
             case {"pipeline": list(steps)}:
                 return Pipeline([(name, step) for name, step in self.decode(steps)])
             case {"state": [str(name), dict(fields)]}:
-                return _class_named(name, State)(**self._values(fields))
-            case {"estimator": [str(name), dict(parameters), dict(fitted)]}:
-                return self._estimator(_class_named(name, BaseEstimator), parameters, fitted)
+                return _named(name, STATES)(**self._values(fields))
+            case {"estimator": [str(name), dict(parameters), dict(own), dict(added)]}:
+                return self._estimator(name, parameters, own, added)
         raise ValueError(f"it has an unknown entry, {tree!r:.60}")
 
     def _values(self, trees: dict[str, Any]) -> dict[str, Any]:
@@ -170,16 +153,32 @@ class Decoder:
         matrix.check_format(full_check=True)
         return matrix
 
-    def _estimator(self, kind: Any, parameters: dict[str, Any], fitted: dict[str, Any]) -> Any:
+    def _estimator(
+        self, name: str, parameters: dict[str, Any], own: dict[str, Any], added: dict[str, Any]
+    ) -> Any:
+        kind = _named(name, ESTIMATORS).kind
         model = kind(**self._values(parameters))  # a parameter added since takes its default
-        for name, value in self._values(fitted).items():
-            if not _is_fitted_attribute(kind, name):
-                raise ValueError(f"{name!r} is not a fitted attribute of {kind.__name__}")
-            setattr(model, name, value)
+        for key in added:
+            if not _is_fitted_attribute(kind, key) or key in ESTIMATORS[name].attributes:
+                raise ValueError(f"{key!r:.60} is not a fitted attribute of {name}")
+        vars(model).update(self._values(own | added))
+        if own:  # an estimator that is another's parameter is not fitted
+            check_attributes(name, own)
+            if isinstance(model, Learner):
+                _try_out(model)
         return model
 
 
-def _class_named(name: str, base: type) -> Any:
-    if name not in own_classes(base):
+def _named(name: str, table: dict[str, Any]) -> Any:
+    if name not in table:
         raise ValueError(f"ambilearn has no class {name!r:.60}")
-    return own_classes(base)[name]
+    return table[name]
+
+
+def _try_out(model: Learner) -> None:
+    """Score one sample, so that parts which do not fit each other are found on loading."""
+    if model.n_features_in_ != len(model.scaler_.offset) or model.classes_.ndim != 1:
+        raise ValueError("its features or its classes do not fit the rest")
+    row = np.zeros((1, model.n_features_in_))
+    with warnings.catch_warnings(action="ignore"):  # of the row's missing feature names
+        model.predict([row] if model.task.bags else row)

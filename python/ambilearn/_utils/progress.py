@@ -44,3 +44,8 @@ def _line_by_line(description: str) -> Report:
             print(line, file=sys.stderr, flush=True)
 
     return report
+
+
+def stage(report: Report, start: float, end: float) -> Report:
+    """Map a stage's own progress onto its part of the whole."""
+    return lambda share: report(start + (end - start) * share)

@@ -8,8 +8,8 @@ import numpy as np
 class State:
     """Base of the frozen dataclasses that an estimator may keep as fitted attributes.
 
-    Fields hold arrays, sparse matrices, scalars, strings, other states, or lists of those. Class
-    and field names are part of the model file format. `__post_init__` checks that the fields fit
+    Fields hold arrays, sparse matrices, scalars, strings, other states, or lists of those. Those
+    that `_persistence/schema.py` lists can be saved. `__post_init__` checks that the fields fit
     together, so that a state read from a file is as sound as a fitted one.
     """
 
@@ -18,6 +18,8 @@ class State:
         sizes: dict[str, int] = {}
         for field, pattern in patterns.items():
             value: Any = getattr(self, field)
+            if value is None and getattr(type(self), field, 0) is None:  # an optional field
+                continue
             axes, shape = pattern.split(), np.shape(value)
             if len(shape) != len(axes) or any(
                 sizes.setdefault(axis, size) != size for axis, size in zip(axes, shape, strict=True)

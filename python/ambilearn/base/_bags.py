@@ -1,36 +1,28 @@
-"""The frame of every estimator on bags: read and scale, fit, and predict block by block."""
+"""The bases of the estimators that take bags of instances in place of rows."""
 
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
-from .._blocks.scaling.instances import fit_scaler
-from .._labels.reading import read_assignments
+from .._blocks.label_counts import BEYOND, varying_labels
+from .._blocks.scaling import Scaler
 from .._utils.memory import require_memory
-from .._utils.progress import Report, progress_bar
-from .._utils.types import Floats, MatrixLike
+from .._utils.progress import Report
+from .._utils.types import Array, Floats, MatrixLike
 from ..ops._bags import Bags, BagsLike, as_bags
-from ._label_sets import LabelSetModel
-from ._model import Model, all_or_nothing
-
-# The score of a label that every training bag has, or minus that of one that none has. It lies
-# beyond any learnt score, so that `at_least_one` never picks a label that was never seen.
-CERTAIN = 1000.0
+from ._model import Model
+from ._multilabel import MultiLabelModel
+from ._task import Task
 
 
-class BagModel(Model):
-    """Base of whatever takes bags in place of rows."""
+class BagInput(Model):
+    """Put first among a class's bases, this makes its samples `Bags`."""
 
-    scaler_: Any  # a Scaler or a WhiteningScaler
+    auto_scaling = "whitened"
 
-    def _read_bags(self, X: BagsLike, *, fitting: bool) -> Bags:
-        """Return the bags stacked and scaled; learn or check their columns and the scaling."""
-        if fitting:
-            self._check_parameters()
-        else:
-            check_is_fitted(self, "scaler_")
+    def _read_samples(self, X: BagsLike, *, fitting: bool) -> Bags:
         X = list(X) if isinstance(X, Iterator) else X
         bags = as_bags(X, "X")
         width = bags.instances.shape[1]
@@ -40,10 +32,21 @@ class BagModel(Model):
                 f"{self.n_features_in_}. Pass the same features as in training."
             )
         validate_data(self, _named_sample(X, bags), reset=fitting, skip_check_array=True)
-        require_memory(3 * bags.instances.nbytes, "Scaling X", "Use float32, or fewer bags.")
-        if fitting:
-            self.scaler_ = fit_scaler(bags.instances, self.scaling)
-        return Bags(self.scaler_.transform(bags.instances), bags.offsets)
+        n_bytes = 3 * bags.instances.size * bags.instances.dtype.itemsize
+        require_memory(n_bytes, "Scaling X", "Use float32, or fewer bags.")
+        return bags
+
+    def _count(self, samples: Bags) -> int:
+        return len(samples)
+
+    def _fit_scaler(self, rows: Bags) -> Scaler:
+        return super()._fit_scaler(rows.instances)
+
+    def _scale(self, samples: Bags) -> Bags:
+        return Bags(self.scaler_.transform(samples.instances), samples.offsets)
+
+    def _scaled_blocks(self, samples: Bags) -> Iterator[tuple[slice, Bags]]:
+        return ((place, self._scale(block)) for place, block in samples.blocks())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -68,74 +71,55 @@ def _named_sample(X: BagsLike, bags: Bags) -> MatrixLike:
     return sample
 
 
-class MIMLModel(LabelSetModel, BagModel):
-    """Base of the MIML estimators, which supply `_fit` and `_decide`.
+class BagModel(BagInput, MultiLabelModel):
+    """Base of the MIML methods: each sample is a bag of instances, and all of its labels apply.
 
-    Those two see only the labels that vary among the training bags.
+    A subclass writes `__init__`, which only stores its parameters, and two hooks:
+
+    ``_fit(self, X, Y, report)``
+        Learns from m scaled `Bags` and the float32 labels Y, of shape (m, q), which hold 0 and 1.
+        Y has only the labels that some bags have and others lack; the rest get a constant score.
+    ``_decide(self, X)``
+        Returns a score for each of those labels, of shape (n, q), for a block of scaled `Bags`. A
+        score above 0 means that the label is present.
+
+    $extending
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (q,)
     """
 
-    task = "miml"
-    verbose: bool
+    task = Task.MIML
 
-    @all_or_nothing
-    def fit(self, X: BagsLike, Y: MatrixLike) -> Self:
-        """Learn from bags and their labels.
-
-        Parameters
-        ----------
-        X : sequence of n_bags arrays or DataFrames of shape (n_instances, n_features)
-        Y : label matrix of shape (n_bags, n_labels), or a sequence of sets
-            0/1, boolean or -1/+1; dense, sparse, or a DataFrame whose columns name the labels.
-            A vector gives each bag one label.
-        """
-        bags = self._read_bags(X, fitting=True)
-        labels, classes = read_assignments(Y, len(bags))
-        signs = 2 * labels.astype(np.float64) - 1
-        varies = (signs != signs[0]).any(axis=0)
+    def _learn(self, samples: Bags, Y: Array, report: Report, **extras: Any) -> None:
+        varies = varying_labels(Y)
+        self.constant_scores_ = np.where(varies, 0, np.where(self._seen(), BEYOND, -BEYOND))
         if varies.any():
-            with progress_bar(type(self).__name__, show=self.verbose) as report:
-                self._fit(bags, signs[:, varies], report)
-        self.constant_scores_ = np.where(varies, 0, CERTAIN * signs[0])
-        self.classes_ = classes
-        return self
+            self._fit(samples, Y.compress(varies, axis=1), report, **extras)
 
-    def decision_function(self, X: BagsLike) -> Floats:
-        """Return scores of shape (n_bags, n_labels); above 0 means present."""
-        bags = self._read_bags(X, fitting=False)
-        scores, learnt = self._constant_table(len(bags))
-        for place, block in bags.blocks() if len(learnt) else ():
-            scores[place, learnt] = self._decide(block)
+    def _block_scores(self, block: Bags) -> Floats:
+        return self._among_constants(lambda: self._decide(block), len(block))
+
+    def _among_constants(self, score: Callable[[], Floats], n_rows: int) -> Floats:
+        require_memory(8 * n_rows * len(self.classes_), "The table of scores", "Pass X in parts.")
+        scores, learnt = np.tile(self.constant_scores_, (n_rows, 1)), self.constant_scores_ == 0
+        if learnt.any():
+            scores[:, learnt] = self._checked(score(), "_decide", n_rows, int(learnt.sum()))
         return scores
 
-    def _constant_table(self, n_rows: int) -> tuple[Floats, Any]:
-        """Return scores with the constant labels filled in, and the columns of the others."""
-        check_is_fitted(self, "classes_")
-        require_memory(8 * n_rows * len(self.classes_), "The table of scores", "Pass X in parts.")
-        constants = self.constant_scores_
-        return np.tile(constants, (n_rows, 1)), np.flatnonzero(constants == 0)
 
-    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
-        """Learn from scaled bags and a bags x labels matrix of -1 and +1."""
-        raise NotImplementedError
-
-    def _decide(self, bags: Bags) -> Floats:
-        """Score one block of scaled bags."""
-        raise NotImplementedError
-
-
-class InstanceModel(MIMLModel):
-    """Base of the MIML estimators that also score instances, through `_score_instances`."""
+class InstanceModel(BagModel):
+    """Base of the MIML methods that also score instances, through `_score_instances`."""
 
     def instance_scores(self, X: BagsLike) -> list[Floats]:
-        """Return one (n_instances, n_labels) array a bag: why the bag has each label.
+        """Return one (n_instances, n_labels) array for each bag: why the bag has each label.
 
         The instance with the highest score in a column is the bag's best evidence for that label.
         """
-        bags = self._read_bags(X, fitting=False)
-        scores, learnt = self._constant_table(len(bags.instances))
-        if len(learnt):
-            scores[:, learnt] = self._score_instances(bags.instances)
-        return bags.split(scores)
+        bags = self._scale(self._read_new(X))
+        rows = bags.instances
+        return bags.split(self._among_constants(lambda: self._score_instances(rows), rows.shape[0]))
 
     def _score_instances(self, instances: Floats) -> Floats:
         raise NotImplementedError

@@ -1,29 +1,36 @@
-"""What every estimator shares: parameter checks, reading of features, and scaling."""
+"""The frame of every estimator: check, read and scale, fit, and score block by block."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._blocks.scaling.dense import Scaler
-from .._utils.types import Floats, MatrixLike
+from .._blocks.rows import row_blocks
+from .._blocks.scaling import Scaler, fit_scaler
+from .._utils.memory import require_memory
+from .._utils.progress import Report, progress_bar
+from .._utils.types import Array, Floats, MatrixLike, is_sparse
 from ..ops._checks import as_matrix, check_finite
-from ._rules import SHARED_RULES, Rule
+from ._docs import fill_docstring
+from ._rules import FRAME_RULES, SHARED_RULES, Rule
+from ._task import Task
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
 def all_or_nothing(fit: Fit) -> Fit:
-    """Make a `fit` that fails or is interrupted leave the estimator as it was before."""
+    """Make a `fit` start afresh and, if it fails or is interrupted, leave everything as it was."""
 
     @wraps(fit)
     def guarded(self: Any, *arguments: Any, **keywords: Any) -> Any:
         before = dict(vars(self))
         try:
+            for name in before:
+                if name.endswith("_") and not name.startswith("_"):
+                    delattr(self, name)
             return fit(self, *arguments, **keywords)
         except BaseException:
             vars(self).clear()
@@ -33,33 +40,32 @@ def all_or_nothing(fit: Fit) -> Fit:
     return cast(Fit, guarded)
 
 
-def dense_rows(rows: Any) -> Floats:
-    """Make rows from `_read_features` dense, without checking dense ones a second time."""
-    dense: Floats = as_matrix(rows, "X") if sparse.issparse(rows) else rows
-    return dense
-
-
 class Model(BaseEstimator):
-    """Base of all estimators. Each family adds its own `fit`, `predict` and `score`."""
+    """Base of whatever checks its parameters, and reads and scales rows."""
 
-    task: ClassVar[str]
-    # Rules for the parameters that `SHARED_RULES` does not cover, or covers too widely.
-    _rules: ClassVar[dict[str, Rule]] = {}
-    # What scaling="auto" means for this method: a kind that `Scaler.fit` takes.
-    _auto_scaling: ClassVar[str | None] = "standard"
+    auto_scaling: ClassVar[str | None] = "standard"
+    parameter_rules: ClassVar[dict[str, Rule]] = {}
 
-    scaling: str | None
     scaler_: Scaler
 
-    def _check_parameters(self) -> None:
-        rules = SHARED_RULES | self._rules
-        for name, value in self.get_params(deep=False).items():
-            rules[name](value, name)
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls.__doc__ = fill_docstring(cls.__doc__, cls.auto_scaling)
 
-    def _read_features(self, X: MatrixLike, *, fitting: bool, keep_sparse: bool = False) -> Any:
-        """Return finite float rows, dense unless `keep_sparse`; record or check their columns."""
-        if not fitting:
-            check_is_fitted(self)
+    def check_parameters(self) -> None:
+        """Raise ValueError for a parameter that `fit` would refuse."""
+        lineage = type(self).__mro__[::-1]
+        # An outside method may give our parameter names other meanings.
+        ours = any(c.__module__.startswith("ambilearn.") and "__init__" in vars(c) for c in lineage)
+        rules = dict(SHARED_RULES if ours else FRAME_RULES)
+        for kind in lineage:
+            rules |= vars(kind).get("parameter_rules", {})
+        for name, value in self.get_params(deep=False).items():
+            if name in rules:
+                rules[name](value, name)
+
+    def _read_samples(self, X: MatrixLike, *, fitting: bool) -> Any:
+        """Return finite float rows, dense or CSR; record or check their columns."""
         rows = validate_data(
             self,
             X,
@@ -68,19 +74,115 @@ class Model(BaseEstimator):
             dtype=[np.float64, np.float32],
             ensure_all_finite=False,
         )
-        if keep_sparse and sparse.issparse(rows):
-            check_finite(rows, "X")
-            return rows
-        return as_matrix(rows, "X")
+        if not is_sparse(rows):
+            return as_matrix(rows, "X")
+        check_finite(rows, "X")
+        return rows
 
-    def _fit_scaling(self, rows: Floats) -> Floats:
-        """Learn `scaler_` from the training rows, and return them scaled."""
-        kind = self._auto_scaling if self.scaling == "auto" else self.scaling
-        self.scaler_ = Scaler.fit(rows, kind)
-        return self.scaler_.transform(rows)
+    def _read_new(self, X: MatrixLike) -> Any:
+        check_is_fitted(self, "scaler_")
+        return self._read_samples(X, fitting=False)
+
+    def _count(self, samples: Any) -> int:
+        return int(samples.shape[0])
+
+    def _fit_scaler(self, rows: Any) -> Scaler:
+        return fit_scaler(rows, getattr(self, "scaling", "auto"), auto=self.auto_scaling)
+
+    def _scale(self, samples: Any) -> Any:
+        return self.scaler_.transform(samples)
+
+    def _scaled_blocks(self, samples: Any) -> Iterator[tuple[slice, Any]]:
+        return ((block, self._scale(samples[block])) for block in row_blocks(samples.shape[0]))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        return tags
+
+
+class Learner(Model):
+    """Base of the estimators. A family reads the labels, and a method supplies the two hooks."""
+
+    task: ClassVar[Task]
+    accepts_unknown: ClassVar[bool] = False
+
+    classes_: Array
+    seen_classes_: Any
+
+    def _fit(self, X: Any, Y: Any, report: Report) -> Any:
+        """Learn from scaled samples and their label matrix."""
+        raise NotImplementedError
+
+    def _decide(self, X: Any) -> Floats:
+        """Return a score for each class, for one block of scaled samples."""
+        raise NotImplementedError
+
+    def _read_labels(self, y: MatrixLike, n_samples: int) -> tuple[Array, Array]:
+        raise NotImplementedError
+
+    def check_parameters(self) -> None:
+        """Raise ValueError for a parameter that `fit` would refuse, or for a missing hook."""
+        for hook, call, job in [
+            ("_fit", "X, Y, report", "learns from the scaled samples X and their label matrix Y"),
+            ("_decide", "X", "returns a score for each sample of X and each class"),
+        ]:
+            if getattr(type(self), hook) is getattr(Learner, hook):
+                raise ValueError(
+                    f"{type(self).__name__} lacks a hook. Add the method {hook}(self, {call}), "
+                    f"which {job}."
+                )
+        super().check_parameters()
+
+    @all_or_nothing
+    def _train(self, X: MatrixLike, y: MatrixLike, **extras: Any) -> Self:
+        """The body of every `fit`. `extras`, such as `groups`, go on to `_fit`."""
+        self.check_parameters()
+        samples = self._read_samples(X, fitting=True)
+        Y, self.classes_ = self._read_labels(y, self._count(samples))
+        self.seen_classes_ = (Y == 1).any(axis=0)
+        self.scaler_ = self._fit_scaler(samples)
+        with progress_bar(type(self).__name__, show=getattr(self, "verbose", False)) as report:
+            self._learn(self._scale(samples), Y, report, **extras)
+        return self
+
+    def _learn(self, samples: Any, Y: Array, report: Report, **extras: Any) -> None:
+        self._fit(samples, Y, report, **extras)
+
+    def _class_scores(self, X: MatrixLike) -> Floats:
+        samples = self._read_new(X)
+        shape = self._count(samples), len(self.classes_)
+        require_memory(8 * shape[0] * shape[1], "The table of scores", "Pass X in parts.")
+        scores = np.empty(shape)
+        for place, block in self._scaled_blocks(samples):
+            scores[place] = self._block_scores(block)
+        # A class that no training sample had is never the answer, whatever the method makes of it.
+        seen = self._seen()
+        if seen.any() and not seen.all():
+            lowest = scores[:, seen].min(axis=1, keepdims=True)
+            scores[:, ~seen] = np.minimum(scores[:, ~seen], np.nextafter(lowest, -np.inf))
+        return scores
+
+    def _block_scores(self, block: Any) -> Floats:
+        return self._checked(self._decide(block), "_decide", self._count(block), len(self.classes_))
+
+    def _seen(self) -> Array:
+        """Which classes some training sample had. Older multi-label files do not say: then all."""
+        seen = np.zeros(len(self.classes_), bool)
+        seen[getattr(self, "seen_classes_", ...)] = True
+        return seen
+
+    def _checked(self, result: Any, hook: str, *shape: int) -> Floats:
+        """Refuse a hook's result that NumPy would broadcast in silence, or that holds NaN."""
+        if np.shape(result) != shape or np.isnan(result).any():
+            found = "NaN" if np.shape(result) == shape else f"the shape {np.shape(result)}"
+            raise ValueError(
+                f"{type(self).__name__}.{hook} must return one number for each sample and class, "
+                f"in the shape {shape}, but it returned {'None' if result is None else found}."
+            )
+        return np.asarray(result, np.float64)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags

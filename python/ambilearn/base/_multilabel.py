@@ -1,75 +1,93 @@
-"""The frame of every multi-label estimator: read and scale, fit, and predict block by block."""
+"""The base of the estimators that predict a set of labels for each sample."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import ClassifierMixin
 
 from .._labels.reading import read_assignments
-from .._utils.memory import require_memory
-from .._utils.types import Floats, MatrixLike
-from ._label_sets import LabelSetModel
-from ._model import all_or_nothing, dense_rows
-
-BLOCK_ROWS = 4096
+from .._utils.types import Array, Floats, Indices, MatrixLike
+from ..metrics import scorer
+from ._model import Learner
+from ._task import Task
 
 
-def row_blocks(n_rows: int) -> Iterator[slice]:
-    """Cut the rows into runs that are long enough for BLAS and short enough to copy."""
-    # Not scikit-learn's gen_batches, which refuses zero rows.
-    return (slice(first, first + BLOCK_ROWS) for first in range(0, n_rows, BLOCK_ROWS))
+class MultiLabelModel(ClassifierMixin, Learner):
+    """Base of the multi-label methods: all of a row's labels apply.
 
+    A subclass writes `__init__`, which only stores its parameters, and two hooks:
 
-class MultiLabelModel(LabelSetModel):
-    """Base of the multi-label estimators, which supply `_fit` and `_decide`."""
+    ``_fit(self, X, Y, report)``
+        Learns from the scaled rows X, of shape (m, d), and the float32 labels Y, of shape (m, q).
+        Y holds 0 and 1. If the class sets ``accepts_unknown = True``, it may hold NaN too.
+    ``_decide(self, X)``
+        Returns a score for each label, of shape (n, q), for a block of scaled rows. A score above
+        0 means that the label is present.
 
-    task = "multilabel"
-    # Whether Y may hold NaN.
-    _accepts_unknown: ClassVar[bool] = False
+    $extending
 
-    @all_or_nothing
-    def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
-        """Learn from rows and their labels.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (q,)
+    """
+
+    task = Task.MULTILABEL
+
+    def fit(self, X: MatrixLike, Y: MatrixLike = None, *, y: MatrixLike = None) -> Self:
+        """Learn from samples and their labels.
 
         Parameters
         ----------
         X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
-        Y : label matrix of shape (n_rows, n_labels), or a sequence of sets
-            0/1, boolean or -1/+1; dense, sparse, or a DataFrame whose columns name the labels.
-            `EMC` and `SLRM` also take NaN for unknown.
+            For a method on bags, a sequence of those, each with one row for each instance.
+        Y : label matrix of shape (n_samples, n_labels), or a sequence of sets
+            0/1, boolean or -1/+1; dense, sparse, or a DataFrame whose columns name the labels. A
+            vector gives each sample one label. Methods with `accepts_unknown` also take NaN.
+        y
+            Another name for `Y`.
         """
-        self._check_parameters()
-        rows = self._read_features(X, fitting=True, keep_sparse=True)
-        labels, classes = read_assignments(Y, rows.shape[0], allow_unknown=self._accepts_unknown)
-        if self._accepts_unknown:
-            _check_something_is_known(labels)
-        self._fit(self._scale_training_rows(rows), labels)
-        self.classes_ = classes
-        return self
+        return self._train(X, y if Y is None else Y)
 
     def decision_function(self, X: MatrixLike) -> Floats:
-        """Return scores of shape (n_rows, n_labels); above 0 means present."""
-        rows = self._read_features(X, fitting=False, keep_sparse=True)
-        shape = (rows.shape[0], len(self.classes_))
-        require_memory(8 * shape[0] * shape[1], "The table of scores", "Pass X in parts.")
-        scores = np.empty(shape)
-        for block in row_blocks(len(scores)):
-            scores[block] = self._decide(self._scale_new_rows(rows[block]))
-        return scores
+        """Return scores of shape (n_samples, n_labels); above 0 means present."""
+        return self._class_scores(X)
 
-    def _fit(self, rows: Floats, labels: Floats) -> None:
-        """Learn from scaled rows and a float32 0/1 matrix; both are the method's to overwrite."""
-        raise NotImplementedError
+    def predict(self, X: MatrixLike) -> Indices:
+        """Return a 0/1 matrix of shape (n_samples, n_labels), with columns as in `classes_`.
 
-    def _decide(self, rows: Floats) -> Floats:
-        """Score one block of scaled rows."""
-        raise NotImplementedError
+        With `at_least_one`, a sample that would get no label gets its best one (the T-criterion).
+        A lone label is a yes-or-no question, so it is never forced.
+        """
+        scores, seen = self.decision_function(X), self._seen()
+        present: Indices = ((scores > 0) & seen).astype(np.int64)
+        if getattr(self, "at_least_one", False) and seen.sum() > 1:
+            present[np.arange(len(scores)), scores.argmax(axis=1)] = 1
+        return present
 
-    def _scale_training_rows(self, rows: Any) -> Any:
-        return self._fit_scaling(dense_rows(rows))
+    def score(
+        self,
+        X: MatrixLike,
+        Y: MatrixLike = None,
+        sample_weight: MatrixLike = None,
+        *,
+        y: MatrixLike = None,
+    ) -> float:
+        """Return the average precision of the label ranking; named labels are matched by name."""
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        return float(scorer("average_precision", **weights)(self, X, y if Y is None else Y))
 
-    def _scale_new_rows(self, rows: Any) -> Any:
-        return self.scaler_.transform(dense_rows(rows))
+    def _read_labels(self, y: MatrixLike, n_samples: int) -> tuple[Array, Array]:
+        labels, classes = read_assignments(y, n_samples, allow_unknown=self.accepts_unknown)
+        if self.accepts_unknown:
+            _check_something_is_known(labels)
+        return labels, classes
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags
 
 
 def _check_something_is_known(labels: Floats) -> None:

@@ -1,57 +1,20 @@
-"""The contract of every partial-label estimator. A method supplies `_fit`, which sets `model_`."""
+"""The bases of the estimators that predict one class for each sample."""
 
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils import gen_batches
 
+from .._blocks.confidences import among_candidates, best_label
 from .._labels.reading import read_candidates
-from .._utils.progress import Report, progress_bar
-from .._utils.types import Array, Floats, Indices, Mask, MatrixLike
-from ._model import Model, all_or_nothing, dense_rows
-
-# Rows scaled and scored at once, which bounds the memory of a prediction.
-_PREDICTION_BLOCK = 65_536
-# Confidences closer than this differ by a solver's rounding, and count as tied.
-_TIE = 1e-9
+from .._utils.progress import Report
+from .._utils.types import Array, Floats, MatrixLike
+from ._model import Learner
+from ._task import Task
 
 
-class PartialLabelModel(ClassifierMixin, Model):
-    """Base of the partial-label estimators."""
-
-    task = "partial"
-
-    # The fitted function: a `State` whose `predict` scores scaled rows.
-    model_: Any
-
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        """Learn from scaled rows, and return their confidences: rows of sum 1 over candidates."""
-        raise NotImplementedError
-
-    def _score_rows(self, X: Floats) -> Floats:
-        """Return one column of scores a class, for scaled rows."""
-        scores: Floats = self.model_.predict(X)
-        return scores
-
-    @all_or_nothing
-    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
-        """Learn from rows and their candidate labels.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_rows, n_features)
-        y : label matrix of shape (n_rows, n_classes), sequence of sets, or label vector
-            The candidates of each row. A label vector means one candidate a row.
-        """
-        self._check_parameters()
-        rows = self._read_features(X, fitting=True)
-        candidates, self.classes_ = read_candidates(y, len(rows))
-        with progress_bar(type(self).__name__, show=getattr(self, "verbose", False)) as report:
-            self.label_distributions_ = self._fit(self._fit_scaling(rows), candidates, report)
-        self.transduction_ = self.classes_[best_label(self.label_distributions_, candidates)]
-        self.seen_classes_ = candidates.any(axis=0)
-        return self
+class OneLabelModel(ClassifierMixin, Learner):
+    """Base of the estimators whose prediction is the class with the best score."""
 
     def decision_function(self, X: MatrixLike) -> Floats:
         """Return a score for each class; for two classes, the second's lead over the first."""
@@ -59,10 +22,54 @@ class PartialLabelModel(ClassifierMixin, Model):
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict(self, X: MatrixLike) -> Array:
-        """Return the best class of each row. Ties go to the first of `classes_`."""
+        """Return the best class of each sample. Ties go to the first of `classes_`."""
         best = self._class_scores(X).argmax(axis=1)
         labels: Array = self.classes_[best]
         return labels
+
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+        """Return the share of predictions inside the candidates `y`: accuracy, for true labels."""
+        best = self._class_scores(X).argmax(axis=1)
+        candidates, _ = self._read_labels(y, len(best), self.classes_)
+        return float(np.average(candidates[np.arange(len(best)), best], weights=sample_weight))
+
+    def _read_labels(
+        self, y: MatrixLike, n_samples: int, classes: Array | None = None
+    ) -> tuple[Array, Array]:
+        return read_candidates(y, n_samples, classes=classes)
+
+
+class PartialLabelModel(OneLabelModel):
+    """Base of the partial-label methods: each row has candidate labels, of which one is true.
+
+    A subclass writes `__init__`, which only stores its parameters, and two hooks:
+
+    ``_fit(self, X, Y, report)``
+        Learns from the scaled rows X, of shape (m, d), and the boolean candidates Y, of shape
+        (m, q). It returns each row's confidence in each class, of shape (m, q): numbers of at
+        least 0, which are then limited to the candidates and scaled to sum 1.
+    ``_decide(self, X)``
+        Returns a score for each class, of shape (n, q), for a block of scaled rows.
+
+    $extending
+
+    Attributes
+    ----------
+    $disambiguation
+    """
+
+    task = Task.PARTIAL
+
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+        """Learn from rows and their candidate labels.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
+        y : label matrix of shape (n_rows, n_classes), sequence of sets, or label vector
+            The candidates of each row. A label vector means one candidate for each row.
+        """
+        return self._train(X, y)
 
     def disambiguate(self, X: MatrixLike, Y: MatrixLike) -> Array:
         """Return the best class of each row among that row's candidates `Y`."""
@@ -76,40 +83,17 @@ class PartialLabelModel(ClassifierMixin, Model):
         labels: Array = self.classes_[np.where(candidates, scores, -np.inf).argmax(axis=1)]
         return labels
 
-    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
-        """Return the share of predictions inside the candidates `y`: accuracy, for true labels."""
-        best = self._class_scores(X).argmax(axis=1)
-        candidates, _ = read_candidates(y, len(best), classes=self.classes_)
-        return float(np.average(candidates[np.arange(len(best)), best], weights=sample_weight))
-
-    def _class_scores(self, X: MatrixLike) -> Floats:
-        rows = self._read_features(X, fitting=False, keep_sparse=True)
-        scores = np.empty((rows.shape[0], len(self.classes_)))
-        for block in gen_batches(len(scores), _PREDICTION_BLOCK):
-            scores[block] = self._score_rows(self.scaler_.transform(dense_rows(rows[block])))
-        # A class that was nobody's candidate is never the answer, whatever the method makes of it.
-        if not (seen := self.seen_classes_).all():
-            lowest = scores[:, seen].min(axis=1, keepdims=True)
-            scores[:, ~seen] = np.minimum(scores[:, ~seen], np.nextafter(lowest, -np.inf))
-        return scores
+    def _learn(self, samples: Any, Y: Array, report: Report, **extras: Any) -> None:
+        weights = self._checked(self._fit(samples, Y.copy(), report, **extras), "_fit", *Y.shape)
+        if (weights[Y] < -1e-9).any():
+            raise ValueError(f"{type(self).__name__}._fit must return confidences of at least 0.")
+        self.label_distributions_ = among_candidates(np.where(Y, weights, 0).clip(min=0), Y)
+        self.transduction_ = self.classes_[best_label(self.label_distributions_, Y)]
 
 
 class ProbabilisticModel(PartialLabelModel):
-    """Base of the estimators whose scores are probabilities."""
+    """Base of the partial-label methods whose scores are probabilities."""
 
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Return each class's probability; 0 for a class that was nobody's candidate."""
         return np.clip(self._class_scores(X), 0, 1)
-
-
-def best_label(confidences: Floats, candidates: Mask) -> Indices:
-    """Return each row's likeliest candidate; ties, up to rounding, go to the lowest index."""
-    allowed = np.where(candidates, confidences, -np.inf)
-    best: Indices = (allowed >= allowed.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
-    return best
-
-
-def uniform_confidences(candidates: Mask) -> Floats:
-    """Spread each row's confidence evenly over its candidates."""
-    uniform: Floats = candidates / candidates.sum(axis=1, keepdims=True)
-    return uniform

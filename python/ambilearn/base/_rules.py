@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._blocks.scaling import SCALINGS
 from ..ops._checks import check_choice, check_count, check_number
 
 # Takes a value and its parameter's name, and raises ValueError if the value is not allowed.
@@ -65,7 +66,13 @@ def _seed(value: Any, name: str) -> None:
         )
 
 
-SHARED_RULES: dict[str, Rule] = {
+# The parameters that the bases read themselves.
+FRAME_RULES: dict[str, Rule] = {
+    "at_least_one": flag,
+    "scaling": one_of(*SCALINGS),
+    "verbose": flag,
+}
+SHARED_RULES: dict[str, Rule] = FRAME_RULES | {
     "C": positive,
     "bandwidth": positive,
     "cluster_ratio": positive_share,
@@ -79,8 +86,6 @@ SHARED_RULES: dict[str, Rule] = {
     "n_neighbors": count,
     "random_state": _seed,
     "ridge": positive,
-    "scaling": one_of("auto", "standard", "minmax", "unit", None),
     "sparsity": positive,
     "tol": non_negative,
-    "verbose": flag,
 }

@@ -73,12 +73,12 @@ def make_model(
     default = "emc" if data.task == "multilabel" and unknown.any() else DEFAULT_METHODS[data.task]
     [(name, model)] = make_models([method or default], settings, seed).items()
     check_task(name, model.task, "the file", data.task)
-    if unknown.any() and not getattr(model, "_accepts_unknown", False):
+    if unknown.any() and not getattr(model, "accepts_unknown", False):
         row = int(unknown.argmax())
         where = f"data row {row + 1}" if data.ids is None else f"id {str(data.ids[row])!r}"
         other = ", or use --method emc or slrm" if data.task == "multilabel" else ""
         raise ValueError(f"{name} needs every label, but {where} has a blank. Fill it in{other}.")
-    model._check_parameters()
+    model.check_parameters()
     return name, model
 
 

@@ -40,7 +40,7 @@ def fit(
       ambilearn fit birds.csv --labels species --id ring -o birds.model
       ambilearn fit photos.csv --labels tags --task multilabel -o photos.model
     """
-    from .._persistence import write_model
+    from .. import save_model
 
     _inputs.refuse_overwriting(output, path)
     data = _inputs.read(path, reading, method)
@@ -52,7 +52,9 @@ def fit(
     if "verbose" in model.get_params():
         model.set_params(verbose=False)
     remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
-    write_model(fitted, output, remembered | {"features": list(map(str, data.feature_names))})
+    save_model(
+        fitted, output, metadata=remembered | {"features": list(map(str, data.feature_names))}
+    )
 
     if as_json:
         _output.show_json(_output.describe(data) | {"method": name, "output": str(output)})
@@ -78,12 +80,12 @@ def predict(model_path: Path, path: Path, output: Path, as_json: bool, **reading
       ambilearn predict birds.model june.csv -o june-labelled.csv
       ambilearn predict birds.model june.csv --labels species -o june-labelled.csv
     """
-    from .._persistence import read_model
+    from .. import load_model
     from ..experiment._answers import choices, predictions
     from ..experiment._run.models import innermost
 
     _inputs.refuse_overwriting(output, path, model_path)
-    model, remembered = read_model(model_path)
+    model, remembered = load_model(model_path, return_metadata=True)
     method = innermost(model)
     if not hasattr(method, "task"):
         raise ValueError(f"{model_path} holds a {type(method).__name__}, which cannot predict.")

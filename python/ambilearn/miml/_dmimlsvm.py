@@ -1,12 +1,11 @@
 """D-MIMLSVM: one regularised problem over bags, their instances and all labels."""
 
 import warnings
+from typing import ClassVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._blocks.landmarks import support_model
-from .._blocks.ridge import kernel_gamma
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Array, Floats, Indices
@@ -15,6 +14,7 @@ from ..base._rules import flag, non_negative
 from ..ops._bag_svm import VARIABLE, BagDual, margin_variables
 from ..ops._bags import Bags
 from ..ops._hausdorff import self_similarity
+from ..ops._kernel_ridge import kernel_gamma, support_model
 
 # The optimum often gives two instances one score; rounding should not choose between them.
 _TIE = 1e-5
@@ -53,11 +53,9 @@ class DMIMLSVM(InstanceModel):
     tol : float, default=1e-2
         The largest violation of each program's optimality conditions, in units of the margin.
         CCCP stops when a round lowers the objective by less than a tenth of this share.
-    at_least_one : bool, default=True
-        Give a bag with no positive score its best label (the T-criterion).
-    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
-        See `BagScaler`.
-    verbose : bool, default=False
+    $at_least_one True
+    $scaling
+    $verbose
 
     Attributes
     ----------
@@ -81,7 +79,7 @@ class DMIMLSVM(InstanceModel):
     array([[0, 1]])
     """
 
-    _rules = InstanceModel._rules | {"instance_weight": non_negative, "balance": flag}
+    parameter_rules: ClassVar = {"instance_weight": non_negative, "balance": flag}
 
     def __init__(
         self,
@@ -108,7 +106,8 @@ class DMIMLSVM(InstanceModel):
         self.scaling = scaling
         self.verbose = verbose
 
-    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
+    def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
+        signs = np.where(labels, 1.0, -1.0)
         count, (n_bags, n_labels) = len(bags.instances), signs.shape
         n_bytes = 3 * VARIABLE.itemsize * (count + 3 * n_bags) * n_labels
         require_memory(n_bytes, "DMIMLSVM's dual problem", "Use MIMLSVM instead.")
@@ -148,7 +147,7 @@ class DMIMLSVM(InstanceModel):
                 f"DMIMLSVM's objective was still falling after {self.max_iter} rounds. Raise "
                 "max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=6,
             )
         self.model_ = support_model(bags.instances, gamma, found.weights, bias)
         self.objectives_, self.n_iter_ = np.array(objectives), len(objectives)

@@ -1,10 +1,10 @@
 """M3MIML: a bag scores as its best instance, with a large margin."""
 
+from typing import ClassVar
+
 import numpy as np
 
-from .._blocks.landmarks import support_model
-from .._blocks.learners import Hyperplanes
-from .._blocks.ridge import KernelModel, kernel_gamma
+from .._blocks.linear import LinearModel
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats
@@ -12,6 +12,7 @@ from ..base._bags import InstanceModel
 from ..base._rules import one_of
 from ..ops._bag_svm import VARIABLE, BagDual, margin_variables
 from ..ops._bags import Bags
+from ..ops._kernel_ridge import KernelModel, kernel_gamma, support_model
 
 
 class M3MIML(InstanceModel):
@@ -32,11 +33,9 @@ class M3MIML(InstanceModel):
         The Gaussian kernel's width, as a multiple of the mean distance between instances.
     tol : float, default=1e-3
         The largest violation of the optimality conditions, in units of the margin.
-    at_least_one : bool, default=True
-        Give a bag with no positive score its best label (the T-criterion).
-    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
-        See `BagScaler`.
-    verbose : bool, default=False
+    $at_least_one True
+    $scaling
+    $verbose
 
     Attributes
     ----------
@@ -55,9 +54,9 @@ class M3MIML(InstanceModel):
            [ True]])
     """
 
-    _rules = InstanceModel._rules | {"kernel": one_of("gaussian", "linear")}
+    parameter_rules: ClassVar = {"kernel": one_of("gaussian", "linear")}
 
-    model_: KernelModel | Hyperplanes
+    model_: KernelModel | LinearModel
 
     def __init__(
         self,
@@ -78,7 +77,8 @@ class M3MIML(InstanceModel):
         self.scaling = scaling
         self.verbose = verbose
 
-    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
+    def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
+        signs = np.where(labels, 1.0, -1.0)
         count = len(bags.instances)
         n_bytes = 3 * VARIABLE.itemsize * count * signs.shape[1]
         require_memory(n_bytes, "M3MIML's dual problem", "Fit fewer labels at a time.")
@@ -100,7 +100,7 @@ class M3MIML(InstanceModel):
         )
         if gamma is None:
             normals = bags.instances.T @ found.weights
-            self.model_ = Hyperplanes(normals, found.levels - centre @ normals)
+            self.model_ = LinearModel(normals, found.levels - centre @ normals)
         else:
             self.model_ = support_model(bags.instances, gamma, found.weights, found.levels)
 

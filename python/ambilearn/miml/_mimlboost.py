@@ -2,18 +2,19 @@
 
 import numpy as np
 from scipy import optimize
-from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils import check_random_state
 
-from .._blocks.landmarks import LandmarkFeatures, draw
-from .._blocks.ridge import KernelModel, kernel_gamma
+from .._blocks.landmarks import LandmarkMap
+from .._blocks.rows import draw, row_blocks
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats, Seed
 from ..base._bags import InstanceModel
 from ..ops._bags import Bags
 from ..ops._hinge_svm import hinge_svms
+from ..ops._kernel_ridge import kernel_gamma
+from ..ops._runtime import serial_blas
 
-_BLOCK_ROWS = 4096
 # The vote of a learner that gets most of every bag right, for which the formula has no bound.
 _LARGEST_VOTE = 10.0
 
@@ -38,13 +39,11 @@ class MIMLBoost(InstanceModel):
         The kernel's width, as a multiple of the mean distance between instances.
     n_landmarks : int, default=1000
         The SVMs are combinations of this many random instances, or of all if there are fewer.
-    at_least_one : bool, default=True
-        Give a bag with no positive score its best label (the T-criterion).
-    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
-        See `BagScaler`.
+    $at_least_one True
+    $scaling
     random_state : int, RandomState or None, default=0
         Seeds the landmarks.
-    verbose : bool, default=False
+    $verbose
 
     Attributes
     ----------
@@ -91,10 +90,16 @@ class MIMLBoost(InstanceModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
-        count, sizes = len(bags.instances), bags.sizes[:, None]
+    def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
+        signs = np.where(labels, 1.0, -1.0)
+        count, sizes = bags.instances.shape[0], bags.sizes[:, None]
         require_memory(64 * count * signs.shape[1], "Boosting", "Use MIMLSVM instead.")
-        features = self._features(bags.instances)
+        landmarks = bags.instances[
+            draw(count, self.n_landmarks, check_random_state(self.random_state))
+        ]
+        landmark_map = LandmarkMap(landmarks, kernel_gamma(landmarks, self.bandwidth))
+        blocks = ((block, bags.instances[block]) for block in row_blocks(count))
+        features = landmark_map.features(blocks, count, ones=True)
         targets = bags.repeat(signs)
         weights = np.full(signs.shape, 1 / signs.size)
         learners: list[Floats] = []
@@ -102,8 +107,9 @@ class MIMLBoost(InstanceModel):
         duals = None
         for turn in range(self.max_iter):
             costs = self.C * targets.size * bags.repeat(signs * weights / sizes)
-            learner, duals = hinge_svms(features.values, costs, tol=0.1, start=duals)
-            wrong = (features.outputs(learner) > 0) != (targets > 0)
+            learner, duals = hinge_svms(features, costs, tol=0.1, start=duals)
+            with serial_blas:  # as in `LandmarkMap`
+                wrong = (features @ learner.astype(np.float32) > 0) != (targets > 0)
             excess = 2 * bags.reduce(np.add, wrong.astype(np.float64)) / sizes - 1
             vote = _best_vote(weights, excess)
             if vote > 0 or not votes:
@@ -114,24 +120,16 @@ class MIMLBoost(InstanceModel):
             weights *= np.exp(excess * vote)
             weights /= weights.sum()
             report((turn + 1) / self.max_iter)
-        self.model_: KernelModel = features.model(np.hstack(learners))
+        planes = np.hstack(learners)
+        self.model_ = landmark_map.model(landmark_map.whitening @ planes[:-1], planes[-1])
         self.votes_, self.n_iter_ = np.array(votes), len(votes)
-
-    def _features(self, instances: Floats) -> LandmarkFeatures:
-        random = check_random_state(self.random_state)
-        landmarks = instances[draw(len(instances), self.n_landmarks, random)]
-        gamma = kernel_gamma(landmarks, self.bandwidth)
-        features = LandmarkFeatures(landmarks, len(instances), gamma=gamma)
-        for block in gen_batches(len(instances), _BLOCK_ROWS):
-            features.fill(block, instances[block])
-        return features
 
     def _decide(self, bags: Bags) -> Floats:
         return bags.reduce(np.add, self._score_instances(bags.instances)) / bags.sizes[:, None]
 
     def _score_instances(self, instances: Floats) -> Floats:
         shares, blocks = self.votes_ / self.votes_.sum(), []
-        for block in gen_batches(len(instances), _BLOCK_ROWS):
+        for block in row_blocks(instances.shape[0]):
             verdicts = np.where(self.model_.predict(instances[block]) > 0, 1.0, -1.0)
             blocks.append(shares @ verdicts.reshape(len(verdicts), len(shares), -1))
         return np.vstack(blocks)

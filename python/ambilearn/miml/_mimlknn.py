@@ -1,6 +1,7 @@
 """MIML-kNN: least squares on the label counts of a bag's neighbours and citers."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +9,7 @@ from scipy import sparse
 from .._utils.progress import Report
 from .._utils.state import State
 from .._utils.types import Floats
-from ..base._bags import MIMLModel
+from ..base._bags import BagModel
 from ..base._rules import count_or_zero, one_of
 from ..ops._bags import Bags
 from ..ops._hausdorff import KINDS, hausdorff
@@ -31,7 +32,7 @@ class CitationTable(State):
             raise ValueError("CitationTable has other numbers of bags and of label rows.")
 
 
-class MIMLKNN(MIMLModel):
+class MIMLKNN(BagModel):
     """Nearest neighbours for MIML (Zhang, 2010).
 
     A bag's voters are its nearest training bags, and the training bags that count it among their
@@ -46,11 +47,9 @@ class MIMLKNN(MIMLModel):
         The paper's c: each training bag cites this many of its nearest.
     distance : {"average", "max", "min"}, default="average"
         The kind of Hausdorff distance.
-    at_least_one : bool, default=True
-        Give a bag with no positive score its best label (the T-criterion).
-    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
-        See `BagScaler`.
-    verbose : bool, default=False
+    $at_least_one True
+    $scaling
+    $verbose
 
     Attributes
     ----------
@@ -69,7 +68,7 @@ class MIMLKNN(MIMLModel):
     array([[0, 1]])
     """
 
-    _rules = MIMLModel._rules | {"n_citers": count_or_zero, "distance": one_of(*KINDS)}
+    parameter_rules: ClassVar = {"n_citers": count_or_zero, "distance": one_of(*KINDS)}
 
     def __init__(
         self,
@@ -88,8 +87,8 @@ class MIMLKNN(MIMLModel):
         self.scaling = scaling
         self.verbose = verbose
 
-    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
-        labels = signs.clip(min=0)
+    def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
+        labels = labels.astype(np.float64)
         counts, reach = np.zeros(labels.shape), np.zeros(len(bags))
         for place, block in bags.blocks(1 + _BLOCK_DISTANCES // len(bags)):
             distances = hausdorff(block, bags, kind=self.distance)
@@ -99,7 +98,7 @@ class MIMLKNN(MIMLModel):
                 cited, reach[place] = _nearest(distances, self.n_citers)
                 counts += np.asarray(cited.T @ labels[place])
             report(place.stop / len(bags))
-        weights = np.linalg.lstsq(counts, signs, rcond=None)[0]
+        weights = np.linalg.lstsq(counts, 2 * labels - 1, rcond=None)[0]
         self.table_ = CitationTable(bags, labels, reach, weights)
 
     def _decide(self, bags: Bags) -> Floats:

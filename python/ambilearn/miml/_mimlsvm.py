@@ -1,24 +1,27 @@
 """MIMLSVM: bags become their distances to medoid bags, and each label gets an SVM on those."""
 
+from typing import ClassVar
+
 import numpy as np
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
-from .._blocks.landmarks import LandmarkFeatures, draw, support_model
-from .._blocks.medoids import choose_medoids, choose_mode
-from .._blocks.ridge import KernelModel, kernel_gamma
+from .._blocks.landmarks import LandmarkMap
+from .._blocks.medoids import choose_medoids
+from .._blocks.rows import draw
 from .._utils.memory import require_memory
-from .._utils.progress import Report
+from .._utils.progress import Report, stage
 from .._utils.types import Floats, Seed
-from ..base._bags import MIMLModel
+from ..base._bags import BagModel
 from ..base._rules import one_of
 from ..ops._bags import Bags
 from ..ops._gaussian import gaussian_kernel
 from ..ops._hausdorff import KINDS, hausdorff
 from ..ops._hinge_svm import hinge_svms
+from ..ops._kernel_ridge import KernelModel, kernel_gamma, support_model
 
 
-class MIMLSVM(MIMLModel):
+class MIMLSVM(BagModel):
     """MIML by way of multi-label learning (Zhou and Zhang, 2006).
 
     k-medoids under the Hausdorff distance picks k training bags. Every bag becomes its k distances
@@ -40,13 +43,11 @@ class MIMLSVM(MIMLModel):
         `n_landmarks` of them. "auto" chooses it above 5,000 bags.
     n_landmarks : int, default=1000
         Used in approximate mode only.
-    at_least_one : bool, default=True
-        Give a bag with no positive score its best label (the T-criterion).
-    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
-        See `BagScaler`.
+    $at_least_one True
+    $scaling
     random_state : int, RandomState or None, default=0
         Seeds the medoids and the samples.
-    verbose : bool, default=False
+    $verbose
 
     Attributes
     ----------
@@ -66,7 +67,7 @@ class MIMLSVM(MIMLModel):
     array([[0, 1]])
     """
 
-    _rules = MIMLModel._rules | {"distance": one_of(*KINDS)}
+    parameter_rules: ClassVar = {"distance": one_of(*KINDS)}
 
     def __init__(
         self,
@@ -93,16 +94,11 @@ class MIMLSVM(MIMLModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
+    def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
+        signs = np.where(labels, 1.0, -1.0)
         random = check_random_state(self.random_state)
-        self.mode_ = choose_mode(self.mode, len(bags))
-        self.medoids_ = choose_medoids(
-            bags,
-            ratio=self.cluster_ratio,
-            distance=self.distance,
-            mode=self.mode_,
-            random=random,
-            report=lambda share: report(0.2 * share),
+        self.medoids_, self.mode_ = choose_medoids(
+            bags, self.cluster_ratio, self.distance, self.mode, random, stage(report, 0, 0.2)
         )
         if self.mode_ == "exact":
             self.model_ = self._fit_exactly(self._embed(bags), signs, report)
@@ -130,12 +126,10 @@ class MIMLSVM(MIMLModel):
         self, bags: Bags, signs: Floats, random: np.random.RandomState, report: Report
     ) -> KernelModel:
         landmarks = self._embed(bags.take(draw(len(bags), self.n_landmarks, random)))
-        gamma = kernel_gamma(landmarks, self.bandwidth)
-        features = LandmarkFeatures(landmarks, len(bags), gamma=gamma)
-        for place, block in bags.blocks():
-            features.fill(place, self._embed(block))
-            report(0.2 + 0.6 * place.stop / len(bags))
-        weights, _ = hinge_svms(
-            features.values, self.C * signs, tol=0.05, report=lambda done: report(0.8 + 0.2 * done)
+        landmark_map = LandmarkMap(landmarks, kernel_gamma(landmarks, self.bandwidth))
+        blocks = ((place, self._embed(block)) for place, block in bags.blocks())
+        features = landmark_map.features(
+            blocks, len(bags), ones=True, report=stage(report, 0.2, 0.8)
         )
-        return features.model(weights)
+        planes, _ = hinge_svms(features, self.C * signs, tol=0.05, report=stage(report, 0.8, 1))
+        return landmark_map.model(landmark_map.whitening @ planes[:-1], planes[-1])

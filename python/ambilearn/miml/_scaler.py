@@ -1,16 +1,17 @@
 """Feature scaling for bags, as a step of a pipeline."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 from sklearn.utils import TransformerTags
 
 from .._utils.types import Floats, MatrixLike
-from ..base._bags import BagModel
+from ..base._bags import BagInput
 from ..base._model import all_or_nothing
 from ..ops._bags import BagsLike
 
 
-class BagScaler(BagModel):
+class BagScaler(BagInput):
     """Scale the instances of every bag, by statistics of all training instances together.
 
     scikit-learn's scalers cannot read bags. The estimators of this module scale by themselves, so
@@ -18,8 +19,8 @@ class BagScaler(BagModel):
 
     Parameters
     ----------
-    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
-        z-scores, the range 0 to 1, or instances of length 1. Under the first two, a feature that
+    scaling : {"auto", "standard", "minmax", "unit", "sphere"} or None, default="auto"
+        As in the estimators. Under a scaling of columns, a feature that
         is constant in training becomes 0. "auto" takes the first of these that applies:
 
         - 20 or more features, none negative, over three quarters zeros (word counts): "unit".
@@ -38,23 +39,25 @@ class BagScaler(BagModel):
         self.scaling = scaling
 
     @all_or_nothing
-    def fit(self, X: BagsLike, Y: MatrixLike = None) -> Self:
+    def fit(self, X: BagsLike, Y: MatrixLike = None, *, y: MatrixLike = None) -> Self:
         """Learn the scaling from a sequence of (n_instances, n_features) arrays."""
-        self._read_bags(X, fitting=True)
+        self.check_parameters()
+        self.scaler_ = self._fit_scaler(self._read_samples(X, fitting=True))
         return self
 
     def transform(self, X: BagsLike) -> list[Floats]:
         """Return the scaled bags."""
-        bags = self._read_bags(X, fitting=False)
+        bags = self._scale(self._read_new(X))
         return bags.split(bags.instances)
 
-    def fit_transform(self, X: BagsLike, Y: MatrixLike = None) -> list[Floats]:
+    def fit_transform(
+        self, X: BagsLike, Y: MatrixLike = None, *, y: MatrixLike = None
+    ) -> list[Floats]:
         """Learn the scaling, and return the scaled bags."""
-        bags = self._read_bags(X, fitting=True)
-        return bags.split(bags.instances)
+        X = list(X) if isinstance(X, Iterator) else X
+        return self.fit(X).transform(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
         tags.transformer_tags = TransformerTags(preserves_dtype=["float64", "float32"])
         return tags

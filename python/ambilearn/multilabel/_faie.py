@@ -1,18 +1,15 @@
 """FaIE: label codes that both recover the labels and are predictable from the features."""
 
+from typing import ClassVar
+
 import numpy as np
 from scipy.linalg import eigh
 
-from .._blocks.linear import (
-    LinearMap,
-    best_threshold,
-    center_columns,
-    constant_scores,
-    cross_product,
-    principal_axes,
-    varying_labels,
-)
+from .._blocks.calibration import best_threshold
+from .._blocks.label_counts import constant_scores, varying_labels
+from .._blocks.linear import LinearModel, center_columns, cross_product, principal_axes
 from .._utils.memory import require_memory
+from .._utils.progress import Report
 from .._utils.types import Floats
 from ..base._multilabel import MultiLabelModel
 from ..base._rules import also, count, positive
@@ -36,10 +33,8 @@ class FaIE(MultiLabelModel):
         a, the weight of predictability against recoverability.
     ridge : float or "auto", default="auto"
         "auto" minimises the generalised cross-validation error on the labels.
-    at_least_one : bool, default=False
-        Give a row its best label if no score is above the cut.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" is "minmax".
+    $at_least_one False
+    $scaling
 
     Attributes
     ----------
@@ -58,8 +53,8 @@ class FaIE(MultiLabelModel):
     [[1, 0], [0, 1]]
     """
 
-    _auto_scaling = "minmax"
-    _rules = MultiLabelModel._rules | {
+    auto_scaling = "minmax"
+    parameter_rules: ClassVar = {
         "n_components": also("auto", count),
         "feature_weight": positive,
         "ridge": also("auto", positive),
@@ -80,7 +75,7 @@ class FaIE(MultiLabelModel):
         self.at_least_one = at_least_one
         self.scaling = scaling
 
-    def _fit(self, rows: Floats, labels: Floats) -> None:
+    def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
         n_labels = labels.shape[1]
         order = n_labels + min(rows.shape)
         require_memory(
@@ -107,12 +102,12 @@ class FaIE(MultiLabelModel):
         varying = varying_labels(labels)
         scores = rows @ weights[:, varying].astype(rows.dtype) + bias[varying]
         bias -= best_threshold(scores, labels[:, varying])
-        self.map_ = LinearMap(
-            center, weights * varying, np.where(varying, bias, constant_scores(labels))
+        self.map_ = LinearModel(
+            weights * varying, np.where(varying, bias, constant_scores(labels)), center
         )
 
     def _decide(self, rows: Floats) -> Floats:
-        return self.map_(rows)
+        return self.map_.predict(rows)
 
 
 def _best_ridge(squares: Floats, covariance: Floats, total: float, n_rows: int) -> float:

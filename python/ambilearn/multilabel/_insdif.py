@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._blocks.learners import label_scores
-from .._blocks.medoids import choose_medoids, choose_mode
+from .._blocks import outside
+from .._blocks.label_counts import BEYOND
+from .._blocks.medoids import choose_medoids
 from .._utils.memory import require_memory
-from .._utils.progress import Report, progress_bar
+from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed, seeded
 from .._utils.types import Floats, Seed
-from ..base._bags import CERTAIN
 from ..base._multilabel import MultiLabelModel
 from ..ops._bags import Bags
 from ..ops._hausdorff import hausdorff
@@ -38,13 +38,11 @@ class InsDif(MultiLabelModel):
     mode : {"auto", "exact", "approximate"}, default="auto"
         "approximate" clusters a sample of 5,000 rows; "auto" chooses it above that many. The
         least squares use all rows. Not used with `estimator`.
-    at_least_one : bool, default=False
-        Give a row with no positive score its best label (the T-criterion).
-    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
-        "auto" is "standard".
+    $at_least_one False
+    $scaling
     random_state : int, RandomState or None, default=0
         Seeds the medoids, or `estimator` if it has no seed of its own.
-    verbose : bool, default=False
+    $verbose
 
     Attributes
     ----------
@@ -84,31 +82,23 @@ class InsDif(MultiLabelModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, rows: Floats, labels: Floats) -> None:
+    def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
         random = check_random_state(self.random_state)
-        with progress_bar("InsDif", show=self.verbose) as report:
-            if self.estimator is None:
-                self.estimator_, self.mode_ = None, choose_mode(self.mode, len(rows))
-                self._fit_least_squares(Bags.of_rows(rows), 2 * labels - 1, random, report)
-                return
-            # If no row has any label, the mean of all rows stands in.
-            members = labels[:, labels.any(axis=0)] if labels.any() else np.ones((len(rows), 1))
-            self.prototypes_ = members.T @ rows / members.sum(axis=0)[:, None]
-            self.estimator_ = seeded(self.estimator, draw_seed(random))
-            self.mode_ = "exact"
-            bags = self._differences(rows)
-            self.estimator_.fit(bags.split(bags.instances), labels.astype(np.int64))
+        if self.estimator is None:
+            self.estimator_ = None
+            self._fit_least_squares(Bags.of_rows(rows), 2 * labels - 1, random, report)
+            return
+        # If no row has any label, the mean of all rows stands in.
+        members = labels[:, labels.any(axis=0)] if labels.any() else np.ones((len(rows), 1))
+        self.prototypes_ = members.T @ rows / members.sum(axis=0)[:, None]
+        self.estimator_, self.mode_ = seeded(self.estimator, draw_seed(random)), "exact"
+        self.estimator_.fit(self._differences(rows), labels.astype(np.int64))
 
     def _fit_least_squares(
         self, rows: Bags, signs: Floats, random: np.random.RandomState, report: Report
     ) -> None:
-        self.medoids_ = choose_medoids(
-            rows,
-            ratio=self.cluster_ratio,
-            distance="min",
-            mode=self.mode_,
-            random=random,
-            report=lambda share: report(share / 2),
+        self.medoids_, self.mode_ = choose_medoids(
+            rows, self.cluster_ratio, "min", self.mode, random, stage(report, 0, 0.5)
         )
         count = len(self.medoids_)
         gram, moments = np.zeros((count, count)), np.zeros((count, signs.shape[1]))
@@ -119,11 +109,11 @@ class InsDif(MultiLabelModel):
             report(0.5 + 0.5 * place.stop / len(rows))
         self.weights_ = np.linalg.pinv(gram, 1e-13, hermitian=True) @ moments
         varies = (signs != signs[0]).any(axis=0)
-        self.constant_scores_ = np.where(varies, 0.0, CERTAIN * signs[0])
+        self.constant_scores_ = np.where(varies, 0.0, BEYOND * signs[0])
 
     def _decide(self, rows: Floats) -> Floats:
         if self.estimator_ is not None:
-            return label_scores(self.estimator_, self._differences(rows))
+            return outside.label_margins(self.estimator_, self._differences(rows))
         scores = self._distances(Bags.of_rows(rows)) @ self.weights_
         return np.where(self.constant_scores_ == 0, scores, self.constant_scores_)
 
@@ -131,8 +121,7 @@ class InsDif(MultiLabelModel):
         # Between bags of one, every kind is the Euclidean distance, and "min" is the quickest.
         return hausdorff(rows, self.medoids_, kind="min").astype(np.float64, copy=False)
 
-    def _differences(self, rows: Floats) -> Bags:
-        size = len(self.prototypes_)
-        require_memory(3 * rows.nbytes * size, "A bag for each row", "Leave estimator as None.")
-        instances = (rows[:, None, :] - self.prototypes_).reshape(-1, rows.shape[1])
-        return Bags(instances, size * np.arange(len(rows) + 1))
+    def _differences(self, rows: Floats) -> list[Floats]:
+        n_bytes = 3 * rows.nbytes * len(self.prototypes_)
+        require_memory(n_bytes, "A bag for each row", "Leave estimator as None.")
+        return list(rows[:, None, :] - self.prototypes_)

@@ -1,31 +1,33 @@
 """ML-kNN: Bayes' rule on the number of neighbours that carry each label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
 
-from .._blocks.linear import constant_scores, varying_labels
-from .._utils.progress import progress_bar
+from .._blocks.label_counts import constant_scores, varying_labels
+from .._blocks.neighbors import NeighborIndex
+from .._blocks.rows import row_blocks
+from .._utils.progress import Report
 from .._utils.state import State
 from .._utils.types import Floats, Indices, Mask, MatrixLike
-from ..base._multilabel import MultiLabelModel, row_blocks
-from ..base._rules import positive
-from ..ops._neighbors import nearest_neighbors
+from ..base._multilabel import MultiLabelModel
+from ..base._rules import one_of, positive
 
 
 @dataclass(frozen=True)
-class NeighborVotes(State):
+class VoteCounts(State):
     """The training rows and labels, and each label's log-odds for each number of votes."""
 
-    rows: Floats
+    search: NeighborIndex
     labels: Mask
     log_odds: Floats
 
     def __post_init__(self) -> None:
-        self._check_shapes(rows="rows features", labels="rows labels", log_odds="votes labels")
-        if self.labels.dtype != bool or not 1 <= len(self.log_odds) <= len(self.rows):
-            raise ValueError("NeighborVotes needs boolean labels, and more rows than neighbours.")
+        self._check_shapes(labels="rows labels", log_odds="votes labels")
+        if self.labels.dtype != bool or len(self.labels) != self.search.rows.shape[0]:
+            raise ValueError("VoteCounts needs boolean labels for every training row.")
 
 
 class MLKNN(MultiLabelModel):
@@ -33,8 +35,8 @@ class MLKNN(MultiLabelModel):
 
     For each label, the training rows show how often a row with and a row without it has j of its
     k neighbours carrying it. A new row's score is the posterior log-odds given its own j. Fitting
-    costs ``rows^2 x features``. Neighbours are exact, ties go to the lowest index, and a training
-    row is not its own neighbour.
+    costs ``rows^2 x features``. Ties go to the lowest index, and a training row is not
+    its own neighbour.
 
     Parameters
     ----------
@@ -42,11 +44,11 @@ class MLKNN(MultiLabelModel):
         k; at most the number of other rows.
     smoothing : float, default=1.0
         s, the count added to every cell of the priors and likelihoods.
-    at_least_one : bool, default=False
-        Give a row its best label if no label has a probability above one half.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" is "minmax".
-    verbose : bool, default=False
+    $at_least_one False
+    $scaling
+    mode : {"exact", "approximate"}, default="exact"
+        "approximate" looks for neighbours in nearby clusters only, and is nearly linear in rows.
+    $verbose
 
     References
     ----------
@@ -61,8 +63,8 @@ class MLKNN(MultiLabelModel):
     [[1, 0], [0, 1]]
     """
 
-    _auto_scaling = "minmax"
-    _rules = MultiLabelModel._rules | {"smoothing": positive}
+    auto_scaling = "minmax"
+    parameter_rules: ClassVar = {"mode": one_of("exact", "approximate"), "smoothing": positive}
 
     def __init__(
         self,
@@ -71,25 +73,27 @@ class MLKNN(MultiLabelModel):
         smoothing: float = 1.0,
         at_least_one: bool = False,
         scaling: str | None = "auto",
+        mode: str = "exact",
         verbose: bool = False,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.smoothing = smoothing
         self.at_least_one = at_least_one
         self.scaling = scaling
+        self.mode = mode
         self.verbose = verbose
 
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Return the probability of each label, of shape (n_rows, n_labels)."""
         return expit(self.decision_function(X))
 
-    def _fit(self, rows: Floats, labels: Floats) -> None:
-        with progress_bar("ML-kNN", show=self.verbose) as report:
-            neighbors = nearest_neighbors(rows, n_neighbors=self.n_neighbors, report=report).indices
+    def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
+        index = NeighborIndex.fit(rows, self.n_neighbors, self.mode)
+        neighbors = index.find(report=report).indices
         present = labels == 1
         # counts[c, j, label]: rows of class c (absent, present) that get j votes for the label.
         counts = np.zeros((2, neighbors.shape[1] + 1, labels.shape[1]))
-        for block in row_blocks(len(rows)):
+        for block in row_blocks(len(labels)):
             cells = (present[block], _votes(neighbors[block], present), np.arange(labels.shape[1]))
             flat = np.ravel_multi_index(cells, counts.shape).ravel()
             counts += np.bincount(flat, minlength=counts.size).reshape(counts.shape)
@@ -97,12 +101,12 @@ class MLKNN(MultiLabelModel):
         counts += self.smoothing
         joint = np.log(prior) + np.log(counts) - np.log(counts.sum(axis=1, keepdims=True))
         log_odds = np.where(varying_labels(labels), joint[1] - joint[0], constant_scores(labels))
-        self.votes_ = NeighborVotes(rows, present, log_odds)
+        self.votes_ = VoteCounts(index, present, log_odds)
 
     def _decide(self, rows: Floats) -> Floats:
         known = self.votes_
         count = len(known.log_odds) - 1
-        found = nearest_neighbors(rows, known.rows, n_neighbors=max(count, 1)).indices[:, :count]
+        found = replace(known.search, n_neighbors=max(count, 1)).find(rows).indices[:, :count]
         return np.take_along_axis(known.log_odds, _votes(found, known.labels), axis=0)
 
 

@@ -1,29 +1,23 @@
 """SLRM: one low-rank linear map, kept smooth over the graph of labelled and unlabelled rows."""
 
 import warnings
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import laplacian
 from sklearn.exceptions import ConvergenceWarning
 
-from .._blocks.linear import (
-    LinearMap,
-    best_threshold,
-    centered_labels,
-    constant_scores,
-    cross_product,
-    label_rates,
-    principal_axes,
-    varying_labels,
-)
+from .._blocks.calibration import best_threshold
+from .._blocks.graphs import as_graph
+from .._blocks.label_counts import centered_labels, constant_scores, label_rates, varying_labels
+from .._blocks.linear import LinearModel, cross_product, principal_axes
+from .._blocks.neighbors import NeighborIndex
 from .._utils.memory import require_memory
-from .._utils.progress import Report, progress_bar
+from .._utils.progress import Report, stage
 from .._utils.types import Floats
 from ..base._multilabel import MultiLabelModel
-from ..base._rules import non_negative
-from ..ops._neighbors import nearest_neighbors
+from ..base._rules import non_negative, one_of
 
 
 class SLRM(MultiLabelModel):
@@ -47,11 +41,11 @@ class SLRM(MultiLabelModel):
     max_iter : int, default=500
     tol : float, default=1e-3
         Bound on ADMM's relative primal and dual residuals.
-    at_least_one : bool, default=False
-        Give a row its best label if no score is above the cut.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" is "minmax".
-    verbose : bool, default=False
+    $at_least_one False
+    $scaling
+    mode : {"exact", "approximate"}, default="exact"
+        "approximate" looks for neighbours in nearby clusters only, and is nearly linear in rows.
+    $verbose
 
     Attributes
     ----------
@@ -70,9 +64,12 @@ class SLRM(MultiLabelModel):
     [[1, 0], [0, 1]]
     """
 
-    _accepts_unknown = True
-    _auto_scaling = "minmax"
-    _rules = MultiLabelModel._rules | {"rank_weight": non_negative}
+    accepts_unknown = True
+    auto_scaling = "minmax"
+    parameter_rules: ClassVar = {
+        "mode": one_of("exact", "approximate"),
+        "rank_weight": non_negative,
+    }
 
     def __init__(
         self,
@@ -84,6 +81,7 @@ class SLRM(MultiLabelModel):
         tol: float = 1e-3,
         at_least_one: bool = False,
         scaling: str | None = "auto",
+        mode: str = "exact",
         verbose: bool = False,
     ) -> None:
         self.rank_weight = rank_weight
@@ -93,9 +91,10 @@ class SLRM(MultiLabelModel):
         self.tol = tol
         self.at_least_one = at_least_one
         self.scaling = scaling
+        self.mode = mode
         self.verbose = verbose
 
-    def _fit(self, rows: Floats, labels: Floats) -> None:
+    def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
         require_memory(24 * rows.size + 32 * labels.size, "SLRM", "Fit on a sample of the rows.")
         labelled = ~np.isnan(labels).all(axis=1)
         varying = varying_labels(labels)
@@ -103,8 +102,7 @@ class SLRM(MultiLabelModel):
         labels = labels[np.ix_(labelled, varying)].astype(rows.dtype)
         center = rows[labelled].mean(axis=0, dtype=np.float64)
         rows -= center
-        with progress_bar("SLRM: graph", show=self.verbose) as report:
-            graph = self._laplacian(rows, report) * (self.graph_weight * len(labels))
+        graph = self._laplacian(rows, stage(report, 0, 0.5)) * (self.graph_weight * len(labels))
 
         # U lies in the span of the rows. There, take the axes that make the quadratic diagonal.
         span = principal_axes(rows)[1]
@@ -112,27 +110,26 @@ class SLRM(MultiLabelModel):
         quadratic = cross_product(inputs[labelled]) + cross_product(inputs, graph @ inputs)
         curvatures, turn = np.linalg.eigh(quadratic)
         inputs = inputs[labelled] @ turn.astype(rows.dtype)
-        with progress_bar("SLRM: mapping", show=self.verbose) as report:
-            mapping = self._solve(inputs, labels, curvatures.clip(0), report)
+        mapping = self._solve(inputs, labels, curvatures.clip(0), stage(report, 0.5, 1))
 
         rates = label_rates(labels)
         weights = np.zeros((rows.shape[1], len(bias)))
         weights[:, varying] = span @ (turn @ mapping)
         bias[varying] = rates - best_threshold(inputs @ mapping.astype(rows.dtype) + rates, labels)
-        self.map_ = LinearMap(center, weights, bias)
+        self.map_ = LinearModel(weights, bias, center)
 
     def _decide(self, rows: Floats) -> Floats:
-        return self.map_(rows)
+        return self.map_.predict(rows)
 
     def _laplacian(self, rows: Floats, report: Report) -> Any:
         """The Laplacian of the symmetric neighbour graph, whose weights add up to 1."""
         shape = (len(rows), len(rows))
         if self.graph_weight == 0 or len(rows) == 1:
             return sparse.csr_array(shape, dtype=rows.dtype)
-        indices, distances = nearest_neighbors(rows, n_neighbors=self.n_neighbors, report=report)
-        heat = np.exp(-0.5 * (distances / (distances.mean() or 1)) ** 2)
-        starts = np.arange(0, indices.size + 1, indices.shape[1])
-        graph = sparse.csr_array((heat.ravel(), indices.ravel(), starts), shape=shape)
+        indices, distances = NeighborIndex.fit(rows, self.n_neighbors, self.mode).find(
+            report=report
+        )
+        graph = as_graph(indices, np.exp(-0.5 * (distances / (distances.mean() or 1)) ** 2))
         graph = graph.maximum(graph.T)
         unit: Any = laplacian(graph / graph.sum())
         return unit.tocsr().astype(rows.dtype)
@@ -174,7 +171,7 @@ class SLRM(MultiLabelModel):
             f"SLRM stopped after {self.max_iter} iterations with a residual of "
             f"{max(primal_error, dual_error):.2g}. Raise max_iter or tol.",
             ConvergenceWarning,
-            stacklevel=4,
+            stacklevel=8,
         )
         return low_rank
 

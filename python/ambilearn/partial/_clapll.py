@@ -4,19 +4,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._blocks.graphs import among_candidates, as_graph, sum_to_one
+from .._blocks.confidences import among_candidates, best_label, uniform_confidences
+from .._blocks.graphs import as_graph, normalized_affinity, sum_to_one
 from .._blocks.mode import choose_mode
-from .._utils.progress import Report
-from .._utils.seeding import draw_seed
+from .._blocks.neighbors import NeighborIndex
+from .._blocks.ridge import factor_ridge
+from .._utils.progress import Report, stage
 from .._utils.types import Floats, Indices, Mask, Seed
-from ..base._partial import PartialLabelModel, best_label
-from ..base._rules import Rule, one_of, share
-from ..ops._cholesky import Cholesky
+from ..base._partial import PartialLabelModel
+from ..base._rules import one_of, share
+from ..ops._kernel_ridge import KernelModel
 from ..ops._neighbor_weights import neighbor_weights
-from ._alternation import stage
-from ._ipal import IPAL
-from ._lalo import LALO
-from ._neighbor_rules import NeighborReconstruction, NeighborSearch
+from ._alternation import USUAL_WIDTH, Alternation, alternate, choose_kernel_mode
+from ._ipal import propagate
+from ._lalo import smoothing_steps
+from ._neighbor_rules import NeighborReconstruction
 
 
 class CLAPLL(PartialLabelModel):
@@ -39,24 +41,15 @@ class CLAPLL(PartialLabelModel):
         The paper's k.
     label_weight : float from 0 to 1, default=0.5
         The paper's alpha.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" z-scores, appends a constant 3, and scales rows to unit length.
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" uses approximate neighbours, from the extra ``large``, and with "lalo" also
-        landmarks. "auto" chooses it past 25,000 rows.
-    n_landmarks : int, default=2000
-    random_state : int, RandomState or None, default=0
-        Both are used in the approximate mode only.
-    verbose : bool, default=False
-        Show a progress bar.
+    $scaling
+    $mode
+    $landmarks
+    $mode_seed
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        Each training row's confidence in its candidates.
+    $disambiguation
     graph_ : sparse matrix of shape (m, m)
         The merged graph.
     mode_ : {"exact", "approximate"}
@@ -78,8 +71,10 @@ class CLAPLL(PartialLabelModel):
     ['dog']
     """
 
-    _auto_scaling = "sphere"
-    _rules: ClassVar[dict[str, Rule]] = {
+    model_: KernelModel | NeighborReconstruction
+
+    auto_scaling = "sphere"
+    parameter_rules: ClassVar = {
         "method": one_of("ipal", "knn", "lalo"),
         "similarity": one_of("jaccard", "linear"),
         "label_weight": share,
@@ -108,34 +103,50 @@ class CLAPLL(PartialLabelModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        self.mode_ = choose_mode(self.mode, len(X))
-        if self.method == "lalo" and self.mode_ == "exact":
-            Cholesky.require_room(len(X))
-        search = NeighborSearch(X, self.n_neighbors, self.mode_, draw_seed(self.random_state))
-        indices = search.find().indices
+    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+        self.mode_ = (choose_kernel_mode if self.method == "lalo" else choose_mode)(
+            self.mode, len(Y)
+        )
+        index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
+        indices = index.find(report=stage(report, 0, 0.5)).indices
         by_features = sum_to_one(neighbor_weights(X, None, indices))
-        self.graph_ = self._merge(indices, by_features, candidates)
-        report(0.5)
+        self.graph_ = merged_graph(indices, by_features, Y, self.similarity, self.label_weight)
 
         if self.method == "lalo":
-            lalo = LALO(n_landmarks=self.n_landmarks, random_state=self.random_state)
-            lalo.mode_ = self.mode_
-            confidences = lalo._fit_graph(X, candidates, self.graph_, stage(report, 0.5, 1))
-            self.model_ = lalo.model_
-            return confidences
+            n_landmarks = None if self.mode_ == "exact" else self.n_landmarks
+            P, self.model_, *_ = _lalo(
+                X, Y, self.graph_, n_landmarks, self.random_state, stage(report, 0.5, 1)
+            )
+            return P
         if self.method == "ipal":
-            confidences, _ = IPAL()._propagate(self.graph_, candidates)
+            P, _ = propagate(self.graph_, Y)
         else:
-            confidences = among_candidates(self.graph_ @ candidates.astype(np.float64), candidates)
-        labels = best_label(confidences, candidates)
-        self.model_ = NeighborReconstruction(search, labels, candidates.shape[1])
-        return confidences
+            P = among_candidates(self.graph_ @ Y.astype(np.float64), Y)
+        self.model_ = NeighborReconstruction(index, best_label(P, Y), Y.shape[1])
+        return P
 
-    def _merge(self, indices: Indices, by_features: Floats, candidates: Mask) -> Any:
-        by_labels = sum_to_one(_SIMILARITIES[self.similarity](candidates, indices))
-        merged = (1 - self.label_weight) * by_features + self.label_weight * by_labels
-        return as_graph(indices, merged)
+    def _decide(self, X: Any) -> Floats:
+        return self.model_.predict(X)
+
+
+def merged_graph(
+    indices: Indices, by_features: Floats, Y: Mask, similarity: str = "jaccard", weight: float = 0.5
+) -> Any:
+    """Mix the weights of each row's neighbours with the similarity of their candidate sets."""
+    by_labels = sum_to_one(_SIMILARITIES[similarity](Y, indices))
+    return as_graph(indices, (1 - weight) * by_features + weight * by_labels)
+
+
+def _lalo(
+    X: Any, Y: Mask, graph: Any, n_landmarks: int | None, seed: Seed, report: Report
+) -> Alternation:
+    """LALO with its default settings, on this graph in place of its own."""
+    varying = Y.sum(axis=1) > 1
+    ridge = factor_ridge(
+        X, varying, bandwidth=USUAL_WIDTH, ridge=0.05, n_landmarks=n_landmarks, seed=seed
+    )
+    steps = smoothing_steps(normalized_affinity(graph), Y, 0.005)
+    return alternate(ridge, uniform_confidences(Y), *steps, max_iter=30, tol=1e-4, report=report)
 
 
 def _jaccard(candidates: Mask, indices: Indices) -> Floats:

@@ -4,16 +4,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._blocks.graphs import among_candidates, as_graph, sum_to_one
+from .._blocks.confidences import among_candidates, best_label, uniform_confidences
+from .._blocks.graphs import as_graph, sum_to_one
 from .._blocks.mode import choose_mode
-from .._utils.progress import Report
-from .._utils.seeding import draw_seed
+from .._blocks.neighbors import NeighborIndex
+from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask, Seed
-from ..base._partial import PartialLabelModel, best_label, uniform_confidences
-from ..base._rules import Rule, share
+from ..base._partial import PartialLabelModel
+from ..base._rules import share
 from ..ops._neighbor_weights import neighbor_weights
 from ..ops._propagation import Propagation
-from ._neighbor_rules import NeighborReconstruction, NeighborSearch
+from ._neighbor_rules import NeighborReconstruction
 
 
 class IPAL(PartialLabelModel):
@@ -41,23 +42,14 @@ class IPAL(PartialLabelModel):
         The most steps. Stopping there is part of the method, and draws no warning.
     tol : float, default=1e-6
         Stop when the rows of P move by less than this in a step, in root mean square.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" z-scores, appends a constant 3, and scales rows to unit length.
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" uses approximate neighbours, from the extra ``large``. "auto" chooses it past
-        25,000 rows.
-    random_state : int, RandomState or None, default=0
-        Used in the approximate mode only.
-    verbose : bool, default=False
-        Show a progress bar.
+    $scaling
+    $mode
+    $mode_seed
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        Each training row's confidence in its candidates.
+    $disambiguation
     graph_ : sparse matrix of shape (m, m)
         W.
     n_iter_ : int
@@ -80,8 +72,8 @@ class IPAL(PartialLabelModel):
     ['dog']
     """
 
-    _auto_scaling = "sphere"
-    _rules: ClassVar[dict[str, Rule]] = {"propagation": share}
+    auto_scaling = "sphere"
+    parameter_rules: ClassVar = {"propagation": share}
 
     def __init__(
         self,
@@ -104,21 +96,24 @@ class IPAL(PartialLabelModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        self.mode_ = choose_mode(self.mode, len(X))
-        search = NeighborSearch(X, self.n_neighbors, self.mode_, draw_seed(self.random_state))
-        indices = search.find().indices
-        report(0.7)
+    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+        self.mode_ = choose_mode(self.mode, len(Y))
+        index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
+        indices = index.find(report=stage(report, 0, 0.7)).indices
         self.graph_ = as_graph(indices, sum_to_one(neighbor_weights(X, None, indices)))
-        confidences, self.n_iter_ = self._propagate(self.graph_, candidates)
-        labels = best_label(confidences, candidates)
-        self.model_ = NeighborReconstruction(search, labels, candidates.shape[1])
-        return confidences
+        P, self.n_iter_ = propagate(self.graph_, Y, self.propagation, self.max_iter, self.tol)
+        self.model_ = NeighborReconstruction(index, best_label(P, Y), Y.shape[1])
+        return P
 
-    def _propagate(self, graph: Any, candidates: Mask) -> tuple[Floats, int]:
-        uniform = uniform_confidences(candidates)
-        confidences, n_steps = Propagation(graph, candidates).spread(
-            uniform, self.propagation, self.max_iter, self.tol
-        )
-        mass = np.maximum(confidences.sum(axis=0), 1e-200)  # 0 for a class that is no candidate
-        return among_candidates(confidences * (uniform.sum(axis=0) / mass), candidates), n_steps
+    def _decide(self, X: Any) -> Floats:
+        return self.model_.predict(X)
+
+
+def propagate(
+    graph: Any, Y: Mask, share: float = 0.95, max_iter: int = 100, tol: float = 1e-6
+) -> tuple[Floats, int]:
+    """Return IPAL's confidences along any graph, and the number of steps."""
+    uniform = uniform_confidences(Y)
+    confidences, n_steps = Propagation(graph, Y).spread(uniform, share, max_iter, tol)
+    mass = np.maximum(confidences.sum(axis=0), 1e-200)  # 0 for a class that is no candidate
+    return among_candidates(confidences * (uniform.sum(axis=0) / mass), Y), n_steps

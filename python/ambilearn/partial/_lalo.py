@@ -1,16 +1,17 @@
 """LALO: partial-label learning with latent label distributions."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .._blocks.confidences import uniform_confidences
 from .._blocks.graphs import as_graph, normalized_affinity
-from .._blocks.neighbors import find_neighbors
-from .._utils.progress import Report
+from .._blocks.neighbors import NeighborIndex
+from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask, Seed
-from ..base._partial import uniform_confidences
 from ..ops._propagation import Propagation
-from ._alternation import USUAL_WIDTH, AlternatingModel, stage
+from ._alternation import AlternatingModel, choose_kernel_mode
 
 
 class LALO(AlternatingModel):
@@ -34,36 +35,22 @@ class LALO(AlternatingModel):
         The paper's lambda.
     graph_weight : float, default=0.005
         The paper's mu.
-    bandwidth : float, default=1.0
-        The sigma of the kernel ``exp(-|x - z|^2 / (2 sigma^2))``, in mean distances between rows.
+    $bandwidth
     max_iter : int, default=30
         The most rounds. Stopping there is part of the method, and draws no warning.
-    tol : float, default=1e-4
-        Stop when the rows of P move by less than this in a round, in root mean square.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" z-scores.
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" restricts f to landmarks and uses approximate neighbours, from the extra
-        ``large``. "auto" chooses it past 25,000 rows.
-    n_landmarks : int, default=2000
-    random_state : int, RandomState or None, default=0
-        Both are used in the approximate mode only.
-    verbose : bool, default=False
-        Show a progress bar.
+    $tol
+    $scaling
+    $mode
+    $landmarks
+    $mode_seed
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        Each training row's confidence in its candidates.
+    $disambiguation
     graph_ : sparse matrix of shape (m, m)
         S.
-    objective_, change_ : ndarray of shape (n_iter_,)
-        After each round: the objective above, and the squared Frobenius norm of the change in P.
-    n_iter_ : int
-    mode_ : {"exact", "approximate"}
+    $rounds
 
     Notes
     -----
@@ -108,22 +95,22 @@ class LALO(AlternatingModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        self._choose_mode(len(X))
-        indices, distances = find_neighbors(
-            X, n_neighbors=self.n_neighbors, mode=self.mode_, random_state=self.random_state
-        )
+    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+        self.mode_ = choose_kernel_mode(self.mode, len(Y))
+        index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
+        indices, distances = index.find()
         reach = distances.max(axis=1, initial=0).mean() or 1.0
-        graph = as_graph(indices, np.exp(-np.square(distances / reach)))
-        return self._fit_graph(X, candidates, graph, stage(report, 0.2, 1))
+        self.graph_ = normalized_affinity(as_graph(indices, np.exp(-np.square(distances / reach))))
+        steps = smoothing_steps(self.graph_, Y, self.graph_weight)
+        return self._alternate(X, Y, uniform_confidences(Y), *steps, stage(report, 0.2, 1))
 
-    def _fit_graph(self, X: Floats, candidates: Mask, graph: Any, report: Report) -> Floats:
-        self.graph_ = normalized_affinity(graph)
-        links = Propagation(self.graph_, candidates)
-        return self._alternate(
-            self._factor_ridge(X, candidates, stage(report, 0, 0.4), width=USUAL_WIDTH),
-            uniform_confidences(candidates),
-            update=lambda outputs, P: links.smooth(outputs, self.graph_weight, start=P),
-            penalty=lambda P: self.graph_weight * links.roughness(P),
-            report=stage(report, 0.4, 1),
-        )
+
+def smoothing_steps(
+    affinity: Any, Y: Mask, weight: float
+) -> tuple[Callable[[Floats, Floats], Floats], Callable[[Floats], float]]:
+    """Return LALO's update of the confidences, and its penalty, for `alternate`."""
+    links = Propagation(affinity, Y)
+    return (
+        lambda outputs, P: links.smooth(outputs, weight, start=P),
+        lambda P: weight * links.roughness(P),
+    )

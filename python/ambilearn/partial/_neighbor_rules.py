@@ -7,47 +7,22 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from .._blocks.graphs import as_graph, sum_to_one
-from .._blocks.neighbors import find_neighbors
+from .._blocks.neighbors import NeighborIndex
 from .._utils.state import State
 from .._utils.types import Floats, Indices, Mask
-from ..base._rules import count, count_or_zero, one_of
 from ..ops._neighbor_weights import neighbor_weights
-from ..ops._neighbors import Neighbors
-
-
-@dataclass(frozen=True)
-class NeighborSearch(State):
-    """Training rows, and how to find the nearest of them."""
-
-    rows: Floats
-    n_neighbors: int
-    mode: str
-    seed: int
-
-    def __post_init__(self) -> None:
-        self._check_shapes(rows="rows features")
-        count(self.n_neighbors, "n_neighbors")
-        one_of("exact", "approximate")(self.mode, "mode")
-        count_or_zero(self.seed, "seed")
-
-    def find(self, X: Floats | None = None) -> Neighbors:
-        """Return the neighbours of X, or of the training rows, each without itself."""
-        rows, references = (self.rows, None) if X is None else (X, self.rows)
-        return find_neighbors(
-            rows, references, n_neighbors=self.n_neighbors, mode=self.mode, random_state=self.seed
-        )
 
 
 @dataclass(frozen=True)
 class NeighborVote(State):
     """PL-KNN's rule: each neighbour votes for all its candidates, the nearer the more."""
 
-    search: NeighborSearch
+    search: NeighborIndex
     candidates: Mask
 
     def __post_init__(self) -> None:
         self._check_shapes(candidates="rows labels")
-        if len(self.candidates) != len(self.search.rows):
+        if len(self.candidates) != self.search.rows.shape[0]:
             raise ValueError("NeighborVote needs the candidates of every training row.")
 
     def predict(self, X: Floats | None = None) -> Floats:
@@ -64,7 +39,7 @@ class NeighborVote(State):
 class NeighborReconstruction(State):
     """IPAL's rule: the class whose neighbours do most to rebuild the row."""
 
-    search: NeighborSearch
+    search: NeighborIndex
     labels: Indices
     n_classes: int
 
@@ -72,7 +47,7 @@ class NeighborReconstruction(State):
         self._check_shapes(labels="rows", n_classes="")
         labels: Any = self.labels
         if (
-            len(labels) != len(self.search.rows)
+            len(labels) != self.search.rows.shape[0]
             or labels.dtype.kind != "i"
             or not ((labels >= 0) & (labels < self.n_classes)).all()
         ):

@@ -1,19 +1,19 @@
 """PL-AGGD: partial-label learning by adaptive graph guided disambiguation."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from .._blocks.confidences import uniform_confidences
 from .._blocks.graphs import as_graph
-from .._blocks.neighbors import find_neighbors
-from .._blocks.scaling.dense import unit_rows
-from .._utils.progress import Report
+from .._blocks.neighbors import NeighborIndex
+from .._blocks.scaling import unit_rows
+from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask, Seed
-from ..base._partial import uniform_confidences
-from ..base._rules import Rule, positive
+from ..base._rules import positive
 from ..ops._neighbor_weights import neighbor_weights
 from ..ops._simplex import GraphSmoother
-from ._alternation import START_GRAPH_WEIGHT, USUAL_WIDTH, AlternatingModel, stage
+from ._alternation import START_GRAPH_WEIGHT, AlternatingModel, choose_kernel_mode
 
 
 class PLAGGD(AlternatingModel):
@@ -38,36 +38,22 @@ class PLAGGD(AlternatingModel):
         The paper's mu.
     feature_weight : float, default=1.0
         The paper's lambda.
-    bandwidth : float, default=1.0
-        The sigma of the kernel ``exp(-|x - z|^2 / (2 sigma^2))``, in mean distances between rows.
+    $bandwidth
     max_iter : int, default=10
         The most rounds. Stopping there is part of the method, and draws no warning.
-    tol : float, default=1e-4
-        Stop when the rows of P move by less than this in a round, in root mean square.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" z-scores, appends a constant 3, and scales rows to unit length.
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" restricts f to landmarks and uses approximate neighbours, from the extra
-        ``large``. "auto" chooses it past 25,000 rows.
-    n_landmarks : int, default=2000
-    random_state : int, RandomState or None, default=0
-        Both are used in the approximate mode only.
-    verbose : bool, default=False
-        Show a progress bar.
+    $tol
+    $scaling
+    $mode
+    $landmarks
+    $mode_seed
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        Each training row's confidence in its candidates.
+    $disambiguation
     graph_ : sparse matrix of shape (m, m)
         The last W.
-    objective_, change_ : ndarray of shape (n_iter_,)
-        After each round: the objective above, and the squared Frobenius norm of the change in P.
-    n_iter_ : int
-    mode_ : {"exact", "approximate"}
+    $rounds
 
     Notes
     -----
@@ -86,8 +72,8 @@ class PLAGGD(AlternatingModel):
     ['dog']
     """
 
-    _auto_scaling = "sphere"
-    _rules: ClassVar[dict[str, Rule]] = {"feature_weight": positive}
+    auto_scaling = "sphere"
+    parameter_rules: ClassVar = {"feature_weight": positive}
 
     def __init__(
         self,
@@ -118,19 +104,18 @@ class PLAGGD(AlternatingModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        self._choose_mode(len(X))
+    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+        self.mode_ = choose_kernel_mode(self.mode, len(Y))
         # A row of W rebuilds features and confidences at once, so they stand side by side.
-        joint = np.zeros((len(X), X.shape[1] + candidates.shape[1]))
+        joint = np.zeros((len(X), X.shape[1] + Y.shape[1]))
         features, labels = joint[:, : X.shape[1]], joint[:, X.shape[1] :]
         unit_rows(X, out=features)
-        indices = find_neighbors(
-            features, n_neighbors=self.n_neighbors, mode=self.mode_, random_state=self.random_state
-        ).indices
+        index = NeighborIndex.fit(features, self.n_neighbors, self.mode_, self.random_state)
+        indices = index.find().indices
 
         def adapt_graph() -> GraphSmoother:
             self.graph_ = as_graph(indices, neighbor_weights(joint, None, indices, sum_to_one=True))
-            return GraphSmoother(self.graph_, candidates)
+            return GraphSmoother(self.graph_, Y)
 
         def update(outputs: Floats, P: Floats) -> Floats:
             np.multiply(P, np.sqrt(self.graph_weight / self.feature_weight), out=labels)
@@ -142,6 +127,5 @@ class PLAGGD(AlternatingModel):
             errors -= joint
             return self.feature_weight * float(np.einsum("ij,ij->", errors, errors))
 
-        start = adapt_graph().solve(uniform_confidences(candidates), START_GRAPH_WEIGHT)
-        ridge = self._factor_ridge(X, candidates, stage(report, 0.3, 0.6), width=USUAL_WIDTH)
-        return self._alternate(ridge, start, update, penalty, stage(report, 0.6, 1))
+        start = adapt_graph().solve(uniform_confidences(Y), START_GRAPH_WEIGHT)
+        return self._alternate(X, Y, start, update, penalty, stage(report, 0.3, 1))

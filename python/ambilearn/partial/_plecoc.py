@@ -10,14 +10,15 @@ from sklearn.base import clone
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
+from .._blocks import outside
 from .._blocks.graphs import sum_to_one
-from .._blocks.ridge import KernelModel
 from .._utils.parallel import run_tasks
 from .._utils.progress import Report
 from .._utils.types import Array, Floats, Indices, Mask, Seed
 from ..base._partial import PartialLabelModel
-from ..base._rules import Rule, also, count, share
+from ..base._rules import also, count, share
 from ..ops._gaussian import gaussian_kernel
+from ..ops._kernel_ridge import KernelModel, support_model
 
 # Splits drawn for each one wanted, before the fullest of the rest must do.
 _TRIES = 200
@@ -48,22 +49,16 @@ class PLECOC(PartialLabelModel):
         being the total variance of the scaled features.
     estimator : binary classifier or None, default=None
         Another learner, with `decision_function` or `predict_proba`.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" z-scores.
+    $scaling
     n_jobs : int, default=None
         joblib tasks that share the binary learners.
     random_state : int, RandomState or None, default=0
         Draws the code.
-    verbose : bool, default=False
-        Show a progress bar.
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        Each training row's confidence in its candidates.
+    $disambiguation
     code_, code_weights_ : ndarray of shape (q, L)
         M and H.
 
@@ -84,7 +79,7 @@ class PLECOC(PartialLabelModel):
     ['dog']
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {"n_codes": also(None, count), "min_share": share}
+    parameter_rules: ClassVar = {"n_codes": also(None, count), "min_share": share}
 
     def __init__(
         self,
@@ -109,9 +104,9 @@ class PLECOC(PartialLabelModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        self.code_ = self._draw_code(candidates)
-        sides = _sides(candidates, self.code_)
+    def _fit(self, X: Floats, Y: Mask, report: Report) -> Floats:
+        self.code_ = draw_code(Y, self.n_codes, self.min_share, self.random_state)
+        sides = _sides(Y, self.code_)
         width = self.bandwidth * np.sqrt(X.var(axis=0, dtype=np.float64).sum() or 1.0)
         gamma = float(np.clip(width, 1e-150, 1e150) ** -2)
         tasks = (
@@ -124,45 +119,24 @@ class PLECOC(PartialLabelModel):
         for learner in run_tasks(tasks, shared=[X], n_jobs=self.n_jobs, prefer="threads"):
             learners.append(learner)
             report(len(learners) / sides.shape[1])
-        self.model_ = _join_svms(X, learners, gamma) if self.estimator is None else learners
+        self.model_ = (
+            _join_svms(X, learners, gamma) if sides.size and self.estimator is None else learners
+        )
 
         margins = self._margins(X)
-        positives = candidates.T @ (margins > 0).astype(np.float64)
-        negatives = candidates.sum(axis=0)[:, None] - positives
+        positives = Y.T @ (margins > 0).astype(np.float64)
+        negatives = Y.sum(axis=0)[:, None] - positives
         self.code_weights_ = sum_to_one(np.where(self.code_ > 0, positives, negatives))
-        self.class_shares_ = candidates.mean(axis=0)
-        confidences: Floats = softmax(np.where(candidates, self._decode(margins), -np.inf), axis=1)
+        self.class_shares_ = Y.mean(axis=0)
+        confidences: Floats = softmax(np.where(Y, self._decode(margins), -np.inf), axis=1)
         return confidences
-
-    def _draw_code(self, candidates: Mask) -> Array:
-        """Return distinct splits of the classes that leave rows on both sides, as +1 and -1."""
-        seen = np.asarray(candidates.any(axis=0))
-        wanted = self.n_codes or max(1, math.ceil(10 * math.log2(seen.sum())))
-        random = check_random_state(self.random_state)
-        sets, repeats = np.unique(candidates, axis=0, return_counts=True)
-        enough = self.min_share * len(candidates)
-        usable: dict[tuple[int, ...], float] = {}
-        for _ in range(_TRIES):
-            splits = random.choice([-1, 1], size=(len(seen), wanted))
-            # A split and its mirror image are the same problem, wherever the unseen classes lie.
-            splits = np.where(seen[:, None], splits * splits[seen.argmax()], 1)
-            sides = _sides(sets, splits)
-            positives, negatives = repeats @ (sides > 0), repeats @ (sides < 0)
-            for column in np.flatnonzero(positives * negatives):
-                usable[tuple(splits[:, column])] = min(
-                    enough, positives[column] + negatives[column]
-                )
-            if sum(rows >= enough for rows in usable.values()) >= wanted:
-                break
-        chosen = sorted(usable, key=lambda split: -usable[split])[:wanted]
-        return np.array(chosen, np.int8).reshape(len(chosen), len(seen)).T
 
     def _margins(self, X: Floats) -> Floats:
         if not self.code_.size:
             return np.empty((len(X), 0))
         if isinstance(self.model_, KernelModel):
             return self.model_.predict(X)
-        return np.column_stack([_margin(learner, X) for learner in self.model_])
+        return np.column_stack([outside.margins(learner, X) for learner in self.model_])
 
     def _decode(self, margins: Floats) -> Floats:
         """Return minus the logarithm of each class's weighted loss."""
@@ -176,8 +150,30 @@ class PLECOC(PartialLabelModel):
             ]
         )
 
-    def _score_rows(self, X: Floats) -> Floats:
+    def _decide(self, X: Floats) -> Floats:
         return self._decode(self._margins(X))
+
+
+def draw_code(candidates: Mask, n_codes: int | None, min_share: float, seed: Seed) -> Array:
+    """Return distinct splits of the classes that leave rows on both sides, as +1 and -1."""
+    seen = np.asarray(candidates.any(axis=0))
+    wanted = n_codes or max(1, math.ceil(10 * math.log2(seen.sum())))
+    random = check_random_state(seed)
+    sets, repeats = np.unique(candidates, axis=0, return_counts=True)
+    enough = min_share * len(candidates)
+    usable: dict[tuple[int, ...], float] = {}
+    for _ in range(_TRIES):
+        splits = random.choice([-1, 1], size=(len(seen), wanted))
+        # A split and its mirror image are the same problem, wherever the unseen classes lie.
+        splits = np.where(seen[:, None], splits * splits[seen.argmax()], 1)
+        sides = _sides(sets, splits)
+        positives, negatives = repeats @ (sides > 0), repeats @ (sides < 0)
+        for column in np.flatnonzero(positives * negatives):
+            usable[tuple(splits[:, column])] = min(enough, positives[column] + negatives[column])
+        if sum(rows >= enough for rows in usable.values()) >= wanted:
+            break
+    chosen = sorted(usable, key=lambda split: -usable[split])[:wanted]
+    return np.array(chosen, np.int8).reshape(len(chosen), len(seen)).T
 
 
 def _sides(candidates: Mask, code: Array) -> Array:
@@ -199,20 +195,13 @@ def _fit_svm(X: Floats, side: Array, C: float, gamma: float) -> tuple[Indices, F
 
 def _join_svms(X: Floats, svms: list[tuple[Indices, Floats, float]], gamma: float) -> KernelModel:
     """Put the SVMs on their common support vectors, so that one kernel serves all."""
-    weights, bias = np.zeros((len(X), len(svms))), np.zeros(len(svms))
+    weights, bias = np.zeros((X.shape[0], len(svms))), np.zeros(len(svms))
     for column, (support, coefficients, intercept) in enumerate(svms):
         weights[support, column], bias[column] = coefficients, intercept
-    kept = weights.any(axis=1)
-    return KernelModel(X[kept], gamma, weights[kept], bias)
+    return support_model(X, gamma, weights, bias)
 
 
 def _fit_learner(X: Floats, side: Array, estimator: Any) -> Any:
     if not (hasattr(estimator, "decision_function") or hasattr(estimator, "predict_proba")):
         raise ValueError("estimator must be a classifier with decision_function or predict_proba.")
     return clone(estimator).fit(X[side != 0], side[side != 0])
-
-
-def _margin(learner: Any, X: Floats) -> Any:
-    if hasattr(learner, "decision_function"):
-        return learner.decision_function(X)
-    return 2 * learner.predict_proba(X)[:, 1] - 1

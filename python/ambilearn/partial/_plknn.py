@@ -1,12 +1,13 @@
 """PL-KNN: a vote of the nearest rows' candidate sets."""
 
-from .._blocks.graphs import among_candidates
+from typing import Any
+
 from .._blocks.mode import choose_mode
+from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report
-from .._utils.seeding import draw_seed
 from .._utils.types import Floats, Mask, Seed
 from ..base._partial import PartialLabelModel
-from ._neighbor_rules import NeighborSearch, NeighborVote
+from ._neighbor_rules import NeighborVote
 
 
 class PLKNN(PartialLabelModel):
@@ -20,23 +21,14 @@ class PLKNN(PartialLabelModel):
     ----------
     n_neighbors : int, default=10
         The paper's k.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" z-scores.
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" uses approximate neighbours, from the extra ``large``. "auto" chooses it past
-        25,000 rows.
-    random_state : int, RandomState or None, default=0
-        Used in the approximate mode only.
-    verbose : bool, default=False
-        Show a progress bar.
+    $scaling
+    $mode
+    $mode_seed
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        Each training row's confidence in its candidates.
+    $disambiguation
     mode_ : {"exact", "approximate"}
 
     Notes
@@ -70,8 +62,11 @@ class PLKNN(PartialLabelModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        self.mode_ = choose_mode(self.mode, len(X))
-        search = NeighborSearch(X, self.n_neighbors, self.mode_, draw_seed(self.random_state))
-        self.model_ = NeighborVote(search, candidates.copy())
-        return among_candidates(self.model_.predict(), candidates)
+    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+        self.mode_ = choose_mode(self.mode, len(Y))
+        index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
+        self.model_ = NeighborVote(index, Y)
+        return self.model_.predict()
+
+    def _decide(self, X: Any) -> Floats:
+        return self.model_.predict(X)

@@ -1,14 +1,14 @@
 """SURE: partial-label learning with self-guided retraining."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .._utils.progress import Report
 from .._utils.types import Floats, Mask, Seed
-from ..base._rules import Rule, non_negative
+from ..base._rules import non_negative
 from ..ops._simplex import project_rows
-from ._alternation import USUAL_WIDTH, AlternatingModel, stage
+from ._alternation import AlternatingModel, choose_kernel_mode
 
 
 class SURE(AlternatingModel):
@@ -28,33 +28,20 @@ class SURE(AlternatingModel):
         The paper's lambda: the reward for committing to one candidate.
     ridge : float, default=0.05
         The paper's beta.
-    bandwidth : float, default=1.0
-        The sigma of the kernel ``exp(-|x - z|^2 / (2 sigma^2))``, in mean distances between rows.
+    $bandwidth
     max_iter : int, default=50
         The most rounds. Stopping there is part of the method, and draws no warning.
-    tol : float, default=1e-4
-        Stop when the rows of P move by less than this in a round, in root mean square.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" z-scores.
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" restricts f to landmarks. "auto" chooses it past 25,000 rows.
-    n_landmarks : int, default=2000
-    random_state : int, RandomState or None, default=0
-        Both are used in the approximate mode only.
-    verbose : bool, default=False
-        Show a progress bar.
+    $tol
+    $scaling
+    $mode
+    $landmarks
+    $mode_seed
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        Each training row's confidence in its candidates.
-    objective_, change_ : ndarray of shape (n_iter_,)
-        After each round: the objective above, and the squared Frobenius norm of the change in P.
-    n_iter_ : int
-    mode_ : {"exact", "approximate"}
+    $disambiguation
+    $rounds
 
     Notes
     -----
@@ -72,7 +59,7 @@ class SURE(AlternatingModel):
     ['dog']
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {"sharpness": non_negative}
+    parameter_rules: ClassVar = {"sharpness": non_negative}
 
     def __init__(
         self,
@@ -99,20 +86,17 @@ class SURE(AlternatingModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        self._choose_mode(len(X))
-        rows = np.arange(len(X))
+    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+        self.mode_ = choose_kernel_mode(self.mode, len(Y))
+        rows = np.arange(len(Y))
         # Rounding must not decide between tied candidates, since the choice then confirms itself.
-        handicap = np.where(candidates, 1e-9 * np.arange(candidates.shape[1]), np.inf)
+        handicap = np.where(Y, 1e-9 * np.arange(Y.shape[1]), np.inf)
 
         def commit(outputs: Floats, _: Floats) -> Floats:
             outputs[rows, (outputs - handicap).argmax(axis=1)] += self.sharpness / 2
-            return project_rows(outputs, candidates)
+            return project_rows(outputs, Y)
 
-        return self._alternate(
-            self._factor_ridge(X, candidates, stage(report, 0, 0.4), width=USUAL_WIDTH),
-            candidates.astype(np.float64),
-            update=commit,
-            penalty=lambda P: -self.sharpness * float(P[rows, P.argmax(axis=1)].sum()),
-            report=stage(report, 0.4, 1),
-        )
+        def penalty(P: Floats) -> float:
+            return -self.sharpness * float(P[rows, P.argmax(axis=1)].sum())
+
+        return self._alternate(X, Y, Y.astype(np.float64), commit, penalty, report)

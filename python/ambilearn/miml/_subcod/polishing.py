@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.mixture import GaussianMixture
 from sklearn.svm import SVC
 
-from ..._blocks.landmarks import draw
+from ..._blocks.rows import draw
 from ..._utils.types import Floats
 from ...ops._bags import Bags
 

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from ..._blocks.linear import principal_axes
-from ..._blocks.ridge import KernelModel
+from ..._blocks.suggestions import key_multipliers, row_keys
 from ..._utils.state import State
 from ..._utils.types import Array, Floats, Indices
-from ...base._multilabel import row_blocks
+from ...ops._kernel_ridge import KernelModel
 
 # Candidate noise variances, as multiples of a label's mean sum of squared residuals.
 _NOISES = 4.0 ** np.arange(5, -3, -1)
@@ -39,10 +39,8 @@ class HeldOutCodes(State):
 
     @classmethod
     def fit(cls, rows: Floats, folds: list[slice], encoders: list[KernelModel]) -> Self:
-        multipliers = np.frombuffer(
-            np.random.default_rng(0).bytes(8 * rows.shape[1]), np.uint64
-        ).copy()
-        keys = np.concatenate([_hash(rows[block], multipliers) for block in row_blocks(len(rows))])
+        multipliers = key_multipliers(rows.shape[1])
+        keys = row_keys(rows, multipliers)
         numbers = np.repeat(np.arange(len(folds)), [fold.stop - fold.start for fold in folds])
         keys, first = np.unique(keys, return_index=True)
         weights = np.array([encoder.weights for encoder in encoders])
@@ -51,24 +49,16 @@ class HeldOutCodes(State):
 
     def encode(self, rows: Floats, encoder: KernelModel) -> Floats:
         """Return the rows' codes; `encoder` is the full layer, which serves for new rows."""
-        keys = _hash(rows, self.multipliers)
+        keys = row_keys(rows, self.multipliers)
         places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         folds = np.where(self.keys[places] == keys, self.folds[places], -1)
-        codes = np.empty((len(rows), len(encoder.bias)))
+        codes = np.empty((len(keys), len(encoder.bias)))
         for fold in np.unique(folds):
             layer = encoder
             if fold >= 0:
                 layer = replace(encoder, weights=self.weights[fold], bias=self.biases[fold])
             codes[folds == fold] = layer.predict(rows[folds == fold])
         return codes
-
-
-def _hash(rows: Floats, multipliers: Array) -> Array:
-    """A random linear function of each row's bits, modulo 2^64. Adding zero unifies -0 and 0."""
-    bits = np.add(rows, 0.0, dtype=np.float64).view(np.uint64)
-    # Round numbers differ in their high bits only, which a product would push out.
-    keys: Array = (bits ^ (bits >> np.uint64(32))) @ multipliers
-    return keys
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,23 @@
 """EMC: two sparse Gaussian-process layers, and experts that allow for missing labels."""
 
 import warnings
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from ..._blocks.linear import (
-    centered_labels,
-    constant_scores,
-    principal_axes,
-    varying_labels,
-)
-from ..._blocks.ridge import KernelModel
+from ..._blocks.label_counts import centered_labels, constant_scores, varying_labels
+from ..._blocks.linear import principal_axes
+from ..._blocks.suggestions import empty_scores, rank_entries
 from ..._labels.reading import read_assignments
 from ..._utils.memory import require_memory
-from ..._utils.progress import Report, progress_bar
+from ..._utils.progress import Report, stage
 from ..._utils.types import Floats, MatrixLike, Seed
-from ...base._multilabel import MultiLabelModel, row_blocks
+from ...base._multilabel import MultiLabelModel
 from ...base._rules import also, count, count_or_zero
+from ...ops._kernel_ridge import KernelModel
 from .completion import HeldOutCodes, LabelCoupling
 from .expert_noise import TUNING_ROWS, folds, tune
 from .experts import LABEL_BLOCK, Experts, infer
@@ -55,12 +53,10 @@ class EMC(MultiLabelModel):
     max_iter : int, default=200
     tol : float, default=0.01
         The updates end when they move no label's suitabilities by more (root mean square).
-    at_least_one : bool, default=False
-        Give a row its best label if no score is above the cut.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" is "minmax".
+    $at_least_one False
+    $scaling
     random_state : int, RandomState or None, default=0
-    verbose : bool, default=False
+    $verbose
 
     Attributes
     ----------
@@ -88,9 +84,9 @@ class EMC(MultiLabelModel):
     0   15   hot
     """
 
-    _accepts_unknown = True
-    _auto_scaling = "minmax"
-    _rules = MultiLabelModel._rules | {
+    accepts_unknown = True
+    auto_scaling = "minmax"
+    parameter_rules: ClassVar = {
         "n_components": count,
         "n_experts": also("auto", count_or_zero),
     }
@@ -138,27 +134,16 @@ class EMC(MultiLabelModel):
             `row` (a position in X), `label` and `score`, likeliest first. The score, from 0 to 1,
             estimates how often such a row is given the label.
         """
-        also(None, count)(top, "top")
-        rows = self._read_features(X, fitting=False, keep_sparse=True)
+        rows = self._read_new(X)
         labels, _ = read_assignments(Y, rows.shape[0], classes=self.classes_, allow_unknown=True)
-        require_memory(
-            (32 if top else 72) * labels.size, "The table of missing labels", "Pass X in parts."
-        )
-        scores = np.empty(labels.shape)
-        for block in row_blocks(len(scores)):
-            codes = self.held_out_.encode(self._scale_new_rows(rows[block]), self.encoder_)
+        scores = empty_scores(labels, top)
+        for block, scaled in self._scaled_blocks(rows):
+            codes = self.held_out_.encode(scaled, self.encoder_)
             chance = Experts(self.n_experts_).chance_observed(self.decoder_.predict(codes))
             scores[block] = chance + self.coupling_(np.nan_to_num(labels[block] - chance))
-        entries = np.flatnonzero(labels != 1)
-        if top is not None and top < len(entries):
-            values = scores.ravel()[entries]
-            entries = entries[values >= np.partition(values, -top)[-top]]
-        entries = entries[np.argsort(-scores.ravel()[entries], kind="stable")[:top]]
-        positions, columns = np.divmod(entries, labels.shape[1])
-        found = scores[positions, columns].clip(0, 1)
-        return pd.DataFrame({"row": positions, "label": self.classes_[columns], "score": found})
+        return rank_entries(scores, labels != 1, self.classes_, top)
 
-    def _fit(self, rows: Floats, labels: Floats) -> None:
+    def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
         self._check_memory(rows, labels)
         # In random order with the labelled rows first, a sample is a prefix and a fold a slice.
         unlabelled = np.asarray(np.isnan(labels).all(axis=1))
@@ -169,30 +154,27 @@ class EMC(MultiLabelModel):
         rows, labels = rows[order], labels[order]
         self.n_experts_ = self._count_experts(labels)
 
-        with progress_bar("EMC", show=self.verbose) as report:
-            targets = centered_labels(labels)
-            axes = principal_axes(targets)[1][:, : self.n_components].astype(np.float32)
-            codes = targets @ axes if axes.size else targets[:, :1]
-            first = learn_layer(rows, landmarks, codes, self.bandwidth)
-            self.encoder_, partial, codes = regress(first, codes, folds(len(rows)))
-            self.held_out_ = HeldOutCodes.fit(rows, folds(len(rows)), partial)
-            first_width, first_ridge = first.width, first.ridge
-            del first
-            report(0.2)
+        targets = centered_labels(labels)
+        axes = principal_axes(targets)[1][:, : self.n_components].astype(np.float32)
+        codes = targets @ axes if axes.size else targets[:, :1]
+        first = learn_layer(rows, landmarks, codes, self.bandwidth)
+        self.encoder_, partial, codes = regress(first, codes, folds(len(rows)))
+        self.held_out_ = HeldOutCodes.fit(rows, folds(len(rows)), partial)
+        first_width, first_ridge = first.width, first.ridge
+        del first
+        report(0.2)
 
-            second = learn_layer(
-                codes, self.encoder_.predict(landmarks).astype(np.float32), targets
-            )
-            report(0.4)
-            self.decoder_, ridge = self._fit_decoder(second, labels, report)
-            self.widths_ = np.array([first_width, second.width])
-            self.ridges_ = np.array([first_ridge, ridge])
+        second = learn_layer(codes, self.encoder_.predict(landmarks).astype(np.float32), targets)
+        report(0.4)
+        self.decoder_, ridge = self._fit_decoder(second, labels, report)
+        self.widths_ = np.array([first_width, second.width])
+        self.ridges_ = np.array([first_ridge, ridge])
 
-            chance = Experts(self.n_experts_).chance_observed(
-                self.decoder_.predict(codes[:TUNING_ROWS])
-            )
-            residuals = np.nan_to_num(labels[:TUNING_ROWS] - chance)
-            self.coupling_ = LabelCoupling.fit(residuals, self.n_components)
+        chance = Experts(self.n_experts_).chance_observed(
+            self.decoder_.predict(codes[:TUNING_ROWS])
+        )
+        residuals = np.nan_to_num(labels[:TUNING_ROWS] - chance)
+        self.coupling_ = LabelCoupling.fit(residuals, self.n_components)
 
     def _decide(self, rows: Floats) -> Floats:
         return self.decoder_.predict(self.encoder_.predict(rows)) - self.threshold_
@@ -223,7 +205,7 @@ class EMC(MultiLabelModel):
                 start,
                 max_iter=self.max_iter,
                 tol=self.tol,
-                report=lambda share: report(0.7 + 0.3 * share),
+                report=stage(report, 0.7, 1),
             )
             weights[:, varying], bias[varying], self.n_iter_ = found[:3]
             if found.change > self.tol:
@@ -231,7 +213,7 @@ class EMC(MultiLabelModel):
                     f"EMC stopped after {found.n_iter} iterations, still changing by "
                     f"{found.change:.2g}. Raise max_iter or tol.",
                     ConvergenceWarning,
-                    stacklevel=4,
+                    stacklevel=7,
                 )
         return basis.process(weights, bias), ridge
 

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..._blocks.linear import best_threshold, label_rates
+from ..._blocks.calibration import best_threshold
+from ..._blocks.label_counts import label_rates
 from ..._utils.types import Floats
 from .experts import Experts, Posterior, infer
 from .gaussian_process import Layer

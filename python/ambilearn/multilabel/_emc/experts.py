@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._blocks.linear import label_rates
+from ..._blocks.label_counts import label_rates
 from ..._utils.progress import Report
 from ..._utils.types import Floats
 

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._blocks.landmarks import LandmarkMap
 from ..._blocks.linear import center_columns, cross_product
-from ..._blocks.ridge import KernelModel
+from ..._blocks.rows import row_blocks
 from ..._utils.types import Floats
-from ...base._multilabel import row_blocks
-from ...ops._gaussian import gaussian_kernel, mean_distance
+from ...ops._gaussian import mean_distance
+from ...ops._kernel_ridge import KernelModel
 
-# alpha^2, the noise of the values at the pseudo-instances.
-_JITTER = 1e-6
 # Candidate widths, as multiples of the mean distance. The paper's rule is 2.
 _WIDTHS = 2.0 ** np.arange(2, -4.5, -0.5)
 # Candidate noise variances, as multiples of the variance that the prior gives to the rows.
@@ -26,29 +25,19 @@ class Basis:
     """
 
     def __init__(self, rows: Floats, landmarks: Floats, gamma: float) -> None:
-        self._landmarks, self._gamma = landmarks, gamma
-        # The whitening magnifies rounding, so the kernel is float64 whatever the rows are.
-        exact = landmarks.astype(np.float64)
-        prior = gaussian_kernel(exact, gamma=gamma)
-        values, vectors = np.linalg.eigh(prior)
-        whitening = vectors / np.sqrt(values.clip(0) + _JITTER)
-        shift = prior.mean(axis=0)
-        self.features = np.empty((len(rows), len(landmarks)), np.float32)
-        for block in row_blocks(len(rows)):
-            kernel = gaussian_kernel(rows[block], exact, gamma=gamma)
-            self.features[block] = (kernel - shift) @ whitening
-        mean = center_columns(self.features) + shift @ whitening
+        self._map, n_rows = LandmarkMap(landmarks, gamma), rows.shape[0]
+        blocks = ((block, rows[block]) for block in row_blocks(n_rows))
+        self.features = self._map.features(blocks, n_rows, ones=False)
+        mean = center_columns(self.features)
         spectrum, turn = np.linalg.eigh(cross_product(self.features))
-        for block in row_blocks(len(rows)):
+        for block in row_blocks(n_rows):
             self.features[block] = self.features[block] @ turn.astype(np.float32)
         self.spectrum = spectrum.clip(0)
-        self._projection, self._mean = whitening @ turn, mean @ turn
+        self._projection, self._mean = self._map.whitening @ turn, mean @ turn
 
     def process(self, weights: Floats, bias: Floats) -> KernelModel:
         """The function ``features @ weights + bias``, for new rows."""
-        return KernelModel(
-            self._landmarks, self._gamma, self._projection @ weights, bias - self._mean @ weights
-        )
+        return self._map.model(self._projection @ weights, bias - self._mean @ weights)
 
     def best_noise(self, targets: Floats) -> tuple[float, float]:
         """Return the ratio of noise to prior variance with the most evidence, and that evidence.

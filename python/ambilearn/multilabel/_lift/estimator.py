@@ -1,5 +1,6 @@
 """LIFT: each label gets its own features, the distances to centres of its two classes."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -10,10 +11,11 @@ from sklearn.base import is_regressor
 from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
-from ..._blocks.scaling.sparse import as_csr, fit_sparse_scaler, is_mostly_zero, scale_sparse
+from ..._blocks.rows import is_mostly_zero
+from ..._blocks.scaling import Scaler
 from ..._utils.memory import require_memory
 from ..._utils.parallel import run_tasks
-from ..._utils.progress import progress_bar
+from ..._utils.progress import Report
 from ..._utils.types import Floats, MatrixLike, Seed
 from ...base._multilabel import MultiLabelModel
 from ...ops._runtime import serial_blas
@@ -41,15 +43,13 @@ class LIFT(MultiLabelModel):
     estimator : scikit-learn classifier, optional
         Replaces the SVM. Its probabilities are used if it has them; otherwise its outputs are
         calibrated as the SVM's are.
-    at_least_one : bool, default=False
-        Give a row its best label if no label has a probability above one half.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" is "minmax".
+    $at_least_one False
+    $scaling
     n_jobs : int, optional
         Labels fitted at once, as joblib tasks on one thread each. By default they are fitted in
         turn, each on all threads. The result is the same.
     random_state : int, RandomState or None, default=0
-    verbose : bool, default=False
+    $verbose
 
     Attributes
     ----------
@@ -74,7 +74,7 @@ class LIFT(MultiLabelModel):
     [[0.0, 0.83]]
     """
 
-    _auto_scaling = "minmax"
+    auto_scaling = "minmax"
 
     def __init__(
         self,
@@ -97,6 +97,11 @@ class LIFT(MultiLabelModel):
         self.random_state = random_state
         self.verbose = verbose
 
+    @property
+    def sparse_(self) -> bool:
+        """Whether the rows are kept sparse."""
+        return self.scaler_.sparse
+
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Return the probability of each label, of shape (n_rows, n_labels)."""
         return expit(self.decision_function(X))
@@ -107,14 +112,14 @@ class LIFT(MultiLabelModel):
         The centres of the positive rows come first. A label that is constant in the training rows
         has none.
         """
-        rows = self._read_features(X, fitting=False, keep_sparse=True)
+        rows = self._read_new(X)
         names = self.classes_.tolist()
         if label not in names:
             raise ValueError(f"label must be one of classes_, such as {names[0]!r}, not {label!r}.")
         clusters: LabelClusters = self.clusters_[names.index(label)]
-        return clusters.features(self._scale_new_rows(rows))
+        return clusters.features(self._scale(rows))
 
-    def _fit(self, rows: Any, labels: Floats) -> None:
+    def _fit(self, rows: Any, labels: Floats, report: Report) -> None:
         if self.estimator is not None and is_regressor(self.estimator):
             raise ValueError(f"estimator must be a classifier, not {self.estimator!r}.")
         present = np.ascontiguousarray(labels.T == 1)
@@ -127,7 +132,7 @@ class LIFT(MultiLabelModel):
             for column, seed in zip(present, seeds, strict=True)
         )
         fitted = []
-        with progress_bar("LIFT", show=self.verbose) as report, serial_blas:
+        with serial_blas:
             for result in run_tasks(tasks, shared=[rows], n_jobs=self.n_jobs, prefer="threads"):
                 fitted.append(result)
                 report(len(fitted) / len(present))
@@ -149,19 +154,11 @@ class LIFT(MultiLabelModel):
             "Lower cluster_ratio or n_jobs, or use EMC, which is linear in the rows.",
         )
 
-    def _scale_training_rows(self, rows: Any) -> Any:
-        self.sparse_ = is_mostly_zero(rows)
-        if not self.sparse_:
-            return super()._scale_training_rows(rows)
-        rows = as_csr(rows)
-        kind = self._auto_scaling if self.scaling == "auto" else self.scaling
-        self.scaler_ = fit_sparse_scaler(rows, kind)
-        return scale_sparse(self.scaler_, rows)
-
-    def _scale_new_rows(self, rows: Any) -> Any:
-        if self.sparse_:
-            return scale_sparse(self.scaler_, as_csr(rows))
-        return super()._scale_new_rows(rows)
+    def _fit_scaler(self, rows: Any) -> Scaler:
+        scaler = super()._fit_scaler(rows)
+        if self.scaling == "sphere" or not is_mostly_zero(rows):
+            return scaler
+        return replace(scaler, offset=np.zeros(rows.shape[1]), sparse=True)  # distances need none
 
 
 @cache

@@ -5,11 +5,12 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import logit
 from sklearn.base import clone
 
-from ..._blocks.linear import CERTAIN
+from ..._blocks import outside
+from ..._blocks.calibration import platt
+from ..._blocks.label_counts import CERTAIN
 from ..._utils.seeding import seeded
 from ..._utils.state import State
 from ..._utils.types import Floats, Indices, Mask
@@ -19,9 +20,6 @@ from ...ops._linear_svm import linear_svms
 _FOLDS = 5
 # The folds only feed a two-parameter curve, so their machines can be rough.
 _TOLERANCE, _FOLD_TOLERANCE = 1e-5, 1e-2
-# The standard deviation of the prior on Platt's slope. Margins have a natural unit, and those of
-# an SVM that has learnt nothing differ only by noise, which a free slope would blow up.
-_SLOPE_PRIOR = 3.0
 
 
 @dataclass(frozen=True)
@@ -118,29 +116,8 @@ def _fit_classifier(
 
 def _output(classifier: Any, features: Floats) -> Floats:
     """A classifier's log-odds, or failing that its margins, or its -1/+1 predictions."""
-    if hasattr(classifier, "predict_proba"):
-        chance = classifier.predict_proba(features)[:, 1].astype(np.float64)
-        return np.asarray(logit(chance.clip(1e-12, 1 - 1e-12)))
-    if hasattr(classifier, "decision_function"):
-        return np.array(classifier.decision_function(features), np.float64)
-    return np.array(2 * classifier.predict(features) - 1, np.float64)
-
-
-def platt(margins: Floats, present: Mask) -> tuple[float, float]:
-    """Fit ``P = sigmoid(slope * margin + bias)`` to Platt's targets, with a slope of at least 0."""
-    positives = present.sum()
-    targets = np.where(present, 1 - 1 / (positives + 2), 1 / (len(present) - positives + 2))
-    center, unit = margins.mean(), max(margins.std(), 1.0)
-    inputs = (margins - center) / unit
-
-    def loss(line: Floats) -> tuple[float, Floats]:
-        scores = line[0] * inputs + line[1]
-        errors = expit(scores) - targets
-        value = (np.logaddexp(0, scores) - targets * scores).sum()
-        prior = line[0] / _SLOPE_PRIOR**2
-        gradient = np.array([(errors * inputs).sum() + prior, errors.sum()])
-        return value + prior * line[0] / 2, gradient
-
-    start = np.array([0.0, logit(targets.mean())])
-    line = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, None), (None, None)]).x
-    return float(line[0] / unit), float(line[1] - line[0] * center / unit)
+    if not hasattr(classifier, "predict_proba"):
+        return outside.margins(classifier, features)
+    return np.asarray(
+        logit(outside.probabilities(classifier, features)[:, 1].clip(1e-12, 1 - 1e-12))
+    )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize
 from scipy.special import softmax
 
-from ..._blocks.scaling.dense import Scaler
+from ..._blocks.scaling import Scaler
 from ..._utils.state import State
 from ..._utils.types import Floats, Mask
 

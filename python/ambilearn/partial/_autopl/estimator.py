@@ -1,21 +1,21 @@
 """AutoPL: chooses scaling, models and settings from the candidate sets alone."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
-from ..._blocks.mode import choose_mode
-from ..._utils.progress import Report
+from ..._blocks.rows import draw
+from ..._utils.progress import Report, stage
 from ..._utils.seeding import draw_seed
-from ..._utils.types import Floats, Indices, Mask, Seed
+from ..._utils.types import Floats, Mask, Seed
 from ...base._partial import ProbabilisticModel
-from ...ops._cholesky import Cholesky
-from .._alternation import stage
+from .._alternation import choose_kernel_mode
 from .blend import Blend, fit_weights
 from .forest import Forest
 from .kernels import KernelTrials, rank, sharpen
-from .learners import SoftmaxModel, cross_fit, fit_neighbors
+from .learners import cross_fit, fit_neighbors, fit_softmax
 from .report import summarize, tabulate
 from .trial import Trial
 
@@ -40,25 +40,19 @@ class AutoPL(ProbabilisticModel):
 
     Parameters
     ----------
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
+    scaling : {"auto", "standard", "minmax", "unit", "sphere", None}, default="auto"
         "auto" tries several. Anything else is used for every model.
     mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" restricts the kernel models to landmarks and uses approximate neighbours, from
-        the extra ``large``. "auto" chooses it past 25,000 rows.
-    n_landmarks : int, default=2000
-        Used in the approximate mode only.
+        "approximate" restricts the kernel models to landmarks and uses approximate neighbours.
+        "auto" chooses it past 25,000 rows.
+    $landmarks
     random_state : int, RandomState or None, default=0
         Draws the folds, the trees and the samples.
-    verbose : bool, default=False
-        Show a progress bar.
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        Each training row's confidence in its candidates.
+    $disambiguation
         It comes from the held-out scores, so it can rank rows for review.
     trials_ : dict of ndarray
         For ``pandas.DataFrame``. Each model tried: its settings, the rows it was tried on, its
@@ -83,7 +77,7 @@ class AutoPL(ProbabilisticModel):
     ['dog']
     """
 
-    _auto_scaling = None  # each model has its own
+    auto_scaling = None  # each model has its own
 
     def __init__(
         self,
@@ -100,12 +94,10 @@ class AutoPL(ProbabilisticModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        self.mode_ = choose_mode(self.mode, len(X))
-        if self.mode_ == "exact":
-            Cholesky.require_room(len(X))
-        seed, seen = draw_seed(self.random_state), np.asarray(candidates.any(axis=0))
-        Y = np.ascontiguousarray(candidates[:, seen])
+    def _fit(self, X: Floats, Y: Mask, report: Report) -> Floats:
+        self.mode_ = choose_kernel_mode(self.mode, len(X))
+        seed, seen = draw_seed(self.random_state), self.seen_classes_
+        Y = np.ascontiguousarray(Y[:, seen])
 
         searched, members = self._search_kernels(X, Y, seed, stage(report, 0, 0.8))
         if len(X) > 1:
@@ -113,10 +105,10 @@ class AutoPL(ProbabilisticModel):
             standard, sphere = ("standard", "sphere") if self.scaling == "auto" else (None, None)
             members.append(cross_fit("trees", Forest.fit, X, Y, guess, standard, seed))
             report(0.9)
-            members.append(cross_fit("linear", SoftmaxModel.fit, X, Y, guess, standard, seed))
+            members.append(cross_fit("linear", fit_softmax, X, Y, guess, standard, seed))
             members.append(fit_neighbors(X, Y, sphere, self.mode_, seed))
 
-        sample = _sample(len(X), _BLEND_ROWS, seed)
+        sample = draw(len(X), _BLEND_ROWS, np.random.default_rng(seed))
         weights = fit_weights(np.array([member.held_out[sample] for member in members]), Y[sample])
         blend = dict(zip(members, weights.tolist(), strict=True))
         kept = [member for member in members if blend[member] > 0]
@@ -129,9 +121,12 @@ class AutoPL(ProbabilisticModel):
         logits = np.asarray(sum(blend[member] * member.held_out for member in kept))
         self.trials_ = tabulate(list(dict.fromkeys(searched + members)), blend)
         self.summary_ = summarize(len(searched), blend, softmax(logits, axis=1), Y)
-        confidences = np.zeros(candidates.shape)
+        confidences = np.zeros((len(X), len(seen)))
         confidences[:, seen] = softmax(np.where(Y, logits, -np.inf), axis=1)
         return confidences
+
+    def _decide(self, X: Any) -> Floats:
+        return self.model_.predict(X)
 
     def _search_kernels(
         self, X: Floats, candidates: Mask, seed: int, report: Report
@@ -141,7 +136,7 @@ class AutoPL(ProbabilisticModel):
         whole = KernelTrials(
             X, candidates, None if self.mode_ == "exact" else self.n_landmarks, seed
         )
-        sample = _sample(len(X), _SEARCH_ROWS, seed)
+        sample = draw(len(X), _SEARCH_ROWS, np.random.default_rng(seed))
         part = replace(whole, X=X[sample], candidates=candidates[sample])
         searched, winners = [], []
         for trials in part.search(scalings):
@@ -152,7 +147,3 @@ class AutoPL(ProbabilisticModel):
         if len(sample) < len(X):
             winners = [whole.fit(winners[0].scaling, winners[0].bandwidth, winners[0].ridge)]
         return searched, winners
-
-
-def _sample(n_rows: int, most: int, seed: int) -> Indices:
-    return np.sort(np.random.default_rng(seed).permutation(n_rows)[:most])

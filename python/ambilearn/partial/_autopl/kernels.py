@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from ..._blocks.ridge import ExactRidge, NystromRidge, kernel_gamma
-from ..._blocks.scaling.dense import Scaler
+from ..._blocks.confidences import uniform_confidences
+from ..._blocks.ridge import factor_ridge
+from ..._blocks.scaling import Scaler, fit_scaler
 from ..._utils.types import Floats, Mask
-from ...base._partial import uniform_confidences
 from ...ops._runtime import serial_blas
 from ...ops._simplex import project_rows
 from .._alternation import USUAL_WIDTH
@@ -59,10 +59,17 @@ class KernelTrials:
     def fit(self, scaling: str | None, bandwidth: float, ridge: float) -> Trial:
         """Move each row's confidences towards what the other rows predict for it, and refit."""
         if scaling not in self._scaled:
-            scaler = Scaler.fit(self.X, scaling)
+            scaler = fit_scaler(self.X, scaling)
             self._scaled[scaling] = scaler, scaler.transform(self.X)
         scaler, rows = self._scaled[scaling]
-        solver = self._factor(rows, bandwidth, ridge)
+        solver = factor_ridge(
+            rows,
+            self.candidates.sum(axis=1) > 1,
+            bandwidth=USUAL_WIDTH * bandwidth,
+            ridge=ridge,
+            n_landmarks=self.n_landmarks,
+            seed=self.seed,
+        )
         gaps = np.maximum(solver.leverage_gaps(), 1e-9)[:, None]
         confidences = uniform_confidences(self.candidates)
         with serial_blas:
@@ -87,14 +94,6 @@ class KernelTrials:
             bandwidth=bandwidth,
             ridge=ridge,
         )
-
-    def _factor(self, rows: Floats, bandwidth: float, ridge: float) -> ExactRidge | NystromRidge:
-        gamma = kernel_gamma(rows, USUAL_WIDTH * bandwidth)
-        if self.n_landmarks is None:
-            varying = self.candidates.sum(axis=1) > 1
-            return ExactRidge(rows, gamma=gamma, ridge=ridge, varying=varying)
-        chosen = np.random.default_rng(self.seed).permutation(len(rows))[: self.n_landmarks]
-        return NystromRidge(rows, rows[chosen], gamma=gamma, ridge=ridge)
 
 
 def rank(trial: Trial) -> float:

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import optimize
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax
 
 from ..._blocks.graphs import as_graph, sum_to_one
-from ..._blocks.scaling.dense import Scaler
+from ..._blocks.linear import LinearModel
+from ..._blocks.neighbors import NeighborIndex
+from ..._blocks.scaling import fit_scaler
 from ..._utils.state import State
 from ..._utils.types import Floats, Indices, Mask
 from ...ops._neighbor_weights import neighbor_weights
-from .._clapll import CLAPLL
-from .._ipal import IPAL
-from .._neighbor_rules import NeighborSearch
+from .._clapll import merged_graph
+from .._ipal import propagate
 from .trial import Trial
 
 FOLDS = 5
@@ -23,36 +24,20 @@ FOLDS = 5
 _MOST_ROWS = 20_000
 
 
-@dataclass(frozen=True)
-class SoftmaxModel(State):
-    """``softmax(x @ weights + bias)``."""
+def fit_softmax(X: Floats, confidences: Floats, seed: int) -> LinearModel:
+    """Logistic regression with C = 1, on soft targets, which scikit-learn's does not take."""
+    rows = np.column_stack([X, np.ones(len(X))])
 
-    weights: Floats
-    bias: Floats
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        weights = flat.reshape(rows.shape[1], -1)
+        logs = log_softmax(rows @ weights, axis=1)
+        slopes = rows.T @ (np.exp(logs) - confidences) + weights
+        return float(flat @ flat / 2 - np.vdot(confidences, logs)), slopes.ravel()
 
-    def __post_init__(self) -> None:
-        self._check_shapes(weights="features labels", bias="labels")
-
-    @classmethod
-    def fit(cls, X: Floats, confidences: Floats, seed: int) -> Self:
-        """Logistic regression with C = 1, on soft targets, which scikit-learn's does not take."""
-        rows = np.column_stack([X, np.ones(len(X))])
-
-        def loss(flat: Floats) -> tuple[float, Floats]:
-            weights = flat.reshape(rows.shape[1], -1)
-            logs = log_softmax(rows @ weights, axis=1)
-            slopes = rows.T @ (np.exp(logs) - confidences) + weights
-            return float(flat @ flat / 2 - np.vdot(confidences, logs)), slopes.ravel()
-
-        start = np.zeros(rows.shape[1] * confidences.shape[1])
-        found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 50})
-        weights = found.x.reshape(rows.shape[1], -1)
-        return cls(weights[:-1], weights[-1])
-
-    def predict(self, X: Floats) -> Floats:
-        """Return the probability of each class."""
-        probabilities: Floats = softmax(X @ self.weights + self.bias, axis=1)
-        return probabilities
+    start = np.zeros(rows.shape[1] * confidences.shape[1])
+    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 50})
+    weights = found.x.reshape(rows.shape[1], -1)
+    return LinearModel(weights[:-1], weights[-1], softmax=True)
 
 
 @dataclass(frozen=True)
@@ -80,7 +65,7 @@ def cross_fit(
     seed: int,
 ) -> Trial:
     """Fit `learn` once for each fold, on the other folds. It needs at least two rows."""
-    scaler, random = Scaler.fit(X, scaling), np.random.default_rng(seed)
+    scaler, random = fit_scaler(X, scaling), np.random.default_rng(seed)
     rows, folds = scaler.transform(X), random.permutation(len(X)) % FOLDS
     models, held_out = [], np.empty(candidates.shape)
     for fold in range(min(FOLDS, len(X))):
@@ -101,7 +86,7 @@ def cross_fit(
 class NeighborAverage(State):
     """The confidences of a row's neighbours, mixed by the weights that rebuild the row."""
 
-    search: NeighborSearch
+    search: NeighborIndex
     confidences: Floats
 
     def __post_init__(self) -> None:
@@ -122,11 +107,11 @@ class NeighborAverage(State):
 
 def fit_neighbors(X: Floats, candidates: Mask, scaling: str | None, mode: str, seed: int) -> Trial:
     """Disambiguate as CLAPLL does, without the kernel's confidences, for a second opinion."""
-    scaler, clapll = Scaler.fit(X, scaling), CLAPLL()
-    search = NeighborSearch(scaler.transform(X), clapll.n_neighbors, mode, seed)
+    scaler = fit_scaler(X, scaling)
+    search = NeighborIndex.fit(scaler.transform(X), 10, mode, seed)
     indices = search.find().indices
     weights = sum_to_one(neighbor_weights(search.rows, None, indices))
-    confidences, _ = IPAL()._propagate(clapll._merge(indices, weights, candidates), candidates)
+    confidences, _ = propagate(merged_graph(indices, weights, candidates), candidates)
     model = NeighborAverage(search, confidences)
     return Trial(
         name="neighbors",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._blocks.scaling.dense import Scaler
+from ..._blocks.scaling import Scaler
 from ..._utils.types import Floats, Mask
 from ...metrics import approximate_accuracy
 

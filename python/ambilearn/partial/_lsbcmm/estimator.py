@@ -1,18 +1,18 @@
 """LSB-CMM: the logistic stick-breaking conditional multinomial model."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import digamma, gammaln
 
-from ..._blocks.graphs import among_candidates, sum_to_one
+from ..._blocks.graphs import sum_to_one
 from ..._utils.memory import require_memory
 from ..._utils.progress import Report
 from ..._utils.state import State
 from ..._utils.types import Floats, Mask
 from ...base._partial import ProbabilisticModel
-from ...base._rules import Rule, also, count, positive
+from ...base._rules import also, count, positive
 from .stick_breaking import Gate, log_shares
 
 
@@ -58,18 +58,12 @@ class LSBCMM(ProbabilisticModel):
         The most rounds. Stopping there is part of the method, and draws no warning.
     tol : float, default=1e-4
         After ten rounds, stop when three rounds improve the bound by less than this share.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" z-scores.
-    verbose : bool, default=False
-        Show a progress bar.
+    $scaling
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        Each training row's confidence in its candidates.
+    $disambiguation
     lower_bound_ : ndarray of shape (n_iter_,)
         The bound in each round. It never falls.
     n_iter_ : int
@@ -91,7 +85,7 @@ class LSBCMM(ProbabilisticModel):
     ['dog']
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {
+    parameter_rules: ClassVar = {
         "n_components": also(None, count),
         "concentration": positive,
     }
@@ -115,9 +109,9 @@ class LSBCMM(ProbabilisticModel):
         self.scaling = scaling
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        seen = np.asarray(candidates.any(axis=0))
-        Y = candidates[:, seen].astype(np.float64)
+    def _fit(self, X: Floats, Y: Mask, report: Report) -> Floats:
+        seen = self.seen_classes_
+        Y = Y[:, seen].astype(np.float64)
         size = self.n_components or 5 * Y.shape[1]
         require_memory(8 * 12 * len(X) * size, "LSBCMM's memberships", "Lower n_components.")
         gate = Gate(X, size, self.C)
@@ -141,10 +135,13 @@ class LSBCMM(ProbabilisticModel):
             report(len(bounds) / self.max_iter)
 
         self.lower_bound_, self.n_iter_ = np.array(bounds), len(bounds)
-        distributions, weights = np.zeros((size, len(seen))), np.zeros(candidates.shape)
+        distributions, weights = np.zeros((size, len(seen))), np.zeros((len(X), len(seen)))
         distributions[:, seen], weights[:, seen] = sum_to_one(counts), shares @ likelihoods
         self.model_ = GatedMixture(*gate.coefficients(), distributions)
-        return among_candidates(weights, candidates)
+        return weights
+
+    def _decide(self, X: Any) -> Floats:
+        return self.model_.predict(X)
 
     def _has_settled(self, bounds: list[float]) -> bool:
         if len(bounds) <= 10:

@@ -1,10 +1,12 @@
 """PL-SRD: partial-label learning by sparse reconstruction disambiguation."""
 
-from ..._utils.progress import Report
+from typing import Any
+
+from ..._blocks.confidences import uniform_confidences
+from ..._utils.progress import Report, stage
 from ..._utils.types import Floats, Mask, Seed
-from ...base._partial import uniform_confidences
 from ...ops._simplex import GraphSmoother
-from .._alternation import START_GRAPH_WEIGHT, AlternatingModel, stage
+from .._alternation import START_GRAPH_WEIGHT, AlternatingModel, choose_kernel_mode
 from .sparse_coding import reconstruction_graph
 
 
@@ -18,7 +20,7 @@ class PLSRD(AlternatingModel):
         |P - f(X)|^2 + ridge |f|^2 + graph_weight |P - R P|^2
 
     For m rows, d features and q classes, the exact mode takes O(m^2 d + m^3) time once, O(m^2 q)
-    a round, and 8 m^2 bytes. The approximate mode is linear in m.
+    a round, and 8 m^2 bytes. The approximate mode codes each row by its neighbours only.
 
     Parameters
     ----------
@@ -32,35 +34,21 @@ class PLSRD(AlternatingModel):
         The sigma of the kernel ``exp(-|x - z|^2 / sigma^2)``, in mean distances between rows.
     max_iter : int, default=20
         The paper's T: the most rounds. Stopping there is part of the method, and draws no warning.
-    tol : float, default=1e-4
-        Stop when the rows of P move by less than this in a round, in root mean square.
-    scaling : {"auto", "standard", "minmax", "unit", None}, default="auto"
-        "auto" z-scores, appends a constant 3, and scales rows to unit length.
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" codes each row by its approximate neighbours only, and restricts f to
-        landmarks. "auto" chooses it past 25,000 rows. It needs the extra ``large``.
-    n_landmarks : int, default=2000
-        Used in the approximate mode only.
+    $tol
+    $scaling
+    $mode
+    $landmarks
     n_jobs : int, default=None
         joblib tasks that share the rows of the graph, for a cluster. The core has its own threads.
-    random_state : int, RandomState or None, default=0
-        Used in the approximate mode only.
-    verbose : bool, default=False
-        Show a progress bar.
+    $mode_seed
+    $verbose
 
     Attributes
     ----------
-    classes_ : ndarray of shape (q,)
-    transduction_ : ndarray of shape (m,)
-        Each training row's disambiguated label, one of its candidates.
-    label_distributions_ : ndarray of shape (m, q)
-        The confidences P.
+    $disambiguation
     graph_ : sparse matrix of shape (m, m)
         R: signed, not symmetric, with a zero diagonal.
-    objective_, change_ : ndarray of shape (n_iter_,)
-        After each round: the objective above, and the squared Frobenius norm of the change in P.
-    n_iter_ : int
-    mode_ : {"exact", "approximate"}
+    $rounds
 
     Notes
     -----
@@ -80,7 +68,7 @@ class PLSRD(AlternatingModel):
     ['dog']
     """
 
-    _auto_scaling = "sphere"
+    auto_scaling = "sphere"
 
     def __init__(
         self,
@@ -111,17 +99,18 @@ class PLSRD(AlternatingModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Floats, candidates: Mask, report: Report) -> Floats:
-        self._choose_mode(len(X))
+    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+        self.mode_ = choose_kernel_mode(self.mode, len(Y))
         self.graph_ = reconstruction_graph(
             X, self.sparsity, self.mode_, self.n_jobs, self.random_state, stage(report, 0, 0.4)
         )
-        smoother = GraphSmoother(self.graph_, candidates)
-        start = smoother.solve(uniform_confidences(candidates), START_GRAPH_WEIGHT)
+        smoother = GraphSmoother(self.graph_, Y)
         return self._alternate(
-            self._factor_ridge(X, candidates, stage(report, 0.4, 0.6)),
-            start,
+            X,
+            Y,
+            start=smoother.solve(uniform_confidences(Y), START_GRAPH_WEIGHT),
             update=lambda outputs, P: smoother.solve(outputs, self.graph_weight, start=P),
             penalty=lambda P: self.graph_weight * smoother.roughness(P),
-            report=stage(report, 0.6, 1),
+            report=stage(report, 0.4, 1),
+            width=1.0,
         )

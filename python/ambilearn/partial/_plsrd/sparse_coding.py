@@ -4,7 +4,7 @@ from joblib import delayed, effective_n_jobs
 from scipy import sparse
 from sklearn.utils import gen_even_slices
 
-from ..._blocks.neighbors import find_neighbors
+from ..._blocks.neighbors import NeighborIndex
 from ..._utils.parallel import run_tasks
 from ..._utils.progress import Report
 from ..._utils.types import Floats, Seed
@@ -22,13 +22,11 @@ def reconstruction_graph(
     """Return the sparse codes of all rows, over all other rows or over each one's neighbours."""
     neighbors = None
     if mode == "approximate":
-        neighbors = find_neighbors(
-            X, n_neighbors=DICTIONARY_SIZE, mode=mode, random_state=random_state
-        ).indices
+        neighbors = NeighborIndex.fit(X, DICTIONARY_SIZE, mode, random_state).find().indices
     if (workers := effective_n_jobs(n_jobs)) == 1:
-        return graph_rows(X, slice(0, len(X)), neighbors, sparsity, report)
+        return graph_rows(X, slice(0, X.shape[0]), neighbors, sparsity, report)
 
-    parts = list(gen_even_slices(len(X), _TASKS_PER_JOB * workers))
+    parts = list(gen_even_slices(X.shape[0], _TASKS_PER_JOB * workers))
     tasks = (
         delayed(graph_rows)(X, part, None if neighbors is None else neighbors[part], sparsity)
         for part in parts

@@ -1,0 +1,45 @@
+"""Rows of features, dense or sparse: their storage, blocks and samples."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._utils.types import Floats, Indices, is_sparse
+from ..ops._checks import as_matrix
+
+BLOCK_ROWS = 4096
+# Above this share of non-zero entries, dense rows are faster and at most a few times larger.
+_DENSEST = 0.15
+
+
+def row_blocks(n_rows: int) -> Iterator[slice]:
+    """Cut the rows into runs that are long enough for BLAS and short enough to copy."""
+    starts = range(0, n_rows, BLOCK_ROWS)
+    return (slice(first, min(first + BLOCK_ROWS, n_rows)) for first in starts)
+
+
+def draw(n_rows: int, count: int, random: np.random.RandomState | np.random.Generator) -> Indices:
+    """Return `count` different rows in order, or all if there are no more."""
+    return np.sort(random.permutation(n_rows)[:count])
+
+
+def dense_rows(rows: Any) -> Floats:
+    """Make checked rows dense, without checking dense ones a second time."""
+    dense: Floats = as_matrix(rows, "X") if is_sparse(rows) else rows
+    return dense
+
+
+def is_mostly_zero(rows: Any) -> bool:
+    """Whether dense or CSR rows are best kept sparse; their values decide, not their type."""
+    stored = np.count_nonzero(rows.data if is_sparse(rows) else rows)
+    return bool(stored <= _DENSEST * rows.shape[0] * rows.shape[1])
+
+
+def as_csr(rows: Any) -> Any:
+    """A float64 CSR copy that stores each non-zero entry once, in order."""
+    copy = sparse.csr_array(rows, dtype=np.float64, copy=True)
+    copy.sum_duplicates()
+    copy.eliminate_zeros()
+    return copy

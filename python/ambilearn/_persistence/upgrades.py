@@ -1,0 +1,75 @@
+"""From each format version to the next, as pure functions of the JSON tree.
+
+They name no class and read no array, so no later change to the code can alter what they do.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+
+def upgrade(content: dict[str, Any]) -> dict[str, Any]:
+    """Return the content of a file in the current format."""
+    for version in range(content["version"], len(_STEPS) + 1):
+        content = _STEPS[version - 1](content) | {"version": version + 1}
+    return content
+
+
+def _rewrite(tree: Any, **rules: Callable[..., list[Any]]) -> Any:
+    """Copy a tree, passing the parts of each "state" or "estimator" to its rule, leaves first."""
+    if isinstance(tree, list):
+        return [_rewrite(item, **rules) for item in tree]
+    if not isinstance(tree, dict):
+        return tree
+    tree = {key: _rewrite(item, **rules) for key, item in tree.items()}
+    for kind, rule in rules.items():
+        # A parameter may be called "estimator" too, but it never holds a list.
+        if list(tree) == [kind] and isinstance(tree[kind], list):
+            return {kind: rule(*tree[kind])}
+    return tree
+
+
+def _from_1(content: dict[str, Any]) -> dict[str, Any]:
+    """One linear state, one scaler and one neighbour index; the user's attributes stand apart."""
+    model = _rewrite(content["model"], state=_state_from_1, estimator=_estimator_from_1)
+    rest = {key: value for key, value in content.items() if key != "table"}
+    return rest | {"model": model, "metadata": content["table"]}
+
+
+def _state_from_1(name: str, fields: dict[str, Any]) -> list[Any]:
+    match name:
+        case "Hyperplanes" | "LinearMap":
+            return ["LinearModel", fields]
+        case "SoftmaxModel":
+            return ["LinearModel", fields | {"softmax": True}]
+        case "WhiteningScaler":
+            sphere = {"whitening": fields["whitening"], "lift": 3.0, "unit_rows": True}
+            return ["Scaler", fields["standard"]["state"][1] | sphere]
+        case "NeighborSearch":  # it searched exactly, except in batches of 8,192 rows or more
+            return ["NeighborIndex", {key: fields[key] for key in ("rows", "n_neighbors")}]
+        case "NeighborVotes":  # the number of neighbours follows from `log_odds`
+            index = {"state": ["NeighborIndex", {"rows": fields["rows"], "n_neighbors": 1}]}
+            return [
+                "VoteCounts",
+                {"search": index, **{k: fields[k] for k in ("labels", "log_odds")}},
+            ]
+    return [name, fields]
+
+
+_ATTRIBUTES_1 = """
+    categorical_ categories_ change_ class_shares_ classes_ classifier_ clusters_ code_
+    code_weights_ concepts_ constant_scores_ coupling_ decoder_ encoder_ estimator_ estimators_
+    feature_names_in_ graph_ held_out_ label_distributions_ lower_bound_ map_ medians_ medoids_
+    mode_ model_ n_experts_ n_features_in_ n_iter_ objective_ objectives_ prototypes_ ridge_ ridges_
+    scaler_ seen_classes_ summary_ table_ threshold_ transduction_ trials_ votes_ weights_ widths_
+"""
+
+
+def _estimator_from_1(name: str, parameters: dict[str, Any], fitted: dict[str, Any]) -> list[Any]:
+    own = {key: tree for key, tree in fitted.items() if key in _ATTRIBUTES_1.split()}
+    added = {key: tree for key, tree in fitted.items() if key not in own}
+    if name == "LIFT" and added.pop("sparse_", False):
+        own["scaler_"] = {"state": ["Scaler", own["scaler_"]["state"][1] | {"sparse": True}]}
+    return [name, parameters, own, added]
+
+
+_STEPS = [_from_1]
