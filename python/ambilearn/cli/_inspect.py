@@ -65,9 +65,9 @@ def info(path: Path, as_json: bool, **reading: Any) -> None:
 
 
 def _describe_model(path: Path, as_json: bool) -> None:
-    from .._persistence import read_model
+    from .. import load_model
 
-    model, remembered = read_model(path)
+    model, remembered = load_model(path, return_metadata=True)
     method = method_of(model)
     first = model[0] if hasattr(model, "steps") else model
     features = list(getattr(first, "feature_names_in_", remembered.get("features") or []))

@@ -142,22 +142,14 @@ def make_model(spelling: str, data: "Dataset", choice: Choice) -> tuple[str, Any
     find(spelling, data.task)
     [(name, model)] = make_models([spelling], data.task, choice.settings, choice.seed).items()
     unknown = np.isnan(data.Y).any(axis=1)
-    if unknown.any() and not getattr(
-        model, "accepts_unknown", getattr(model, "_accepts_unknown", False)
-    ):
+    if unknown.any() and not getattr(model, "accepts_unknown", False):
         row = int(unknown.argmax())
         where = f"data row {row + 1}" if data.ids is None else f"id {str(data.ids[row])!r}"
-        able = [
-            key
-            for key, one in ambilearn.methods(data.task).items()
-            if getattr(one, "accepts_unknown", 0)
-        ]
+        able = [key for key, one in ambilearn.methods(data.task).items() if one.accepts_unknown]
         other = f", or use --method {' or '.join(able)}" if able else ""
         raise ValueError(f"{name} needs every label, but {where} has a blank. Fill it in{other}.")
     if hasattr(model, "check_parameters"):
         model.check_parameters()
-    elif hasattr(model, "_check_parameters"):
-        model._check_parameters()
     return name, model
 
 

@@ -29,7 +29,7 @@ def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any)
       ambilearn fit photos.csv --labels tags --task multilabel -o photos.model
     """
 
-    from .._persistence import write_model
+    from .. import save_model
 
     _inputs.refuse_overwriting(output, path)
     if choice.method and not _methods.is_auto(choice.method):
@@ -44,7 +44,9 @@ def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any)
         name, model, data, choice, group=reading["group"], table=table
     ).model
     remembered = {option: reading.get(option) for option in _REMEMBERED + _NUMBER_MARKS}
-    write_model(fitted, output, remembered | {"features": list(map(str, data.feature_names))})
+    save_model(
+        fitted, output, metadata=remembered | {"features": list(map(str, data.feature_names))}
+    )
 
     if as_json:
         _output.show_json(_output.describe(data) | {"method": name, "output": str(output)})
@@ -88,12 +90,11 @@ def predict(
       ambilearn predict birds.model june.csv -o june-labelled.csv
       ambilearn predict birds.model june.csv --labels species -o june-labelled.csv
     """
-    from .. import review
-    from .._persistence import read_model
+    from .. import load_model, review
     from ..base import Task
 
     _inputs.refuse_overwriting(output, path, model_path)
-    model, remembered = read_model(model_path)
+    model, remembered = load_model(model_path, return_metadata=True)
     method = method_of(model)
     if not hasattr(method, "task"):
         raise ValueError(f"{model_path} holds a {type(method).__name__}, which cannot predict.")
