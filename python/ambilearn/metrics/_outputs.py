@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._blocks import outside
 from .._utils.types import Array, MatrixLike, is_sparse
 from ._partial import as_confidences
 
@@ -18,24 +19,14 @@ def predictions(estimator: Any, X: MatrixLike) -> MatrixLike:
 
 def scores(estimator: Any, X: MatrixLike) -> pd.DataFrame:
     """Values that rank the labels."""
-    if hasattr(estimator, "decision_function"):
-        values = estimator.decision_function(X)
-        if np.ndim(values) == 1 and classes_of(estimator, 2) is not None:
-            values = np.column_stack([-values, values])
-    elif not hasattr(estimator, "predict_proba"):
-        values = estimator.predict(X)
-        values = np.asarray(values)[:, None] == estimator.classes_ if values.ndim == 1 else values
-    elif isinstance(values := estimator.predict_proba(X), list):  # one matrix for each label
-        pairs = zip(values, estimator.classes_, strict=True)
-        values = np.column_stack([shares @ (classes == 1) for shares, classes in pairs])
-    return _named(estimator, values)
+    return _named(estimator, outside.scores(estimator, X))
 
 
 def confidences(estimator: Any, X: MatrixLike) -> pd.DataFrame:
     """Probabilities, or else weights that stand in for them."""
     if hasattr(estimator, "predict_proba"):
-        return _named(estimator, estimator.predict_proba(X))
-    return _named(estimator, as_confidences(scores(estimator, X).to_numpy(np.float64)))
+        return _named(estimator, outside.probabilities(estimator, X))
+    return _named(estimator, as_confidences(outside.scores(estimator, X)))
 
 
 def classes_of(estimator: Any, width: int) -> Array | None:
