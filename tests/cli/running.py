@@ -1,6 +1,9 @@
 """Running the command line in this process, and tables to run it on."""
 
+import os
 import shlex
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -11,12 +14,37 @@ from ambilearn import datasets
 from ambilearn.cli import main
 
 GRAPES = ("barolo", "grignolino", "barbera")
+OWN_METHOD = """
+import numpy as np
+from ambilearn.base import PartialLabelModel
+
+class Means(PartialLabelModel):
+    def __init__(self, power=1):
+        self.power = power
+
+    def _fit(self, X, Y, report):
+        # pause
+        weights = (Y / Y.sum(axis=1, keepdims=True)) ** self.power
+        self.means_ = weights.T @ X / weights.sum(axis=0)[:, None]
+        return np.exp(self._decide(X) / 20)
+
+    def _decide(self, X):
+        return -((X[:, None] - self.means_) ** 2).sum(axis=2)
+"""
 
 
 def run(line, status=0):
     result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
+
+
+def start(line, **options):
+    """The command in a process of its own. As for the installed script, -P hides the folder."""
+    command = [sys.executable, "-P", "-m", "ambilearn", *shlex.split(line)]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, env=environment, text=True, **pipes | options)
 
 
 def read_answers(path):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from ambilearn import datasets, experiment
-from ambilearn.partial import PLSRD
+from ambilearn.partial import PLKNN, PLSRD
 from tests.cli.running import run
 
 OPTIONS = "--labels grape --id bottle --truth truth"
@@ -129,3 +129,18 @@ def test_a_mistake_gives_two_lines_at_most_and_no_file(wine, line, message):
     assert not result.stdout
     assert os.listdir() == ["wine.csv"]
     assert Path("wine.csv").read_bytes() == before
+
+
+def test_more_measures_and_stratified_folds_equal_those_of_the_function(wine):
+    line = f"wine.csv {OPTIONS} --folds stratified:3 --scoring balanced_accuracy --per-class"
+    result = json.loads(run(f"evaluate {line} --method plknn --json").stdout)
+    data = datasets.load("wine.csv", labels="grape", id="bottle", truth="truth")
+    folds, scoring = experiment.IterativeStratifiedKFold(3), ["balanced_accuracy", "per_class"]
+    expected = experiment.evaluate(PLKNN(), data, cv=folds, scoring=scoring)
+    assert result["protocol"].startswith("3 stratified folds")
+    assert result["metrics"]["balanced_accuracy"]["folds"] == expected["balanced_accuracy"].tolist()
+    barolo = next(row for row in result["per_class"] if row["label"] == "barolo")
+    assert (barolo["support"], barolo["recall"]) == (59, expected["recall:barolo"].mean())
+    shown = run(f"compare {line} --methods plknn --measure f1_macro --jobs 1").stdout
+    assert f"{expected['balanced_accuracy'].mean():.3f} ±" in shown
+    assert re.search(rf"barolo +{barolo['precision']:.3f} .* 59 ", shown)

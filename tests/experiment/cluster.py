@@ -20,8 +20,8 @@ class Cluster:
     def __init__(self, client):
         self.client, self.workers = client, []
 
-    def fill(self):
-        """Start workers until two are alive, and the scheduler knows exactly those."""
+    def fill(self, count=2):
+        """Start workers until `count` are alive, and the scheduler knows exactly those."""
         scheduler = self.client.cluster.scheduler
         command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.address]
         environment = os.environ | {
@@ -32,7 +32,7 @@ class Cluster:
             "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "5s",
         }
         self.workers = [worker for worker in self.workers if worker.poll() is None]
-        while len(self.workers) < 2:
+        while len(self.workers) < count:
             self.workers.append(subprocess.Popen(command + _WORKER.split(), env=environment))
         alive = {worker.pid for worker in self.workers}
         while {state.pid for state in list(scheduler.workers.values())} != alive:

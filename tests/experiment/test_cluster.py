@@ -4,6 +4,9 @@ import json
 import os
 import signal
 import socket
+import sys
+import threading
+import time
 from contextlib import contextmanager
 
 import joblib
@@ -14,7 +17,7 @@ from sklearn.datasets import make_classification, make_multilabel_classification
 
 import ambilearn
 from ambilearn._utils.parallel import run_tasks
-from tests.cli.running import run, write_wine
+from tests.cli.running import OWN_METHOD, run, start, write_wine
 from tests.experiment.cluster import KillOnce, Parcel, process_of, running_cluster
 from tests.experiment.learners import Centroids, Troubled, wine
 
@@ -125,3 +128,40 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         result = run(f"evaluate --scheduler {address}", status=2)
     assert f"Cannot reach a Dask scheduler at {address}" in result.stderr
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_task_that_cannot_be_pickled_is_refused_at_once(client, shared):
+    lock = threading.Lock()
+    with on_cluster(client), pytest.raises(ValueError, match=r"cannot be pickled.*lock"):
+        list(run_tasks([joblib.delayed(id)(lock)], shared=[lock] * shared, n_jobs=-1))
+
+
+def test_a_method_in_the_current_folder_reaches_the_workers(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    write_wine("wine.csv")
+    (tmp_path / "only_here.py").write_text(OWN_METHOD)
+    line = "compare wine.csv --labels grape --id bottle --truth truth --methods only_here:Means"
+    result = run(f"{line} --folds 2 --json --scheduler {client.cluster.scheduler.address}")
+    assert json.loads(result.stdout)["summary"][0]["mean"] > 0.85
+
+
+def test_a_lost_scheduler_gives_one_line_and_the_finished_folds_are_kept(tmp_path):
+    write_wine(tmp_path / "wine.csv")
+    (tmp_path / "slow.py").write_text(
+        OWN_METHOD.replace("# pause", "__import__('time').sleep(0.3)")
+    )
+    line = "compare wine.csv --labels grape --id bottle --truth truth --methods slow:Means"
+    with running_cluster() as own:
+        own.fill(1)
+        process = start(
+            f"{line} --folds 100 --scheduler {own.client.cluster.scheduler.address}", cwd=tmp_path
+        )
+        while process.poll() is None and not list(tmp_path.glob(".ambilearn-*/*.json")):
+            time.sleep(0.05)
+    errors = process.communicate(timeout=120)[1].splitlines()
+    [message] = [one for one in errors if not one.startswith("Comparing on")]
+    assert "The Dask scheduler at tcp://127.0.0.1" in message
+    assert process.returncode == 2
+    assert list(tmp_path.glob(".ambilearn-*/*.json"))

@@ -121,6 +121,9 @@ def compare(
     if candidates and Task(task).one_label:
         task = Task.MIPL if Task(task).bags else Task.PARTIAL
     models = _methods.make_models(spellings, task, settings, seed)
+    for name, model in models.items():  # a swept value that is wrong fails by itself, later
+        if ":" in name and hasattr(model, "check_parameters") and not sweep:
+            model.check_parameters()
     swept = {
         key: [_methods.parse_value(value, key) for value in values.split(",")]
         for key, values in (_methods.split_setting(text, models, task) for text in sweep)

@@ -1,5 +1,6 @@
 """`ambilearn disambiguate` and `ambilearn complete`: better labels for the rows of one file."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +41,7 @@ def disambiguate(path: Path, output: Path, choice: Choice, as_json: bool, **read
             f"{spelling} is not a partial-label method; see 'ambilearn methods'. Derive your own "
             "from ambilearn.base.PartialLabelModel."
         )
-    data = _inputs.read(path, reading, task or _by_bags(path, reading, Task.PARTIAL, Task.MIPL))
+    data = _read(path, reading, task, Task.PARTIAL, Task.MIPL)
     if Task(data.task).label_sets:
         raise ValueError(f"In {data.task} data all labels apply, so there is none to choose.")
     if _methods.is_auto(spelling):  # even for data that has one label in each row
@@ -68,9 +69,19 @@ def disambiguate(path: Path, output: Path, choice: Choice, as_json: bool, **read
     _output.show_rows("The least certain rows; check these first:", doubtful)
 
 
-def _by_bags(path: Path, reading: dict[str, Any], of_rows: str, of_bags: str) -> str | None:
-    """The command's task. A file of arrays says for itself whether it holds bags."""
-    return of_bags if reading["bag"] else of_rows
+def _read(
+    path: Path, reading: dict[str, Any], task: str | None, of_rows: str, of_bags: str
+) -> "Dataset":
+    """Where neither the method nor --task says, the command's own task for rows or for bags."""
+    if task or reading["task"] or reading["bag"]:
+        return _inputs.read(path, reading, task or of_bags)
+    try:
+        return _inputs.read(path, reading, of_rows)
+    except ValueError:
+        if not _inputs.may_be_table(path):  # such a file may hold bags, with no option to say so
+            with suppress(ValueError):
+                return _inputs.read(path, reading, of_bags)
+        raise
 
 
 def _automatic(task: str) -> str:
@@ -133,8 +144,7 @@ def complete(
     spelling = choice.method or "emc"
     if not _methods.is_auto(spelling):
         _check_abilities(spelling, files)
-    task = _methods.implied_task(spelling) or _by_bags(path, reading, Task.MULTILABEL, Task.MIML)
-    data = _inputs.read(path, reading, task)
+    data = _read(path, reading, _methods.implied_task(spelling), Task.MULTILABEL, Task.MIML)
     if _methods.is_auto(spelling):
         spelling = _automatic(Task.MIML if Task(data.task).bags else Task.MULTILABEL)
     name, method = _methods.make_model(spelling, data, choice)

@@ -121,7 +121,9 @@ def auc(truth: MatrixLike, scores: MatrixLike) -> float:
     return defined_mean(1 - _misordered_share(truth, scores, tie_cost=0.5), "auc", _MIXED_ROW)
 
 
-def average_precision(truth: MatrixLike, scores: MatrixLike) -> float:
+def average_precision(
+    truth: MatrixLike, scores: MatrixLike, *, sample_weight: MatrixLike = None
+) -> float:
     """Mean over rows of the mean precision at each relevant label's rank.
 
     Of equal scores, the later column ranks better. Rows with no label or all labels are left out.
@@ -130,6 +132,8 @@ def average_precision(truth: MatrixLike, scores: MatrixLike) -> float:
     ----------
     truth : label matrix of shape (n_rows, n_labels), or a sequence of sets
     scores : array or DataFrame of shape (n_rows, n_labels)
+    sample_weight : array of shape (n_rows,), optional
+        The weight of each row in the mean.
 
     Examples
     --------
@@ -139,7 +143,14 @@ def average_precision(truth: MatrixLike, scores: MatrixLike) -> float:
     ranks = rank_labels(*_read(truth, scores))
     mixed = ranks.n_pairs > 0
     sums = ranks.row_sums(ranks.place_among_relevant / ranks.place)
-    return defined_mean(sums[mixed] / ranks.n_relevant[mixed], "average_precision", _MIXED_ROW)
+    weights = np.ones(len(mixed)) if sample_weight is None else np.asarray(sample_weight, float)
+    if weights.shape != mixed.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(
+            f"sample_weight must be {len(mixed)} numbers of at least 0, one for each row."
+        )
+    mixed &= weights > 0
+    values = sums[mixed] / ranks.n_relevant[mixed]
+    return defined_mean(values, "average_precision", _MIXED_ROW, weights[mixed])
 
 
 def precision_at_k(truth: MatrixLike, scores: MatrixLike, k: int = 1) -> float:
@@ -216,9 +227,9 @@ def _misordered_share(truth: MatrixLike, scores: MatrixLike, *, tie_cost: float)
     return errors[mixed] / ranks.n_pairs[mixed]
 
 
-def defined_mean(values: Array, measure: str, needed: str) -> float:
+def defined_mean(values: Array, measure: str, needed: str, weights: Array | None = None) -> float:
     if values.size:
-        return float(values.mean())
+        return float(np.average(values, weights=weights))
     warnings.warn(
         f"{measure} is undefined, so NaN: truth has no {needed}.",
         UndefinedMetricWarning,
