@@ -1,8 +1,9 @@
 """The frame of every estimator: check, read and scale, fit, and score block by block."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import wraps
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -19,6 +20,16 @@ from ._rules import FRAME_RULES, SHARED_RULES, Rule
 from ._task import Task
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
+Kind = TypeVar("Kind", bound=type)
+
+
+@dataclass_transform(eq_default=False)
+def with_parameters(kind: Kind) -> Kind:
+    """Write the `__init__` that stores the class's annotated fields as its parameters."""
+    dataclass(eq=False, repr=False, match_args=False)(kind)
+    # Dask would hash and copy a dataclass by its fields alone, and lose what it has learnt.
+    delattr(kind, "__dataclass_fields__")
+    return kind
 
 
 def all_or_nothing(fit: Fit) -> Fit:

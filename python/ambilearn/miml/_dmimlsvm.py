@@ -1,6 +1,7 @@
 """D-MIMLSVM: one regularised problem over bags, their instances and all labels."""
 
 import warnings
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Array, Floats, Indices
 from ..base._bags import InstanceModel
+from ..base._model import with_parameters
 from ..base._rules import flag, non_negative
 from ..ops._bag_svm import VARIABLE, BagDual, margin_variables
 from ..ops._bags import Bags
@@ -20,6 +22,7 @@ from ..ops._kernel_ridge import kernel_gamma, support_model
 _TIE = 1e-5
 
 
+@with_parameters
 class DMIMLSVM(InstanceModel):
     """Direct MIML by regularisation (Zhou, Zhang, Huang and Li, 2012).
 
@@ -81,30 +84,17 @@ class DMIMLSVM(InstanceModel):
 
     parameter_rules: ClassVar = {"instance_weight": non_negative, "balance": flag}
 
-    def __init__(
-        self,
-        *,
-        C: float = 10.0,
-        instance_weight: float = 0.1,
-        label_weight: float = 0.1,
-        balance: bool = False,
-        bandwidth: float = 1.0,
-        max_iter: int = 20,
-        tol: float = 1e-2,
-        at_least_one: bool = True,
-        scaling: str | None = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.C = C
-        self.instance_weight = instance_weight
-        self.label_weight = label_weight
-        self.balance = balance
-        self.bandwidth = bandwidth
-        self.max_iter = max_iter
-        self.tol = tol
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.verbose = verbose
+    _: KW_ONLY
+    C: float = 10.0
+    instance_weight: float = 0.1
+    label_weight: float = 0.1
+    balance: bool = False
+    bandwidth: float = 1.0
+    max_iter: int = 20
+    tol: float = 1e-2
+    at_least_one: bool = True
+    scaling: str | None = "auto"
+    verbose: bool = False
 
     def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
         signs = np.where(labels, 1.0, -1.0)

@@ -1,5 +1,6 @@
 """M3MIML: a bag scores as its best instance, with a large margin."""
 
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 import numpy as np
@@ -9,12 +10,14 @@ from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats
 from ..base._bags import InstanceModel
+from ..base._model import with_parameters
 from ..base._rules import one_of
 from ..ops._bag_svm import VARIABLE, BagDual, margin_variables
 from ..ops._bags import Bags
 from ..ops._kernel_ridge import KernelModel, kernel_gamma, support_model
 
 
+@with_parameters
 class M3MIML(InstanceModel):
     """Maximum-margin MIML (Zhang and Zhou, 2008).
 
@@ -56,26 +59,14 @@ class M3MIML(InstanceModel):
 
     parameter_rules: ClassVar = {"kernel": one_of("gaussian", "linear")}
 
-    model_: KernelModel | LinearModel
-
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: str = "gaussian",
-        bandwidth: float = 1.0,
-        tol: float = 1e-3,
-        at_least_one: bool = True,
-        scaling: str | None = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.bandwidth = bandwidth
-        self.tol = tol
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.verbose = verbose
+    _: KW_ONLY
+    C: float = 1.0
+    kernel: str = "gaussian"
+    bandwidth: float = 1.0
+    tol: float = 1e-3
+    at_least_one: bool = True
+    scaling: str | None = "auto"
+    verbose: bool = False
 
     def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
         signs = np.where(labels, 1.0, -1.0)
@@ -100,7 +91,9 @@ class M3MIML(InstanceModel):
         )
         if gamma is None:
             normals = bags.instances.T @ found.weights
-            self.model_ = LinearModel(normals, found.levels - centre @ normals)
+            self.model_: KernelModel | LinearModel = LinearModel(
+                normals, found.levels - centre @ normals
+            )
         else:
             self.model_ = support_model(bags.instances, gamma, found.weights, found.levels)
 

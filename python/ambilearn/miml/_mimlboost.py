@@ -1,5 +1,7 @@
 """MIMLBoost: every (bag, label) pair is a binary bag, and boosting combines instance SVMs."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 from scipy import optimize
 from sklearn.utils import check_random_state
@@ -10,6 +12,7 @@ from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats, Seed
 from ..base._bags import InstanceModel
+from ..base._model import with_parameters
 from ..ops._bags import Bags
 from ..ops._hinge_svm import hinge_svms
 from ..ops._kernel_ridge import kernel_gamma
@@ -19,6 +22,7 @@ from ..ops._runtime import serial_blas
 _LARGEST_VOTE = 10.0
 
 
+@with_parameters
 class MIMLBoost(InstanceModel):
     """MIML by way of multi-instance learning (Zhou and Zhang, 2006).
 
@@ -69,26 +73,15 @@ class MIMLBoost(InstanceModel):
     array([[0, 1]])
     """
 
-    def __init__(
-        self,
-        *,
-        max_iter: int = 25,
-        C: float = 1.0,
-        bandwidth: float = 1.0,
-        n_landmarks: int = 1000,
-        at_least_one: bool = True,
-        scaling: str | None = "auto",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.max_iter = max_iter
-        self.C = C
-        self.bandwidth = bandwidth
-        self.n_landmarks = n_landmarks
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    max_iter: int = 25
+    C: float = 1.0
+    bandwidth: float = 1.0
+    n_landmarks: int = 1000
+    at_least_one: bool = True
+    scaling: str | None = "auto"
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
         signs = np.where(labels, 1.0, -1.0)

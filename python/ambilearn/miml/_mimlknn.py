@@ -1,6 +1,6 @@
 """MIML-kNN: least squares on the label counts of a bag's neighbours and citers."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from .._utils.progress import Report
 from .._utils.state import State
 from .._utils.types import Floats
 from ..base._bags import BagModel
+from ..base._model import with_parameters
 from ..base._rules import count_or_zero, one_of
 from ..ops._bags import Bags
 from ..ops._hausdorff import KINDS, hausdorff
@@ -32,6 +33,7 @@ class CitationTable(State):
             raise ValueError("CitationTable has other numbers of bags and of label rows.")
 
 
+@with_parameters
 class MIMLKNN(BagModel):
     """Nearest neighbours for MIML (Zhang, 2010).
 
@@ -70,22 +72,13 @@ class MIMLKNN(BagModel):
 
     parameter_rules: ClassVar = {"n_citers": count_or_zero, "distance": one_of(*KINDS)}
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 10,
-        n_citers: int = 20,
-        distance: str = "average",
-        at_least_one: bool = True,
-        scaling: str | None = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.n_citers = n_citers
-        self.distance = distance
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.verbose = verbose
+    _: KW_ONLY
+    n_neighbors: int = 10
+    n_citers: int = 20
+    distance: str = "average"
+    at_least_one: bool = True
+    scaling: str | None = "auto"
+    verbose: bool = False
 
     def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
         labels = labels.astype(np.float64)

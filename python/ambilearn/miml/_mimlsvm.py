@@ -1,5 +1,6 @@
 """MIMLSVM: bags become their distances to medoid bags, and each label gets an SVM on those."""
 
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Seed
 from ..base._bags import BagModel
+from ..base._model import with_parameters
 from ..base._rules import one_of
 from ..ops._bags import Bags
 from ..ops._gaussian import gaussian_kernel
@@ -21,6 +23,7 @@ from ..ops._hinge_svm import hinge_svms
 from ..ops._kernel_ridge import KernelModel, kernel_gamma, support_model
 
 
+@with_parameters
 class MIMLSVM(BagModel):
     """MIML by way of multi-label learning (Zhou and Zhang, 2006).
 
@@ -69,30 +72,17 @@ class MIMLSVM(BagModel):
 
     parameter_rules: ClassVar = {"distance": one_of(*KINDS)}
 
-    def __init__(
-        self,
-        *,
-        cluster_ratio: float = 0.2,
-        distance: str = "average",
-        C: float = 10.0,
-        bandwidth: float = 1.0,
-        mode: str = "auto",
-        n_landmarks: int = 1000,
-        at_least_one: bool = True,
-        scaling: str | None = "auto",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.cluster_ratio = cluster_ratio
-        self.distance = distance
-        self.C = C
-        self.bandwidth = bandwidth
-        self.mode = mode
-        self.n_landmarks = n_landmarks
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    cluster_ratio: float = 0.2
+    distance: str = "average"
+    C: float = 10.0
+    bandwidth: float = 1.0
+    mode: str = "auto"
+    n_landmarks: int = 1000
+    at_least_one: bool = True
+    scaling: str | None = "auto"
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
         signs = np.where(labels, 1.0, -1.0)

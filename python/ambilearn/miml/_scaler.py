@@ -7,10 +7,11 @@ from sklearn.utils import TransformerTags
 
 from .._utils.types import Floats, MatrixLike
 from ..base._bags import BagInput
-from ..base._model import all_or_nothing
+from ..base._model import all_or_nothing, with_parameters
 from ..ops._bags import BagsLike
 
 
+@with_parameters
 class BagScaler(BagInput):
     """Scale the instances of every bag, by statistics of all training instances together.
 
@@ -35,8 +36,7 @@ class BagScaler(BagInput):
            [0.5]]), array([[1.]])]
     """
 
-    def __init__(self, scaling: str | None = "auto") -> None:
-        self.scaling = scaling
+    scaling: str | None = "auto"
 
     @all_or_nothing
     def fit(self, X: BagsLike, Y: MatrixLike = None, *, y: MatrixLike = None) -> Self:

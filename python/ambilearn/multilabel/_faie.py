@@ -1,5 +1,6 @@
 """FaIE: label codes that both recover the labels and are predictable from the features."""
 
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 import numpy as np
@@ -11,10 +12,12 @@ from .._blocks.linear import LinearModel, center_columns, cross_product, princip
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats
+from ..base._model import with_parameters
 from ..base._multilabel import MultiLabelModel
 from ..base._rules import also, count, positive
 
 
+@with_parameters
 class FaIE(MultiLabelModel):
     """Feature-aware implicit label space encoding.
 
@@ -60,20 +63,12 @@ class FaIE(MultiLabelModel):
         "ridge": also("auto", positive),
     }
 
-    def __init__(
-        self,
-        n_components: int | str = "auto",
-        *,
-        feature_weight: float = 1.0,
-        ridge: float | str = "auto",
-        at_least_one: bool = False,
-        scaling: str | None = "auto",
-    ) -> None:
-        self.n_components = n_components
-        self.feature_weight = feature_weight
-        self.ridge = ridge
-        self.at_least_one = at_least_one
-        self.scaling = scaling
+    n_components: int | str = "auto"
+    _: KW_ONLY
+    feature_weight: float = 1.0
+    ridge: float | str = "auto"
+    at_least_one: bool = False
+    scaling: str | None = "auto"
 
     def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
         n_labels = labels.shape[1]

@@ -1,5 +1,6 @@
 """InsDif: a row becomes the bag of its differences from each label's prototype."""
 
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed, seeded
 from .._utils.types import Floats, Seed
+from ..base._model import with_parameters
 from ..base._multilabel import MultiLabelModel
 from ..ops._bags import Bags
 from ..ops._hausdorff import hausdorff
 
 
+@with_parameters
 class InsDif(MultiLabelModel):
     """Instance differentiation (Zhang and Zhou, 2007).
 
@@ -63,24 +66,14 @@ class InsDif(MultiLabelModel):
     array([[0, 1]])
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        cluster_ratio: float = 0.2,
-        mode: str = "auto",
-        at_least_one: bool = False,
-        scaling: str | None = "auto",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.cluster_ratio = cluster_ratio
-        self.mode = mode
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.random_state = random_state
-        self.verbose = verbose
+    estimator: Any = None
+    _: KW_ONLY
+    cluster_ratio: float = 0.2
+    mode: str = "auto"
+    at_least_one: bool = False
+    scaling: str | None = "auto"
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
         random = check_random_state(self.random_state)

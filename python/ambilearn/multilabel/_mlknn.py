@@ -1,6 +1,6 @@
 """ML-kNN: Bayes' rule on the number of neighbours that carry each label."""
 
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from .._blocks.rows import row_blocks
 from .._utils.progress import Report
 from .._utils.state import State
 from .._utils.types import Floats, Indices, Mask, MatrixLike
+from ..base._model import with_parameters
 from ..base._multilabel import MultiLabelModel
 from ..base._rules import one_of, positive
 
@@ -30,6 +31,7 @@ class VoteCounts(State):
             raise ValueError("VoteCounts needs boolean labels for every training row.")
 
 
+@with_parameters
 class MLKNN(MultiLabelModel):
     """Multi-label k nearest neighbours.
 
@@ -66,22 +68,13 @@ class MLKNN(MultiLabelModel):
     auto_scaling = "minmax"
     parameter_rules: ClassVar = {"mode": one_of("exact", "approximate"), "smoothing": positive}
 
-    def __init__(
-        self,
-        n_neighbors: int = 10,
-        *,
-        smoothing: float = 1.0,
-        at_least_one: bool = False,
-        scaling: str | None = "auto",
-        mode: str = "exact",
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.smoothing = smoothing
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.mode = mode
-        self.verbose = verbose
+    n_neighbors: int = 10
+    _: KW_ONLY
+    smoothing: float = 1.0
+    at_least_one: bool = False
+    scaling: str | None = "auto"
+    mode: str = "exact"
+    verbose: bool = False
 
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Return the probability of each label, of shape (n_rows, n_labels)."""

@@ -1,6 +1,7 @@
 """SLRM: one low-rank linear map, kept smooth over the graph of labelled and unlabelled rows."""
 
 import warnings
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,10 +17,12 @@ from .._blocks.neighbors import NeighborIndex
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.types import Floats
+from ..base._model import with_parameters
 from ..base._multilabel import MultiLabelModel
 from ..base._rules import non_negative, one_of
 
 
+@with_parameters
 class SLRM(MultiLabelModel):
     """Semi-supervised low-rank mapping.
 
@@ -71,28 +74,16 @@ class SLRM(MultiLabelModel):
         "rank_weight": non_negative,
     }
 
-    def __init__(
-        self,
-        rank_weight: float = 0.25,
-        *,
-        graph_weight: float = 0.1,
-        n_neighbors: int = 10,
-        max_iter: int = 500,
-        tol: float = 1e-3,
-        at_least_one: bool = False,
-        scaling: str | None = "auto",
-        mode: str = "exact",
-        verbose: bool = False,
-    ) -> None:
-        self.rank_weight = rank_weight
-        self.graph_weight = graph_weight
-        self.n_neighbors = n_neighbors
-        self.max_iter = max_iter
-        self.tol = tol
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.mode = mode
-        self.verbose = verbose
+    rank_weight: float = 0.25
+    _: KW_ONLY
+    graph_weight: float = 0.1
+    n_neighbors: int = 10
+    max_iter: int = 500
+    tol: float = 1e-3
+    at_least_one: bool = False
+    scaling: str | None = "auto"
+    mode: str = "exact"
+    verbose: bool = False
 
     def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
         require_memory(24 * rows.size + 32 * labels.size, "SLRM", "Fit on a sample of the rows.")

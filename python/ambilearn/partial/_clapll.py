@@ -1,5 +1,6 @@
 """CLAPLL: candidate label-aware partial-label learning."""
 
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._blocks.neighbors import NeighborIndex
 from .._blocks.ridge import factor_ridge
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Indices, Mask, Seed
+from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ..base._rules import one_of, share
 from ..ops._kernel_ridge import KernelModel
@@ -21,6 +23,7 @@ from ._lalo import smoothing_steps
 from ._neighbor_rules import NeighborReconstruction
 
 
+@with_parameters
 class CLAPLL(PartialLabelModel):
     """Candidate label-aware partial-label learning.
 
@@ -71,8 +74,6 @@ class CLAPLL(PartialLabelModel):
     ['dog']
     """
 
-    model_: KernelModel | NeighborReconstruction
-
     auto_scaling = "sphere"
     parameter_rules: ClassVar = {
         "method": one_of("ipal", "knn", "lalo"),
@@ -80,28 +81,16 @@ class CLAPLL(PartialLabelModel):
         "label_weight": share,
     }
 
-    def __init__(
-        self,
-        *,
-        method: str = "ipal",
-        similarity: str = "jaccard",
-        n_neighbors: int = 10,
-        label_weight: float = 0.5,
-        scaling: str | None = "auto",
-        mode: str = "auto",
-        n_landmarks: int = 2000,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.method = method
-        self.similarity = similarity
-        self.n_neighbors = n_neighbors
-        self.label_weight = label_weight
-        self.scaling = scaling
-        self.mode = mode
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    method: str = "ipal"
+    similarity: str = "jaccard"
+    n_neighbors: int = 10
+    label_weight: float = 0.5
+    scaling: str | None = "auto"
+    mode: str = "auto"
+    n_landmarks: int = 2000
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
         self.mode_ = (choose_kernel_mode if self.method == "lalo" else choose_mode)(
@@ -114,6 +103,7 @@ class CLAPLL(PartialLabelModel):
 
         if self.method == "lalo":
             n_landmarks = None if self.mode_ == "exact" else self.n_landmarks
+            self.model_: KernelModel | NeighborReconstruction
             P, self.model_, *_ = _lalo(
                 X, Y, self.graph_, n_landmarks, self.random_state, stage(report, 0.5, 1)
             )

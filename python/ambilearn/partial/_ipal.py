@@ -1,5 +1,6 @@
 """IPAL: instance-based partial-label learning by label propagation."""
 
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from .._blocks.mode import choose_mode
 from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask, Seed
+from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ..base._rules import share
 from ..ops._neighbor_weights import neighbor_weights
@@ -17,6 +19,7 @@ from ..ops._propagation import Propagation
 from ._neighbor_rules import NeighborReconstruction
 
 
+@with_parameters
 class IPAL(PartialLabelModel):
     """Instance-based partial-label learning.
 
@@ -75,26 +78,15 @@ class IPAL(PartialLabelModel):
     auto_scaling = "sphere"
     parameter_rules: ClassVar = {"propagation": share}
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 10,
-        propagation: float = 0.95,
-        max_iter: int = 100,
-        tol: float = 1e-6,
-        scaling: str | None = "auto",
-        mode: str = "auto",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.propagation = propagation
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scaling = scaling
-        self.mode = mode
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    n_neighbors: int = 10
+    propagation: float = 0.95
+    max_iter: int = 100
+    tol: float = 1e-6
+    scaling: str | None = "auto"
+    mode: str = "auto"
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_mode(self.mode, len(Y))

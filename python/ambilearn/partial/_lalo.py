@@ -1,6 +1,7 @@
 """LALO: partial-label learning with latent label distributions."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from .._blocks.graphs import as_graph, normalized_affinity
 from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask, Seed
+from ..base._model import with_parameters
 from ..ops._propagation import Propagation
 from ._alternation import AlternatingModel, choose_kernel_mode
 
 
+@with_parameters
 class LALO(AlternatingModel):
     """Partial-label learning with latent label distributions.
 
@@ -68,32 +71,18 @@ class LALO(AlternatingModel):
     ['dog']
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 10,
-        ridge: float = 0.05,
-        graph_weight: float = 0.005,
-        bandwidth: float = 1.0,
-        max_iter: int = 30,
-        tol: float = 1e-4,
-        scaling: str | None = "auto",
-        mode: str = "auto",
-        n_landmarks: int = 2000,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.ridge = ridge
-        self.graph_weight = graph_weight
-        self.bandwidth = bandwidth
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scaling = scaling
-        self.mode = mode
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    n_neighbors: int = 10
+    ridge: float = 0.05
+    graph_weight: float = 0.005
+    bandwidth: float = 1.0
+    max_iter: int = 30
+    tol: float = 1e-4
+    scaling: str | None = "auto"
+    mode: str = "auto"
+    n_landmarks: int = 2000
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, len(Y))

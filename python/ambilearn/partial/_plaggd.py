@@ -1,5 +1,6 @@
 """PL-AGGD: partial-label learning by adaptive graph guided disambiguation."""
 
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,12 +11,14 @@ from .._blocks.neighbors import NeighborIndex
 from .._blocks.scaling import unit_rows
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask, Seed
+from ..base._model import with_parameters
 from ..base._rules import positive
 from ..ops._neighbor_weights import neighbor_weights
 from ..ops._simplex import GraphSmoother
 from ._alternation import START_GRAPH_WEIGHT, AlternatingModel, choose_kernel_mode
 
 
+@with_parameters
 class PLAGGD(AlternatingModel):
     """Partial-label learning by adaptive graph guided disambiguation.
 
@@ -75,34 +78,19 @@ class PLAGGD(AlternatingModel):
     auto_scaling = "sphere"
     parameter_rules: ClassVar = {"feature_weight": positive}
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 10,
-        ridge: float = 0.05,
-        graph_weight: float = 1.0,
-        feature_weight: float = 1.0,
-        bandwidth: float = 1.0,
-        max_iter: int = 10,
-        tol: float = 1e-4,
-        scaling: str | None = "auto",
-        mode: str = "auto",
-        n_landmarks: int = 2000,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.ridge = ridge
-        self.graph_weight = graph_weight
-        self.feature_weight = feature_weight
-        self.bandwidth = bandwidth
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scaling = scaling
-        self.mode = mode
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    n_neighbors: int = 10
+    ridge: float = 0.05
+    graph_weight: float = 1.0
+    feature_weight: float = 1.0
+    bandwidth: float = 1.0
+    max_iter: int = 10
+    tol: float = 1e-4
+    scaling: str | None = "auto"
+    mode: str = "auto"
+    n_landmarks: int = 2000
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, len(Y))

@@ -1,6 +1,7 @@
 """PL-ECOC: partial-label learning by error-correcting output codes, without disambiguation."""
 
 import math
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from .._blocks.graphs import sum_to_one
 from .._utils.parallel import run_tasks
 from .._utils.progress import Report
 from .._utils.types import Array, Floats, Indices, Mask, Seed
+from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ..base._rules import also, count, share
 from ..ops._gaussian import gaussian_kernel
@@ -26,6 +28,7 @@ _TRIES = 200
 _KERNEL_ROWS = 6000
 
 
+@with_parameters
 class PLECOC(PartialLabelModel):
     """Partial-label learning by error-correcting output codes.
 
@@ -81,28 +84,16 @@ class PLECOC(PartialLabelModel):
 
     parameter_rules: ClassVar = {"n_codes": also(None, count), "min_share": share}
 
-    def __init__(
-        self,
-        *,
-        n_codes: int | None = None,
-        min_share: float = 0.1,
-        C: float = 10.0,
-        bandwidth: float = 1.0,
-        estimator: Any = None,
-        scaling: str | None = "auto",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_codes = n_codes
-        self.min_share = min_share
-        self.C = C
-        self.bandwidth = bandwidth
-        self.estimator = estimator
-        self.scaling = scaling
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    n_codes: int | None = None
+    min_share: float = 0.1
+    C: float = 10.0
+    bandwidth: float = 1.0
+    estimator: Any = None
+    scaling: str | None = "auto"
+    n_jobs: int | None = None
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, X: Floats, Y: Mask, report: Report) -> Floats:
         self.code_ = draw_code(Y, self.n_codes, self.min_share, self.random_state)

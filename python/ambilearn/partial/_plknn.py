@@ -1,15 +1,18 @@
 """PL-KNN: a vote of the nearest rows' candidate sets."""
 
+from dataclasses import KW_ONLY
 from typing import Any
 
 from .._blocks.mode import choose_mode
 from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report
 from .._utils.types import Floats, Mask, Seed
+from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ._neighbor_rules import NeighborVote
 
 
+@with_parameters
 class PLKNN(PartialLabelModel):
     """Partial-label k-nearest neighbours.
 
@@ -47,20 +50,12 @@ class PLKNN(PartialLabelModel):
     ['dog']
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 10,
-        scaling: str | None = "auto",
-        mode: str = "auto",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.scaling = scaling
-        self.mode = mode
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    n_neighbors: int = 10
+    scaling: str | None = "auto"
+    mode: str = "auto"
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_mode(self.mode, len(Y))

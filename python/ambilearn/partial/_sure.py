@@ -1,16 +1,19 @@
 """SURE: partial-label learning with self-guided retraining."""
 
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .._utils.progress import Report
 from .._utils.types import Floats, Mask, Seed
+from ..base._model import with_parameters
 from ..base._rules import non_negative
 from ..ops._simplex import project_rows
 from ._alternation import AlternatingModel, choose_kernel_mode
 
 
+@with_parameters
 class SURE(AlternatingModel):
     """Partial-label learning with self-guided retraining.
 
@@ -61,30 +64,17 @@ class SURE(AlternatingModel):
 
     parameter_rules: ClassVar = {"sharpness": non_negative}
 
-    def __init__(
-        self,
-        *,
-        sharpness: float = 0.3,
-        ridge: float = 0.05,
-        bandwidth: float = 1.0,
-        max_iter: int = 50,
-        tol: float = 1e-4,
-        scaling: str | None = "auto",
-        mode: str = "auto",
-        n_landmarks: int = 2000,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.sharpness = sharpness
-        self.ridge = ridge
-        self.bandwidth = bandwidth
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scaling = scaling
-        self.mode = mode
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    sharpness: float = 0.3
+    ridge: float = 0.05
+    bandwidth: float = 1.0
+    max_iter: int = 50
+    tol: float = 1e-4
+    scaling: str | None = "auto"
+    mode: str = "auto"
+    n_landmarks: int = 2000
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, len(Y))

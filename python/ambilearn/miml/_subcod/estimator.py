@@ -1,5 +1,6 @@
 """SubCod: a class is explained by sub-concepts, which a MIML learner predicts."""
 
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..._utils.progress import Report
 from ..._utils.seeding import draw_seed, seeded
 from ..._utils.types import Array, Floats, MatrixLike, Seed
 from ...base._bags import BagInput
+from ...base._model import with_parameters
 from ...base._partial import OneLabelModel
 from ...base._rules import count, learner, share
 from ...base._task import Task
@@ -22,6 +24,7 @@ from .._mimlsvm import MIMLSVM
 from .polishing import find_concepts, polish
 
 
+@with_parameters
 class SubCod(BagInput, OneLabelModel):
     """Sub-concept discovery, for bags with one class each (Zhou, Zhang, Huang and Li, 2012).
 
@@ -73,28 +76,16 @@ class SubCod(BagInput, OneLabelModel):
     task = Task.MULTI_INSTANCE
     parameter_rules: ClassVar = {"classifier": learner, "n_concepts": count, "keep": share}
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        classifier: Any = None,
-        *,
-        n_concepts: int = 10,
-        keep: float = 0.4,
-        C: float = 1.0,
-        max_iter: int = 20,
-        scaling: str | None = "auto",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.classifier = classifier
-        self.n_concepts = n_concepts
-        self.keep = keep
-        self.C = C
-        self.max_iter = max_iter
-        self.scaling = scaling
-        self.random_state = random_state
-        self.verbose = verbose
+    estimator: Any = None
+    classifier: Any = None
+    _: KW_ONLY
+    n_concepts: int = 10
+    keep: float = 0.4
+    C: float = 1.0
+    max_iter: int = 20
+    scaling: str | None = "auto"
+    random_state: Seed = 0
+    verbose: bool = False
 
     def fit(self, X: BagsLike, y: MatrixLike) -> Self:
         """Learn from bags and their classes.

@@ -1,6 +1,7 @@
 """EMC: two sparse Gaussian-process layers, and experts that allow for missing labels."""
 
 import warnings
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..._labels.reading import read_assignments
 from ..._utils.memory import require_memory
 from ..._utils.progress import Report, stage
 from ..._utils.types import Floats, MatrixLike, Seed
+from ...base._model import with_parameters
 from ...base._multilabel import MultiLabelModel
 from ...base._rules import also, count, count_or_zero
 from ...ops._kernel_ridge import KernelModel
@@ -26,6 +28,7 @@ from .gaussian_process import Layer, learn_layer, regress
 _MOST_EXPERTS = 50
 
 
+@with_parameters
 class EMC(MultiLabelModel):
     """Embedding-based multi-label classification, for missing labels and unlabelled rows.
 
@@ -91,30 +94,17 @@ class EMC(MultiLabelModel):
         "n_experts": also("auto", count_or_zero),
     }
 
-    def __init__(
-        self,
-        n_landmarks: int = 500,
-        *,
-        n_components: int = 256,
-        n_experts: int | str = "auto",
-        bandwidth: float = 1.0,
-        max_iter: int = 200,
-        tol: float = 0.01,
-        at_least_one: bool = False,
-        scaling: str | None = "auto",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_landmarks = n_landmarks
-        self.n_components = n_components
-        self.n_experts = n_experts
-        self.bandwidth = bandwidth
-        self.max_iter = max_iter
-        self.tol = tol
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.random_state = random_state
-        self.verbose = verbose
+    n_landmarks: int = 500
+    _: KW_ONLY
+    n_components: int = 256
+    n_experts: int | str = "auto"
+    bandwidth: float = 1.0
+    max_iter: int = 200
+    tol: float = 0.01
+    at_least_one: bool = False
+    scaling: str | None = "auto"
+    random_state: Seed = 0
+    verbose: bool = False
 
     def complete(self, X: MatrixLike, Y: MatrixLike, *, top: int | None = None) -> pd.DataFrame:
         """Rank the entries of Y that are 0 or unknown by how likely they are missing labels.

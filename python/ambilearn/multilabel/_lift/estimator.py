@@ -1,6 +1,6 @@
 """LIFT: each label gets its own features, the distances to centres of its two classes."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from functools import cache
 from typing import Any
 
@@ -17,11 +17,13 @@ from ..._utils.memory import require_memory
 from ..._utils.parallel import run_tasks
 from ..._utils.progress import Report
 from ..._utils.types import Floats, MatrixLike, Seed
+from ...base._model import with_parameters
 from ...base._multilabel import MultiLabelModel
 from ...ops._runtime import serial_blas
 from .label import LabelClusters, cluster_count, fit_label
 
 
+@with_parameters
 class LIFT(MultiLabelModel):
     """Multi-label learning with label-specific features.
 
@@ -76,26 +78,15 @@ class LIFT(MultiLabelModel):
 
     auto_scaling = "minmax"
 
-    def __init__(
-        self,
-        cluster_ratio: float = 0.1,
-        *,
-        C: float = 1.0,
-        estimator: Any = None,
-        at_least_one: bool = False,
-        scaling: str | None = "auto",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.cluster_ratio = cluster_ratio
-        self.C = C
-        self.estimator = estimator
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    cluster_ratio: float = 0.1
+    _: KW_ONLY
+    C: float = 1.0
+    estimator: Any = None
+    at_least_one: bool = False
+    scaling: str | None = "auto"
+    n_jobs: int | None = None
+    random_state: Seed = 0
+    verbose: bool = False
 
     @property
     def sparse_(self) -> bool:

@@ -1,6 +1,6 @@
 """LSB-CMM: the logistic stick-breaking conditional multinomial model."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..._utils.memory import require_memory
 from ..._utils.progress import Report
 from ..._utils.state import State
 from ..._utils.types import Floats, Mask
+from ...base._model import with_parameters
 from ...base._partial import ProbabilisticModel
 from ...base._rules import also, count, positive
 from .stick_breaking import Gate, log_shares
@@ -34,6 +35,7 @@ class GatedMixture(State):
         return np.exp(log_shares(X @ self.weights + self.bias)) @ self.distributions
 
 
+@with_parameters
 class LSBCMM(ProbabilisticModel):
     """The logistic stick-breaking conditional multinomial model.
 
@@ -90,24 +92,14 @@ class LSBCMM(ProbabilisticModel):
         "concentration": positive,
     }
 
-    def __init__(
-        self,
-        *,
-        n_components: int | None = None,
-        C: float = 1.0,
-        concentration: float = 0.05,
-        max_iter: int = 100,
-        tol: float = 1e-4,
-        scaling: str | None = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.C = C
-        self.concentration = concentration
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scaling = scaling
-        self.verbose = verbose
+    _: KW_ONLY
+    n_components: int | None = None
+    C: float = 1.0
+    concentration: float = 0.05
+    max_iter: int = 100
+    tol: float = 1e-4
+    scaling: str | None = "auto"
+    verbose: bool = False
 
     def _fit(self, X: Floats, Y: Mask, report: Report) -> Floats:
         seen = self.seen_classes_

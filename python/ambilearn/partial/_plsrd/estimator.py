@@ -1,15 +1,18 @@
 """PL-SRD: partial-label learning by sparse reconstruction disambiguation."""
 
+from dataclasses import KW_ONLY
 from typing import Any
 
 from ..._blocks.confidences import uniform_confidences
 from ..._utils.progress import Report, stage
 from ..._utils.types import Floats, Mask, Seed
+from ...base._model import with_parameters
 from ...ops._simplex import GraphSmoother
 from .._alternation import START_GRAPH_WEIGHT, AlternatingModel, choose_kernel_mode
 from .sparse_coding import reconstruction_graph
 
 
+@with_parameters
 class PLSRD(AlternatingModel):
     """Partial-label learning by sparse reconstruction disambiguation.
 
@@ -70,34 +73,19 @@ class PLSRD(AlternatingModel):
 
     auto_scaling = "sphere"
 
-    def __init__(
-        self,
-        *,
-        sparsity: float = 0.05,
-        ridge: float = 0.05,
-        graph_weight: float = 1.0,
-        bandwidth: float = 1.0,
-        max_iter: int = 20,
-        tol: float = 1e-4,
-        scaling: str | None = "auto",
-        mode: str = "auto",
-        n_landmarks: int = 2000,
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.sparsity = sparsity
-        self.ridge = ridge
-        self.graph_weight = graph_weight
-        self.bandwidth = bandwidth
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scaling = scaling
-        self.mode = mode
-        self.n_landmarks = n_landmarks
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    sparsity: float = 0.05
+    ridge: float = 0.05
+    graph_weight: float = 1.0
+    bandwidth: float = 1.0
+    max_iter: int = 20
+    tol: float = 1e-4
+    scaling: str | None = "auto"
+    mode: str = "auto"
+    n_landmarks: int = 2000
+    n_jobs: int | None = None
+    random_state: Seed = 0
+    verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, len(Y))
