@@ -68,6 +68,6 @@ def fill_docstring(docstring: str | None, auto_scaling: str | None) -> str | Non
 
     def entry(line: re.Match[str]) -> str:
         text = _ENTRIES[line[2]].replace("$auto", _AUTO.get(auto_scaling, f'"{auto_scaling}"'))
-        return indent(text.replace("$default", line[3]), line[1])
+        return indent(text.replace("$default", line[3] or ""), line[1])
 
-    return docstring and re.sub(rf"(?m)^( *)\$({'|'.join(_ENTRIES)}) ?(\w*)$", entry, docstring)
+    return docstring and re.sub(rf"(?m)^( *)\$({'|'.join(_ENTRIES)})(?: (\w+))?$", entry, docstring)
