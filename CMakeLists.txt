@@ -29,37 +29,44 @@ add_custom_command(
 python_add_library(_blas MODULE WITH_SOABI "${CMAKE_CURRENT_BINARY_DIR}/_blas.cpp")
 target_include_directories(_blas PRIVATE cpp)
 
-file(GLOB kernels CONFIGURE_DEPENDS cpp/core/*.cpp)
-file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
-pybind11_add_module(_core NO_EXTRAS ${kernels} ${bindings})
-target_include_directories(_core PRIVATE cpp)
-target_link_libraries(_core PRIVATE Eigen3::Eigen)
-target_compile_definitions(_core PRIVATE EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
-
+# The core: a plain C++ library, which sees no Python header.
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS cpp/core/*.cpp)
+add_library(ambilearn_core STATIC ${kernels})
+add_library(ambilearn::core ALIAS ambilearn_core)
+set_target_properties(ambilearn_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(ambilearn_core PUBLIC cpp)
+target_link_libraries(ambilearn_core PUBLIC Eigen3::Eigen)
+target_compile_definitions(ambilearn_core PUBLIC EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
 # The first three let loops vectorise without changing what NaN or infinity mean.
-target_compile_options(_core PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast
-                                     -fopenmp-simd -Wall -Wextra -Wno-psabi)
-# The bindings hold no hot loop, and each would parse pybind11 again: so they compile as one, at -O1.
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
-target_compile_options(_core PRIVATE -O1)
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
+target_compile_options(ambilearn_core PUBLIC -fno-math-errno -fno-trapping-math -ffp-contract=fast
+                                             -fopenmp-simd -Wall -Wextra -Wno-psabi)
+# Most files would spend longer on parsing Eigen than on their own code.
+target_precompile_headers(ambilearn_core PRIVATE <Eigen/Core> <chrono> <functional> <thread>)
+
+# The bindings hold no hot loop, and each would parse pybind11 again: so they compile as one.
+file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${bindings})
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(_core PRIVATE ambilearn::core)
 
 if(OpenMP_CXX_FOUND)
-  target_link_libraries(_core PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(ambilearn_core PUBLIC OpenMP::OpenMP_CXX)
 else()
   message(WARNING "OpenMP was not found: ambilearn will run on one thread.")
 endif()
 if(AMBILEARN_WERROR)
-  target_compile_options(_core PRIVATE -Werror)
+  target_compile_options(ambilearn_core PUBLIC -Werror)
 endif()
 if(AMBILEARN_SANITIZE)
-  target_compile_options(_core PRIVATE -O0 -UNDEBUG)
+  target_compile_options(ambilearn_core PUBLIC -UNDEBUG
+                         PRIVATE -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   # Eigen would otherwise allocate one way in the kernels and free another way in the bindings.
-  target_compile_definitions(_core PRIVATE AMBILEARN_SANITIZE EIGEN_MALLOC_ALREADY_ALIGNED=0)
-  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS
-                              "-Og;-g1;-fsanitize=address,undefined;-fno-sanitize-recover=all")
-  target_link_options(_core PRIVATE -fsanitize=address,undefined)
+  target_compile_definitions(ambilearn_core PUBLIC AMBILEARN_SANITIZE EIGEN_MALLOC_ALREADY_ALIGNED=0)
+  target_link_options(ambilearn_core INTERFACE -fsanitize=address,undefined)
+  target_compile_options(_core PRIVATE -O0)
+else()
+  target_compile_options(ambilearn_core PRIVATE -O3)
+  target_compile_options(_core PRIVATE -O1)
 endif()
 
 install(TARGETS _core _blas LIBRARY DESTINATION ambilearn/ops)

@@ -4,7 +4,7 @@ from cpython.pycapsule cimport PyCapsule_New
 from scipy.linalg cimport cython_blas, cython_lapack
 
 
-cdef extern from "core/blas_table.hpp" namespace "ambilearn":
+cdef extern from "core/linalg/blas_table.hpp" namespace "ambilearn":
     cdef struct BlasTable:
         void (*dgemm)(char*, char*, int*, int*, int*, double*, double*, int*, double*, int*,
                       double*, double*, int*) noexcept nogil

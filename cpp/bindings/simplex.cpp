@@ -1,30 +1,33 @@
-#include "core/simplex.hpp"
-
-#include "bindings/area.hpp"
-#include "core/simplex_qp.hpp"
+#include "bindings/bindings.hpp"
+#include "core/simplex/projection.hpp"
+#include "core/simplex/propagation.hpp"
+#include "core/simplex/simplex_qp.hpp"
 
 namespace ambilearn {
-namespace {
 
-const Area simplex([](py::module_& module) {
-  // These classes point into their arguments, which must therefore be kept and never converted.
-  const auto borrowed = py::arg().noconvert();
-  using KeepFirst = py::keep_alive<1, 2>;
-  py::class_<SparseRows>(module, "SparseRows")
-      .def(py::init<VectorIn<Index>, VectorIn<std::int32_t>, VectorIn<double>, Index>(), borrowed,
-           borrowed, borrowed, py::arg(), KeepFirst(), py::keep_alive<1, 3>(),
-           py::keep_alive<1, 4>());
-  py::class_<Hessian>(module, "Hessian");
-  py::class_<DenseHessian, Hessian>(module, "DenseHessian")
-      .def(py::init<MatrixIn<double>>(), borrowed, KeepFirst());
-  py::class_<SparseHessian, Hessian>(module, "SparseHessian")
-      .def(py::init<const SparseRows&>(), KeepFirst());
-  py::class_<FactoredHessian, Hessian>(module, "FactoredHessian")
-      .def(py::init<const SparseRows&, double, double>(), KeepFirst());
-  module.def("asymmetry", &asymmetry, WithoutGil());
-  module.def("simplex_qp", &simplex_qp, WithoutGil());
-  module.def("project_rows", &project_rows, WithoutGil());
-});
+void bind_simplex(py::module_& module) {
+  py::class_<Hessian>(module, "Hessian", "The matrix of a simplex QP.");
+  py::class_<DenseHessian, Hessian>(module, "DenseHessian", "A view of a dense matrix.")
+      .def(py::init<MatrixIn<double>>(), borrowed("matrix"), KeepFirst());
+  py::class_<SparseHessian, Hessian>(module, "SparseHessian", "A view of a sparse matrix.")
+      .def(py::init<const SparseRows&>(), "matrix"_a, KeepFirst());
+  py::class_<FactoredHessian, Hessian>(module, "FactoredHessian", "shift I + weight F F'.")
+      .def(py::init<const SparseRows&, double, double>(), "factor"_a, "weight"_a, "shift"_a,
+           KeepFirst());
+  module.def("asymmetry", &asymmetry, "context"_a, "matrix"_a, "probe"_a, WithoutGil(),
+             "matrix @ probe - probe @ matrix, in one pass.");
+  module.def("simplex_qp", &simplex_qp, "context"_a, "hessian"_a, "linear"_a, "mask"_a,
+             "max_iterations"_a, "tolerance"_a, "solution"_a, WithoutGil(),
+             "Minimise a quadratic over the rows' simplices, starting from the solution.");
+  module.def("project_rows", &project_rows, "context"_a, "values"_a, "mask"_a, "out"_a,
+             WithoutGil(), "Project each row onto the simplex over its entries in the mask.");
+  py::class_<Propagation>(module, "Propagation", "The links of a graph between candidate entries.")
+      .def(py::init<Context&, const SparseRows&, MatrixIn<bool>>(), "context"_a, "graph"_a,
+           "mask"_a, WithoutGil())
+      .def("run", &Propagation::run, "context"_a, "source"_a, "share"_a, "project"_a,
+           "max_iterations"_a, "tolerance"_a, "confidences"_a, WithoutGil(),
+           "Spread the confidences along the graph, in place.")
+      .def("agreement", &Propagation::agreement, "confidences"_a, WithoutGil(), "tr(P' graph P).");
+}
 
-}  // namespace
 }  // namespace ambilearn

@@ -1,6 +1,6 @@
 """The exact solver for support vector machines on bags and their instances.
 
-`cpp/core/bag_svm.hpp` states the problem. "Objects" are the n instances, then the bags.
+`cpp/core/svm/bag_svm.hpp` states the problem. "Objects" are the n instances, then the bags.
 """
 
 from dataclasses import dataclass

@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._utils.memory import require_memory
 from .._utils.types import Floats, MatrixLike, is_sparse
+from ._runtime import core
 
 # Squares of larger values, summed over a row, could overflow.
 _LARGEST_DOUBLE = 1e150
@@ -115,7 +116,7 @@ class Convergence:
     residual: float
 
 
-def read_convergence(status: Any, solver: str, remedy: str) -> dict[str, Any]:
+def read_convergence(status: core.Convergence, solver: str, remedy: str) -> dict[str, Any]:
     """Warn if the core's solver missed its tolerance, and return the fields of `Convergence`."""
     if not status.converged:
         warnings.warn(

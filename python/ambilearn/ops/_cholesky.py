@@ -60,5 +60,4 @@ class Cholesky:
     def inverse_diagonal(self) -> Floats:
         """Return the diagonal of the matrix's inverse."""
         with native() as context:
-            diagonal: Floats = core.inverse_diagonal(context, self._factor)
-        return diagonal
+            return core.inverse_diagonal(context, self._factor)

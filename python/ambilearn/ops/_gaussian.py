@@ -64,12 +64,11 @@ def gaussian_product(X: MatrixLike, Z: MatrixLike, weights: MatrixLike, *, gamma
     weights = as_matrix(weights, "weights", dtype=np.float64)
     gamma = check_number(gamma, "gamma", zero=True)
     with native() as context:
-        product: Floats = core.gaussian_product(context, rows, others, gamma, weights)
-    return product
+        return core.gaussian_product(context, rows, others, gamma, weights)
 
 
 def mean_distance(X: MatrixLike) -> float:
     """Compute the mean Euclidean distance over pairs of different rows; 0 for a single row."""
     rows = as_matrix(X, "X")
     with native() as context:
-        return float(core.mean_distance(context, rows))
+        return core.mean_distance(context, rows)

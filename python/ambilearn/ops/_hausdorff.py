@@ -50,8 +50,7 @@ def set_kernel(bags: BagsLike, others: BagsLike | None = None, *, gamma: float) 
 def self_similarity(bags: Bags, *, gamma: float) -> Floats:
     """Compute the diagonal of `set_kernel`, in float64."""
     with native() as context:
-        diagonal: Floats = core.self_similarity(context, bags.instances, bags.offsets, gamma)
-    return diagonal
+        return core.self_similarity(context, bags.instances, bags.offsets, gamma)
 
 
 def compare_bags(

@@ -1,7 +1,6 @@
 """k-means, and distances to cluster centres, for dense and sparse rows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -109,7 +108,7 @@ def center_distances(X: MatrixLike, centers: Floats) -> Floats:
     return distances
 
 
-def _core_rows(X: MatrixLike) -> tuple[Any, tuple[int, ...]]:
+def _core_rows(X: MatrixLike) -> tuple[Floats | core.SparseRows, tuple[int, ...]]:
     """What stands for X in the core, and its shape."""
     if not is_sparse(X) or X.ndim != 2 or 0 in X.shape or X.dtype.kind == "c":
         dense = as_matrix(X, "X")

@@ -8,6 +8,7 @@ from .._utils.memory import require_memory
 from .._utils.types import Floats, Mask
 from ._checks import read_convergence
 from ._runtime import core, native
+from ._sparse import sparse_rows
 
 
 class Propagation:
@@ -17,7 +18,7 @@ class Propagation:
         most_links = int(np.diff(graph.indptr) @ mask.sum(axis=1))
         require_memory(12 * most_links, "The graph of candidates", "Lower n_neighbors.")
         with native() as context:
-            self._links = core.Propagation(context, graph.indptr, graph.indices, graph.data, mask)
+            self._links = core.Propagation(context, sparse_rows(graph), mask)
 
     def spread(self, source: Floats, share: float, max_iter: int, tol: float) -> tuple[Floats, int]:
         """From `source`, repeat ``P = share G P + (1 - share) source`` and rescale rows to sum 1.

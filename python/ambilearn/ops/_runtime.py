@@ -22,7 +22,9 @@ except TypeError as error:
         f"64-bit-integer build?). Install SciPy's standard wheel. The mismatch: {error}"
     ) from error
 
-core: Any = import_module("._core", __package__)
+from . import _core
+
+core = _core
 
 
 class _SerialBlas:
@@ -68,12 +70,12 @@ _usable_cores = cache(joblib.cpu_count)
 
 def thread_count() -> int:
     """OpenMP's allowance, capped by the container's CPU quota unless the user set it."""
-    threads = int(core.available_threads())
+    threads = core.available_threads()
     return threads if os.environ.get("OMP_NUM_THREADS") else min(threads, int(_usable_cores()))
 
 
 @contextmanager
-def native(report: Report | None = None) -> Iterator[Any]:
+def native(report: Report | None = None) -> Iterator[_core.Context]:
     """Yield the context that a kernel takes as its first argument."""
     context = core.Context(thread_count(), report)
     with serial_blas:

@@ -112,7 +112,12 @@ def project_rows(values: Floats, mask: Mask) -> Floats:
 
 
 def _solve(
-    hessian: Any, linear: Floats, mask: Mask, start: Floats | None, max_iter: int, tol: float
+    hessian: core.Hessian,
+    linear: Floats,
+    mask: Mask,
+    start: Floats | None,
+    max_iter: int,
+    tol: float,
 ) -> SimplexSolution:
     solution = np.zeros(mask.shape) if start is None else np.array(start, np.float64, order="C")
     with native() as context:

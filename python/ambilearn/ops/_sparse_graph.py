@@ -1,7 +1,5 @@
 """The graph of sparse codes: each row reconstructed from the others."""
 
-from typing import Any
-
 import numpy as np
 from scipy import linalg, sparse
 
@@ -109,7 +107,7 @@ def _narrow(rows: Floats) -> Floats:
     return np.ascontiguousarray(triangle[: len(first)].T[copies])
 
 
-def _as_csr(graph: Any, size: int, *, warn: bool) -> sparse.csr_matrix:
+def _as_csr(graph: core.Graph, size: int, *, warn: bool) -> sparse.csr_matrix:
     if warn:
         read_convergence(graph.status, "Sparse coding", "Scale X, or raise max_iter or sparsity.")
     parts = graph.weights, graph.columns, graph.offsets

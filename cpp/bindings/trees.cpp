@@ -1,0 +1,12 @@
+#include "bindings/bindings.hpp"
+#include "core/trees/forest.hpp"
+
+namespace ambilearn {
+
+void bind_trees(py::module_& module) {
+  module.def("find_leaves", &find_leaves, "context"_a, "x"_a, "roots"_a, "features"_a,
+             "thresholds"_a, "children"_a, "leaves"_a, WithoutGil(),
+             "Write the node at which each row ends in each tree.");
+}
+
+}  // namespace ambilearn

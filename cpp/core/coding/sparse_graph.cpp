@@ -1,0 +1,135 @@
+#include "core/coding/sparse_graph.hpp"
+
+#include <limits>
+#include <numeric>
+
+#include "core/coding/exact_coder.hpp"
+
+namespace ambilearn {
+namespace {
+
+constexpr Index kBlockRows = 24;
+
+// Runs code_block(first row, thread, codes) over blocks of rows, and joins the codes into a graph.
+template <class CodeBlock>
+Graph assemble(Context& context, Index rows, Index first, Index count, CodeBlock code_block) {
+  require(rows <= std::numeric_limits<std::int32_t>::max(), "There are too many rows.");
+  require(first >= 0 && count >= 0 && first + count <= rows, "The rows to code are out of range.");
+  const Index blocks = block_count(count, kBlockRows);
+  std::vector<std::vector<std::pair<std::int32_t, double>>> entries(blocks);
+  std::vector<Convergence> statuses(blocks);
+  Graph graph;
+  graph.offsets.setZero(count + 1);
+  context.parallel_for(blocks, [&](Index block, int thread) {
+    Index row = block * kBlockRows;
+    std::vector<Code<double>> codes(std::min(kBlockRows, count - row));
+    statuses[block] = code_block(first + row, thread, codes);
+    auto& found = entries[block];
+    for (const auto& code : codes) {
+      const Index start = found.size();
+      for (std::size_t i = 0; i < code.atoms.size(); ++i) {
+        if (code.weights[i] != 0) found.emplace_back(code.atoms[i], code.weights[i]);
+      }
+      std::sort(found.begin() + start, found.end());
+      graph.offsets[++row] = found.size() - start;
+    }
+    found.shrink_to_fit();
+    context.advance(1.0 / static_cast<double>(blocks));
+  });
+
+  std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
+  graph.columns.resize(graph.offsets[count]);
+  graph.weights.resize(graph.offsets[count]);
+  for (Index block = 0, next = 0; block < blocks; ++block) {
+    for (const auto& [column, weight] : entries[block]) {
+      graph.columns[next] = column;
+      graph.weights[next++] = weight;
+    }
+    graph.status.merge(statuses[block]);
+  }
+  return graph;
+}
+
+// Codes one row after another by its neighbours, which it copies into a small dictionary.
+class NeighborCoder {
+ public:
+  template <class T>
+  Convergence run(MatrixIn<T> x, Index row, const Index* neighbors, Index count,
+                  const GraphSettings& settings, Code<double>& code) {
+    // The row itself comes last.
+    atoms_.setZero(count + 1, round_up(x.cols(), 8));
+    for (Index i = 0; i <= count; ++i) {
+      atoms_.row(i).head(x.cols()) = x.row(i < count ? neighbors[i] : row).template cast<double>();
+    }
+    const double scale = dictionary_scale(atoms_.rowwise().squaredNorm().maxCoeff());
+    const double sparsity = std::clamp(settings.sparsity * scale * scale, 1e-300, 2.0);
+    atoms_ *= scale;
+    solver_.reset({atoms_.data(), count, x.cols(), atoms_.cols(), nullptr}, &atoms_(count, 0),
+                  sparsity, lasso_slack(sparsity, settings.tolerance, atoms_.row(count).norm()));
+    everyone_.resize(count);
+    std::iota(everyone_.begin(), everyone_.end(), 0);
+
+    Convergence status;
+    bool moved = true;
+    for (; moved && status.iterations < settings.max_iterations; ++status.iterations) {
+      moved = solver_.admit_all(everyone_, scratch_) || solver_.refine(scratch_);
+    }
+    status.residual = (moved ? solver_.last_violation() : solver_.violation()) / sparsity;
+    status.converged = status.residual <= settings.tolerance;
+    code = solver_.code();
+    for (std::int32_t& atom : code.atoms) atom = static_cast<std::int32_t>(neighbors[atom]);
+    return status;
+  }
+
+ private:
+  Matrix<double> atoms_;
+  std::vector<std::int32_t> everyone_;
+  Lasso solver_;
+  Lasso::Scratch scratch_;
+};
+
+template <class Coder>
+Graph code_rows(Context& context, const Coder& coder, Index rows, Index first, Index count) {
+  std::vector<typename Coder::Scratch> scratch(context.threads());
+  return assemble(context, rows, first, count, [&](Index row, int thread, auto& codes) {
+    return coder.run(context, row, scratch[thread], codes);
+  });
+}
+
+}  // namespace
+
+Graph admm_graph(Context& context, MatrixIn<double> x, Index first, Index count,
+                 const GraphSettings& settings) {
+  const AdmmSettings plain{1, 1, settings.max_iterations, settings.tolerance};
+  return code_rows(context, Admm<double>(context, x, settings.sparsity, plain), x.rows(), first,
+                   count);
+}
+
+Graph exact_graph(Context& context, MatrixIn<double> x, Index first, Index count,
+                  const GraphSettings& settings) {
+  return code_rows(context, ExactCoder(context, x, settings), x.rows(), first, count);
+}
+
+template <class T>
+Graph neighbor_graph(Context& context, MatrixIn<T> x, Index first, MatrixIn<Index> neighbors,
+                     const GraphSettings& settings) {
+  require(neighbors.size() == 0 || (neighbors.minCoeff() >= 0 && neighbors.maxCoeff() < x.rows()),
+          "A neighbour is not a row of X.");
+  std::vector<NeighborCoder> coders(context.threads());
+  return assemble(
+      context, x.rows(), first, neighbors.rows(), [&](Index row, int thread, auto& codes) {
+        Convergence status;
+        for (auto& code : codes) {
+          const Index* own = neighbors.row(row - first).data();
+          status.merge(coders[thread].run<T>(x, row++, own, neighbors.cols(), settings, code));
+        }
+        return status;
+      });
+}
+
+template Graph neighbor_graph<float>(Context&, MatrixIn<float>, Index, MatrixIn<Index>,
+                                     const GraphSettings&);
+template Graph neighbor_graph<double>(Context&, MatrixIn<double>, Index, MatrixIn<Index>,
+                                      const GraphSettings&);
+
+}  // namespace ambilearn

@@ -1,0 +1,23 @@
+// A dense Cholesky factorisation, in place, and repeated solves with it.
+#pragma once
+
+#include "core/runtime/parallel.hpp"
+
+namespace ambilearn {
+
+// Solves work through the factor in blocks of this order.
+constexpr Index kSolveBlock = 96;
+
+// Replaces the lower triangle by L, where matrix = L L', with each diagonal block of order
+// kSolveBlock stored inverted, so that a solve is all products. The rest of the upper triangle is
+// never touched, so its pages need not exist. False if the matrix is not positive definite.
+bool factor_cholesky(Context& context, MatrixOut<double> matrix);
+
+// Replaces `sides` by inverse(matrix) * sides. If `sides` is shorter than the factor, by a multiple
+// of kSolveBlock, it is multiplied by that trailing block of the inverse.
+void solve_cholesky(Context& context, MatrixIn<double> factor, MatrixOut<double> sides);
+
+// The diagonal of inverse(matrix), at about the cost of the factorisation and in little memory.
+Vector<double> inverse_diagonal(Context& context, MatrixIn<double> factor);
+
+}  // namespace ambilearn

@@ -1,0 +1,219 @@
+"""The types of the extension. `cpp/bindings` has a file for each section, with the docstrings."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from .._utils.types import Array, Floats, Indices, Mask
+
+# runtime
+
+compiler: str
+has_openmp: bool
+instruction_set: str
+
+class Context:
+    def __init__(self, threads: int, report: Callable[[float], object] | None) -> None: ...
+
+class Convergence:
+    converged: bool
+    iterations: int
+    residual: float
+
+def available_threads() -> int: ...
+
+# linalg
+
+solve_block: int
+
+class SparseRows:
+    def __init__(self, starts: Indices, columns: Indices, values: Floats, width: int) -> None: ...
+
+def factor_cholesky(context: Context, matrix: Floats) -> bool: ...
+def solve_cholesky(context: Context, factor: Floats, sides: Floats) -> None: ...
+def inverse_diagonal(context: Context, factor: Floats) -> Floats: ...
+
+# distance
+
+class BagMeasure:
+    max: ClassVar[BagMeasure]
+    min: ClassVar[BagMeasure]
+    average: ClassVar[BagMeasure]
+    gaussian: ClassVar[BagMeasure]
+    name: str
+    value: int
+    def __init__(self, value: int) -> None: ...
+
+def gaussian_kernel(
+    context: Context, x: Floats, z: Floats, gamma: float, lower: bool, out: Floats
+) -> None: ...
+def gaussian_product(
+    context: Context, x: Floats, z: Floats, gamma: float, weights: Floats
+) -> Floats: ...
+def mean_distance(context: Context, x: Floats) -> float: ...
+def nearest_neighbors(
+    context: Context,
+    x: Floats,
+    references: Floats,
+    skip_self: bool,
+    indices: Indices,
+    distances: Floats,
+) -> None: ...
+def center_distances(
+    context: Context, x: Floats | SparseRows, centers: Floats, out: Floats
+) -> None: ...
+def compare_bags(
+    context: Context,
+    x: Floats,
+    x_offsets: Indices,
+    z: Floats,
+    z_offsets: Indices,
+    symmetric: bool,
+    measure: BagMeasure,
+    gamma: float,
+    out: Floats,
+) -> None: ...
+def self_similarity(context: Context, x: Floats, offsets: Indices, gamma: float) -> Floats: ...
+
+# coding
+
+class GraphSettings:
+    def __init__(self, sparsity: float, max_iterations: int, tolerance: float) -> None: ...
+
+class Graph:
+    offsets: Indices
+    columns: Indices
+    weights: Floats
+    status: Convergence
+
+def admm_graph(
+    context: Context, x: Floats, first: int, count: int, settings: GraphSettings
+) -> Graph: ...
+def exact_graph(
+    context: Context, x: Floats, first: int, count: int, settings: GraphSettings
+) -> Graph: ...
+def neighbor_graph(
+    context: Context, x: Floats, first: int, neighbors: Indices, settings: GraphSettings
+) -> Graph: ...
+def neighbor_weights(
+    context: Context,
+    x: Floats,
+    references: Floats,
+    indices: Indices,
+    sum_to_one: bool,
+    weights: Floats,
+) -> Convergence: ...
+
+# simplex
+
+class Hessian: ...
+
+class DenseHessian(Hessian):
+    def __init__(self, matrix: Floats) -> None: ...
+
+class SparseHessian(Hessian):
+    def __init__(self, matrix: SparseRows) -> None: ...
+
+class FactoredHessian(Hessian):
+    def __init__(self, factor: SparseRows, weight: float, shift: float) -> None: ...
+
+class Propagation:
+    def __init__(self, context: Context, graph: SparseRows, mask: Mask) -> None: ...
+    def run(
+        self,
+        context: Context,
+        source: Floats,
+        share: float,
+        project: bool,
+        max_iterations: int,
+        tolerance: float,
+        confidences: Floats,
+    ) -> Convergence: ...
+    def agreement(self, confidences: Floats) -> float: ...
+
+def asymmetry(context: Context, matrix: Floats, probe: Floats) -> Floats: ...
+def simplex_qp(
+    context: Context,
+    hessian: Hessian,
+    linear: Floats,
+    mask: Mask,
+    max_iterations: int,
+    tolerance: float,
+    solution: Floats,
+) -> Convergence: ...
+def project_rows(context: Context, values: Floats, mask: Mask, out: Floats) -> None: ...
+
+# cluster
+
+class KMeansSettings:
+    def __init__(
+        self, clusters: int, seed: int, max_rounds: int, tolerance: float, first_rows: Indices
+    ) -> None: ...
+
+class KMeansResult:
+    centers: Floats
+    labels: Indices
+    inertia: float
+    status: Convergence
+
+def kmeans(context: Context, x: Floats | SparseRows, settings: KMeansSettings) -> KMeansResult: ...
+def first_improper_row(context: Context, distances: Floats, slack: float) -> int: ...
+def kmedoids(
+    context: Context, distances: Floats, max_passes: int, medoids: Indices, labels: Indices
+) -> Convergence: ...
+
+# svm
+
+class BagKernel:
+    def __init__(
+        self,
+        instances: Floats,
+        offsets: Indices,
+        bag_factors: Floats,
+        diagonal: Floats,
+        gamma: float | None,
+        cache_bytes: int,
+        threads: int,
+    ) -> None: ...
+
+def solve_dual(
+    context: Context,
+    kernel: BagKernel,
+    variables: Array,
+    pool_offsets: Indices,
+    label_offsets: Indices,
+    coupling: float,
+    tolerance: float,
+    max_steps: int,
+    scores: Floats,
+    levels: Floats,
+) -> Convergence: ...
+def hinge_svms(
+    context: Context,
+    x: Floats,
+    signed_costs: Floats,
+    tolerance: float,
+    max_passes: int,
+    duals: Floats,
+    weights: Floats,
+) -> Convergence: ...
+def linear_svms(
+    context: Context,
+    x: Floats,
+    signs: Floats,
+    cost: float,
+    tolerances: Floats,
+    max_steps: int,
+    models: Floats,
+) -> Convergence: ...
+
+# trees
+
+def find_leaves(
+    context: Context,
+    x: Floats,
+    roots: Indices,
+    features: Indices,
+    thresholds: Floats,
+    children: Indices,
+    leaves: Indices,
+) -> None: ...
