@@ -8,10 +8,21 @@ import pandas as pd
 
 from .._labels.reading import label_positions
 from .._utils.types import Array, Indices, MatrixLike, is_sparse
+from ..base import Task
 
-TASKS = ("partial", "multilabel", "miml", "multi-instance", "multiclass")
-BAG_TASKS = ("miml", "multi-instance")
-SINGLE_LABEL_TASKS = ("multi-instance", "multiclass")
+TASKS = tuple(Task)
+BAG_TASKS = tuple(task for task in Task if task.bags)
+SINGLE_LABEL_TASKS = tuple(task for task in Task if task.one_label)
+
+
+class _TaskField:
+    """A field that is set by a task's name, and holds the `Task`."""
+
+    def __get__(self, data: object, owner: type | None = None) -> Task:
+        return Task.PARTIAL if data is None else Task(vars(data)["task"])
+
+    def __set__(self, data: object, name: str) -> None:
+        vars(data)["task"] = Task(name)
 
 
 @dataclass(eq=False, repr=False)
@@ -25,7 +36,8 @@ class Dataset:
         cells, so that a `TableEncoder` must come before the estimator.
     Y : array of shape (n_rows, n_labels)
         From `load`, float32: 1 for a candidate or an assigned label, NaN for unknown.
-    task : {"partial", "multilabel", "miml", "multi-instance", "multiclass"}
+    task : {"partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl"}
+        Held as a `base.Task`, which is equal to its name.
     label_names, feature_names : list
         By default a DataFrame's columns, or else "0", "1", ... and "x1", "x2", ...
     y_true : array of shape (n_rows,) or None
@@ -41,7 +53,7 @@ class Dataset:
 
     X: MatrixLike
     Y: MatrixLike
-    task: str = "partial"
+    task: _TaskField = _TaskField()
     label_names: list[Any] = field(default_factory=list)
     y_true: Indices | None = None
     feature_names: list[str] = field(default_factory=list)
@@ -52,8 +64,6 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if self.task not in TASKS:
-            raise ValueError(f"task must be one of {', '.join(TASKS)}, not {self.task!r}.")
         if np.ndim(self.Y) != 2:
             raise ValueError("Y must be a rows x labels matrix: see datasets.encode_labels.")
         if len(self.label_names) == 0:
@@ -62,7 +72,7 @@ class Dataset:
         if self.y_true is not None and np.ndim(self.y_true) == 1:
             self.y_true = _as_columns(np.asarray(self.y_true), self.label_names)
         if len(self.feature_names) == 0:
-            rows = self.X[0] if self.task in BAG_TASKS else self.X
+            rows = self.X[0] if self.task.bags else self.X
             named = isinstance(rows, pd.DataFrame)
             self.feature_names = list(map(str, rows)) if named else numbered(np.shape(rows)[1])
 
@@ -82,12 +92,12 @@ class Dataset:
                 return rows
             return pd.DataFrame(rows, columns=columns)
 
-        return [named(bag) for bag in self.X] if self.task in BAG_TASKS else named(self.X)
+        return [named(bag) for bag in self.X] if self.task.bags else named(self.X)
 
     def __repr__(self) -> str:
         return (
             f"<Dataset: {self.task}, {np.shape(self.Y)[0]} "
-            f"{'bags' if self.task in BAG_TASKS else 'rows'}, "
+            f"{'bags' if self.task.bags else 'rows'}, "
             f"{len(self.feature_names)} features, {len(self.label_names)} labels>"
         )
 

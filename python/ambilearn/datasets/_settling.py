@@ -5,10 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from .._utils.types import Array, Indices
-from ._dataset import BAG_TASKS, SINGLE_LABEL_TASKS, Dataset
+from ..base import Task
+from ._dataset import Dataset
 from ._files import check_cells
 from ._names import spellings
 from ._notes import Notes, counted, quoted
+
+_FOR_BAGS = {
+    Task.PARTIAL: Task.MIPL,
+    Task.MULTILABEL: Task.MIML,
+    Task.MULTICLASS: Task.MULTI_INSTANCE,
+}
+
+
+def for_samples(task: Task, *, bags: bool) -> Task:
+    """A task for rows, or the one whose labels mean the same for `bags`."""
+    return _FOR_BAGS.get(task, task) if bags else task
 
 
 def one_hot(codes: Indices, n_labels: int) -> Array:
@@ -23,11 +35,9 @@ def has_one_label_a_row(Y: Array) -> bool:
     return bool((Y.sum(axis=1) == 1).all())
 
 
-def evident_task(Y: Array, *, bags: bool) -> str:
+def evident_task(Y: Array, *, bags: bool) -> Task:
     """The task of a label matrix that nothing says to be candidates."""
-    if has_one_label_a_row(Y):
-        return "multi-instance" if bags else "multiclass"
-    return "miml" if bags else "multilabel"
+    return for_samples(Task.MULTICLASS if has_one_label_a_row(Y) else Task.MULTILABEL, bags=bags)
 
 
 def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool) -> Dataset:
@@ -35,32 +45,30 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
 
     `stated` says that the file itself declares a task, as Mulan's XML or `partial_target` does.
     """
-    task = wanted or data.task
-    if data.task in BAG_TASKS:
-        task = {"multilabel": "miml", "multiclass": "multi-instance"}.get(task, task)
-    if (task in BAG_TASKS) != (data.task in BAG_TASKS):
+    task = for_samples(Task(wanted or data.task), bags=data.task.bags)
+    if task.bags != data.task.bags:
         raise ValueError(
             f"It holds bags of instances, so its task is {data.task} and cannot be {task}."
-            if data.task in BAG_TASKS
+            if data.task.bags
             else f"The task {task} needs bags of instances, and it holds single rows. In a table, "
             "--bag names the column that says which bag a row belongs to."
         )
     if not data.Y.shape[1]:
         return replace(data, task=task)
-    if stated and {task, data.task} == {"partial", "multilabel"}:
+    if stated and task != data.task and not (task.one_label or data.task.one_label):
         raise ValueError(f"Its format says that its task is {data.task}, not {task}.")
     Y, y_true = data.Y, data.y_true
     single = has_one_label_a_row(Y)
-    if task in SINGLE_LABEL_TASKS and not single and (task != data.task or not stated):
+    if task.one_label and not single and (task != data.task or not stated):
         row = int(np.argmax(Y.sum(axis=1) != 1))
         raise ValueError(
             f"The task {task} needs exactly one label in each row, which {_row(data, row)} lacks."
         )
-    if task in ("multilabel", "miml"):
+    if task.label_sets:
         y_true = None
-    elif single and (task in SINGLE_LABEL_TASKS or data.task in SINGLE_LABEL_TASKS):
+    elif single and (task.one_label or data.task.one_label):
         y_true = Y.argmax(axis=1) if y_true is None else y_true
-    if task == "partial":
+    if task.ambiguous:
         Y = _candidates(data, notes)
     return replace(data, task=task, Y=Y, y_true=y_true)
 

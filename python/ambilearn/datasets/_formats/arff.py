@@ -9,13 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from ..._utils.types import Array, MatrixLike, is_sparse
+from ...base import Task
 from .._dataset import Dataset
 from .._files import check_cells, parsing, plain_name, read_bytes, read_text
 from .._matrices import as_texts, dense, feature_matrix
 from .._names import Header
 from .._notes import Notes, quoted
 from .._options import Options
-from .._settling import one_hot, settle_task
+from .._settling import for_samples, one_hot, settle_task
 from .arff_syntax import Attribute, Relation, parse_arff
 
 _MEKA_COUNT = re.compile(r"(?:^|[\s:])-C\s*+(-?[0-9]{1,30})(?!\S)")
@@ -59,11 +60,10 @@ def read_arff(path: Path, options: Options, notes: Notes) -> Dataset:
         X, feature_names = _bags(relation, bags[0], options, notes)
     else:
         X, feature_names = _features(attributes, rows, rest, options, notes)
-    tasks = ("multi-instance", "miml") if bags else ("multiclass", "multilabel")
     data = Dataset(
         X,
         Y,
-        tasks[0] if single else tasks[1],
+        for_samples(Task.MULTICLASS if single else Task.MULTILABEL, bags=bool(bags)),
         label_names,
         feature_names=feature_names,
         ids=None if id_column is None else _texts(relation, id_column),

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._labels.reading import label_positions, read_assignments
 from ..._utils.types import Array, Indices, MatrixLike, is_sparse
+from ...base import Task
 from .._dataset import Dataset
 from .._files import check_columns, parsing, plain_name
 from .._matrices import (
@@ -59,8 +60,7 @@ def read_arrays(path: Path, options: Options, notes: Notes) -> Dataset:
     if testing.names.get("features", training.names["features"]) == training.names["features"]:
         return data
     # The test part of a partial-label file holds true labels, not candidates.
-    task = {"multiclass": None, "multi-instance": None}.get(data.task, data.task)
-    testing.options = replace(options, task=task)
+    testing.options = replace(options, task=None if data.task.one_label else data.task)
     test = testing.read()
     if len(test.feature_names) != len(data.feature_names):
         raise ValueError("Its training and test parts have different numbers of features.")
@@ -123,10 +123,10 @@ class _Part:
             columns["id"] = columns["bag"]
         task = evident_task(Y, bags=isinstance(X, list))
         if not isinstance(X, list) and ("candidates" in self.names or y_true is not None):
-            task = "partial"
-        elif task == "multilabel" and Y.size and self.options.task is None:
+            task = Task.PARTIAL
+        elif task is Task.MULTILABEL and Y.size and self.options.task is None:
             if not self.matlab and (Y.sum(axis=1) > 0).all():
-                task = "partial"
+                task = Task.PARTIAL
             self.notes.say(f"The task is taken to be {task}; --task chooses another.")
         width = (X[0] if isinstance(X, list) else X).shape[1]
         feature_names = self._texts("feature_names", width)
@@ -185,7 +185,8 @@ class _Part:
                 )
             return np.zeros((n_rows, 0), dtype=np.float32), []
         values = self._by_row(role, n_rows)
-        one_label = self.options.task in ("multilabel", "miml") and self._value(role).ndim == 2
+        sets = self.options.task is not None and Task(self.options.task).label_sets
+        one_label = sets and self._value(role).ndim == 2
         if values.ndim == 1 and not (one_label and np.isin(as_texts(values), _BITS).all()):
             if "label_names" in self.names and values.dtype.kind in "biuf":
                 listed = as_texts(self._by_row("label_names", self._value("label_names").size))

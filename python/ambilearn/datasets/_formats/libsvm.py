@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.datasets import load_svmlight_file
 
+from ...base import Task
 from .._dataset import Dataset
 from .._files import check_cells, check_columns, parsing, read_text
 from .._matrices import feature_matrix
@@ -67,7 +68,7 @@ def read_libsvm(path: Path, options: Options, notes: Notes) -> Dataset:
     data = Dataset(
         feature_matrix(X[:, start:]),
         Y,
-        "multilabel" if header else evident_task(Y, bags=False),
+        Task.MULTILABEL if header else evident_task(Y, bags=False),
         label_names=[str(int(label)) for label in classes],
         feature_names=[f"f{index}" for index in range(start, start + n_features)],
     )
