@@ -3,18 +3,6 @@
 #include "core/coding/sparse_graph.hpp"
 
 namespace ambilearn {
-namespace {
-
-template <class T>
-void bind_neighbor_codes(py::module_& module) {
-  module.def("neighbor_graph", &neighbor_graph<T>, "context"_a, "x"_a, "first"_a, "neighbors"_a,
-             "settings"_a, WithoutGil(), "Code some rows exactly, each by its own neighbours.");
-  module.def("neighbor_weights", &neighbor_weights<T>, "context"_a, "x"_a, "references"_a,
-             "indices"_a, "sum_to_one"_a, "weights"_a, WithoutGil(),
-             "Write the non-negative weights that best rebuild each row from its neighbours.");
-}
-
-}  // namespace
 
 void bind_coding(py::module_& module) {
   py::class_<GraphSettings>(module, "GraphSettings", "The penalty of a code, and when to stop.")
@@ -28,8 +16,11 @@ void bind_coding(py::module_& module) {
              WithoutGil(), "Code some rows by all the others, with plain ADMM.");
   module.def("exact_graph", &exact_graph, "context"_a, "x"_a, "first"_a, "count"_a, "settings"_a,
              WithoutGil(), "Code some rows by all the others, exactly.");
-  bind_neighbor_codes<double>(module);
-  bind_neighbor_codes<float>(module);
+  module.def("neighbor_graph", &neighbor_graph, "context"_a, "x"_a, "first"_a, "neighbors"_a,
+             "settings"_a, WithoutGil(), "Code some rows exactly, each by its own neighbours.");
+  module.def("neighbor_weights", &neighbor_weights, "context"_a, "x"_a, "references"_a, "indices"_a,
+             "sum_to_one"_a, "weights"_a, WithoutGil(),
+             "Write the non-negative weights that best rebuild each row from its neighbours.");
 }
 
 }  // namespace ambilearn

@@ -1,7 +1,9 @@
 #include "bindings/bindings.hpp"
 #include "core/linalg/blas.hpp"
 #include "core/linalg/cholesky.hpp"
-#include "core/linalg/sparse.hpp"
+#include "core/linalg/inverse.hpp"
+#include "core/linalg/product.hpp"
+#include "core/linalg/rows.hpp"
 
 namespace ambilearn {
 namespace {
@@ -10,6 +12,23 @@ void install_blas(const py::capsule& capsule) {
   const void* table = PyCapsule_GetPointer(capsule.ptr(), "ambilearn.BlasTable");
   if (!table) throw py::error_already_set();
   blas::install(*static_cast<const BlasTable*>(table));
+}
+
+template <class T>
+void bind_dense_algebra(py::module_& module, py::class_<Rows>& rows) {
+  rows.def(py::init<MatrixIn<T>>(), borrowed("matrix"), KeepFirst());
+  module.def("cholesky", &cholesky<T>, "context"_a, "matrix"_a, WithoutGil(),
+             "Replace the lower triangle by its factor. False if it is not positive definite.");
+  module.def("inverse_factor", &inverse_factor<T>, "context"_a, "matrix"_a, WithoutGil(),
+             "Replace the matrix by its factor's inverse. False if it is not positive definite.");
+  module.def("invert", &invert<T>, "context"_a, "matrix"_a, WithoutGil(),
+             "Replace the matrix by its inverse. False if it is not positive definite.");
+  module.def("add_product", &add_product<T>, "context"_a, borrowed("a"), "use_a"_a, borrowed("b"),
+             "use_b"_a, "out"_a, WithoutGil(), "Add a @ b to out, with each transposed as asked.");
+  module.def("add_gram", &add_gram<T>, "context"_a, borrowed("a"), "use"_a, "out"_a, WithoutGil(),
+             "Add a @ a.T, or a.T @ a when transposed, to the lower triangle of out.");
+  module.def("mirror_lower", &mirror_lower<T>, "context"_a, "matrix"_a, WithoutGil(),
+             "Copy the lower triangle to the upper.");
 }
 
 }  // namespace
@@ -21,6 +40,13 @@ void bind_linalg(py::module_& module) {
       .def(py::init<VectorIn<Index>, VectorIn<std::int32_t>, VectorIn<double>, Index>(),
            borrowed("starts"), borrowed("columns"), borrowed("values"), "width"_a, KeepFirst(),
            py::keep_alive<1, 3>(), py::keep_alive<1, 4>());
+  py::class_<Rows> rows(module, "Rows", "A view of dense or sparse rows.");
+  rows.def(py::init<const SparseRows&>(), "matrix"_a, KeepFirst());
+  py::enum_<blas::Use>(module, "Use", "How a matrix stands in a product.")
+      .value("plain", blas::Use::kPlain)
+      .value("transposed", blas::Use::kTransposed);
+  bind_dense_algebra<double>(module, rows);
+  bind_dense_algebra<float>(module, rows);
   module.attr("solve_block") = kSolveBlock;
   module.def("factor_cholesky", &factor_cholesky, "context"_a, "matrix"_a, WithoutGil(),
              "Factor in place, for solves. False if the matrix is not positive definite.");

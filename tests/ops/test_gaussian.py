@@ -67,7 +67,7 @@ def test_any_layout_gives_the_same_kernel():
     strided = np.repeat(X.astype(float), 2, axis=1)[:, ::2]
     for form in X.astype(np.uint8), X.tolist(), frozen, strided, np.asfortranarray(frozen):
         assert_array_equal(gaussian_kernel(form, gamma=1e-4), expected)
-    assert_array_equal(gaussian_kernel(sparse.csr_array(X), gamma=1e-4), expected)
+    assert_allclose(gaussian_kernel(sparse.csr_array(X), gamma=1e-4), expected, rtol=1e-13)
 
 
 @given(rows=st.integers(2, 300), width=st.integers(1, 20), single=st.booleans())

@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from ambilearn._utils import memory as _memory
 from ambilearn.ops import kmeans
-from ambilearn.ops._kmeans import _core_rows, center_distances
+from ambilearn.ops._kmeans import center_distances
+from ambilearn.ops._rows import as_rows, core_matrix
 from ambilearn.ops._runtime import core, native
 
 DIGITS = load_digits().data
@@ -101,7 +102,7 @@ def test_an_emptied_cluster_is_refilled(form):
     X = np.array([[-10], [-6], [-6], [-6], [0], [14.4], [16], [16], [29]], float)
     settings = core.KMeansSettings(3, 0, 100, 0, np.array([0, 4, 8]))
     with native() as context:
-        result = core.kmeans(context, _core_rows(form(X))[0], settings)
+        result = core.kmeans(context, core_matrix(as_rows(form(X), "X")), settings)
     assert result.labels.tolist() == [0, 0, 0, 0, 0, 2, 2, 2, 1]
     np.testing.assert_allclose(result.centers[:, 0], [-5.6, 29, 46.4 / 3], rtol=1e-6)
 

@@ -40,9 +40,13 @@ def test_no_swap_improves_the_result(count, share, seed, tied, single):
     assert_array_equal(found.labels, expected)
 
 
-@pytest.mark.parametrize(("n_clusters", "tied"), [(3, False), (40, True), (520, False)])
-def test_several_batches_on_one_thread_and_two(n_clusters, tied):
-    D = points(700, tied=tied)
+@pytest.mark.parametrize(
+    ("count", "n_clusters", "tied"),
+    # The core prices the swaps of 2,048 points at a time.
+    [(700, 3, False), (700, 40, True), (700, 520, False), (2049, 4, True), (2600, 12, False)],
+)
+def test_many_points_on_one_thread_and_two(count, n_clusters, tied):
+    D = points(count, tied=tied)
     results = []
     for threads in (1, 2):
         with threadpool_limits(threads):
@@ -50,6 +54,14 @@ def test_several_batches_on_one_thread_and_two(n_clusters, tied):
     assert_array_equal(results[0].medoids, results[1].medoids)
     assert_array_equal(results[0].labels, results[1].labels)
     assert best_after_one_swap(D, results[0].medoids) >= results[0].loss * (1 - 1e-9)
+
+
+def test_a_medoid_is_found_past_the_first_batch():
+    rows = np.random.default_rng(0).normal(size=(2100, 2))
+    rows[2048:] += 1000
+    medoids = kmedoids(D := cdist(rows, rows), 2, random_state=0).medoids
+    near, far = D[:2048, :2048].sum(axis=1), D[2048:, 2048:].sum(axis=1)
+    assert medoids.tolist() == [near.argmin(), 2048 + far.argmin()]
 
 
 def test_the_loss_is_that_of_plain_eager_swaps():

@@ -31,6 +31,7 @@ def test_ctrl_c_stops_kernels_that_would_run_for_hours(threads):
     program = """
 import os, signal, threading, numpy as np
 from ambilearn import ops
+from scipy.sparse import csr_array
 from ambilearn.ops._gaussian import mean_distance
 from ambilearn.ops._neighbors import nearest_neighbors
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -38,6 +39,8 @@ X = np.random.default_rng(0).normal(size=(3_000_000, 2))
 for call in (
     lambda: ops.sparse_graph(X[:200], 0.1, solver="admm", max_iter=10**12, tol=0),
     lambda: mean_distance(X),
+    lambda: mean_distance(csr_array(X)),
+    lambda: ops.hausdorff([csr_array(X)]),
     lambda: nearest_neighbors(X, n_neighbors=1),
 ):
     threading.Timer(0.4, os.kill, [os.getpid(), signal.SIGINT]).start()
@@ -46,7 +49,7 @@ for call in (
     except KeyboardInterrupt:
         print("stopped", ops.gaussian_kernel(X[:500], gamma=0).sum())
 """
-    assert run(program, OMP_NUM_THREADS=threads).stdout == "stopped 250000.0\n" * 3
+    assert run(program, OMP_NUM_THREADS=threads).stdout == "stopped 250000.0\n" * 5
 
 
 def test_progress_is_reported_and_its_exception_ends_the_kernel():

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/coding/neighborhood.hpp"
 #include "core/runtime/simd.hpp"
 
 namespace ambilearn {
@@ -104,28 +105,14 @@ class NonNegativeSolver {
   std::vector<Index> active_;
 };
 
-// Fills the solver's problem, scaled so that the largest diagonal entry is about 1. `atoms` has a
-// row for each neighbour and one for the target, padded with zeros to whole registers.
-template <class T>
-void pose(const T* target, MatrixIn<T> references, const Index* neighbors, bool sum_to_one,
-          Buffer<double>& atoms, NonNegativeSolver& solver) {
-  const Index count = solver.linear.size(), features = references.cols();
-  const Index stride = atoms.size() / (count + 1);
+// Fills the solver's problem, scaled so that the largest diagonal entry is about 1.
+void pose(const Neighborhood& rows, bool sum_to_one, NonNegativeSolver& solver) {
+  const Index count = solver.linear.size(), stride = rows.stride();
   vectorised([&](auto width) {
-    double* own = &atoms[count * stride];
-    std::copy_n(target, features, own);
-    const double shift = sum_to_one;
     for (Index i = 0; i < count; ++i) {
-      const T* source = references.row(neighbors[i]).data();
-      double* atom = &atoms[i * stride];
-#pragma omp simd
-      for (Index f = 0; f < features; ++f) atom[f] = source[f] - shift * own[f];
-    }
-    for (Index i = 0; i < count; ++i) {
-      const double* atom = &atoms[i * stride];
-      solver.linear[i] = sum_to_one ? 1 : dot(width, atom, own, stride);
+      solver.linear[i] = sum_to_one ? 1 : dot(width, rows.row(i), rows.row(count), stride);
       for (Index j = 0; j <= i; ++j) {
-        solver.gram(i, j) = solver.gram(j, i) = dot(width, atom, &atoms[j * stride], stride);
+        solver.gram(i, j) = solver.gram(j, i) = dot(width, rows.row(i), rows.row(j), stride);
       }
     }
   });
@@ -135,43 +122,31 @@ void pose(const T* target, MatrixIn<T> references, const Index* neighbors, bool 
   if (!sum_to_one) solver.linear *= scale;
 }
 
-void merge(Convergence& total, const Convergence& part) {
-  total = {total.converged && part.converged, std::max(total.iterations, part.iterations),
-           std::max(total.residual, part.residual)};
-}
-
 }  // namespace
 
-template <class T>
-Convergence neighbor_weights(Context& context, MatrixIn<T> x, MatrixIn<T> references,
+Convergence neighbor_weights(Context& context, const Rows& x, const Rows& references,
                              MatrixIn<Index> indices, bool sum_to_one, MatrixOut<double> weights) {
-  const Index rows = x.rows(), count = indices.cols();
-  require(references.cols() == x.cols() && indices.rows() == rows && weights.rows() == rows &&
+  const Index rows = x.count(), count = indices.cols();
+  require(references.width() == x.width() && indices.rows() == rows && weights.rows() == rows &&
               weights.cols() == count,
           "The rows, their neighbours and the weights differ in shape.");
   if (indices.size() == 0) return {};
-  require(indices.minCoeff() >= 0 && indices.maxCoeff() < references.rows(),
+  require(indices.minCoeff() >= 0 && indices.maxCoeff() < references.count(),
           "A neighbour's index is outside the references.");
   constexpr Index kBlock = 128;
   std::vector<Convergence> endings(block_count(rows, kBlock));
-  context.parallel_for(endings.size(), [&](Index block, int) {
+  std::vector<Neighborhood> gathered(context.threads());
+  context.parallel_for(endings.size(), [&](Index block, int thread) {
     NonNegativeSolver solver(count);
-    Buffer<double> atoms((count + 1) * round_up(x.cols(), 8), 0.0);
     for (Index row = block * kBlock; row < std::min(rows, (block + 1) * kBlock); ++row) {
       if (count > 50) context.checkpoint();
-      pose<T>(x.row(row).data(), references, indices.row(row).data(), sum_to_one, atoms, solver);
-      merge(endings[block], solver.solve(&weights(row, 0)));
+      gathered[thread].gather(x, row, references, indices.row(row).data(), count, sum_to_one);
+      pose(gathered[thread], sum_to_one, solver);
+      endings[block].merge(solver.solve(&weights(row, 0)));
       if (sum_to_one) weights.row(row) /= weights.row(row).sum();
     }
   });
-  Convergence status;
-  for (const Convergence& ending : endings) merge(status, ending);
-  return status;
+  return worst_of(endings);
 }
-
-template Convergence neighbor_weights<float>(Context&, MatrixIn<float>, MatrixIn<float>,
-                                             MatrixIn<Index>, bool, MatrixOut<double>);
-template Convergence neighbor_weights<double>(Context&, MatrixIn<double>, MatrixIn<double>,
-                                              MatrixIn<Index>, bool, MatrixOut<double>);
 
 }  // namespace ambilearn

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/coding/exact_coder.hpp"
+#include "core/coding/neighborhood.hpp"
 
 namespace ambilearn {
 namespace {
@@ -53,19 +54,15 @@ Graph assemble(Context& context, Index rows, Index first, Index count, CodeBlock
 // Codes one row after another by its neighbours, which it copies into a small dictionary.
 class NeighborCoder {
  public:
-  template <class T>
-  Convergence run(MatrixIn<T> x, Index row, const Index* neighbors, Index count,
+  Convergence run(const Rows& x, Index row, const Index* neighbors, Index count,
                   const GraphSettings& settings, Code<double>& code) {
-    // The row itself comes last.
-    atoms_.setZero(count + 1, round_up(x.cols(), 8));
-    for (Index i = 0; i <= count; ++i) {
-      atoms_.row(i).head(x.cols()) = x.row(i < count ? neighbors[i] : row).template cast<double>();
-    }
-    const double scale = dictionary_scale(atoms_.rowwise().squaredNorm().maxCoeff());
+    rows_.gather(x, row, x, neighbors, count, false);
+    auto atoms = rows_.matrix();
+    const double scale = dictionary_scale(atoms.rowwise().squaredNorm().maxCoeff());
     const double sparsity = std::clamp(settings.sparsity * scale * scale, 1e-300, 2.0);
-    atoms_ *= scale;
-    solver_.reset({atoms_.data(), count, x.cols(), atoms_.cols(), nullptr}, &atoms_(count, 0),
-                  sparsity, lasso_slack(sparsity, settings.tolerance, atoms_.row(count).norm()));
+    atoms *= scale;
+    solver_.reset({rows_.row(0), count, rows_.depth(), rows_.stride(), nullptr}, rows_.row(count),
+                  sparsity, lasso_slack(sparsity, settings.tolerance, atoms.row(count).norm()));
     everyone_.resize(count);
     std::iota(everyone_.begin(), everyone_.end(), 0);
 
@@ -82,7 +79,7 @@ class NeighborCoder {
   }
 
  private:
-  Matrix<double> atoms_;
+  Neighborhood rows_;
   std::vector<std::int32_t> everyone_;
   Lasso solver_;
   Lasso::Scratch scratch_;
@@ -110,26 +107,20 @@ Graph exact_graph(Context& context, MatrixIn<double> x, Index first, Index count
   return code_rows(context, ExactCoder(context, x, settings), x.rows(), first, count);
 }
 
-template <class T>
-Graph neighbor_graph(Context& context, MatrixIn<T> x, Index first, MatrixIn<Index> neighbors,
+Graph neighbor_graph(Context& context, const Rows& x, Index first, MatrixIn<Index> neighbors,
                      const GraphSettings& settings) {
-  require(neighbors.size() == 0 || (neighbors.minCoeff() >= 0 && neighbors.maxCoeff() < x.rows()),
+  require(neighbors.size() == 0 || (neighbors.minCoeff() >= 0 && neighbors.maxCoeff() < x.count()),
           "A neighbour is not a row of X.");
   std::vector<NeighborCoder> coders(context.threads());
   return assemble(
-      context, x.rows(), first, neighbors.rows(), [&](Index row, int thread, auto& codes) {
+      context, x.count(), first, neighbors.rows(), [&](Index row, int thread, auto& codes) {
         Convergence status;
         for (auto& code : codes) {
           const Index* own = neighbors.row(row - first).data();
-          status.merge(coders[thread].run<T>(x, row++, own, neighbors.cols(), settings, code));
+          status.merge(coders[thread].run(x, row++, own, neighbors.cols(), settings, code));
         }
         return status;
       });
 }
-
-template Graph neighbor_graph<float>(Context&, MatrixIn<float>, Index, MatrixIn<Index>,
-                                     const GraphSettings&);
-template Graph neighbor_graph<double>(Context&, MatrixIn<double>, Index, MatrixIn<Index>,
-                                      const GraphSettings&);
 
 }  // namespace ambilearn

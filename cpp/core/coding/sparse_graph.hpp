@@ -4,6 +4,7 @@
 // residual of the exact solvers is the worst miss of the optimality conditions over the sparsity.
 #pragma once
 
+#include "core/linalg/rows.hpp"
 #include "core/runtime/parallel.hpp"
 
 namespace ambilearn {
@@ -31,8 +32,7 @@ Graph exact_graph(Context& context, MatrixIn<double> x, Index first, Index count
                   const GraphSettings& settings);
 
 // Exact, but row first + i may use only the rows neighbors(i, :).
-template <class T>
-Graph neighbor_graph(Context& context, MatrixIn<T> x, Index first, MatrixIn<Index> neighbors,
+Graph neighbor_graph(Context& context, const Rows& x, Index first, MatrixIn<Index> neighbors,
                      const GraphSettings& settings);
 
 }  // namespace ambilearn

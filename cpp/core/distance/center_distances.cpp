@@ -61,12 +61,14 @@ void center_distances(Context& context, MatrixIn<T> x, MatrixIn<double> centers,
                       MatrixOut<double> out) {
   require(out.rows() == x.rows() && out.cols() == centers.rows(),
           "The output has the wrong shape.");
-  const DistanceEngine<double> engine(centers);
-  for_each_tile(context, engine, x, Part::kWhole, [&](const Tile<double>& tile) {
-    for (Index row = 0; row < tile.rows; ++row) {
-      write_roots(tile.row(row), tile.columns, &out(tile.first_row + row, tile.first_column));
-    }
-  });
+  const Rows rows(x), references(centers);
+  for_each_tile(context, *euclidean_tiles<double>(context, rows, references), Part::kWhole,
+                [&](const Tile<double>& tile) {
+                  for (Index row = 0; row < tile.rows; ++row) {
+                    write_roots(tile.row(row), tile.columns,
+                                &out(tile.first_row + row, tile.first_column));
+                  }
+                });
 }
 
 void center_distances(Context& context, const SparseRows& x, MatrixIn<double> centers,

@@ -2,10 +2,6 @@
 
 #include <cmath>
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
-
 #include "core/distance/tiles.hpp"
 #include "core/linalg/blas.hpp"
 
@@ -28,46 +24,6 @@ void exponentiate(const Tile<T> tile, double gamma, T* out, Index out_stride) {
   });
 }
 
-// Copies `count` values that are `stride` apart to consecutive places. Whole cache lines bypass the
-// cache, which spares reading them from memory only to overwrite them.
-template <class T>
-void stream_column(const T* source, Index stride, Index count, T* target) {
-  Index i = 0;
-#if defined(__SSE2__)
-  constexpr Index kLine = 64 / sizeof(T);
-  for (; i < count && reinterpret_cast<std::uintptr_t>(target + i) % 64 != 0; ++i) {
-    target[i] = source[i * stride];
-  }
-  for (; i + kLine <= count; i += kLine) {
-    for (Index j = i; j < i + kLine; j += kLine / 4) {
-      const T* from = source + j * stride;
-      if constexpr (std::is_same_v<T, double>) {
-        _mm_stream_pd(target + j, _mm_setr_pd(from[0], from[stride]));
-      } else {
-        _mm_stream_ps(target + j,
-                      _mm_setr_ps(from[0], from[stride], from[2 * stride], from[3 * stride]));
-      }
-    }
-  }
-#endif
-  for (; i < count; ++i) target[i] = source[i * stride];
-}
-
-// Copies the part of a written tile that lies left of its rows' diagonal block to the other side.
-template <class T>
-void mirror(const Tile<T>& tile, MatrixOut<T> matrix) {
-  const Index end = std::min(tile.first_column + tile.columns, tile.first_row);
-  for (Index column = tile.first_column; column < end; ++column) {
-    // The two ends share their lines with other tiles, and are stored in the ordinary way.
-    const T* ahead = &matrix(std::min(column + 8, end), tile.first_row);
-    __builtin_prefetch(ahead, 1);
-    __builtin_prefetch(ahead + tile.rows - 1, 1);
-    stream_column(&matrix(tile.first_row, column), matrix.outerStride(), tile.rows,
-                  &matrix(column, tile.first_row));
-  }
-  std::atomic_thread_fence(std::memory_order_seq_cst);
-}
-
 // The sum of the distances in the part of a tile that lies below the diagonal.
 double sum_below_diagonal(const Tile<double> tile) {
   return vectorised([=](auto) {
@@ -84,27 +40,25 @@ double sum_below_diagonal(const Tile<double> tile) {
 
 }  // namespace
 
-template <class In, class Out>
-void gaussian_kernel(Context& context, MatrixIn<In> x, MatrixIn<In> z, double gamma, bool lower,
-                     MatrixOut<Out> out) {
-  require(out.rows() == x.rows() && out.cols() == z.rows(), "The output has the wrong shape.");
-  require(!lower || x.rows() == z.rows(), "Only a square kernel has a lower triangle.");
-  const DistanceEngine<Out> engine(z);
-  const bool symmetric = x.data() == z.data() && x.rows() == z.rows();
-  const Part part = lower || symmetric ? Part::kLower : Part::kWhole;
-  for_each_tile(context, engine, x, part, [&](const auto& tile) {
+template <class T>
+void gaussian_kernel(Context& context, const Rows& x, const Rows& z, double gamma, bool lower,
+                     MatrixOut<T> out) {
+  require(out.rows() == x.count() && out.cols() == z.count(), "The output has the wrong shape.");
+  const bool symmetric = &x == &z;
+  require(symmetric || !lower, "Only a symmetric kernel has a lower triangle.");
+  const auto tiles = euclidean_tiles<T>(context, x, z);
+  for_each_tile(context, *tiles, symmetric ? Part::kLower : Part::kWhole, [&](const Tile<T>& tile) {
     exponentiate(tile, gamma, &out(tile.first_row, tile.first_column), out.outerStride());
     if (symmetric && !lower) mirror(tile, out);
   });
 }
 
-template <class In>
-Matrix<double> gaussian_product(Context& context, MatrixIn<In> x, MatrixIn<In> z, double gamma,
+Matrix<double> gaussian_product(Context& context, const Rows& x, const Rows& z, double gamma,
                                 MatrixIn<double> weights) {
-  require(weights.rows() == z.rows(), "There must be one row of weights for each reference.");
-  Matrix<double> out = Matrix<double>::Zero(x.rows(), weights.cols());
-  const DistanceEngine<double> engine(z);
-  for_each_tile(context, engine, x, Part::kWhole, [&](const Tile<double>& tile) {
+  require(weights.rows() == z.count(), "There must be one row of weights for each reference.");
+  Matrix<double> out = Matrix<double>::Zero(x.count(), weights.cols());
+  const auto tiles = euclidean_tiles<double>(context, x, z);
+  for_each_tile(context, *tiles, Part::kWhole, [&](const Tile<double>& tile) {
     exponentiate(tile, gamma, tile.values, kTileColumns);
     const Eigen::Map<const Matrix<double>> kernel(tile.values, tile.rows, kTileColumns);
     blas::multiply(1, kernel.leftCols(tile.columns), blas::Use::kPlain,
@@ -114,30 +68,21 @@ Matrix<double> gaussian_product(Context& context, MatrixIn<In> x, MatrixIn<In> z
   return out;
 }
 
-template <class In>
-double mean_distance(Context& context, MatrixIn<In> x) {
-  if (x.rows() < 2) return 0;
+double mean_distance(Context& context, const Rows& x) {
+  if (x.count() < 2) return 0;
   // One sum a row block, so that the order of additions is the same on any number of threads.
-  Vector<double> sums = Vector<double>::Zero(block_count(x.rows(), kTileRows));
-  const DistanceEngine<double> engine(x);
-  for_each_tile(context, engine, x, Part::kLower, [&](const Tile<double>& tile) {
+  Vector<double> sums = Vector<double>::Zero(block_count(x.count(), kTileRows));
+  const auto tiles = euclidean_tiles<double>(context, x, x);
+  for_each_tile(context, *tiles, Part::kLower, [&](const Tile<double>& tile) {
     sums[tile.first_row / kTileRows] += sum_below_diagonal(tile);
   });
-  const auto count = static_cast<double>(x.rows());
+  const auto count = static_cast<double>(x.count());
   return sums.sum() / (count * (count - 1) / 2);
 }
 
-template void gaussian_kernel<float, float>(Context&, MatrixIn<float>, MatrixIn<float>, double,
-                                            bool, MatrixOut<float>);
-template void gaussian_kernel<float, double>(Context&, MatrixIn<float>, MatrixIn<float>, double,
-                                             bool, MatrixOut<double>);
-template void gaussian_kernel<double, double>(Context&, MatrixIn<double>, MatrixIn<double>, double,
-                                              bool, MatrixOut<double>);
-template Matrix<double> gaussian_product<float>(Context&, MatrixIn<float>, MatrixIn<float>, double,
-                                                MatrixIn<double>);
-template Matrix<double> gaussian_product<double>(Context&, MatrixIn<double>, MatrixIn<double>,
-                                                 double, MatrixIn<double>);
-template double mean_distance<float>(Context&, MatrixIn<float>);
-template double mean_distance<double>(Context&, MatrixIn<double>);
+template void gaussian_kernel<float>(Context&, const Rows&, const Rows&, double, bool,
+                                     MatrixOut<float>);
+template void gaussian_kernel<double>(Context&, const Rows&, const Rows&, double, bool,
+                                      MatrixOut<double>);
 
 }  // namespace ambilearn

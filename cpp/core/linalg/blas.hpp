@@ -13,17 +13,34 @@ namespace ambilearn::blas {
 void install(const BlasTable& table);
 
 enum class Use : char { kPlain = 'N', kTransposed = 'T' };
+enum class Side { kLeft, kRight };
+
+// T is not deduced from these, so that any block converts to them. It is double unless it is named.
+template <class T>
+using In = MatrixIn<std::common_type_t<T>>;
+template <class T>
+using Out = MatrixOut<std::common_type_t<T>>;
 
 // out = scale * a * b + keep * out, with a and b transposed as asked.
-void multiply(double scale, MatrixIn<double> a, Use use_a, MatrixIn<double> b, Use use_b,
-              double keep, MatrixOut<double> out);
+template <class T = double>
+void multiply(double scale, In<T> a, Use use_a, In<T> b, Use use_b, double keep, Out<T> out);
 // The lower triangle of out = scale * a * a' + keep * out (a' * a when transposed).
-void gram(double scale, MatrixIn<double> a, Use use, double keep, MatrixOut<double> out);
+template <class T = double>
+void gram(double scale, In<T> a, Use use, double keep, Out<T> out);
+// Multiplies `other` in place by scale * lower, transposed as asked, which stands on `side` of it.
+template <class T = double>
+void multiply_lower(double scale, In<T> lower, Use use, Side side, Out<T> other);
 // Replaces each row r of `rows` by inverse(lower) * r.
-void solve_rows(MatrixIn<double> lower, MatrixOut<double> rows);
+template <class T = double>
+void solve_rows(In<T> lower, Out<T> rows);
 // Replaces the lower triangle by its Cholesky factor. False if it is not positive definite.
-[[nodiscard]] bool cholesky(MatrixOut<double> matrix);
+template <class T = double>
+[[nodiscard]] bool cholesky(Out<T> matrix);
 // Inverts a lower triangle in place.
-void invert_lower(MatrixOut<double> lower);
+template <class T = double>
+void invert_lower(Out<T> lower);
+// Replaces a lower triangle L by the lower triangle of L' L.
+template <class T = double>
+void gram_of_lower(Out<T> lower);
 
 }  // namespace ambilearn::blas

@@ -4,13 +4,20 @@
 
 namespace ambilearn {
 
+template <class T>
+struct BlasRoutines {
+  void (*gemm)(char*, char*, int*, int*, int*, T*, T*, int*, T*, int*, T*, T*, int*);
+  void (*syrk)(char*, char*, int*, int*, T*, T*, int*, T*, T*, int*);
+  void (*trsm)(char*, char*, char*, char*, int*, int*, T*, T*, int*, T*, int*);
+  void (*trmm)(char*, char*, char*, char*, int*, int*, T*, T*, int*, T*, int*);
+  void (*potrf)(char*, int*, T*, int*, int*);
+  void (*trtri)(char*, char*, int*, T*, int*, int*);
+  void (*lauum)(char*, int*, T*, int*, int*);
+};
+
 struct BlasTable {
-  void (*dgemm)(char*, char*, int*, int*, int*, double*, double*, int*, double*, int*, double*,
-                double*, int*);
-  void (*dsyrk)(char*, char*, int*, int*, double*, double*, int*, double*, double*, int*);
-  void (*dtrsm)(char*, char*, char*, char*, int*, int*, double*, double*, int*, double*, int*);
-  void (*dpotrf)(char*, int*, double*, int*, int*);
-  void (*dtrtri)(char*, char*, int*, double*, int*, int*);
+  BlasRoutines<float> floats;
+  BlasRoutines<double> doubles;
 };
 
 }  // namespace ambilearn

@@ -12,7 +12,8 @@ using blas::Use;
 
 // Subtracts the finished panel of columns [first, first + width) from all that lies below and
 // right.
-void update_trailing(Context& context, MatrixOut<double> matrix, Index first, Index width) {
+template <class T>
+void update_trailing(Context& context, MatrixOut<T> matrix, Index first, Index width) {
   const Index start = first + width, rest = matrix.rows() - start;
   // Tall blocks spread BLAS's cost of packing; short ones keep the threads of a small job even.
   const Index height = rest > 3000 ? 768 : rest > 1000 ? 192 : 96;
@@ -20,15 +21,15 @@ void update_trailing(Context& context, MatrixOut<double> matrix, Index first, In
   const auto panel = matrix.block(start, first, rest, width);
   context.parallel_for(blocks, [&](Index task, int) {
     const Index row = task * height, rows = std::min(height, rest - row);
-    blas::solve_rows(matrix.block(first, first, width, width),
-                     matrix.block(start + row, first, rows, width));
+    blas::solve_rows<T>(matrix.block(first, first, width, width),
+                        matrix.block(start + row, first, rows, width));
   });
   context.parallel_for(blocks, [&](Index task, int) {
     const Index row = (blocks - 1 - task) * height, rows = std::min(height, rest - row);
-    blas::multiply(-1, panel.middleRows(row, rows), Use::kPlain, panel.topRows(row),
-                   Use::kTransposed, 1, matrix.block(start + row, start, rows, row));
-    blas::gram(-1, panel.middleRows(row, rows), Use::kPlain, 1,
-               matrix.block(start + row, start + row, rows, rows));
+    blas::multiply<T>(-1, panel.middleRows(row, rows), Use::kPlain, panel.topRows(row),
+                      Use::kTransposed, 1, matrix.block(start + row, start, rows, row));
+    blas::gram<T>(-1, panel.middleRows(row, rows), Use::kPlain, 1,
+                  matrix.block(start + row, start + row, rows, rows));
   });
 }
 
@@ -129,7 +130,8 @@ double cube(double value) { return value * value * value; }
 
 }  // namespace
 
-bool factor_cholesky(Context& context, MatrixOut<double> matrix) {
+template <class T>
+bool cholesky(Context& context, MatrixOut<T> matrix) {
   require(matrix.rows() == matrix.cols(), "Only a square matrix can be factored.");
   const Index order = matrix.rows();
   bool definite = true;
@@ -137,14 +139,22 @@ bool factor_cholesky(Context& context, MatrixOut<double> matrix) {
     for (Index first = 0, width = 0; first < order; first += width) {
       const Index rest = order - first;
       width = std::min<Index>(rest, rest > 8000 ? 384 : rest > 2000 ? 192 : 96);
-      definite = blas::cholesky(matrix.block(first, first, width, width));
+      definite = blas::cholesky<T>(matrix.block(first, first, width, width));
       if (!definite) return;
       if (width < rest) update_trailing(context, matrix, first, width);
       context.advance(cube(double(rest) / double(order)) -
                       cube(double(rest - width) / double(order)));
     }
   });
-  if (!definite) return false;
+  return definite;
+}
+
+template bool cholesky<float>(Context&, MatrixOut<float>);
+template bool cholesky<double>(Context&, MatrixOut<double>);
+
+bool factor_cholesky(Context& context, MatrixOut<double> matrix) {
+  if (!cholesky(context, matrix)) return false;
+  const Index order = matrix.rows();
   context.parallel_for(block_count(order, kSolveBlock), [&](Index task, int) {
     const Index first = task * kSolveBlock, size = std::min(kSolveBlock, order - first);
     auto block = matrix.block(first, first, size, size);

@@ -8,9 +8,13 @@ namespace ambilearn {
 // Solves work through the factor in blocks of this order.
 constexpr Index kSolveBlock = 96;
 
-// Replaces the lower triangle by L, where matrix = L L', with each diagonal block of order
-// kSolveBlock stored inverted, so that a solve is all products. The rest of the upper triangle is
-// never touched, so its pages need not exist. False if the matrix is not positive definite.
+// Replaces the lower triangle by L, where matrix = L L'. The upper triangle is never touched, so
+// its pages need not exist. False if the matrix is not positive definite.
+template <class T>
+bool cholesky(Context& context, MatrixOut<T> matrix);
+
+// The same, but each diagonal block of order kSolveBlock is stored inverted and whole, so that a
+// solve is all products.
 bool factor_cholesky(Context& context, MatrixOut<double> matrix);
 
 // Replaces `sides` by inverse(matrix) * sides. If `sides` is shorter than the factor, by a multiple

@@ -6,11 +6,13 @@ from itertools import pairwise
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from .._utils.memory import require_memory
 from .._utils.state import State
-from .._utils.types import Array, Floats, Indices
+from .._utils.types import Array, Floats, Indices, is_sparse
 from ._checks import as_matrix
+from ._rows import Rows, as_rows
 
 # What a user may hand over: a sequence of (instances x features) matrices; checked at run time.
 BagsLike: TypeAlias = Any
@@ -20,7 +22,7 @@ BagsLike: TypeAlias = Any
 class Bags(State):
     """Bag i is ``instances[offsets[i]:offsets[i + 1]]``, and is never empty."""
 
-    instances: Floats
+    instances: Rows
     offsets: Indices
 
     def __post_init__(self) -> None:
@@ -28,14 +30,14 @@ class Bags(State):
         ends = self.offsets
         whole = ends.dtype.kind == "i" and len(ends) > 1
         if not (
-            whole and ends[0] == 0 and ends[-1] == len(self.instances) and self.sizes.min() > 0
+            whole and ends[0] == 0 and ends[-1] == self.instances.shape[0] and self.sizes.min() > 0
         ):
             raise ValueError("Bags.offsets does not cut the instances into bags.")
 
     @classmethod
-    def of_rows(cls, rows: Floats) -> Self:
+    def of_rows(cls, rows: Rows) -> Self:
         """Make each row a bag of one."""
-        return cls(rows, np.arange(len(rows) + 1))
+        return cls(rows, np.arange(rows.shape[0] + 1))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -73,8 +75,11 @@ class Bags(State):
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
 
-def as_bags(bags: BagsLike, name: str) -> Bags:
-    """Stack a sequence of matrices, or name the first unusable bag. float32 stays float32."""
+def as_bags(bags: BagsLike, name: str, *, keep_sparse: bool = False) -> Bags:
+    """Stack a sequence of matrices, or name the first unusable bag. float32 stays float32.
+
+    With `keep_sparse`, the instances are one CSR matrix if every bag is sparse.
+    """
     if isinstance(bags, Bags):
         return bags
     is_table = len(getattr(bags, "shape", ())) == 2
@@ -87,9 +92,11 @@ def as_bags(bags: BagsLike, name: str) -> Bags:
                 else f"{type(bags).__name__}."
             )
         )
-    members: list[Floats] = []
+    bags = list(bags)
+    keep_sparse = keep_sparse and all(map(is_sparse, bags))
+    members: list[Rows] = []
     for index, bag in enumerate(bags):
-        members.append(_read_bag(bag, f"Bag {index} of {name}"))
+        members.append(_read_bag(bag, f"Bag {index} of {name}", keep_sparse))
         if members[index].shape[1] != members[0].shape[1]:
             raise ValueError(
                 f"Bag {index} of {name} has {members[index].shape[1]} features, but bag 0 has "
@@ -98,8 +105,10 @@ def as_bags(bags: BagsLike, name: str) -> Bags:
     if not members:
         raise ValueError(f"{name} holds no bags. Pass at least one.")
 
-    offsets = np.append(0, np.cumsum([len(bag) for bag in members]))
+    offsets = np.append(0, np.cumsum([bag.shape[0] for bag in members]))
     dtype = np.dtype("f4" if all(bag.dtype == np.float32 for bag in members) else "f8")
+    if keep_sparse:
+        return Bags(as_rows(sparse.vstack(members, "csr", dtype), name), offsets)
     n_bytes = int(offsets[-1]) * members[0].shape[1] * dtype.itemsize
     require_memory(n_bytes, f"A stacked copy of {name}", "Use float32, or fewer features.")
     try:
@@ -110,9 +119,9 @@ def as_bags(bags: BagsLike, name: str) -> Bags:
         raise
 
 
-def _read_bag(bag: Any, name: str) -> Floats:
+def _read_bag(bag: Any, name: str, keep_sparse: bool) -> Rows:
     if type(bag) is np.ndarray and bag.ndim == 2 and bag.size and bag.dtype.kind in "biuf":
         return bag
     if getattr(bag, "shape", ())[:1] == (0,) or (isinstance(bag, list | tuple) and not bag):
         raise ValueError(f"{name} is empty. Drop it, or give it at least one instance.")
-    return as_matrix(bag, name)
+    return as_rows(bag, name) if keep_sparse else as_matrix(bag, name)

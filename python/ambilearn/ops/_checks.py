@@ -10,18 +10,18 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from .._utils.memory import require_memory
-from .._utils.types import Floats, MatrixLike, is_sparse
+from .._utils.types import Floats, Mask, MatrixLike, is_sparse
 from ._runtime import core
 
 # Squares of larger values, summed over a row, could overflow.
 _LARGEST_DOUBLE = 1e150
-_LARGEST_SINGLE = 1e15
+LARGEST_SINGLE = 1e15
 
 
 def as_matrix(values: MatrixLike, name: str, *, dtype: Any = None) -> Floats:
     """Return a dense, finite, C-ordered matrix; float32 stays so unless `dtype` says otherwise."""
     matrix = as_unchecked_matrix(values, name, dtype)
-    if check_finite(matrix, name) > _LARGEST_SINGLE:
+    if check_finite(matrix, name) > LARGEST_SINGLE:
         return matrix.astype(np.float64, copy=False)
     return matrix
 
@@ -51,29 +51,13 @@ def as_unchecked_matrix(values: MatrixLike, name: str, dtype: Any) -> Floats:
     return matrix
 
 
-def as_matrix_pair(X: MatrixLike, Z: MatrixLike | None) -> tuple[Floats, Floats]:
-    """Return X and Z with the same width and precision; Z defaults to X."""
-    rows = as_matrix(X, "X")
-    others = rows if Z is None else as_matrix(Z, "Z")
-    if rows.shape[1] != others.shape[1]:
-        raise ValueError(
-            f"X has {rows.shape[1]} columns but Z has {others.shape[1]}. They must be the same."
-        )
-    dtype = np.result_type(rows, others)
-    return rows.astype(dtype, copy=False), others.astype(dtype, copy=False)
-
-
 def check_finite(matrix: MatrixLike, name: str) -> float:
     """Return the largest magnitude in a dense or CSR matrix, or name its first unusable entry."""
     values = matrix.data if is_sparse(matrix) else matrix
     largest = float(np.maximum(values.max(initial=0), -values.min(initial=0)))
     if largest <= _LARGEST_DOUBLE:
         return largest
-    first = int(np.argmin(np.abs(values, dtype=np.float64) <= _LARGEST_DOUBLE))
-    if is_sparse(matrix):
-        row, column = int(np.searchsorted(matrix.indptr, first, "right")) - 1, matrix.indices[first]
-    else:
-        row, column = divmod(first, matrix.shape[1])
+    row, column = first_place(matrix, ~(np.abs(values, dtype=np.float64) <= _LARGEST_DOUBLE))
     value = matrix[row, column]
     place = f"in row {row}, column {column}"
     if np.isnan(value):
@@ -81,6 +65,14 @@ def check_finite(matrix: MatrixLike, name: str) -> float:
     if np.isinf(value):
         raise ValueError(f"{name} contains infinity {place}. Replace it or drop the row.")
     raise ValueError(f"{name} contains {value:g} {place}, too large to square. Rescale the column.")
+
+
+def first_place(matrix: MatrixLike, marked: Mask) -> tuple[int, int]:
+    """The row and column of the first marked entry; of a CSR matrix, its `data` is marked."""
+    first = int(marked.argmax())
+    if is_sparse(matrix):
+        return int(np.searchsorted(matrix.indptr, first, "right")) - 1, int(matrix.indices[first])
+    return divmod(first, int(matrix.shape[1]))
 
 
 def check_number(value: Any, name: str, *, zero: bool = False, most: float = math.inf) -> float:

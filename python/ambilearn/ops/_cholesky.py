@@ -1,4 +1,4 @@
-"""A dense Cholesky factor, made in place and solved with many times."""
+"""Positive definite matrices: a Cholesky factor to solve with many times, and inverses."""
 
 from typing import Self
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats
-from ._checks import as_matrix
+from .._utils.types import Floats, MatrixLike
+from ._rows import as_rows, core_rows
 from ._runtime import core, native
 
 
@@ -24,12 +24,13 @@ class Cholesky:
 
     @classmethod
     def of_gaussian_kernel(
-        cls, X: Floats, *, gamma: float, ridge: float, report: Report | None = None
+        cls, X: MatrixLike, *, gamma: float, ridge: float, report: Report | None = None
     ) -> Self:
         """Factor ``gaussian_kernel(X) + ridge * I``, computing only its lower triangle."""
-        rows = as_matrix(X, "X")
-        cls.require_room(len(rows))
-        matrix = np.empty((len(rows), len(rows)))
+        checked = as_rows(X, "X")
+        rows, order = core_rows(checked), checked.shape[0]
+        cls.require_room(order)
+        matrix = np.empty((order, order))
         with native() as context:
             core.gaussian_kernel(context, rows, rows, gamma, True, matrix)
         np.fill_diagonal(matrix, 1 + ridge)
@@ -61,3 +62,22 @@ class Cholesky:
         """Return the diagonal of the matrix's inverse."""
         with native() as context:
             return core.inverse_diagonal(context, self._factor)
+
+
+def invert(matrix: Floats) -> bool:
+    """Invert a symmetric positive definite matrix in place, in about n^3 operations.
+
+    The matrix is C-ordered, and float32 or float64. Only its lower triangle is read, and both are
+    written. If it is not positive definite, the result is False and the matrix is spoilt.
+    """
+    with native() as context:
+        return core.invert(context, matrix)
+
+
+def inverse_factor(matrix: Floats) -> bool:
+    """As `invert`, in two thirds of the time, but leave ``inverse(L)``, where ``matrix = L L'``.
+
+    It has zeros above the diagonal. With M for it, the inverse of the matrix is ``M' M``.
+    """
+    with native() as context:
+        return core.inverse_factor(context, matrix)

@@ -28,6 +28,24 @@ solve_block: int
 class SparseRows:
     def __init__(self, starts: Indices, columns: Indices, values: Floats, width: int) -> None: ...
 
+class Rows:
+    def __init__(self, matrix: Floats | SparseRows) -> None: ...
+
+class Use:
+    plain: ClassVar[Use]
+    transposed: ClassVar[Use]
+    name: str
+    value: int
+    def __init__(self, value: int) -> None: ...
+
+def add_product(
+    context: Context, a: Floats, use_a: Use, b: Floats, use_b: Use, out: Floats
+) -> None: ...
+def add_gram(context: Context, a: Floats, use: Use, out: Floats) -> None: ...
+def mirror_lower(context: Context, matrix: Floats) -> None: ...
+def cholesky(context: Context, matrix: Floats) -> bool: ...
+def invert(context: Context, matrix: Floats) -> bool: ...
+def inverse_factor(context: Context, matrix: Floats) -> bool: ...
 def factor_cholesky(context: Context, matrix: Floats) -> bool: ...
 def solve_cholesky(context: Context, factor: Floats, sides: Floats) -> None: ...
 def inverse_diagonal(context: Context, factor: Floats) -> Floats: ...
@@ -43,17 +61,29 @@ class BagMeasure:
     value: int
     def __init__(self, value: int) -> None: ...
 
+class Dissimilarity:
+    squared: ClassVar[Dissimilarity]
+    l1: ClassVar[Dissimilarity]
+    chi_square: ClassVar[Dissimilarity]
+    name: str
+    value: int
+    def __init__(self, value: int) -> None: ...
+
+def dissimilarities(
+    context: Context, x: Rows, z: Rows, metric: Dissimilarity, out: Floats
+) -> None: ...
+def exponential_kernel(context: Context, distances: Floats, gamma: float, out: Floats) -> bool: ...
 def gaussian_kernel(
-    context: Context, x: Floats, z: Floats, gamma: float, lower: bool, out: Floats
+    context: Context, x: Rows, z: Rows, gamma: float, lower: bool, out: Floats
 ) -> None: ...
 def gaussian_product(
-    context: Context, x: Floats, z: Floats, gamma: float, weights: Floats
+    context: Context, x: Rows, z: Rows, gamma: float, weights: Floats
 ) -> Floats: ...
-def mean_distance(context: Context, x: Floats) -> float: ...
+def mean_distance(context: Context, x: Rows) -> float: ...
 def nearest_neighbors(
     context: Context,
-    x: Floats,
-    references: Floats,
+    x: Rows,
+    references: Rows,
     skip_self: bool,
     indices: Indices,
     distances: Floats,
@@ -63,16 +93,18 @@ def center_distances(
 ) -> None: ...
 def compare_bags(
     context: Context,
-    x: Floats,
+    x: Floats | SparseRows,
     x_offsets: Indices,
-    z: Floats,
+    z: Floats | SparseRows,
     z_offsets: Indices,
     symmetric: bool,
     measure: BagMeasure,
     gamma: float,
     out: Floats,
 ) -> None: ...
-def self_similarity(context: Context, x: Floats, offsets: Indices, gamma: float) -> Floats: ...
+def self_similarity(
+    context: Context, x: Floats | SparseRows, offsets: Indices, gamma: float
+) -> Floats: ...
 
 # coding
 
@@ -92,15 +124,10 @@ def exact_graph(
     context: Context, x: Floats, first: int, count: int, settings: GraphSettings
 ) -> Graph: ...
 def neighbor_graph(
-    context: Context, x: Floats, first: int, neighbors: Indices, settings: GraphSettings
+    context: Context, x: Rows, first: int, neighbors: Indices, settings: GraphSettings
 ) -> Graph: ...
 def neighbor_weights(
-    context: Context,
-    x: Floats,
-    references: Floats,
-    indices: Indices,
-    sum_to_one: bool,
-    weights: Floats,
+    context: Context, x: Rows, references: Rows, indices: Indices, sum_to_one: bool, weights: Floats
 ) -> Convergence: ...
 
 # simplex

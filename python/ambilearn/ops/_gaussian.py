@@ -4,8 +4,9 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from .._utils.memory import require_memory
-from .._utils.types import Floats, MatrixLike
-from ._checks import as_matrix, as_matrix_pair, check_number
+from .._utils.types import Floats, MatrixLike, is_sparse
+from ._checks import as_matrix, check_number
+from ._rows import as_row_pair, as_rows, core_pair, core_rows
 from ._runtime import core, native
 
 # A kernel value's error is a few times epsilon * gamma * |x - centre|^2. Past this size of the last
@@ -18,8 +19,9 @@ def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float)
 
     Parameters
     ----------
-    X : array-like of shape (m, d)
-    Z : array-like of shape (n, d), default: X
+    X : array-like or sparse matrix of shape (m, d)
+    Z : array-like or sparse matrix of shape (n, d), default: X
+        Sparse rows are never made dense.
     gamma : float, at least 0
 
     Returns
@@ -33,21 +35,30 @@ def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float)
     array([[1.   , 0.368],
            [0.368, 1.   ]])
     """
-    rows, others = as_matrix_pair(X, Z)
+    rows, others = as_row_pair(X, Z)
     gamma = check_number(gamma, "gamma", zero=True)
+    n_rows, n_others, dtype = (
+        rows.shape[0],
+        others.shape[0],
+        np.result_type(rows.dtype, others.dtype),
+    )
     require_memory(
-        len(rows) * len(others) * rows.itemsize,
-        f"A {len(rows):,} x {len(others):,} kernel matrix",
+        n_rows * n_others * dtype.itemsize,
+        f"A {n_rows:,} x {n_others:,} kernel matrix",
         "Pass X in blocks of rows, with Z fixed.",
     )
-    kernel = np.empty((len(rows), len(others)), rows.dtype)
+    kernel = np.empty((n_rows, n_others), dtype)
     with native() as context:
-        if rows.dtype == np.float64 or gamma * _reach(others) <= _WIDEST_SINGLE:
-            core.gaussian_kernel(context, rows, others, gamma, False, kernel)
+        # Distances between sparse rows have a small relative error, wherever the rows lie.
+        exact = dtype == np.float64 or is_sparse(rows) or is_sparse(others)
+        if exact or gamma * _reach(others) <= _WIDEST_SINGLE:
+            core.gaussian_kernel(context, *core_pair(rows, others), gamma, False, kernel)
         else:
-            for block in gen_batches(len(rows), max(384, 2**22 // len(others))):
+            for block in gen_batches(n_rows, max(384, 2**22 // n_others)):
                 precise = np.empty(kernel[block].shape)
-                core.gaussian_kernel(context, rows[block], others, gamma, False, precise)
+                core.gaussian_kernel(
+                    context, *core_pair(rows[block], others), gamma, False, precise
+                )
                 kernel[block] = precise
     return kernel
 
@@ -60,7 +71,7 @@ def _reach(rows: Floats) -> float:
 
 def gaussian_product(X: MatrixLike, Z: MatrixLike, weights: MatrixLike, *, gamma: float) -> Floats:
     """Compute ``gaussian_kernel(X, Z) @ weights`` in float64, one tile of the kernel at a time."""
-    rows, others = as_matrix_pair(X, Z)
+    rows, others = core_pair(*as_row_pair(X, Z))
     weights = as_matrix(weights, "weights", dtype=np.float64)
     gamma = check_number(gamma, "gamma", zero=True)
     with native() as context:
@@ -69,6 +80,6 @@ def gaussian_product(X: MatrixLike, Z: MatrixLike, weights: MatrixLike, *, gamma
 
 def mean_distance(X: MatrixLike) -> float:
     """Compute the mean Euclidean distance over pairs of different rows; 0 for a single row."""
-    rows = as_matrix(X, "X")
+    rows = core_rows(as_rows(X, "X"))
     with native() as context:
         return core.mean_distance(context, rows)

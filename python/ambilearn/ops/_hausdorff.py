@@ -7,6 +7,7 @@ from .._utils.progress import Report
 from .._utils.types import Floats
 from ._bags import Bags, BagsLike, as_bags
 from ._checks import check_choice, check_number
+from ._rows import core_matrix, in_one_form
 from ._runtime import core, native
 
 KINDS = ("max", "min", "average")
@@ -18,12 +19,14 @@ def hausdorff(bags: BagsLike, others: BagsLike | None = None, *, kind: str = "ma
     Take, for every instance of either bag, its Euclidean distance to the nearest instance of the
     other. The result is the largest of these, the least, or their mean. Only "max" is a metric.
     Time is proportional to the product of the numbers of instances, but their distances are never
-    held: beyond the result and a stacked copy of the bags, a thread needs about a megabyte.
+    held: beyond the result and a stacked copy of the bags, a thread needs about a megabyte
+    for dense bags.
 
     Parameters
     ----------
     bags : sequence of m arrays of shape (n_instances, d)
     others : sequence of n arrays of shape (n_instances, d), default: `bags`
+        Where every bag of either sequence is a sparse matrix, none is made dense.
     kind : {"max", "min", "average"}, default="max"
 
     Returns
@@ -49,8 +52,9 @@ def set_kernel(bags: BagsLike, others: BagsLike | None = None, *, gamma: float) 
 
 def self_similarity(bags: Bags, *, gamma: float) -> Floats:
     """Compute the diagonal of `set_kernel`, in float64."""
+    instances = in_one_form(bags.instances, bags.instances)[0]
     with native() as context:
-        return core.self_similarity(context, bags.instances, bags.offsets, gamma)
+        return core.self_similarity(context, core_matrix(instances), bags.offsets, gamma)
 
 
 def compare_bags(
@@ -62,21 +66,23 @@ def compare_bags(
     report: Report | None = None,
 ) -> Floats:
     """Compute one of the core's measures, a kind of distance or "gaussian", for each pair."""
-    left = as_bags(bags, "bags")
-    right = left if others is None else as_bags(others, "others")
+    left = as_bags(bags, "bags", keep_sparse=True)
+    right = left if others is None else as_bags(others, "others", keep_sparse=True)
     if left.instances.shape[1] != right.instances.shape[1]:
         raise ValueError(
             f"Bag 0 of bags has {left.instances.shape[1]} features, but bag 0 of others has "
             f"{right.instances.shape[1]}. They must be the same."
         )
-    dtype = np.result_type(left.instances, right.instances)
+    dtype = np.result_type(left.instances.dtype, right.instances.dtype)
     require_memory(
         len(left) * len(right) * dtype.itemsize,
         f"A {len(left):,} x {len(right):,} matrix of bags",
         "Pass bags in blocks, with others fixed.",
     )
     out = np.empty((len(left), len(right)), dtype)
-    x, z = (side.instances.astype(dtype, copy=False) for side in (left, right))
+    x, z = in_one_form(left.instances, right.instances)
+    x = core_matrix(x)
+    z = x if others is None else core_matrix(z)
     chosen = getattr(core.BagMeasure, measure)
     with native(report) as context:
         core.compare_bags(

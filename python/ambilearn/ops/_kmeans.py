@@ -11,12 +11,11 @@ from ._checks import (
     Convergence,
     as_matrix,
     check_count,
-    check_finite,
     check_number,
     read_convergence,
 )
+from ._rows import as_rows, core_matrix
 from ._runtime import core, native
-from ._sparse import sparse_rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +67,8 @@ def kmeans(
     >>> sorted(result.centers.ravel().tolist()), result.inertia
     ([0.5, 10.5], 1.0)
     """
-    rows, (n_rows, width) = _core_rows(X)
+    rows = as_rows(X, "X")
+    n_rows, width = rows.shape
     count = min(check_count(n_clusters, "n_clusters"), n_rows)
     settings = core.KMeansSettings(
         count,
@@ -84,7 +84,7 @@ def kmeans(
         "Ask for fewer clusters, or cluster a sample of the rows.",
     )
     with native() as context:
-        found = core.kmeans(context, rows, settings)
+        found = core.kmeans(context, core_matrix(rows), settings)
     return KMeansResult(
         centers=found.centers.copy(),
         labels=found.labels.copy(),
@@ -99,23 +99,10 @@ def center_distances(X: MatrixLike, centers: Floats) -> Floats:
     Dense X must be a float array that is known to be finite: LIFT passes the same rows for every
     label, and a check would cost as much as a few dozen centres.
     """
-    rows, n_rows = _core_rows(X)[0] if is_sparse(X) else X, X.shape[0]
+    rows, n_rows = core_matrix(as_rows(X, "X")) if is_sparse(X) else X, X.shape[0]
     centers = as_matrix(centers, "centers", dtype=np.float64)
     require_memory(8 * n_rows * len(centers), "The table of distances", "Pass X in parts.")
     distances = np.empty((n_rows, len(centers)))
     with native() as context:
         core.center_distances(context, rows, centers, distances)
     return distances
-
-
-def _core_rows(X: MatrixLike) -> tuple[Floats | core.SparseRows, tuple[int, ...]]:
-    """What stands for X in the core, and its shape."""
-    if not is_sparse(X) or X.ndim != 2 or 0 in X.shape or X.dtype.kind == "c":
-        dense = as_matrix(X, "X")
-        return dense, dense.shape
-    rows = X.tocsr().astype(np.float64, copy=False)
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    check_finite(rows, "X")
-    return sparse_rows(rows), rows.shape

@@ -3,7 +3,8 @@
 import numpy as np
 
 from .._utils.types import Floats, Indices, MatrixLike
-from ._checks import as_matrix_pair, read_convergence
+from ._checks import read_convergence
+from ._rows import as_row_pair, core_pair
 from ._runtime import core, native
 
 
@@ -13,9 +14,9 @@ def neighbor_weights(
     """For each row i, minimise ``|X[i] - w @ Z[indices[i]]|^2`` over w >= 0; Z defaults to X.
 
     With `sum_to_one`, w lies on the simplex. Of many minimisers the shortest is returned, so equal
-    neighbours get equal weights. The result has the shape of `indices`.
+    neighbours get equal weights. The result has the shape of `indices`. Sparse rows stay sparse.
     """
-    rows, references = as_matrix_pair(X, Z)
+    rows, references = core_pair(*as_row_pair(X, Z))
     indices = np.ascontiguousarray(indices, np.int64)
     weights = np.empty(indices.shape)
     with native() as context:

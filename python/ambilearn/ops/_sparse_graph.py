@@ -1,12 +1,13 @@
 """The graph of sparse codes: each row reconstructed from the others."""
 
-import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats, Indices, MatrixLike
-from ._checks import as_matrix, check_choice, check_count, check_number, read_convergence
+from .._utils.types import Indices, MatrixLike, is_sparse
+from ._checks import check_choice, check_count, check_number, read_convergence
+from ._narrow import narrow
+from ._rows import Rows, as_rows, core_rows, without_empty_columns
 from ._runtime import core, native
 
 # max_iter and tol, by solver.
@@ -27,7 +28,8 @@ def sparse_graph(
 
     Parameters
     ----------
-    X : array-like of shape (m, d)
+    X : array-like or sparse matrix of shape (m, d)
+        The solver holds a few arrays of m x min(m, d) numbers, also for a sparse X.
     sparsity : float, above 0
         In units of squared row length: on unit rows, 0.05 is typical and 1 gives an empty graph.
     solver : {"auto", "admm"}, default="auto"
@@ -52,29 +54,33 @@ def sparse_graph(
            [ 0.  ,  0.  ,  0.  ],
            [-1.8 ,  0.  ,  0.  ]])
     """
-    rows = as_matrix(X, "X", dtype=np.float64)
+    rows = as_rows(X, "X")
     sparsity = check_number(sparsity, "sparsity")
     check_choice(solver, "solver", tuple(_DEFAULTS))
     max_iter = _DEFAULTS[solver][0] if max_iter is None else check_count(max_iter, "max_iter")
     tol = _DEFAULTS[solver][1] if tol is None else check_number(tol, "tol", zero=True)
-    return _code_rows(rows, slice(0, len(rows)), solver, sparsity, max_iter, tol, None)
+    return _code_rows(rows, slice(0, rows.shape[0]), solver, sparsity, max_iter, tol, None)
 
 
 def graph_rows(
-    X: Floats, part: slice, neighbors: Indices | None, sparsity: float, report: Report | None = None
+    X: MatrixLike,
+    part: slice,
+    neighbors: Indices | None,
+    sparsity: float,
+    report: Report | None = None,
 ) -> sparse.csr_matrix:
     """Return some rows of the exact graph; with their `neighbors`, each may use only its own."""
+    rows = as_rows(X, "X")
     if neighbors is None:
-        rows = as_matrix(X, "X", dtype=np.float64)
         return _code_rows(rows, part, "auto", sparsity, *_DEFAULTS["auto"], report)
     settings = core.GraphSettings(sparsity, *_DEFAULTS["auto"])
     with native(report) as context:
-        graph = core.neighbor_graph(context, as_matrix(X, "X"), part.start, neighbors, settings)
-    return _as_csr(graph, len(X), warn=True)
+        graph = core.neighbor_graph(context, core_rows(rows), part.start, neighbors, settings)
+    return _as_csr(graph, rows.shape[0], warn=True)
 
 
 def _code_rows(
-    rows: Floats,
+    rows: Rows,
     part: slice,
     solver: str,
     sparsity: float,
@@ -82,7 +88,9 @@ def _code_rows(
     tol: float,
     report: Report | None,
 ) -> sparse.csr_matrix:
-    size, depth = len(rows), min(rows.shape)
+    if is_sparse(rows):
+        [rows] = without_empty_columns(rows)
+    size, depth = rows.shape[0], min(rows.shape)
     # Four working copies of the rows, and at worst a code of `depth` atoms for each, held twice.
     require_memory(
         (32 + 28) * size * depth,
@@ -90,21 +98,12 @@ def _code_rows(
         'Use fewer features, or PLSRD(mode="approximate").',
     )
     kernel = core.admm_graph if solver == "admm" else core.exact_graph
-    rows, settings = _narrow(rows), core.GraphSettings(sparsity, max_iter, tol)
+    # An error in the inner products shifts the optimality conditions by as much.
+    rows = narrow(rows, error=sparsity * min(tol, 1e-6) / 10)
+    settings = core.GraphSettings(sparsity, max_iter, tol)
     with native(report) as context:
         graph = kernel(context, rows, part.start, part.stop - part.start, settings)
     return _as_csr(graph, size, warn=solver == "auto" or tol > 0)
-
-
-def _narrow(rows: Floats) -> Floats:
-    """Rotate rows into at most m coordinates. Codes depend on inner products only."""
-    if rows.shape[1] <= len(rows):
-        return rows
-    # Equal rows are rotated once, so that they stay exactly equal.
-    as_bytes = (rows + 0.0).view(f"V{rows[0].nbytes}")[:, 0]
-    _, first, copies = np.unique(as_bytes, return_index=True, return_inverse=True)
-    triangle = linalg.qr(rows[first].T, mode="r", overwrite_a=True, check_finite=False)[0]
-    return np.ascontiguousarray(triangle[: len(first)].T[copies])
 
 
 def _as_csr(graph: core.Graph, size: int, *, warn: bool) -> sparse.csr_matrix:

@@ -1,0 +1,21 @@
+// Whole matrices of distances in single precision, and the kernel made from them.
+#pragma once
+
+#include "core/linalg/rows.hpp"
+#include "core/runtime/parallel.hpp"
+
+namespace ambilearn {
+
+enum class Dissimilarity { kSquared, kManhattan, kChiSquare };
+
+// out(i, j) = metric(row i of x, row j of z), whatever the other rows of x are. If x and z are one
+// object, half the work is saved, and `out` is exactly symmetric with a zero diagonal.
+void dissimilarities(Context& context, const Rows& x, const Rows& z, Dissimilarity metric,
+                     MatrixOut<float> out);
+
+// out = exp(max(-gamma * distances, -25)), which may be in place. The floor keeps subnormal
+// numbers, which are slow, out of later products. False if a distance is negative or NaN.
+bool exponential_kernel(Context& context, MatrixIn<float> distances, double gamma,
+                        MatrixOut<float> out);
+
+}  // namespace ambilearn

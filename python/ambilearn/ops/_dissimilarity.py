@@ -1,0 +1,100 @@
+"""Matrices of distances in float32, and the kernels made from them."""
+
+from typing import Any
+
+import numpy as np
+
+from .._utils.memory import require_memory
+from .._utils.types import Floats, MatrixLike, is_sparse
+from ._checks import LARGEST_SINGLE, check_choice, check_number, first_place
+from ._rows import Rows, as_row_pair, core_pair
+from ._runtime import core, native
+
+METRICS = ("squared", "l1", "chi_square")
+
+
+def dissimilarities(
+    X: MatrixLike, Z: MatrixLike | None = None, *, metric: str, out: Floats | None = None
+) -> Floats:
+    """Compute a distance from every row x of X to every row z of Z.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (m, d)
+    Z : array-like or sparse matrix of shape (n, d), default: X
+        Sparse rows are never made dense: a pair then costs the number of entries of z, not d.
+    metric : {"squared", "l1", "chi_square"}
+        The sum over the columns of ``(x - z)^2``, of ``|x - z|``, or of
+        ``(x - z)^2 / (x + z + 1e-12)``. The last needs values that are not negative.
+    out : float32 array of shape (m, n), optional
+
+    Returns
+    -------
+    float32 array of shape (m, n)
+        Equal rows are at distance exactly 0, and no row's values depend on the other rows of X.
+        Without Z half the work is saved, and the matrix is exactly symmetric.
+
+    Examples
+    --------
+    >>> dissimilarities([[0, 1], [3, 3]], metric="l1").tolist()
+    [[0.0, 5.0], [5.0, 0.0]]
+    """
+    check_choice(metric, "metric", METRICS)
+    rows, others = as_row_pair(X, Z)
+    _check_range(rows, "X", metric)
+    if others is not rows:
+        _check_range(others, "Z", metric)
+    out = _output(out, (rows.shape[0], others.shape[0]))
+    chosen = getattr(core.Dissimilarity, metric)
+    with native() as context:
+        core.dissimilarities(context, *core_pair(rows, others), chosen, out)
+    return out
+
+
+def exponential_kernel(D: Floats, gamma: float, *, out: Floats | None = None) -> Floats:
+    """Compute ``exp(max(-gamma D, -25))`` in float32, for a matrix of distances; `out` may be D.
+
+    The floor keeps subnormal numbers, which are slow, out of later products.
+    """
+    distances = np.asarray(D, np.float32)
+    if distances.ndim != 2:
+        raise ValueError(f"D must be a matrix, but has shape {distances.shape}.")
+    gamma = check_number(gamma, "gamma", zero=True)
+    out = _output(out, distances.shape)
+    with native() as context:
+        if not core.exponential_kernel(context, distances, gamma, out):
+            raise ValueError("D must hold distances, but has an entry that is negative or NaN.")
+    return out
+
+
+def _check_range(rows: Rows, name: str, metric: str) -> None:
+    values = rows.data if is_sparse(rows) else rows
+    least, most = values.min(initial=0), values.max(initial=0)
+    if metric == "chi_square" and least < 0:
+        wrong, remedy = values < 0, 'but "chi_square" needs values of at least 0. Use "l1".'
+    elif max(most, -least) > LARGEST_SINGLE:
+        wrong, remedy = (
+            np.abs(values) > LARGEST_SINGLE,
+            "too large for float32. Rescale the column.",
+        )
+    else:
+        return
+    row, column = first_place(rows, wrong)
+    raise ValueError(
+        f"{name} contains {rows[row, column]:g} in row {row}, column {column}, {remedy}"
+    )
+
+
+def _output(out: Any, shape: tuple[int, ...]) -> Floats:
+    if out is None:
+        require_memory(
+            4 * shape[0] * shape[1],
+            f"A {shape[0]:,} x {shape[1]:,} matrix of float32",
+            "Pass the rows in blocks.",
+        )
+        return np.empty(shape, np.float32)
+    fits = isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.float32
+    if not (fits and out.flags.writeable and out.flags.c_contiguous):
+        raise ValueError(f"out must be a writable, C-ordered float32 array of shape {shape}.")
+    checked: Floats = out
+    return checked

@@ -1,0 +1,58 @@
+"""Matrix products on the core's threads, which give one result at any thread count.
+
+NumPy's BLAS has a pool of its own, which goes on spinning against the core's after each call.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._utils.memory import require_memory
+from .._utils.types import Array, Floats
+from ._runtime import core, native
+
+
+def product(A: Array, B: Array, *, transpose: bool = False) -> Floats:
+    """Compute ``A @ B``, or ``A.T @ B``, for a dense matrix A and a matrix or vector B.
+
+    The result is float32 if NumPy's would be, else float64. Values are not checked.
+    """
+    if B.ndim == 1:
+        return product(A, B[:, None], transpose=transpose)[:, 0]
+    left = A.T if transpose else A
+    if left.ndim != 2 or B.ndim != 2 or left.shape[1] != len(B):
+        raise ValueError(f"Matrices of shapes {left.shape} and {B.shape} cannot be multiplied.")
+    out = _zeros(len(left), B.shape[1], np.result_type(A, B))
+    if left.size and B.size:
+        with native() as context:
+            core.add_product(context, *_operand(left, out), *_operand(B, out), out)
+    return out
+
+
+def gram(A: Array) -> Floats:
+    """Compute ``A.T @ A`` for half the work of `product`. It is exactly symmetric."""
+    if A.ndim != 2:
+        raise ValueError(f"A must be a matrix, but has shape {A.shape}.")
+    out = _zeros(A.shape[1], A.shape[1], A.dtype)
+    if A.size:
+        with native() as context:
+            core.add_gram(context, *_operand(A.T, out), out)
+            core.mirror_lower(context, out)
+    return out
+
+
+def _zeros(n_rows: int, n_columns: int, dtype: Any) -> Floats:
+    precision = np.dtype("f4" if dtype == np.float32 else "f8")
+    require_memory(
+        n_rows * n_columns * precision.itemsize,
+        f"A {n_rows:,} x {n_columns:,} product",
+        "Pass the rows in blocks.",
+    )
+    return np.zeros((n_rows, n_columns), precision)
+
+
+def _operand(matrix: Array, out: Floats) -> tuple[Floats, core.Use]:
+    """The matrix or its transpose, whichever is C-ordered without a copy."""
+    if abs(matrix.strides[0]) < abs(matrix.strides[1]):
+        return np.require(matrix.T, out.dtype, ["C", "A"]), core.Use.transposed
+    return np.require(matrix, out.dtype, ["C", "A"]), core.Use.plain

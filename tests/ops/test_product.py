@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_limits
+
+from ambilearn.ops._product import gram, product
+
+LAYOUTS = [np.ascontiguousarray, np.asfortranarray, lambda matrix: matrix[::-1, ::-1]]
+sizes = st.integers(0, 220)
+dtypes = st.sampled_from([np.float32, np.float64, np.bool_])
+
+
+def whole_numbers(shape, dtype):
+    """Their products are exact in any order of summation."""
+    return np.random.default_rng(shape).integers(-3, 4, shape).astype(dtype)
+
+
+@given(sizes, sizes, sizes, dtypes, dtypes, st.permutations(LAYOUTS), st.booleans())
+@example(3100, 2, 3100, np.float32, np.float32, LAYOUTS, False)
+@example(1100, 3, 5, np.float64, np.float32, LAYOUTS, True)
+@example(7, 41_000, 3, np.float32, np.float32, LAYOUTS, True)
+@example(1, 5, 1, np.float64, np.float64, LAYOUTS[::-1], True)
+def test_products_equal_numpy(n_rows, depth, n_columns, left, right, layouts, transpose):
+    A = layouts[0](whole_numbers((n_rows, depth), left))
+    B = layouts[1](whole_numbers((depth, n_columns), right))
+    found = product(A.T if transpose else A, B, transpose=transpose)
+    assert found.dtype == (np.float32 if np.result_type(A, B) == np.float32 else np.float64)
+    assert np.array_equal(found, A.astype(found.dtype) @ B.astype(found.dtype))
+
+
+@given(sizes, sizes, dtypes, st.sampled_from(LAYOUTS))
+@example(9000, 30, np.float32, LAYOUTS[0])
+@example(3, 1100, np.float64, LAYOUTS[1])
+def test_gram_matrices_equal_numpy(depth, width, dtype, layout):
+    A = layout(whole_numbers((depth, width), dtype))
+    assert_array_equal(gram(A), A.T.astype(float) @ A.astype(float))
+
+
+def test_a_vector_gives_a_vector():
+    assert product(np.ones((2, 3)), np.array([1, 2]), transpose=True).tolist() == [3, 3, 3]
+
+
+@pytest.mark.parametrize("shape", [(20_000, 20), (300, 500)])
+def test_one_result_on_any_number_of_threads(shape):
+    A = np.random.default_rng(0).normal(size=shape).astype(np.float32)
+    with threadpool_limits(1):
+        expected = gram(A), product(A, A[:, :7], transpose=True)
+    with threadpool_limits(2):
+        assert_array_equal(gram(A), expected[0])
+        assert_array_equal(product(A, A[:, :7], transpose=True), expected[1])
+
+
+def test_shapes_that_do_not_fit_are_named():
+    with pytest.raises(ValueError, match=r"\(2, 3\) and \(2, 3\)"):
+        product(np.ones((2, 3)), np.ones((2, 3)))
