@@ -54,7 +54,8 @@ def _on_cluster(
     import dask
     from distributed import KilledWorker, as_completed
 
-    address, futures = client.scheduler and client.scheduler.address, []
+    address = getattr(client.scheduler, "address", "its address")
+    futures: list[Any] = []
     try:
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
             # Scattered data dies with the worker that holds it. The result of a task stays known

@@ -215,9 +215,9 @@ def _show(
         for table in [*result.tables().values(), *more]:
             _output.show_table(table.attrs["caption"], table, table.to_numpy(), table.attrs["bold"])
         cases = result.scores.groupby(["method", "dataset", "setting"], sort=False)
-        for (method, name, setting), folds in cases if "per_class" in scoring else ():
+        for (method, dataset, setting), folds in cases if "per_class" in scoring else ():
             classes = _scores.split_classes(folds.dropna(axis=1, how="all"))[1]
-            _scores.show_classes(classes, f"{method} on {name} {setting}".strip())
+            _scores.show_classes(classes, f"{method} on {dataset} {setting}".strip())
         return
     frames = {
         "summary": result.summary,

@@ -14,7 +14,8 @@ def read(path: Path, options: dict[str, Any], task: str | None = None, **more: A
     if is_model_file(path):
         raise ValueError(f"{path} is a model file, not data. 'ambilearn info' describes it.")
     given = {name: value for name, value in options.items() if value is not None}
-    return load(path, **{"task": task} | given, **more)
+    given.setdefault("task", task)
+    return load(path, **given, **more)
 
 
 def is_model_file(path: Path) -> bool:

@@ -177,7 +177,8 @@ def fit_all_rows(
             f"{name} takes no groups, so --group only keeps {group!r} out of the features.",
             stacklevel=1,
         )
-    model, X, Y = method, data.feature_frame if table else data.X, data.label_frame
+    model, X = method, data.feature_frame if table else data.X
+    Y: Any = data.label_frame
     if isinstance(X[0] if isinstance(X, list) else X, pd.DataFrame):
         model = Pipeline([("table", TableEncoder()), ("method", method)])
         X = model[0].fit_transform(X)

@@ -163,7 +163,8 @@ def _check_request(
 def _check_kinds(models: dict[str, Any], cases: list[Case], measure: str | None) -> None:
     declared = [model for model in models.values() if task_of(model)]
     kinds = {predicts_sets(model, case.problem.labels) for model in declared for case in cases}
-    if len(kinds) > 1 and not (measure in MEASURES and MEASURES[measure].label_sets is None):
+    shared = [name for name, one in MEASURES.items() if one.label_sets is None]
+    if len(kinds) > 1 and measure not in shared:
         raise ValueError(
             "Single-label and multi-label methods have different measures. Run them apart, or "
             "choose one that both have, such as f1_macro."

@@ -114,7 +114,8 @@ def _counts(truth: Array, predicted: Array) -> tuple[Array, Array, Array]:
 
 
 def _ratio(above: Array, below: Array) -> Floats:
-    return np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0)
+    ratios: Floats = np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0)
+    return ratios
 
 
 def _areas(truth: Array, scores: Array) -> Floats:

@@ -36,7 +36,9 @@ def text_table(
 
 def _cells(table: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list[list[str]]:
     """The header and the rows, escaped, with the bold cells put into the format `bold`."""
-    cells = [[escape(" ".join(cell.split())) for cell in row] for row in [table, *table.to_numpy()]]
+    cells = [
+        [escape(" ".join(str(cell).split())) for cell in row] for row in [table, *table.to_numpy()]
+    ]
     for row, column in table.attrs["bold"]:
         cells[row + 1][column] = bold.format(cells[row + 1][column])
     return cells
