@@ -6,8 +6,9 @@ from sklearn.datasets import load_digits
 from ambilearn import datasets
 from ambilearn._blocks import mode as _mode
 from ambilearn._blocks.neighbors import NeighborIndex
+from ambilearn.multilabel import MLKNN, SLRM
 from ambilearn.ops._neighbors import nearest_neighbors
-from ambilearn.partial import PLSRD
+from ambilearn.partial import IPAL, LALO, PLAGGD, PLKNN, PLSRD
 
 DIGITS, TRUTH = load_digits(return_X_y=True)
 CANDIDATES = np.asarray(datasets.make_candidates(TRUTH, p=0.7, r=3, random_state=0), bool)
@@ -56,3 +57,26 @@ def test_the_approximate_mode_is_nearly_as_accurate():
     )
     assert len(rough.model_.centers) == 600
     assert rough.score(DIGITS[test], TRUTH[test]) >= exact.score(DIGITS[test], TRUTH[test]) - 0.01
+
+
+def test_an_answer_never_depends_on_its_batch():
+    random = np.random.default_rng(0)
+    X, new = random.normal(size=(3000, 30)), random.normal(size=(8200, 30))
+    model = PLKNN(mode="approximate").fit(X, random.integers(3, size=len(X)))
+    scores = model.decision_function(new)
+    exact = PLKNN(mode="exact").fit(X, model.transduction_).decision_function(new[:50])
+    assert not np.array_equal(scores[:50], exact)
+    for part in slice(0, 1), slice(5000, 5100):
+        assert_array_equal(model.decision_function(new[part]), scores[part])
+
+
+@pytest.mark.parametrize("kind", [PLKNN, IPAL, PLSRD, PLAGGD, LALO, MLKNN, SLRM])
+def test_every_family_learns_through_the_index(kind):
+    train, test = slice(0, 1400), slice(1400, None)
+    sets = kind.task.label_sets
+    settings = {"n_landmarks": 300} if hasattr(kind, "n_landmarks") else {}
+    assert NeighborIndex.fit(DIGITS[train], 32, "approximate").cells is not None
+    model = kind(mode="approximate", **settings).fit(
+        DIGITS[train], (TRUTH if sets else CANDIDATES)[train]
+    )
+    assert (model.decision_function(DIGITS[test]).argmax(axis=1) == TRUTH[test]).mean() > 0.85

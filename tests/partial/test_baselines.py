@@ -9,6 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
+from sklearn.tree import ExtraTreeClassifier
 
 from ambilearn import datasets, partial
 from ambilearn.partial import CLAPLL, IPAL, LSBCMM, PLECOC, PLKNN, _plecoc
@@ -168,3 +169,15 @@ def test_clapll_disambiguates_as_well_as_the_paper_and_ipal(name, paper, data_fo
         for model in (CLAPLL(), IPAL())
     )
     assert ours >= max(paper, plain)
+
+
+def test_plecoc_seeds_its_learner():
+    X, y = load_digits(n_class=4, return_X_y=True)
+    first, second = (PLECOC(estimator=ExtraTreeClassifier()).fit(X[:99], y[:99]) for _ in range(2))
+    np.testing.assert_array_equal(first.decision_function(X), second.decision_function(X))
+
+
+def test_plecoc_judges_a_rare_class_by_every_split():
+    X, y = load_digits(return_X_y=True)
+    y = np.append(y[:99] % 5, 5)  # one row, which a split either gets right or not
+    assert PLECOC(C=0.01).fit(X[:100], y).code_weights_.min() > 0

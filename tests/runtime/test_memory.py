@@ -30,6 +30,12 @@ def write(root, files):
             "sys/fs/cgroup/pod/memory.current": 6 * GB // 10,
             "sys/fs/cgroup/pod/memory.stat": f"anon 1\ninactive_file {GB // 10}",
         },
+        {  # a page cache that fills the container
+            "proc/self/cgroup": "0::/",
+            "sys/fs/cgroup/memory.max": GB,
+            "sys/fs/cgroup/memory.current": GB,
+            "sys/fs/cgroup/memory.stat": f"active_file {2 * GB // 5}\ninactive_file {GB // 10}",
+        },
         {  # cgroup v1 inside a container, where the host's path is not mounted
             "proc/self/cgroup": "5:cpu:/docker/a1\n4:memory:/docker/a1",
             "sys/fs/cgroup/memory/memory.limit_in_bytes": GB,
@@ -62,6 +68,34 @@ PLSRD().fit(np.arange(20_000.0)[:, None], np.arange(20_000) % 2)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "MemoryError: The exact kernel matrix of 20,000 rows needs 3.20 GB" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+@pytest.mark.parametrize(
+    ("job", "shape"),
+    [
+        ("partial.SURE(max_iter=1).fit(X, Y)", (4000, 5)),
+        ("multilabel.EMC(100, max_iter=3, tol=9).fit(X, Y)", (40_000, 400)),
+        ("ops.nearest_neighbors(X, X[:500], n_neighbors=200)", (40_000, 5)),
+    ],
+)
+def test_an_estimate_is_near_the_measured_peak(job, shape):
+    program = f"""
+import numpy as np
+from ambilearn import multilabel, ops, partial
+from ambilearn._utils import memory
+class Asked(float):  # stands in for the free memory, and notes what it is compared with
+    def __lt__(self, n_bytes): return asked.append(n_bytes)
+asked, memory.available_memory = [], lambda: Asked(1e12)
+status = lambda name: 1024 * memory._read_field(memory.Path("/proc/self/status"), name, default=0)
+X = np.random.default_rng(0).normal(size={shape})
+Y = np.column_stack([X[:, 0] > 0, X[:, 0] < 0.5])
+before = status("VmRSS:")
+{job}
+print((status("VmHWM:") - before) / max(asked))
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert 0.5 < float(result.stdout) < 1.3, result.stderr
 
 
 @pytest.mark.skipif(not os.environ.get("AMBILEARN_HUGE"), reason="needs 9 GB: set AMBILEARN_HUGE=1")

@@ -52,6 +52,51 @@ for call in (
     assert run(program, OMP_NUM_THREADS=threads).stdout == "stopped 250000.0\n" * 5
 
 
+def test_ctrl_c_stops_long_calls_into_other_libraries():
+    # Each fit is interrupted once it is inside its long call, which must then still be running.
+    program = """
+import os, signal, threading, time, numpy as np
+from ambilearn import multilabel, partial
+signal.signal(signal.SIGINT, signal.default_int_handler)
+random = np.random.default_rng(0)
+for model, X, Y in [
+    (partial.PLECOC(), random.normal(size=(30_000, 20)), random.integers(2, size=30_000)),
+    (multilabel.FaIE(), random.normal(size=(2500, 2500)), random.integers(2, size=(2500, 3))),
+]:
+    known, calls = set(threading.enumerate()), []
+    def interrupt():
+        while not calls:
+            time.sleep(0.05)
+            calls.extend(set(threading.enumerate()) - known - {threading.current_thread()})
+        os.kill(os.getpid(), signal.SIGINT)
+    threading.Thread(target=interrupt).start()
+    try:
+        model.fit(X, Y)
+    except KeyboardInterrupt:
+        print(calls[0].is_alive(), flush=True)
+"""
+    result = run(program)
+    assert (result.stdout, result.returncode) == ("True\nTrue\n", 0), result.stderr
+
+
+def test_blas_threads_change_scores_by_rounding_only():
+    program = """
+import numpy as np
+from threadpoolctl import threadpool_limits
+from ambilearn.multilabel import EMC, InsDif
+random = np.random.default_rng(0)
+y = random.integers(4, size=400)
+X = 0.7 * random.normal(size=(4, 12))[y] + random.normal(size=(400, 12))
+for kind in EMC, InsDif:
+    scores = []
+    for threads in 1, 2:
+        with threadpool_limits(threads):
+            scores.append(kind().fit(X, np.eye(4)[y]).decision_function(X))
+    print(np.abs(scores[0] - scores[1]).max() < 1e-4)
+"""
+    assert run(program, OPENBLAS_NUM_THREADS="2", OMP_NUM_THREADS="2").stdout == "True\nTrue\n"
+
+
 def test_progress_is_reported_and_its_exception_ends_the_kernel():
     def report(share):
         if share > 0:
@@ -66,13 +111,22 @@ def test_progress_is_reported_and_its_exception_ends_the_kernel():
 def test_a_forked_child_can_fit_after_its_parent_used_threads():
     program = """
 import os, signal, numpy as np
-from ambilearn.partial import PLSRD
-X = np.random.default_rng(0).normal(size=(300, 5))
-fit = lambda: PLSRD().fit(X, X[:, 0] > 0).decision_function(X)
+import ambilearn
+from ambilearn import _registry
+X = np.random.default_rng(0).normal(size=(1200, 5))
+def fit():
+    models = [(kind(), 150) for kind in _registry.methods().values()]
+    models.append((ambilearn.partial.PLKNN(mode="approximate"), 1200))
+    scores = []
+    for model, size in models:
+        samples = X[: 8 * size].reshape(size, 8, 5) if model.task.bags else X[:size]
+        scores.append(model.fit(samples, X[:size, 0] > 0).decision_function(samples).ravel())
+    assert model.model_.search.cells is not None
+    return np.concatenate(scores)
 expected = fit()
 if os.fork() == 0:
     signal.alarm(200)
-    os._exit(0 if np.array_equal(fit(), expected) else 1)
+    os._exit(0 if np.allclose(fit(), expected, atol=1e-4) else 1)
 print(os.wait()[1])
 """
     assert run(program, OMP_NUM_THREADS="2").stdout == "0\n"

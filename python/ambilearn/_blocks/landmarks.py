@@ -12,6 +12,7 @@ from .._utils.types import Floats
 from ..ops._gaussian import gaussian_kernel
 from ..ops._kernel_ridge import KernelModel
 from ..ops._runtime import serial_blas
+from .linear import eigenpairs
 
 # The noise of the kernel's values at the landmarks.
 _JITTER = 1e-6
@@ -20,7 +21,7 @@ _JITTER = 1e-6
 def whiten(kernel: Floats) -> Floats:
     """Return W with ``W' kernel W = I``, without the directions that are lost in rounding."""
     with serial_blas:
-        spectrum, axes = np.linalg.eigh(kernel)
+        spectrum, axes = eigenpairs(kernel)
     kept = spectrum > 1e-7 * spectrum[-1]
     whitening: Floats = axes[:, kept] / np.sqrt(spectrum[kept] + _JITTER)
     return whitening

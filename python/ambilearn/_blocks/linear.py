@@ -8,6 +8,7 @@ from scipy import special
 
 from .._utils.memory import require_memory
 from .._utils.state import State
+from .._utils.threads import interruptible
 from .._utils.types import Floats
 from .rows import row_blocks
 
@@ -45,13 +46,18 @@ def cross_product(left: Floats, right: Floats | None = None) -> Floats:
     return total
 
 
+def eigenpairs(matrix: Floats) -> tuple[Floats, Floats]:
+    """Return a symmetric matrix's eigenvalues, least first, and its eigenvectors as columns."""
+    return interruptible(np.linalg.eigh, matrix) if len(matrix) > 500 else np.linalg.eigh(matrix)
+
+
 def principal_axes(matrix: Floats) -> tuple[Floats, Floats]:
     """Return the squared singular values, largest first, and the right singular vectors.
 
     Directions lost in rounding are left out, so a matrix of zeros has none.
     """
     wide = matrix.shape[1] > len(matrix)
-    squares, axes = np.linalg.eigh(cross_product(matrix.T if wide else matrix))
+    squares, axes = eigenpairs(cross_product(matrix.T if wide else matrix))
     kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1]
     squares, axes = squares[kept], axes[:, kept]
     return squares, cross_product(matrix, axes / np.sqrt(squares)) if wide else axes

@@ -29,7 +29,7 @@ def choose_medoids(
     if mode == "approximate":
         bags = bags.take(draw(len(bags), EXACT_BAG_LIMIT, random))
     require_memory(
-        bags.instances.itemsize * len(bags) ** 2,
+        bags.instances.dtype.itemsize * len(bags) ** 2,
         f"Clustering {len(bags):,} bags",
         'Set mode="approximate".',
     )

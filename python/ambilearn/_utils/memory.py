@@ -9,14 +9,14 @@ from pathlib import Path
 # Smaller requests are not worth the reading of several files.
 _ALWAYS_FITS = 32 * 2**20
 
-# Mount point, limit, usage and the reclaimable part of the usage, by the controller's name.
+# Mount point, limit, usage and the page cache, which can be reclaimed, by the controller's name.
 _CGROUP_FILES = {
-    "": ("sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"),
+    "": ("sys/fs/cgroup", "memory.max", "memory.current", "{}active_file"),
     "memory": (
         "sys/fs/cgroup/memory",
         "memory.limit_in_bytes",
         "memory.usage_in_bytes",
-        "total_inactive_file",
+        "total_{}active_file",
     ),
 }
 
@@ -58,7 +58,8 @@ def _container_room(root: Path) -> Iterator[int]:
         for folder in (root / mount / level for level in (own, *own.parents)):
             with suppress(OSError, ValueError):  # not mounted, or the limit is "max"
                 room = int((folder / limit).read_text()) - int((folder / usage).read_text())
-                yield room + _read_field(folder / "memory.stat", reclaimable, default=0)
+                caches = (reclaimable.format(prefix) for prefix in ("", "in"))
+                yield room + sum(_read_field(folder / "memory.stat", c, default=0) for c in caches)
 
 
 def _read_field(path: Path, name: str, *, default: int) -> int:

@@ -24,7 +24,7 @@ class BagInput(Model):
 
     def _read_samples(self, X: BagsLike, *, fitting: bool) -> Bags:
         X = list(X) if isinstance(X, Iterator) else X
-        bags = as_bags(X, "X")
+        bags = as_bags(X, "X", keep_sparse=True)
         width = bags.instances.shape[1]
         if not fitting and width != self.n_features_in_:
             raise ValueError(

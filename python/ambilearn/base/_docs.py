@@ -15,7 +15,8 @@ _ENTRIES = {
     "scaling": """\
 scaling : {"auto", "standard", "minmax", "unit", "sphere", None}, default="auto"
     z-scores; the range 0 to 1; rows of length 1; z-scores and a constant 3 in rows of length 1;
-    or none. For ordinary numbers "auto" is $auto.""",
+    or none. "auto" is $auto for ordinary numbers. It also copes with text, categories
+    and codes such as -9999.""",
     "mode": """\
 mode : {"auto", "exact", "approximate"}, default="auto"
     "approximate" is nearly linear in the rows: it looks for neighbours in nearby clusters only,
@@ -58,6 +59,8 @@ built-in methods if `__init__` has them. These class attributes are optional:
 
 auto_scaling : {"standard", "minmax", "unit", "sphere", None}
     What ``scaling="auto"`` does to ordinary numbers.
+accepts_sparse : bool
+    Then X is a CSR array where the input is sparse and its scaling keeps the zeros.
 parameter_rules : dict
     For a parameter's name, a function of ``(value, name)`` that raises ValueError.""",
 }

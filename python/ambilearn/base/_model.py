@@ -1,7 +1,7 @@
 """The frame of every estimator: check, read and scale, fit, and score block by block."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._blocks.rows import row_blocks
+from .._blocks.rows import is_mostly_zero, row_blocks
 from .._blocks.scaling import Scaler, fit_scaler
 from .._utils.memory import require_memory
 from .._utils.progress import Report, progress_bar
@@ -56,6 +56,9 @@ class Model(BaseEstimator):
 
     auto_scaling: ClassVar[str | None] = "standard"
     parameter_rules: ClassVar[dict[str, Rule]] = {}
+    accepts_sparse: ClassVar[bool] = False
+    # Then sparse rows need not be centred, which would fill them.
+    _distances_only: ClassVar[bool] = False
 
     scaler_: Scaler
 
@@ -98,7 +101,16 @@ class Model(BaseEstimator):
         return int(samples.shape[0])
 
     def _fit_scaler(self, rows: Any) -> Scaler:
-        return fit_scaler(rows, getattr(self, "scaling", "auto"), auto=self.auto_scaling)
+        scaling, keep_sparse = getattr(self, "scaling", "auto"), self._keeps_sparse(rows)
+        scaler = fit_scaler(
+            rows, scaling, auto=self.auto_scaling, keep_sparse=keep_sparse, warn=True
+        )
+        if keep_sparse and self._distances_only and not (scaler.sparse or scaler.unit_rows):
+            return replace(scaler, offset=np.zeros(rows.shape[1]), sparse=True)
+        return scaler
+
+    def _keeps_sparse(self, rows: Any) -> bool:
+        return self.accepts_sparse and is_sparse(rows) and is_mostly_zero(rows)
 
     def _scale(self, samples: Any) -> Any:
         return self.scaler_.transform(samples)

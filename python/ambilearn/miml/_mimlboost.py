@@ -73,6 +73,8 @@ class MIMLBoost(InstanceModel):
     array([[0, 1]])
     """
 
+    accepts_sparse = _distances_only = True
+
     _: KW_ONLY
     max_iter: int = 25
     C: float = 1.0

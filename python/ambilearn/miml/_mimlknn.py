@@ -70,6 +70,7 @@ class MIMLKNN(BagModel):
     array([[0, 1]])
     """
 
+    accepts_sparse = _distances_only = True
     parameter_rules: ClassVar = {"n_citers": count_or_zero, "distance": one_of(*KINDS)}
 
     _: KW_ONLY

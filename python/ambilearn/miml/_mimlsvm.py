@@ -12,6 +12,7 @@ from .._blocks.medoids import choose_medoids
 from .._blocks.rows import draw
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
+from .._utils.threads import interruptible
 from .._utils.types import Floats, Seed
 from ..base._bags import BagModel
 from ..base._model import with_parameters
@@ -70,6 +71,7 @@ class MIMLSVM(BagModel):
     array([[0, 1]])
     """
 
+    accepts_sparse = _distances_only = True
     parameter_rules: ClassVar = {"distance": one_of(*KINDS)}
 
     _: KW_ONLY
@@ -107,7 +109,9 @@ class MIMLSVM(BagModel):
         kernel = gaussian_kernel(rows.astype(np.float64, copy=False), gamma=gamma)
         weights, bias = np.zeros(signs.shape), np.zeros(signs.shape[1])
         for label, targets in enumerate(signs.T):
-            svm = SVC(C=self.C, kernel="precomputed", random_state=0).fit(kernel, targets)
+            svm = interruptible(
+                SVC(C=self.C, kernel="precomputed", random_state=0).fit, kernel, targets
+            )
             weights[svm.support_, label], bias[label] = svm.dual_coef_[0], svm.intercept_[0]
             report(0.3 + 0.7 * (label + 1) / len(bias))
         return support_model(rows, gamma, weights, bias)

@@ -4,11 +4,10 @@ from dataclasses import KW_ONLY
 from typing import ClassVar
 
 import numpy as np
-from scipy.linalg import eigh
 
 from .._blocks.calibration import best_threshold
 from .._blocks.label_counts import constant_scores, varying_labels
-from .._blocks.linear import LinearModel, center_columns, cross_product, principal_axes
+from .._blocks.linear import LinearModel, center_columns, cross_product, eigenpairs, principal_axes
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats
@@ -90,7 +89,7 @@ class FaIE(MultiLabelModel):
         mixed = stretch[:, None] * covariance
         gram = np.block([[label_gram, mixed.T], [mixed, np.diag(squares * stretch**2)]])
         length = max(n_labels // 4, 32) if self.n_components == "auto" else int(self.n_components)
-        values, vectors = (part[..., -length:] for part in eigh(gram, driver="evd"))
+        values, vectors = (part[..., -length:] for part in eigenpairs(gram))
         # The regression onto C times the decoder C'Y, both read from the singular vectors.
         encoder = axes @ (stretch[:, None] * vectors[n_labels:]) / self.feature_weight
         weights = (encoder * values) @ vectors[:n_labels].T

@@ -66,6 +66,8 @@ class InsDif(MultiLabelModel):
     array([[0, 1]])
     """
 
+    accepts_sparse = _distances_only = True
+
     estimator: Any = None
     _: KW_ONLY
     cluster_ratio: float = 0.2
@@ -74,6 +76,9 @@ class InsDif(MultiLabelModel):
     scaling: str | None = "auto"
     random_state: Seed = 0
     verbose: bool = False
+
+    def _keeps_sparse(self, rows: Any) -> bool:
+        return self.estimator is None and super()._keeps_sparse(rows)
 
     def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
         random = check_random_state(self.random_state)

@@ -65,6 +65,7 @@ class MLKNN(MultiLabelModel):
     [[1, 0], [0, 1]]
     """
 
+    accepts_sparse = _distances_only = True
     auto_scaling = "minmax"
     parameter_rules: ClassVar = {"mode": one_of("exact", "approximate"), "smoothing": positive}
 

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from .._blocks.calibration import best_threshold
 from .._blocks.graphs import as_graph
 from .._blocks.label_counts import centered_labels, constant_scores, label_rates, varying_labels
-from .._blocks.linear import LinearModel, cross_product, principal_axes
+from .._blocks.linear import LinearModel, cross_product, eigenpairs, principal_axes
 from .._blocks.neighbors import NeighborIndex
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
@@ -99,7 +99,7 @@ class SLRM(MultiLabelModel):
         span = principal_axes(rows)[1]
         inputs = rows @ span.astype(rows.dtype)
         quadratic = cross_product(inputs[labelled]) + cross_product(inputs, graph @ inputs)
-        curvatures, turn = np.linalg.eigh(quadratic)
+        curvatures, turn = eigenpairs(quadratic)
         inputs = inputs[labelled] @ turn.astype(rows.dtype)
         mapping = self._solve(inputs, labels, curvatures.clip(0), stage(report, 0.5, 1))
 

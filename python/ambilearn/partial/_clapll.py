@@ -74,6 +74,7 @@ class CLAPLL(PartialLabelModel):
     ['dog']
     """
 
+    accepts_sparse = True
     auto_scaling = "sphere"
     parameter_rules: ClassVar = {
         "method": one_of("ipal", "knn", "lalo"),

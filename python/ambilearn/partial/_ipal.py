@@ -75,6 +75,7 @@ class IPAL(PartialLabelModel):
     ['dog']
     """
 
+    accepts_sparse = True
     auto_scaling = "sphere"
     parameter_rules: ClassVar = {"propagation": share}
 

@@ -71,6 +71,8 @@ class LALO(AlternatingModel):
     ['dog']
     """
 
+    accepts_sparse = _distances_only = True
+
     _: KW_ONLY
     n_neighbors: int = 10
     ridge: float = 0.05

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms
 
 from .._blocks.graphs import as_graph, sum_to_one
 from .._blocks.neighbors import NeighborIndex
@@ -57,13 +57,9 @@ class NeighborReconstruction(State):
         """Return minus the length of what each class leaves unexplained."""
         indices = self.search.find(X).indices
         weights = neighbor_weights(X, self.search.rows, indices)
-        lengths = np.linalg.norm(X.astype(np.float64), axis=1, keepdims=True)
-        scores = np.tile(-lengths, self.n_classes)
-        row_size = indices.shape[1] * (X.shape[1] + indices.shape[1])
-        for block in gen_batches(len(X), max(1, 2**18 // row_size)):
-            labels = self.labels[indices[block]]
-            # Entry (i, j, l) is the weight of row i's neighbour l if it has neighbour j's class.
-            class_weights = (labels[:, :, None] == labels[:, None, :]) * weights[block, None, :]
-            errors = class_weights @ self.search.rows[indices[block]] - X[block, None, :]
-            np.put_along_axis(scores[block], labels, -np.linalg.norm(errors, axis=2), axis=1)
+        X, labels = X.astype(np.float64), self.labels[indices]
+        scores = np.tile(-row_norms(X)[:, None], self.n_classes)
+        for label in labels.T:  # the class of each row's first neighbour, then of its second, ...
+            own = as_graph(indices, weights * (labels == label[:, None]), len(self.labels))
+            scores[np.arange(len(label)), label] = -row_norms(own @ self.search.rows - X)
         return scores

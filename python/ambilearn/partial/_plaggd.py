@@ -4,13 +4,16 @@ from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
 from .._blocks.confidences import uniform_confidences
 from .._blocks.graphs import as_graph
 from .._blocks.neighbors import NeighborIndex
+from .._blocks.rows import as_csr
 from .._blocks.scaling import unit_rows
 from .._utils.progress import Report, stage
-from .._utils.types import Floats, Mask, Seed
+from .._utils.types import Floats, Mask, Seed, is_sparse
 from ..base._model import with_parameters
 from ..base._rules import positive
 from ..ops._neighbor_weights import neighbor_weights
@@ -75,6 +78,7 @@ class PLAGGD(AlternatingModel):
     ['dog']
     """
 
+    accepts_sparse = True
     auto_scaling = "sphere"
     parameter_rules: ClassVar = {"feature_weight": positive}
 
@@ -94,26 +98,30 @@ class PLAGGD(AlternatingModel):
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, len(Y))
-        # A row of W rebuilds features and confidences at once, so they stand side by side.
-        joint = np.zeros((len(X), X.shape[1] + Y.shape[1]))
-        features, labels = joint[:, : X.shape[1]], joint[:, X.shape[1] :]
-        unit_rows(X, out=features)
+        features = unit_rows(X.astype(np.float64))
         index = NeighborIndex.fit(features, self.n_neighbors, self.mode_, self.random_state)
         indices = index.find().indices
 
-        def adapt_graph() -> GraphSmoother:
-            self.graph_ = as_graph(indices, neighbor_weights(joint, None, indices, sum_to_one=True))
+        def beside_features(P: Floats) -> Any:
+            """A row of W rebuilds features and confidences at once, so they stand side by side."""
+            labels = np.sqrt(self.graph_weight / self.feature_weight) * P
+            return (
+                as_csr(sparse.hstack([features, as_csr(labels)]))
+                if is_sparse(X)
+                else np.hstack([features, labels])
+            )
+
+        def adapt_graph(P: Floats) -> GraphSmoother:
+            weights = neighbor_weights(beside_features(P), None, indices, sum_to_one=True)
+            self.graph_ = as_graph(indices, weights)
             return GraphSmoother(self.graph_, Y)
 
         def update(outputs: Floats, P: Floats) -> Floats:
-            np.multiply(P, np.sqrt(self.graph_weight / self.feature_weight), out=labels)
-            return adapt_graph().solve(outputs, self.graph_weight, start=P)
+            return adapt_graph(P).solve(outputs, self.graph_weight, start=P)
 
         def penalty(P: Floats) -> float:
-            np.multiply(P, np.sqrt(self.graph_weight / self.feature_weight), out=labels)
-            errors = self.graph_ @ joint
-            errors -= joint
-            return self.feature_weight * float(np.einsum("ij,ij->", errors, errors))
+            joint = beside_features(P)
+            return self.feature_weight * float(row_norms(self.graph_ @ joint - joint, True).sum())
 
-        start = adapt_graph().solve(uniform_confidences(Y), START_GRAPH_WEIGHT)
+        start = adapt_graph(np.zeros(Y.shape)).solve(uniform_confidences(Y), START_GRAPH_WEIGHT)
         return self._alternate(X, Y, start, update, penalty, stage(report, 0.3, 1))

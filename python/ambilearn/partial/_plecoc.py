@@ -7,14 +7,17 @@ from typing import Any, ClassVar
 import numpy as np
 from joblib import delayed
 from scipy.special import logsumexp, softmax
-from sklearn.base import clone
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
 from .._blocks import outside
 from .._blocks.graphs import sum_to_one
+from .._blocks.rows import dense_rows
+from .._blocks.scaling.columns import mean_and_deviation
 from .._utils.parallel import run_tasks
 from .._utils.progress import Report
+from .._utils.seeding import draw_seed, seeded
+from .._utils.threads import interruptible
 from .._utils.types import Array, Floats, Indices, Mask, Seed
 from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
@@ -33,8 +36,8 @@ class PLECOC(PartialLabelModel):
     """Partial-label learning by error-correcting output codes.
 
     Each column l of a code M splits the classes into +1 and -1. A binary learner h_l is trained on
-    the rows whose candidates all lie on one side. H_cl is the share of the rows with candidate c
-    that h_l puts on c's side, scaled to sum 1 over l. The predicted class minimises::
+    the rows whose candidates all lie on one side. H_cl counts the rows with candidate c that h_l
+    puts on c's side, plus one, scaled to sum 1 over l. The predicted class minimises::
 
         sum_l H_cl exp(-M_cl h_l(x))
 
@@ -56,7 +59,7 @@ class PLECOC(PartialLabelModel):
     n_jobs : int, default=None
         joblib tasks that share the binary learners.
     random_state : int, RandomState or None, default=0
-        Draws the code.
+        Draws the code, and seeds `estimator` if it has no seed of its own.
     $verbose
 
     Attributes
@@ -68,8 +71,8 @@ class PLECOC(PartialLabelModel):
     Notes
     -----
     Source: Zhang, Yu and Tang, "Disambiguation-free partial label learning", 2017. Departures: if
-    too few splits reach `min_share`, the fullest others are used; and the training rows are
-    disambiguated by the final model, which the paper does not do. See docs/partial.md.
+    too few splits reach `min_share`, the fullest others are used; H counts one more row; and the
+    final model disambiguates the training rows, which the paper does not do. See docs/partial.md.
 
     Examples
     --------
@@ -82,6 +85,7 @@ class PLECOC(PartialLabelModel):
     ['dog']
     """
 
+    accepts_sparse = _distances_only = True
     parameter_rules: ClassVar = {"n_codes": also(None, count), "min_share": share}
 
     _: KW_ONLY
@@ -95,16 +99,20 @@ class PLECOC(PartialLabelModel):
     random_state: Seed = 0
     verbose: bool = False
 
+    def _keeps_sparse(self, rows: Any) -> bool:
+        return self.estimator is None and super()._keeps_sparse(rows)
+
     def _fit(self, X: Floats, Y: Mask, report: Report) -> Floats:
         self.code_ = draw_code(Y, self.n_codes, self.min_share, self.random_state)
         sides = _sides(Y, self.code_)
-        width = self.bandwidth * np.sqrt(X.var(axis=0, dtype=np.float64).sum() or 1.0)
+        width = self.bandwidth * (np.linalg.norm(mean_and_deviation(X)[1]) or 1.0)
         gamma = float(np.clip(width, 1e-150, 1e150) ** -2)
+        seed = draw_seed(self.random_state) // 2
         tasks = (
             delayed(_fit_svm)(X, side, self.C, gamma)
             if self.estimator is None
-            else delayed(_fit_learner)(X, side, self.estimator)
-            for side in sides.T
+            else delayed(_fit_learner)(X, side, seeded(self.estimator, seed + column))
+            for column, side in enumerate(sides.T)
         )
         learners = []
         for learner in run_tasks(tasks, shared=[X], n_jobs=self.n_jobs, prefer="threads"):
@@ -117,14 +125,15 @@ class PLECOC(PartialLabelModel):
         margins = self._margins(X)
         positives = Y.T @ (margins > 0).astype(np.float64)
         negatives = Y.sum(axis=0)[:, None] - positives
-        self.code_weights_ = sum_to_one(np.where(self.code_ > 0, positives, negatives))
+        # Without the 1, a rare class would be judged by the few splits that happen to suit it.
+        self.code_weights_ = sum_to_one(1 + np.where(self.code_ > 0, positives, negatives))
         self.class_shares_ = Y.mean(axis=0)
         confidences: Floats = softmax(np.where(Y, self._decode(margins), -np.inf), axis=1)
         return confidences
 
     def _margins(self, X: Floats) -> Floats:
         if not self.code_.size:
-            return np.empty((len(X), 0))
+            return np.empty((X.shape[0], 0))
         if isinstance(self.model_, KernelModel):
             return self.model_.predict(X)
         return np.column_stack([outside.margins(learner, X) for learner in self.model_])
@@ -178,10 +187,12 @@ def _fit_svm(X: Floats, side: Array, C: float, gamma: float) -> tuple[Indices, F
     """Return the rows that are support vectors, their weights, and the bias."""
     used = np.flatnonzero(side)
     if len(used) <= _KERNEL_ROWS:
-        svm = SVC(C=C, kernel="precomputed").fit(gaussian_kernel(X[used], gamma=gamma), side[used])
+        svm = interruptible(
+            SVC(C=C, kernel="precomputed").fit, gaussian_kernel(X[used], gamma=gamma), side[used]
+        )
     else:
-        svm = SVC(C=C, gamma=gamma).fit(X[used], side[used])
-    return used[svm.support_], svm.dual_coef_[0], svm.intercept_[0]
+        svm = interruptible(SVC(C=C, gamma=gamma).fit, X[used], side[used])
+    return used[svm.support_], dense_rows(svm.dual_coef_)[0], svm.intercept_[0]
 
 
 def _join_svms(X: Floats, svms: list[tuple[Indices, Floats, float]], gamma: float) -> KernelModel:
@@ -195,4 +206,4 @@ def _join_svms(X: Floats, svms: list[tuple[Indices, Floats, float]], gamma: floa
 def _fit_learner(X: Floats, side: Array, estimator: Any) -> Any:
     if not (hasattr(estimator, "decision_function") or hasattr(estimator, "predict_proba")):
         raise ValueError("estimator must be a classifier with decision_function or predict_proba.")
-    return clone(estimator).fit(X[side != 0], side[side != 0])
+    return estimator.fit(X[side != 0], side[side != 0])

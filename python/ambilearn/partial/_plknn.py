@@ -50,6 +50,8 @@ class PLKNN(PartialLabelModel):
     ['dog']
     """
 
+    accepts_sparse = _distances_only = True
+
     _: KW_ONLY
     n_neighbors: int = 10
     scaling: str | None = "auto"

@@ -62,6 +62,7 @@ class SURE(AlternatingModel):
     ['dog']
     """
 
+    accepts_sparse = _distances_only = True
     parameter_rules: ClassVar = {"sharpness": non_negative}
 
     _: KW_ONLY

@@ -5,6 +5,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.svm import SVC
 
 from ..._blocks.rows import draw
+from ..._utils.threads import interruptible, one_openmp_thread
 from ..._utils.types import Floats
 from ...ops._bags import Bags
 
@@ -22,7 +23,9 @@ def find_concepts(bags: Bags, n_concepts: int, random: np.random.RandomState) ->
     centre, spread = sample.mean(axis=0), np.sqrt(sample.var(axis=0).mean())
     mixture = GaussianMixture(
         count, covariance_type="diag", reg_covar=0.01, tol=0.01, max_iter=500, random_state=random
-    ).fit((sample - centre) / spread)
+    )
+    with one_openmp_thread():  # scikit-learn's own pool would hang a forked child
+        mixture.fit((sample - centre) / spread)
     concepts = -np.ones((len(bags), count))
     for place, block in bags.blocks():
         components = mixture.predict((block.instances - centre) / spread)
@@ -34,7 +37,9 @@ def polish(concepts: Floats, signs: Floats, *, C: float, keep: float, max_iter: 
     """Flip entries of `concepts` so that a linear SVM separates `signs` with a wide margin."""
     multipliers: Floats = np.ones(concepts.shape)
     for _ in range(max_iter):
-        svm = SVC(kernel="linear", C=C, random_state=0).fit(concepts * multipliers, signs)
+        svm = interruptible(
+            SVC(kernel="linear", C=C, random_state=0).fit, concepts * multipliers, signs
+        )
         terms = signs[:, None] * concepts * svm.coef_[0]
         losses = 1 - terms.sum(axis=1) - signs * svm.intercept_[0]
         previous, multipliers = multipliers, best_multipliers(terms, losses, keep)

@@ -87,6 +87,7 @@ class EMC(MultiLabelModel):
     0   15   hot
     """
 
+    accepts_sparse = _distances_only = True
     accepts_unknown = True
     auto_scaling = "minmax"
     parameter_rules: ClassVar = {
@@ -137,7 +138,7 @@ class EMC(MultiLabelModel):
         self._check_memory(rows, labels)
         # In random order with the labelled rows first, a sample is a prefix and a fold a slice.
         unlabelled = np.asarray(np.isnan(labels).all(axis=1))
-        order = check_random_state(self.random_state).permutation(len(rows))
+        order = check_random_state(self.random_state).permutation(len(labels))
         order = order[np.argsort(unlabelled[order], kind="stable")]
         landmarks = rows[order[: self.n_landmarks]]
         order = order[: np.count_nonzero(~unlabelled)]
@@ -148,8 +149,8 @@ class EMC(MultiLabelModel):
         axes = principal_axes(targets)[1][:, : self.n_components].astype(np.float32)
         codes = targets @ axes if axes.size else targets[:, :1]
         first = learn_layer(rows, landmarks, codes, self.bandwidth)
-        self.encoder_, partial, codes = regress(first, codes, folds(len(rows)))
-        self.held_out_ = HeldOutCodes.fit(rows, folds(len(rows)), partial)
+        self.encoder_, partial, codes = regress(first, codes, folds(len(labels)))
+        self.held_out_ = HeldOutCodes.fit(rows, folds(len(labels)), partial)
         first_width, first_ridge = first.width, first.ridge
         del first
         report(0.2)
@@ -208,10 +209,10 @@ class EMC(MultiLabelModel):
         return basis.process(weights, bias), ridge
 
     def _check_memory(self, rows: Floats, labels: Floats) -> None:
-        landmarks, n_labels = min(self.n_landmarks, len(rows)), labels.shape[1]
+        landmarks, n_labels = min(self.n_landmarks, len(labels)), labels.shape[1]
         per_row = landmarks + 5 * n_labels + 9 * min(n_labels, LABEL_BLOCK)
         require_memory(
-            rows.nbytes + 4 * len(rows) * per_row + 64 * landmarks * (landmarks + 2048),
-            f"EMC with {landmarks:,} pseudo-instances on {len(rows):,} rows",
+            8 * rows.size + 4 * len(labels) * per_row + 64 * landmarks * (landmarks + 2048),
+            f"EMC with {landmarks:,} pseudo-instances on {len(labels):,} rows",
             "Lower n_landmarks, or fit on a sample of the rows.",
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._blocks.landmarks import LandmarkMap
-from ..._blocks.linear import center_columns, cross_product
+from ..._blocks.linear import center_columns, cross_product, eigenpairs
 from ..._blocks.rows import row_blocks
 from ..._utils.types import Floats
 from ...ops._gaussian import mean_distance
@@ -29,7 +29,7 @@ class Basis:
         blocks = ((block, rows[block]) for block in row_blocks(n_rows))
         self.features = self._map.features(blocks, n_rows, ones=False)
         mean = center_columns(self.features)
-        spectrum, turn = np.linalg.eigh(cross_product(self.features))
+        spectrum, turn = eigenpairs(cross_product(self.features))
         for block in row_blocks(n_rows):
             self.features[block] = self.features[block] @ turn.astype(np.float32)
         self.spectrum = spectrum.clip(0)

@@ -1,7 +1,6 @@
 """LIFT: each label gets its own features, the distances to centres of its two classes."""
 
-from dataclasses import KW_ONLY, replace
-from functools import cache
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,12 @@ from joblib import delayed, effective_n_jobs
 from scipy.special import expit
 from sklearn.base import is_regressor
 from sklearn.utils import check_random_state
-from threadpoolctl import ThreadpoolController
 
 from ..._blocks.rows import is_mostly_zero
-from ..._blocks.scaling import Scaler
 from ..._utils.memory import require_memory
 from ..._utils.parallel import run_tasks
 from ..._utils.progress import Report
+from ..._utils.threads import one_openmp_thread
 from ..._utils.types import Floats, MatrixLike, Seed
 from ...base._model import with_parameters
 from ...base._multilabel import MultiLabelModel
@@ -76,6 +74,7 @@ class LIFT(MultiLabelModel):
     [[0.0, 0.83]]
     """
 
+    accepts_sparse = _distances_only = True
     auto_scaling = "minmax"
 
     cluster_ratio: float = 0.1
@@ -145,19 +144,11 @@ class LIFT(MultiLabelModel):
             "Lower cluster_ratio or n_jobs, or use EMC, which is linear in the rows.",
         )
 
-    def _fit_scaler(self, rows: Any) -> Scaler:
-        scaler = super()._fit_scaler(rows)
-        if self.scaling == "sphere" or not is_mostly_zero(rows):
-            return scaler
-        return replace(scaler, offset=np.zeros(rows.shape[1]), sparse=True)  # distances need none
-
-
-@cache
-def _openmp() -> Any:
-    return ThreadpoolController().select(user_api="openmp")
+    def _keeps_sparse(self, rows: Any) -> bool:
+        return is_mostly_zero(rows)  # dense ones too: the sparse k-means is faster
 
 
 def _fit_label_on_one_thread(*arguments: Any) -> tuple[LabelClusters, Any]:
     # OpenMP's allowance belongs to the calling thread, so the task itself must lower it.
-    with _openmp().limit(limits=1):
+    with one_openmp_thread():
         return fit_label(*arguments)

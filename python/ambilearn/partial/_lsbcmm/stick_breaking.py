@@ -1,8 +1,8 @@
 """LSB-CMM's gate: a chain of logistic regressions that shares each row out among components."""
 
 import numpy as np
-from scipy import linalg
 
+from ..._utils.threads import interruptible
 from ..._utils.types import Floats
 
 _CONJUGATE_STEPS = 6
@@ -24,7 +24,7 @@ class Gate:
         # The prior is the same in every direction, and in the principal axes the Hessians are
         # close to diagonal. This also shrinks d to m where the features outnumber the rows.
         self._mean = X.mean(axis=0, dtype=np.float64)
-        left, spread, self._axes = linalg.svd(X - self._mean, full_matrices=False)
+        left, spread, self._axes = interruptible(np.linalg.svd, X - self._mean, False)
         self._rows = np.column_stack([left * spread, np.ones(len(X))])
         self._squares = np.square(self._rows)
         # The intercept is free; the trace of a prior keeps a component without rows finite.

@@ -71,6 +71,7 @@ class PLSRD(AlternatingModel):
     ['dog']
     """
 
+    accepts_sparse = True
     auto_scaling = "sphere"
 
     _: KW_ONLY

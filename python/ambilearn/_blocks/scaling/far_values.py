@@ -1,0 +1,82 @@
+"""Values that lie far beyond all the others in their column, as codes such as -9999 do."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from ..._utils.types import Floats, is_sparse
+from .columns import Columns, extremes
+
+# Far values lie this many times as far from the median as any other does. A long tail has no such
+# gap, so it stays as it is.
+_GAP = 8
+# The few other values of a column that is mostly constant leave wide gaps by chance.
+_GAP_AMONG_FEW = 100
+_MOST_FAR = 0.2
+_FEWEST_ROWS = 20
+# More rows than this share are no accident, so even "auto" speaks of them.
+_MOST_UNREMARKED = 0.02
+
+
+def ordinary_ranges(X: Any, columns: Columns) -> Floats | None:
+    """Return the (2, d) range of the other values in each column that has far ones, else +-inf."""
+    if X.shape[0] < _FEWEST_ROWS:
+        return None
+    low, high = extremes(X)
+    ranges = np.array([[-np.inf], [np.inf]]).repeat(X.shape[1], axis=1)
+    ranges[:, columns.flags & (np.maximum(-low, high) > _GAP)] = [[0], [1]]
+    frequent = ~columns.flags & ~columns.rare
+    if columns.words is not None:
+        frequent &= ~columns.words  # rows of length 1 bound the words
+    sample, centres, usual = columns.sample(frequent), np.zeros_like(low), np.zeros_like(low)
+    if frequent.any():
+        centres[frequent] = np.median(sample, axis=0)
+        usual[frequent] = np.median(np.abs(sample - centres[frequent]), axis=0)
+    suspects = ~columns.flags if columns.words is None else frequent
+    suspects = suspects & (np.maximum(high - centres, centres - low) > _GAP * usual)
+    by_column = X[:, suspects].tocsc() if is_sparse(X) else None
+    for place, column in enumerate(np.flatnonzero(suspects)):
+        values = X[:, column] if by_column is None else by_column[:, [place]].toarray()[:, 0]
+        offsets = np.abs(values.astype(np.float64) - centres[column])
+        moved = offsets[offsets > 0]
+        start = max(len(moved) - int(_MOST_FAR * len(moved)) - 1, 0)
+        tail = np.sort(np.partition(moved, start)[start:])
+        gap = _GAP if 4 * len(moved) >= len(values) else _GAP_AMONG_FEW
+        if (gaps := np.flatnonzero(tail[1:] > gap * tail[:-1])).size:
+            near = values[offsets <= tail[gaps[0]]]
+            ranges[:, column] = near.min(), near.max()
+    return ranges if np.isfinite(ranges).any() else None
+
+
+def draw_in(values: Floats, low: Floats, high: Floats) -> Floats:
+    """Bring the values outside a range to within about two widths of it, in their order."""
+    inside = values.clip(low, high)
+    excess, unit = values - inside, np.where(np.isfinite(low), (high - low) / 2, 1)
+    drawn: Floats = inside + np.sign(excess) * unit * np.log1p(np.log1p(np.abs(excess) / unit))
+    return drawn
+
+
+def warn_of_far_values(X: Any, ranges: Floats | None, scaling: str | None) -> None:
+    """Name a far value, unless "auto" has dealt with the few that there are."""
+    if ranges is None or scaling == "unit":
+        return
+    bounded = np.flatnonzero(np.isfinite(ranges[0]))[:100]
+    values = X[:, bounded].toarray() if is_sparse(X) else X[:, bounded]
+    far = (values < ranges[0, bounded]) | (values > ranges[1, bounded])
+    rows = np.flatnonzero(far.any(axis=1))
+    place = far[rows[0]].argmax()
+    found = values[rows[0], place]
+    if scaling != "auto":
+        remedy = 'That can spoil the whole model. Correct it, or use scaling="auto".'
+    elif np.count_nonzero((values == found).any(axis=1) & far.any(axis=1)) > max(
+        _MOST_UNREMARKED * len(far), 2
+    ):
+        remedy = "If it stands for a missing value, impute it: it is now read as a number."
+    else:
+        return
+    warnings.warn(
+        f"X has {found:g} in row {rows[0]}, column {bounded[place]}, far beyond that column's "
+        f"other values; {len(rows):,} of {len(far):,} rows hold such a value. {remedy}",
+        stacklevel=2,
+    )

@@ -1,0 +1,43 @@
+"""Calls into other libraries that must answer Ctrl-C, or stay on one thread."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from contextvars import copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+
+def interruptible(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Make a long native call, which must release the GIL, while this thread listens for Ctrl-C.
+
+    An interrupted call goes on unseen until it ends, so it must change nothing that others use.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return function(*arguments)
+    outcome: Future[Result] = Future()
+
+    def call() -> None:
+        try:
+            outcome.set_result(function(*arguments))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=(call,), daemon=True).start()
+    return outcome.result()
+
+
+def one_openmp_thread() -> AbstractContextManager[Any]:
+    """Hold every OpenMP library to one thread, for the calling thread only."""
+    limit: AbstractContextManager[Any] = _openmp().limit(limits=1)
+    return limit
+
+
+@cache
+def _openmp() -> Any:
+    return ThreadpoolController().select(user_api="openmp")
