@@ -12,6 +12,7 @@ from sklearn.datasets import make_multilabel_classification
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -67,12 +68,14 @@ def test_without_truth_a_function_gets_the_candidates():
         ("f1_makro", "Did you mean 'f1_macro'"),
         ([lambda *_: 1, lambda *_: 2], "same name"),
         (3, "not int"),
+        (lambda model, X, y: model.absent, "The scorer score failed"),
         (lambda *_: [1, 2], "must return one number"),
     ],
 )
-def test_bad_scoring_is_named(scoring, message):
+@pytest.mark.parametrize("model", [PLKNN(), Centroids()])
+def test_bad_scoring_is_named(model, scoring, message):
     with pytest.raises(ValueError, match=message):
-        evaluate(PLKNN(), X, Y, cv=SPLIT, scoring=scoring)
+        evaluate(model, X, Y, cv=SPLIT, scoring=scoring)
 
 
 def test_label_sets_are_scored_on_the_truth_beside_false_tags():
@@ -203,3 +206,11 @@ def test_the_multiprocessing_back_end_gives_the_same_results():
         forked = results(2)
     for found, expected in zip(forked, results(1), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
+def test_a_search_with_folds_of_groups_gets_the_groups():
+    search = GridSearchCV(PLKNN(), {"n_neighbors": [5]}, cv=GroupKFold(2))
+    data = wine(groups=np.arange(178) // 10)
+    pd.testing.assert_frame_equal(
+        evaluate(search, data, cv=SPLIT), evaluate(PLKNN(n_neighbors=5), data, cv=SPLIT)
+    )

@@ -29,7 +29,6 @@ def run_tasks(
     """
     backend = get_active_backend()[0]
     if hasattr(backend, "client"):
-        effective_n_jobs(n_jobs)  # raises if no worker turns up
         with backend.retrieval_context():  # in a worker, waiting must not hold a thread
             yield from _on_cluster(backend.client, tasks, shared, ordered)
     elif not getattr(backend, "supports_return_generator", True):
@@ -57,6 +56,7 @@ def _on_cluster(
     address = getattr(client.scheduler, "address", "its address")
     futures: list[Any] = []
     try:
+        effective_n_jobs(-1)  # raises if no worker turns up
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
             # Scattered data dies with the worker that holds it. The result of a task stays known
             # to the scheduler, which can hand it out again.

@@ -45,7 +45,12 @@ def cluster(address: str | None, models: Iterable[Any], *, own_tasks: bool) -> I
         except (OSError, ValueError) as error:
             raise OSError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
         with client, joblib.parallel_config(backend="dask", client=client):
-            yield
+            try:
+                yield
+            except Exception as error:  # whatever first asked the missing scheduler for something
+                if client.status == "running":
+                    raise
+                raise ConnectionError(f"The Dask scheduler at {address} was lost.") from error
 
 
 def _local_modules(models: list[Any]) -> list[Any]:

@@ -92,7 +92,7 @@ def compare(
     ['PLSRD', 'PLKNN']
     """
     named_models, named_data = _grid.name_models(models), _grid.name_datasets(datasets)
-    extra, measure = _with_measure(read_scoring(scoring), measure, named_data)
+    extra = _with_measure(read_scoring(scoring), measure, named_data)
     _check_request(named_models, named_data, measure, alpha)
     variants = _grid.variants(named_models, sweep)
     cv = list(cv) if isinstance(cv, Iterator) else cv
@@ -120,29 +120,29 @@ def compare(
         Y = case.problem.labels.matrix[:, : len(names)]
         details.cooccurrences[_title(case)] = cooccurrence(Y, names)
     return Comparison(
-        scores, failures, measure or _default_measure(scores), variants[0].name, alpha, details
+        scores,
+        failures,
+        measure or _default_measure(scores, extra),
+        variants[0].name,
+        alpha,
+        details,
     )
 
 
-def _with_measure(
-    scoring: Scoring, measure: str | None, datasets: dict[str, Dataset]
-) -> tuple[Scoring, str | None]:
-    """Make sure that the folds compute the measure, or else take the first that they compute."""
-    if measure is None:
-        per_class = MEASURES["per_class"]
-        return scoring, next((name for name, one in scoring.items() if one != per_class), None)
-    if measure in {*scoring, *OF_THE_FOLD, "fit_seconds"} - {"per_class"}:
-        return scoring, measure
+def _with_measure(scoring: Scoring, measure: str | None, datasets: dict[str, Dataset]) -> Scoring:
+    """Make sure that the folds compute the measure."""
+    if measure is None or measure in {*scoring, *OF_THE_FOLD, "fit_seconds"} - {"per_class"}:
+        return scoring
     column, _, label = measure.partition(":")
     if not label and measure != "per_class":
-        return scoring | read_scoring(measure), measure
+        return scoring | read_scoring(measure)
     labels = [str(name) for data in datasets.values() for name in data.label_names]
     if column not in ("precision", "recall", "f1", "auc") or label not in labels:
         raise ValueError(
             f"There is no measure {measure!r}. For one label, write precision, recall, f1 or auc, "
             f"and the label, as in 'recall:{labels[0]}'."
         )
-    return scoring | read_scoring("per_class"), measure
+    return scoring | read_scoring("per_class")
 
 
 def _check_request(
@@ -208,8 +208,8 @@ def _title(case: Case) -> str:
     return f"{case.dataset} ({_grid.describe(case.setting)})" if case.setting else case.dataset
 
 
-def _default_measure(scores: pd.DataFrame) -> str:
-    for measure in ("accuracy", "candidate_coverage", "average_precision"):
+def _default_measure(scores: pd.DataFrame, scoring: Scoring) -> str:
+    for measure in (*scoring, "accuracy", "candidate_coverage", "average_precision"):
         if measure in scores:
             scored = scores["dataset"][scores["fit_seconds"].notna()]
             if set(scored) == set(scores["dataset"][scores[measure].notna()]):

@@ -43,10 +43,8 @@ def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None)
     for name, entry in scoring.items():
         if label_sets and isinstance(entry, Measure) and entry.label_sets is False:
             raise ValueError(f"{name} is a measure for one label in each row, not for label sets.")
-        if blind and labels.ambiguous and needs_truth(entry):
-            raise ValueError(
-                f"There are no true labels for {name}. Give them, or use candidate_coverage."
-            )
+    if blind and labels.ambiguous:
+        _do_without_truth(scoring)
     if problem.frame is not None:
         train = problem.splits[0][0]
         if models.declares_encoder(model):
@@ -56,7 +54,7 @@ def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None)
         ):
             model = models.with_encoder(model)
     model = seeded(model, seed)
-    return [Job(model, X, labels, split, _ALWAYS | scoring) for split in problem.splits]
+    return [Job(model, X, labels, split, scoring) for split in problem.splits]
 
 
 def predicts_sets(model: Any, labels: Labels) -> bool:
@@ -83,10 +81,19 @@ def run_fold(job: Job, *, explain_as: str | None = None) -> Outcome:
     seconds = time.perf_counter() - start
     with _explained(explain_as, lambda: fitted.predict(X)):
         measuring = Measuring(fitted, X, labels, split)
-        if measuring.label_sets and labels.ambiguous and not task:
-            raise ValueError(_not_for_candidates(model))
-        measures = measuring.usual() | {"fit_seconds": seconds} | measuring.values(scoring)
+    if measuring.label_sets and labels.ambiguous and not task:
+        raise ValueError(_not_for_candidates(model))
+    if labels.truth is None and not measuring.label_sets:
+        _do_without_truth(scoring)
+    measures = measuring.usual() | {"fit_seconds": seconds} | measuring.values(_ALWAYS | scoring)
     return {"measures": measures} | (_curves(measuring) if plotted else {})
+
+
+def _do_without_truth(scoring: Scoring) -> None:
+    if names := [name for name, entry in scoring.items() if needs_truth(entry)]:
+        raise ValueError(
+            f"There are no true labels for {names[0]}. Give them, or use candidate_coverage."
+        )
 
 
 def _not_for_candidates(model: Any) -> str:

@@ -38,7 +38,13 @@ class Measuring:
         """What needs labels that no row of the fold has is left out."""
         found: dict[str, float] = {}
         for name, entry in scoring.items():
-            value = self._own(name, entry) if isinstance(entry, Measure) else self._outside(entry)
+            if isinstance(entry, Measure):
+                value = self._own(name, entry)
+            else:
+                try:
+                    value = self._outside(entry)
+                except (AttributeError, TypeError, ValueError) as error:
+                    raise ValueError(f"The scorer {name} failed: {error}") from error
             if isinstance(value, pd.DataFrame):
                 columns = range(len(self.labels.names))
                 value = cells_of(value.reindex(columns).set_axis(self.labels.names))

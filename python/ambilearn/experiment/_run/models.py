@@ -16,6 +16,7 @@ from ..._utils.types import Array, Floats, is_sparse
 from ..._utils.wrappers import innermost
 from ...base import Task
 from ...datasets import TableEncoder
+from .._splits import IterativeStratifiedKFold
 
 
 def task_of(model: Any) -> Task | None:
@@ -67,7 +68,11 @@ def fit(model: Any, X: Any, Y: Any, groups: Array | None) -> None:
     prefix, last = "", model
     while isinstance(last, Pipeline):
         prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
-    if groups is None or not has_fit_parameter(last, "groups"):
+    inner_folds = getattr(last, "cv", None)  # of a search, which hands `groups` to its splitter
+    grouped = "Group" in type(inner_folds).__name__ or isinstance(
+        inner_folds, IterativeStratifiedKFold
+    )
+    if groups is None or not (grouped or has_fit_parameter(last, "groups")):
         model.fit(X, Y)
         return
     with config_context(enable_metadata_routing=False):  # which would refuse the prefix
