@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 
 from .._utils.types import Array
 from ..base._model import Learner
+from ..datasets import TableEncoder
 from .archive import ARRAY_KINDS, MAX_AXIS
 from .schema import ESTIMATORS, STATES, check_attributes
 
@@ -132,7 +133,7 @@ class Decoder:
             case {"sparse": [str(name), [int(rows), int(columns)], list(parts)]}:
                 return self._sparse(name, (rows, columns), parts)
             case {"pipeline": list(steps)}:
-                return Pipeline([(name, step) for name, step in self.decode(steps)])
+                return _pipeline(self.decode(steps))
             case {"state": [str(name), dict(fields)]}:
                 return _named(name, STATES)(**self._values(fields))
             case {"estimator": [str(name), dict(parameters), dict(own), dict(added)]}:
@@ -166,7 +167,17 @@ class Decoder:
             check_attributes(name, own)
             if isinstance(model, Learner):
                 _try_out(model)
+            elif isinstance(model, TableEncoder):
+                model.get_feature_names_out()  # reads all its parts together
         return model
+
+
+def _pipeline(steps: list[Any]) -> Pipeline:
+    pipeline = Pipeline([(name, step) for name, step in steps])
+    *first, last = [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+    if not all(map(is_model, [*first, last])) or not all(hasattr(s, "transform") for s in first):
+        raise ValueError("a pipeline has a step that is no transformer or estimator")
+    return pipeline
 
 
 def _named(name: str, table: dict[str, Any]) -> Any:
