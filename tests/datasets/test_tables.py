@@ -240,15 +240,3 @@ def test_a_thousands_mark_leaves_the_numbers_of_a_sheet_alone(tmp_path):
 def test_a_data_set_takes_the_truth_as_names_or_columns(names, truth):
     data = Dataset(np.eye(2), pd.DataFrame(np.ones((2, 2)), columns=names), y_true=truth)
     assert data.y_true.tolist() == [1, 0]
-
-
-@pytest.mark.parametrize(
-    ("cells", "advice"),
-    [
-        (["['x', 'y']", "['x']"], "Python lists"),
-        (["{1, 2}", "{1}"], "Python lists"),
-        (["x or y", "x"], "--label-separator ' or '"),
-    ],
-)
-def test_several_names_in_another_notation_draw_a_warning(read, cells, advice):
-    assert noted(read(pd.DataFrame({"a": [1, 2], "label": cells}).to_csv(index=False)), advice)

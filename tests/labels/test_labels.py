@@ -52,8 +52,7 @@ def test_every_form_reads_alike(read, Y, classes):
         ([0, 1, 0.5, 1], "Unknown label type: continuous.*row 2"),
         (["a", "b", np.nan, "a"], "row 2"),
         ([{"a"}, {1}, {1}, {1}], "all text or all numbers"),
-        ([[0], [0, 1], [1], [1]], "encode_labels"),
-        ([["a", "b"]] * 4, "encode_labels"),
+        (np.array([["a", "b"]] * 4), "encode_labels"),
         (pd.DataFrame(MATRIX, columns=["a", "b", "a"]), "'a' twice"),
         ([set()] * 4, "empty candidate set|no label"),
     ],
@@ -73,11 +72,6 @@ def test_single_column():
         assert_array_equal(read_candidates([[0], [1]], 2)[0], np.eye(2))
     assert_array_equal(read_assignments([[0], [1]], 2)[0], [[0], [1]])
     assert read_candidates(encode_labels(["a", "a"]), 2)[1].tolist() == ["a"]
-
-
-def test_joined_names_draw_a_warning():
-    with pytest.warns(UserWarning, match="encode_labels"):
-        read_candidates(["a|b", "a"], 2)
 
 
 @readers

@@ -1,13 +1,15 @@
 """Matrices, vectors and sets of labels, each read into the same record."""
 
-import warnings
-from collections.abc import Set
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._utils.types import Array, Mask, MatrixLike, is_sparse
+from .cells import COLLECTIONS, Cells, Notation, read_cells
+from .notes import Notes
+from .spelling import NUMBER, tidy, whole
 
 
 class Labels(NamedTuple):
@@ -30,13 +32,12 @@ def as_values(Y: MatrixLike, name: str) -> Array | pd.DataFrame:
         return Y
     if is_sparse(Y):
         return np.asarray(Y.toarray())
+    if isinstance(Y, list | tuple) and any(map(_holds_names, Y)):
+        return np.fromiter(Y, dtype=object)
     try:
         values = np.asarray(Y)
-    except ValueError as error:
-        raise ValueError(
-            f"{name} has rows of different lengths. Give each row's labels as a set, or pass the "
-            "lists through datasets.encode_labels."
-        ) from error
+    except ValueError:  # rows of different lengths
+        return np.fromiter(Y, dtype=object)
     if values.ndim not in (1, 2):
         raise ValueError(
             f"{name} must be a rows x labels matrix, a vector of labels or a sequence of sets, "
@@ -46,7 +47,39 @@ def as_values(Y: MatrixLike, name: str) -> Array | pd.DataFrame:
     return np.array(Y, dtype=object) if values.dtype.kind == "U" and type(Y) is list else values
 
 
-def read_labels(values: Array | pd.DataFrame, n_rows: int | None, name: str) -> Labels:
+def _holds_names(row: Any) -> bool:
+    """Whether this is a list of labels, which no row of a matrix can be."""
+    if not isinstance(row, list | tuple | np.ndarray) or not np.iterable(row) or not len(row):
+        return False
+    return isinstance(row[0], str) and not NUMBER.fullmatch(row[0])
+
+
+def is_label_vector(Y: MatrixLike) -> bool:
+    """Whether `Y` holds one plain label for each row, as any classifier takes them."""
+    values = as_values(Y, "Y")
+    if isinstance(values, pd.DataFrame) or values.ndim != 1:
+        return False
+    if values.dtype.kind not in "OU":
+        return True
+    return _is_plain(values, read_cells(values, Notation(), None, str))
+
+
+def _is_plain(values: Array, cells: Cells) -> bool:
+    if cells.marks is not None:
+        return False
+    entries = values[np.unique(cells.codes, return_index=True)[1]]
+    return all(
+        names in ([entry], [whole(tidy(entry))])
+        if isinstance(entry, str)
+        else not isinstance(entry, (*COLLECTIONS, Mapping))
+        for entry, names in zip(entries, cells.members, strict=True)
+    )
+
+
+def read_labels(
+    values: Array | pd.DataFrame, n_rows: int | None, name: str, known: Array | None = None
+) -> Labels:
+    """Labels that are `known` are taken as they stand, whatever they look like."""
     if n_rows is not None and len(values) != n_rows:
         transposed = values.ndim == 2 and values.shape[1] == n_rows
         raise ValueError(
@@ -61,9 +94,35 @@ def read_labels(values: Array | pd.DataFrame, n_rows: int | None, name: str) -> 
         raise ValueError(f"{name} is empty: its shape is {values.shape}.")
     if isinstance(values, pd.DataFrame) or values.ndim == 2:
         return _read_matrix(values, name)
-    if values.dtype == object and any(isinstance(row, Set | list | tuple) for row in values):
-        return read_sets([members_of(row, None) for row in values], name)
-    return _read_vector(values, name)
+    notation = Notation(known=frozenset(() if known is None else np.asarray(known).tolist()))
+    notes = Notes()
+    # Numbers need only the warnings, for which one of each will do.
+    entries = values if values.dtype.kind in "OU" else _whole_numbers(values, name)
+    cells = read_cells(entries, notation, notes, lambda row: f"Row {row} of {name}")
+    # A plain vector keeps its own spelling, so that predictions are equal to its entries.
+    plain = entries is not values or _is_plain(values, cells)
+    labels = _read_vector(values, name) if plain else from_cells(cells, name)
+    notes.raise_warnings(name, stacklevel=4)
+    return labels
+
+
+def from_cells(cells: Cells, name: str) -> Labels:
+    if cells.marks is not None:
+        return _read_matrix(cells.marks, name)
+    classes = np.unique(class_array(cells.names, name))
+    return Labels(cells.mask(classes.tolist()), classes, named=True)
+
+
+def _whole_numbers(values: Array, name: str) -> Array:
+    """The distinct values, unless they measure something. NaN is left to `_read_vector`."""
+    if values.dtype.kind in "fc":
+        fine = np.isnan(values) | (np.isfinite(values) & (values == np.round(values.real)))
+        if not fine.all():
+            raise ValueError(
+                f"Unknown label type: continuous. {name} has {values[fine.argmin()]} in row "
+                f"{fine.argmin()}, but labels must be names or whole numbers."
+            )
+    return np.unique(values)
 
 
 def _read_vector(values: Array, name: str) -> Labels:
@@ -75,40 +134,9 @@ def _read_vector(values: Array, name: str) -> Labels:
         )
     if values.dtype == object:
         values = class_array(values.tolist(), name)
-    if values.dtype.kind in "fc":
-        whole = np.isfinite(values) & (values == np.round(values.real))
-        if not whole.all():
-            raise ValueError(
-                f"Unknown label type: continuous. {name} has {values[whole.argmin()]} in row "
-                f"{whole.argmin()}, but labels must be names or whole numbers."
-            )
-    classes, codes = np.unique(values, return_inverse=True)
-    if classes.dtype.kind == "U" and (joined := [c for c in classes.tolist() if "|" in c]):
-        warnings.warn(
-            f"{name} has {joined[0]!r}, which is read as one label. If it means several, pass "
-            f"datasets.encode_labels({name}).",
-            stacklevel=5,
-        )
+    classes = _whole_numbers(values, name)
+    codes = np.searchsorted(classes, values)
     return Labels(codes[:, None] == np.arange(len(classes)), classes, named=True)
-
-
-def members_of(entry: Any, separator: str | None) -> list[Any]:
-    if isinstance(entry, str) and separator:
-        return [name for part in entry.split(separator) if (name := part.strip())]
-    if isinstance(entry, Set | list | tuple | np.ndarray):
-        return list(entry)
-    return [] if pd.isna(entry) else [entry]
-
-
-def read_sets(rows: list[list[Any]], name: str) -> Labels:
-    members = class_array([label for row in rows for label in row], name)
-    owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-    if (missing := pd.isna(members)).any():
-        raise ValueError(f"{name} has NaN as a label in row {owners[missing.argmax()]}. Remove it.")
-    classes, codes = np.unique(members, return_inverse=True)
-    present = np.zeros((len(rows), len(classes)), dtype=bool)
-    present[owners, codes] = True
-    return Labels(present, classes, named=True)
 
 
 def class_array(labels: list[Any], name: str) -> Array:
@@ -162,7 +190,7 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
     if negative.any() and zero.any():
         raise ValueError(
             f"{name} has both -1 (first in row {negative.any(axis=1).argmax()}) and 0 (first in "
-            f"row {zero.any(axis=1).argmax()}), so either could mean absent or unknown. Recode it "
-            "as 1 for present, 0 for absent and, where the method allows it, NaN for unknown."
+            f"row {zero.any(axis=1).argmax()}), so either could mean absent or unknown. If -1 "
+            f"means unknown, pass datasets.encode_labels({name}, unlabelled=-1)."
         )
     return Labels(present, classes, named, unknown if unknown.any() else None)

@@ -9,36 +9,45 @@ import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 
 from .._utils.types import Array, Mask, MatrixLike
-from .forms import (
-    Labels,
-    as_values,
-    class_array,
-    members_of,
-    read_labels,
-    read_sets,
-    refuse_repeats,
-)
+from .cells import Notation, label_keys, read_cells
+from .forms import Labels, as_values, class_array, from_cells, read_labels, refuse_repeats
+from .marks import read_marks
+from .notes import Notes, counted
 
 
 def encode_labels(
-    labels: Iterable[Any], *, separator: str = "|", classes: Iterable[Any] | None = None
+    labels: Iterable[Any],
+    *,
+    separator: str = "|",
+    classes: Iterable[Any] | None = None,
+    unlabelled: Any = None,
+    match_case: bool | None = None,
 ) -> pd.DataFrame:
     """Turn sets of labels, or strings such as ``"cat|dog"``, into a label matrix.
+
+    It reads cells as `load` reads a table's, and gives the same warnings.
 
     Parameters
     ----------
     labels : iterable of length n_rows
-        For each row a set, list or tuple of labels, one label, or a string of names. Spaces
-        around a name are dropped. None, NaN and a blank string give a row with no label.
+        For each row a set, list, tuple or array of labels, the text of one (``"['a', 'b']"``),
+        one label, or a string of names. Spaces around a name are dropped. None, NaN and a blank
+        string give a row with no label. Lists such as ``[0, 1, 1]`` are rows of a label matrix.
     separator : str, default="|"
         What stands between two names in a string.
     classes : iterable, optional
         The columns, in order; a label outside them is an error. By default the sorted labels.
+    unlabelled : label or list of labels, optional
+        What stands for "not known", such as -1. Such rows, and blank ones, are NaN throughout.
+        With this option `labels` may also be a DataFrame with one 0/1 column for each label.
+    match_case : bool, optional
+        Whether ``Cat`` and ``cat`` are different labels. By default they are, with a warning.
 
     Returns
     -------
-    DataFrame of bool, shape (n_rows, n_labels)
-        One column a label. A Series keeps its index.
+    DataFrame of shape (n_rows, n_labels)
+        One column for each label: bool, or float32 if NaN marks what is not known. A Series keeps
+        its index.
 
     Examples
     --------
@@ -46,26 +55,61 @@ def encode_labels(
          cat   dog
     0   True  True
     1  False  True
+    >>> encode_labels([0, -1, 1], unlabelled=-1)
+         0    1
+    0  1.0  0.0
+    1  NaN  NaN
+    2  0.0  1.0
     """
-    if isinstance(labels, str | pd.DataFrame):
+    if isinstance(labels, str) or (isinstance(labels, pd.DataFrame) and unlabelled is None):
         raise ValueError("labels must hold one entry a row: pass a list or a single column.")
     if not separator:
         raise ValueError("separator must not be empty.")
-    found = read_sets([members_of(entry, separator) for entry in labels], "labels")
-    present, columns = found.present, found.classes
-    if classes is not None:
-        columns = class_array(list(classes), "classes")
+    columns = None if classes is None else class_array(list(classes), "classes")
+    known = frozenset(() if columns is None else columns.tolist())
+    notes = Notes()
+    found = _encode(labels, Notation(separator, label_keys(unlabelled), match_case, known), notes)
+    if columns is not None:
         refuse_repeats(columns, "classes")
         outside = np.flatnonzero(label_positions(found.classes, columns) < 0)
-        if outside.size:
-            row, column = np.argwhere(present[:, outside])[0]
+        if found.named and (found.present[:, outside]).any():
+            row, column = np.argwhere(found.present[:, outside])[0]
             raise ValueError(
                 f"labels has {found.classes[outside].tolist()[column]!r} in row {row}, which is "
                 "not in classes. Add it to classes, or leave classes out."
             )
-        present = _take_columns(present, label_positions(columns, found.classes))
-    index = labels.index if isinstance(labels, pd.Series) else None
-    return pd.DataFrame(present, index=index, columns=columns)
+        found = _align(found, columns, "labels")
+    notes.raise_warnings("labels", stacklevel=2)
+    index = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
+    matrix = found.present if found.unknown is None and unlabelled is None else _with_nan(found)
+    names = found.classes if found.named or columns is not None else None
+    return pd.DataFrame(matrix, index=index, columns=names)
+
+
+def _encode(labels: Iterable[Any], notation: Notation, notes: Notes) -> Labels:
+    if isinstance(labels, pd.DataFrame):
+        names = labels.columns
+        marks = read_marks(
+            labels.to_numpy(dtype=object),
+            notation.unlabelled,
+            notes,
+            lambda row, column: f"Row {row} of column {names[column]!r}",
+        )
+        return read_labels(pd.DataFrame(marks, columns=names), None, "labels")
+    cells = read_cells(labels, notation, notes, lambda row: f"Row {row} of labels")
+    found = from_cells(cells, "labels")
+    if notation.unlabelled and cells.marks is None:
+        return found._replace(
+            unknown=np.broadcast_to(cells.unlabelled[:, None], found.present.shape)
+        )
+    return found
+
+
+def _with_nan(labels: Labels) -> Array:
+    matrix = labels.present.astype(np.float32, order="C")
+    if labels.unknown is not None:
+        matrix[labels.unknown] = np.nan
+    return matrix
 
 
 def read_candidates(
@@ -74,8 +118,9 @@ def read_candidates(
     """Return the C-contiguous rows x labels mask of candidates, and the classes.
 
     `Y` is a 0/1, boolean or -1/+1 matrix (dense, sparse or a DataFrame), a sequence of sets, or a
-    label vector or single column, which means one candidate a row. `n_rows=None` skips the check
-    of its length.
+    label vector or single column, which means one candidate a row. Text is read as by
+    `encode_labels`. A row of NaN has every label as a candidate. `n_rows=None` skips the check of
+    its length.
 
     With `classes`, the mask has exactly those columns, matched by name, or by position for a bare
     matrix. Labels outside `classes` are dropped, so a row whose candidates the model never saw
@@ -90,13 +135,22 @@ def read_candidates(
             stacklevel=3,
         )
         values = np.asarray(values)[:, 0]
-    labels = read_labels(values, n_rows, name)
-    if labels.unknown is not None:
-        raise ValueError(
-            f"{name} has NaN in row {labels.unknown.any(axis=1).argmax()}. Mark every label that "
-            "the row might have as a candidate."
+    labels = read_labels(values, n_rows, name, classes)
+    unlabelled = np.zeros(len(labels.present), dtype=bool)
+    if labels.unknown is not None and labels.unknown.any():
+        unlabelled = labels.unknown.all(axis=1) & labels.present.any()
+        if (partly := labels.unknown.any(axis=1) & ~unlabelled).any():
+            raise ValueError(
+                f"{name} has NaN in row {partly.argmax()}. Mark every label that the row might "
+                "have as a candidate, as fillna(1) does."
+            )
+        notes = Notes()
+        notes.warn(
+            f"Labels are blank in {counted(unlabelled.sum(), 'row')} (first row "
+            f"{unlabelled.argmax()}): every label is a candidate there."
         )
-    has_candidate = labels.present.any(axis=1)
+        notes.raise_warnings(name, stacklevel=3)
+    has_candidate = labels.present.any(axis=1) | unlabelled
     if not has_candidate.all():
         square = labels.present.shape[0] == labels.present.shape[1]
         transposed = square and labels.present.any(axis=0).all()
@@ -106,6 +160,7 @@ def read_candidates(
             + (f" If {name} is transposed (labels x rows), pass {name}.T." if transposed else "")
         )
     labels = _align(labels, classes, name)
+    labels.present[unlabelled] = True
     return np.ascontiguousarray(labels.present), labels.classes
 
 
@@ -125,7 +180,7 @@ def read_assignments(
     With `classes`, the matrix has exactly those columns: other labels are dropped, and a class
     that `Y` does not mention is 0.
     """
-    labels = read_labels(as_values(Y, name), n_rows, name)
+    labels = read_labels(as_values(Y, name), n_rows, name, classes)
     if labels.unknown is not None and not allow_unknown:
         raise ValueError(
             f"{name} has NaN in row {labels.unknown.any(axis=1).argmax()}, and this method needs "
@@ -133,10 +188,7 @@ def read_assignments(
             "unknown labels."
         )
     labels = _align(labels, classes, name)
-    matrix = labels.present.astype(np.float32, order="C")
-    if labels.unknown is not None:
-        matrix[labels.unknown] = np.nan
-    return matrix, labels.classes
+    return _with_nan(labels), labels.classes
 
 
 def _is_one_class_frame(values: Array | pd.DataFrame) -> bool:
@@ -177,5 +229,7 @@ def _align(labels: Labels, classes: Array | None, name: str) -> Labels:
             f"are such as {classes.tolist()[0]!r}. Name the labels as they were named in fit."
         )
     positions = label_positions(classes, labels.classes)
-    unknown = None if labels.unknown is None else _take_columns(labels.unknown, positions)
+    unknown = labels.unknown
+    if unknown is not None:  # a row without labels says nothing of the other classes either
+        unknown = _take_columns(unknown, positions) | unknown.all(axis=1, keepdims=True)
     return Labels(_take_columns(labels.present, positions), classes, True, unknown)

@@ -35,10 +35,12 @@ _READING: dict[str, dict[str, Any]] = {
     "labels": {"metavar": "COLUMN", "help": "The column of label names, such as cat|dog."},
     "label-separator": {"metavar": "TEXT", "help": "What stands between names, if not |."},
     "label-columns": {"metavar": "COLUMNS", "help": "0/1 columns: a,b,c or tag_* or first:last."},
+    "unlabelled": {"metavar": "VALUE", "help": "What stands for no label, such as -1."},
     "id": {"metavar": "COLUMN", "help": "The column that names each row."},
     "truth": {"metavar": "COLUMN", "help": "The true label; used only for scoring."},
     "group": {"metavar": "COLUMN", "help": "Rows of one group stay in one fold."},
     "bag": {"metavar": "COLUMN", "help": "Rows with one value here are a bag of instances."},
+    "bag-labels": {"type": click.Choice(["union"]), "help": "A bag has its instances' labels."},
     "features": {"metavar": "COLUMNS", "help": "The feature columns; by default all the rest."},
     "ignore": {"metavar": "COLUMNS", "help": "Columns to leave out."},
     "categorical": {"metavar": "COLUMNS", "help": "Columns of categories that look like numbers."},
@@ -53,11 +55,22 @@ _READING: dict[str, dict[str, Any]] = {
 }
 
 
+def _gathered(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
+    """click would keep the last of a repeated flag, and the other columns would become features."""
+    given = list(dict.fromkeys(values))
+    # `load` refuses several --labels itself, and says what to do with them.
+    if len(given) > 1 and option.metavar == "COLUMN" and option.name != "labels":
+        raise click.BadParameter(f"It takes one column, but is given {len(given)}.")
+    return given if len(given) > 1 else next(iter(given), None)
+
+
 def options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Add the options of `datasets.load`; the command receives them as keywords."""
 
     def decorate(command: Command) -> Command:
         for name, settings in reversed(_READING.items()):
+            if settings.get("metavar") in ("COLUMN", "COLUMNS", "VALUE"):
+                settings = settings | {"multiple": True, "callback": _gathered}
             if name not in without:
                 command = click.option(f"--{name}", cls=DataOption, **settings)(command)
         return command

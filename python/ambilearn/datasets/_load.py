@@ -1,6 +1,6 @@
 """One way in for every file format."""
 
-import warnings
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from .._labels.cells import label_keys
 from .._utils.types import MatrixLike, is_sparse
-from ._dataset import BAG_TASKS, TASKS, Dataset, numbered
+from ..base import Task
+from ._dataset import Dataset, numbered
 from ._encoder import TableEncoder
 from ._files import plain_name, read_text
 from ._formats.arff import read_arff
@@ -19,23 +21,30 @@ from ._formats.arrays import read_arrays
 from ._formats.libsvm import is_libsvm, read_libsvm
 from ._matrices import dense
 from ._names import Header
-from ._notes import DataWarning, Notes, counted, quoted
+from ._notes import Notes, counted, printable, quoted
 from ._options import Columns, Options, Template
+from ._rows import drop_unlabelled, group_repeated_ids
 from ._settling import align_labels
+from ._tables.roles import several_label_columns
+from ._tables.sources import SUFFIXES
 from ._tables.table import read_table
+
+_RELATION = re.compile(r"(?:\s++|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
 
 
 def load(
-    path: str | PathLike[str],
+    path: str | PathLike[str] | pd.DataFrame,
     *,
     task: str | None = None,
     labels: str | None = None,
     label_separator: str | None = None,
     label_columns: Columns | None = None,
+    unlabelled: str | float | Sequence[str | float] | None = None,
     id: str | None = None,
     truth: str | None = None,
     group: str | None = None,
     bag: str | None = None,
+    bag_labels: str | None = None,
     features: Columns | None = None,
     ignore: Columns | None = None,
     categorical: Columns | None = None,
@@ -49,7 +58,7 @@ def load(
     xml: str | PathLike[str] | None = None,
     like: Dataset | TableEncoder | Sequence[str] | None = None,
 ) -> Dataset:
-    """Read a table (CSV, TSV, xlsx), ARFF, LIBSVM text, .mat or .npz file.
+    """Read a table (CSV, TSV, xlsx, Parquet, JSON Lines, DataFrame), ARFF, LIBSVM, .mat or .npz.
 
     Published data sets need no options. Messages name an option as the command line does, so
     ``--label-separator`` is `label_separator`. Several columns are given as a list or a
@@ -57,18 +66,24 @@ def load(
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or DataFrame
         The suffix gives the format, and may be followed by .gz, .bz2 or .xz.
-    task : {"partial", "multilabel", "miml", "multi-instance", "multiclass"}, optional
+    task : {"partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl"}, optional
         By default what the file states; for a table, partial-label.
     labels : str, optional
-        The column that holds names such as ``cat|dog``, or the variable that holds the labels.
+        The column that holds names such as ``cat|dog`` or lists of them, or the variable that
+        holds the labels.
     label_separator : str, default="|"
     label_columns : columns, optional
         One 0/1 column a label, in place of `labels`.
+    unlabelled : label or list of labels, optional
+        What stands for "not known" in `labels` or `label_columns`, such as -1.
     id, truth, group, bag : str, optional
         The column or variable with each row's identifier, its true label, the group that a fold
-        must keep whole, and the bag that it is an instance of.
+        must keep whole, and the bag that it is an instance of. Rows with one identifier are
+        kept in one group.
+    bag_labels : {"union"}, optional
+        Each instance has labels of its own, and a bag has them all.
     features, ignore : columns, optional
         The only columns to use as features, and columns to leave out.
     categorical : columns, optional
@@ -109,8 +124,12 @@ def load(
     >>> data.task, data.label_names, data.Y.tolist()
     ('partial', ['finch', 'sparrow'], [[1.0, 1.0], [1.0, 0.0]])
     """
-    if task is not None and task not in TASKS:
-        raise ValueError(f"--task must be one of {', '.join(TASKS)}, not {task!r}.")
+    if task is not None and task not in list(Task):
+        raise ValueError(f"--task must be one of {', '.join(Task)}, not {task!r}.")
+    if isinstance(labels, list | tuple):
+        raise several_label_columns(list(labels))
+    if bag_labels not in (None, "union"):
+        raise ValueError(f"--bag-labels must be 'union', not {bag_labels!r}.")
     if labels is not None and label_columns is not None:
         raise ValueError("Give --labels or --label-columns, not both.")
     options = Options(
@@ -118,10 +137,12 @@ def load(
         labels=labels,
         label_separator=label_separator or "|",
         label_columns=label_columns,
+        unlabelled=label_keys(unlabelled),
         id=id,
         truth=truth,
         group=group,
         bag=bag,
+        bag_labels=bag_labels,
         features=features,
         ignore=ignore,
         categorical=categorical,
@@ -135,37 +156,48 @@ def load(
         xml=xml,
         like=None if like is None else _template(like),
     )
-    file, notes = Path(path), Notes()
-    file.stat()  # a missing file is a plainer mistake than an unknown suffix
+    source, notes = path if isinstance(path, pd.DataFrame) else Path(path), Notes()
+    name = source.name if isinstance(source, Path) else "DataFrame"
     try:
-        data = _finish(_reader(file, options)(file, options, notes), options.like, notes)
+        data = _finish(_read(source, options, notes), options.like, notes)
     except ValueError as error:
-        raise ValueError(f"{file.name}: {error}") from error
-    for text in notes.warnings:
-        warnings.warn(f"{file.name}: {text}", DataWarning, stacklevel=2)
+        raise ValueError(printable(f"{name}: {error}")) from error
+    notes.raise_warnings(name, stacklevel=2)
     return replace(data, notes=notes.lines)
 
 
+def _read(source: Path | pd.DataFrame, options: Options, notes: Notes) -> Dataset:
+    if isinstance(source, pd.DataFrame) or (reader := _reader(source, options)) is read_table:
+        return read_table(source, options, notes)
+    options.refuse("this format, but only to tables", "bag_labels")
+    return drop_unlabelled(reader(source, options, notes), options, notes)
+
+
 def _reader(path: Path, options: Options) -> Callable[[Path, Options, Notes], Dataset]:
+    path.stat()  # a missing file is a plainer mistake than an unknown suffix
     suffix = plain_name(path).suffix.lower()
     if suffix in (".mat", ".npz"):
         return read_arrays
     if suffix == ".arff":
         return read_arff
-    if suffix in (".csv", ".tsv", ".xlsx", ".xlsm"):
+    if suffix in SUFFIXES:
         return read_table
     if suffix in (".svm", ".libsvm"):
         return read_libsvm
-    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".json", ".xml", ".zip", ".npy"):
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".feather", ".xml", ".zip", ".npy"):
         raise ValueError(
-            f"{suffix} files are not read. Save the data as .csv, .tsv, .xlsx, .arff, .mat or .npz."
+            f"{suffix} files are not read. Save the data as .csv, .tsv, .xlsx, .parquet, .jsonl, "
+            ".arff, .mat or .npz."
         )
-    return read_libsvm if is_libsvm(read_text(path, options.encoding)) else read_table
+    text = read_text(path, options.encoding)
+    if _RELATION.match(text):  # KEEL's .dat files
+        return read_arff
+    return read_libsvm if is_libsvm(text) else read_table
 
 
 def _template(like: Dataset | TableEncoder | Sequence[str]) -> Template:
     if isinstance(like, Dataset):
-        first = like.X[0] if like.task in BAG_TASKS else like.X
+        first = like.X[0] if like.task.bags else like.X
         template = Template(like.feature_names, {}, like.label_names, as_frame=False)
         if isinstance(first, pd.DataFrame):
             categories = _template(TableEncoder().fit(like.X)).categories
@@ -187,7 +219,8 @@ def _finish(data: Dataset, like: Template | None, notes: Notes) -> Dataset:
     for kind, names in (("label", data.label_names), ("feature", data.feature_names)):
         if (repeated := pd.Index(names).duplicated()).any():
             raise ValueError(f"Two {kind}s are named {names[repeated.argmax()]!r}. Rename one.")
-    blanks = sum(_blanks(rows, data) for rows in (data.X if data.task in BAG_TASKS else [data.X]))
+    data = group_repeated_ids(data, notes)
+    blanks = sum(_blanks(rows, data) for rows in (data.X if data.task.bags else [data.X]))
     if np.any(blanks):
         notes.warn(
             f"{counted(np.sum(blanks), 'blank feature cell')} in "
@@ -209,7 +242,7 @@ def _align_features(data: Dataset, like: Template) -> Dataset:
             raise ValueError(f"It has {len(own)} features, but the training data {len(wanted)}.")
         return replace(data, feature_names=wanted)
     columns = Header(own).required(wanted)
-    X = [bag[:, columns] for bag in data.X] if data.task in BAG_TASKS else data.X[:, columns]
+    X = [bag[:, columns] for bag in data.X] if data.task.bags else data.X[:, columns]
     return replace(data, X=X, feature_names=wanted)
 
 
@@ -221,6 +254,6 @@ def _blanks(rows: MatrixLike, data: Dataset) -> MatrixLike:
         return 0
     if np.isinf(matrix := dense(rows, "The features")).any():
         row, column = np.argwhere(np.isinf(matrix))[0]
-        where = "a bag" if data.task in BAG_TASKS else f"data row {row + 1}"
+        where = "a bag" if data.task.bags else f"data row {row + 1}"
         raise ValueError(f"The feature {data.feature_names[column]!r} is infinite in {where}.")
     return np.isnan(matrix).sum(axis=0)

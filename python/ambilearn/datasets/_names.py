@@ -1,41 +1,19 @@
-"""Matching names as people type them: spaces, letter case and Unicode forms do not count."""
+"""Finding columns by their names, as people type them."""
 
 import re
-import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
+from .._labels.spelling import fold as fold
+from .._labels.spelling import spellings as spellings
+from .._labels.spelling import tidy as tidy
 from ._notes import quoted
 from ._options import Columns, flag
 
 
-def tidy(text: str) -> str:
-    """`text` with composed accents, and single spaces between its words only."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def fold(text: str) -> str:
-    """What two spellings of one name have in common."""
-    # Superscripts stay (x2 is not x squared), so only full-width forms are mapped.
-    return tidy(text.translate(_FULL_WIDTH)).casefold()
-
-
 def column_key(name: str) -> str:
     return re.sub(r"[ _]", "", fold(name))
-
-
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
-
-
-def spellings(names: Iterable[str], known: Sequence[str] = ()) -> dict[str, str]:
-    """Map each name to one spelling of it: the `known` one, or else the commonest."""
-    counts, exact = Counter(names), set(known)
-    chosen = {fold(name): name for name in known}
-    return {
-        name: name if name in exact else chosen.setdefault(fold(name), name)
-        for name, _ in counts.most_common()
-    }
 
 
 class Header:
@@ -67,10 +45,13 @@ class Header:
 
     def many(self, names: Columns | None, option: str) -> list[int]:
         """The columns of a list or comma-joined string of names, `a*` patterns and `a:z` ranges."""
-        if isinstance(names, str):
-            names = [names] if self.find(names) is not None else names.split(",")
-        given = [] if names is None else names
-        return list(dict.fromkeys(p for name in given for p in self._expand(str(name), option)))
+        given = [] if names is None else [names] if isinstance(names, str) else names
+        parts = [
+            part
+            for name in map(str, given)
+            for part in ([name] if self.find(name) is not None else name.split(","))
+        ]
+        return list(dict.fromkeys(p for part in parts for p in self._expand(part, option)))
 
     def required(self, names: Sequence[str]) -> list[int]:
         """The columns that a model was fitted on."""

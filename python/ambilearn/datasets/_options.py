@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TypeAlias
 
+from .._labels.cells import Notation
+
 Columns: TypeAlias = str | Sequence[str]
 
 ROLES = ("labels", "label_columns", "id", "truth", "group", "bag", "features", "ignore")
@@ -32,9 +34,11 @@ class Options:
     truth: str | None
     group: str | None
     bag: str | None
+    bag_labels: str | None
     features: Columns | None
     ignore: Columns | None
     categorical: Columns | None
+    unlabelled: frozenset[str]  # as `label_keys` gives them
     match_case: bool
     sep: str | None
     decimal: str | None
@@ -48,6 +52,10 @@ class Options:
     @property
     def needs_labels(self) -> bool:
         return self.like is None or self.like.label_names is not None
+
+    @property
+    def notation(self) -> Notation:
+        return Notation(self.label_separator, self.unlabelled, self.match_case)
 
     def refuse(self, kind: str, *names: str) -> None:
         """Stop at an option that a reader cannot honour: passing over `ignore` would leak."""

@@ -2,7 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -15,6 +18,18 @@ from .grid import Grid
 
 _BLANKS = {"", "?", "-", ".", "na", "n/a", "nan", "null", "none", "<na>"} | {
     f"#{error}" for error in ("n/a", "div/0!", "value!", "ref!", "num!", "name?", "null!")
+}
+# These may also be categories, so they are blank only among numbers, and with a warning.
+_WORDS_FOR_BLANK = {
+    "unknown",
+    "unk",
+    "missing",
+    "not available",
+    "n.a.",
+    "tbd",
+    "--",
+    "\u2013",
+    "\u2014",
 }
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _NOT_PLAIN = re.compile(r"_|^0[0-9]+$", re.MULTILINE)  # float() takes 1_2 and 007 for numbers
@@ -32,23 +47,33 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
     known = options.like.categories if options.like else {}
     declared = set(grid.header.many(options.categorical, "categorical"))
     declared |= {column for column, name in zip(columns, names, strict=True) if name in known}
-    decimal = options.decimal or _decimal_mark(
-        grid, [c for c in columns if c not in declared], options, notes
-    )
+    if not options.like:
+        declared |= grid.categories | {c for c in grid.strings if _are_codes(grid.columns[c])}
+    grid = _with_texts(grid, sorted(declared.intersection(columns)))
+    others = [column for column in columns if column not in declared]
+    if grid.sep == ";" and not any(_fractions(grid.sample, mark, sure=True) for mark in ".,"):
+        grid = _with_texts(
+            grid, [c for c in others if grid.holds_numbers(c) and _has_fraction(grid.columns[c])]
+        )
+    decimal = options.decimal or _decimal_mark(grid, others, options, notes)
+    if grid.decimal not in (None, decimal):
+        grid = _with_texts(grid, others)
     if decimal not in (".", ",") or decimal == options.thousands:
         raise ValueError("--decimal must be '.' or ',', and differ from --thousands.")
     if decimal == ",":
         notes.say("Numbers have a decimal comma.")
     values, categorical = [], []
     for column, name in zip(columns, names, strict=True):
-        numbers = None if column in declared else _numbers(grid, column, decimal, options)
+        numbers = None if column in declared else _numbers(grid, column, decimal, options, notes)
         if numbers is not None:
+            if column in grid.strings and not options.like:
+                notes.warn(f"{name!r} holds text, which is read as numbers; see --categorical.")
             values.append(numbers)
             continue
-        values.append(_categories(grid.cells[:, column], known.get(name, []), options))
+        values.append(_categories(grid.columns[column], known.get(name, []), options))
         categorical.append(name)
         if not options.like and column not in declared:
-            _refuse_identifier(values[-1], name)
+            refuse_identifier(values[-1], name)
         if name in known and (new := set(values[-1]) - {None, *known[name]}):
             notes.warn(f"{name!r} has new categories, which count as none: {quoted(sorted(new))}.")
     if not categorical:
@@ -62,17 +87,36 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
     return pd.concat(series, axis=1).set_axis(names, axis=1)
 
 
+def _with_texts(grid: Grid, columns: list[int]) -> Grid:
+    texts = dict(zip(columns, grid.texts(columns), strict=True))
+    return replace(grid, columns=[texts.get(c, cells) for c, cells in enumerate(grid.columns)])
+
+
+def _are_codes(cells: Array) -> bool:
+    """Digits that a typed source stores as text, such as postal codes, are meant as text."""
+    return bool("".join(cells).isdecimal())
+
+
+def _has_fraction(numbers: Array) -> bool:
+    return bool((numbers > np.floor(numbers)).any())
+
+
+def _fractions(cells: Iterable[str], mark: str, *, sure: bool = False) -> list[str]:
+    found = filter(_FRACTION[mark].fullmatch, cells)
+    return list(filterfalse(_GROUPED.fullmatch, found) if sure else found)
+
+
 def _decimal_mark(grid: Grid, columns: list[int], options: Options, notes: Notes) -> str:
     if options.thousands in (".", ","):
         return "." if options.thousands == "," else ","
-    cells = grid.cells[:, columns].ravel().tolist()
+    texts = [grid.columns[column] for column in columns if not grid.holds_numbers(column)]
+    cells = [*(np.column_stack(texts).ravel().tolist() if texts else ()), *grid.sample]
     if grid.sep is None or (grid.sep != ";" and "," not in "".join(cells)):
         return "."
-    points, commas = (list(filter(_FRACTION[mark].fullmatch, cells)) for mark in ".,")
+    points, commas = (_fractions(cells, mark) for mark in ".,")
     # 1,234 proves nothing, except that semicolons are used where the comma is the decimal mark.
-    sure_points, sure_commas = (
-        sum(not _GROUPED.fullmatch(cell) for cell in found) for found in (points, commas)
-    )
+    sure_points = len(_fractions(points, ".", sure=True))
+    sure_commas = len(_fractions(commas, ",", sure=True))
     if sure_points or sure_commas:
         return "," if sure_commas > sure_points else "."
     mark = "," if grid.sep == ";" and commas and not points else "."
@@ -84,11 +128,11 @@ def _decimal_mark(grid: Grid, columns: list[int], options: Options, notes: Notes
     return mark
 
 
-def _numbers(grid: Grid, column: int, decimal: str, options: Options) -> Array | None:
+def _numbers(grid: Grid, column: int, decimal: str, options: Options, notes: Notes) -> Array | None:
     """The column as numbers, or None if it holds categories."""
-    cells = grid.cells[:, column]
-    numbers = None
-    if decimal == "." and not _NOT_PLAIN.search("\n".join(cells)):
+    cells = grid.columns[column]
+    numbers = cells if grid.holds_numbers(column) else None
+    if numbers is None and decimal == "." and not _NOT_PLAIN.search("\n".join(cells)):
         with suppress(ValueError):
             numbers = cells.astype(np.float64)
     if numbers is None:
@@ -97,10 +141,19 @@ def _numbers(grid: Grid, column: int, decimal: str, options: Options) -> Array |
             return None
         parsed = [_number(text, decimal, options.thousands) for text in texts]
         numbers = np.array(parsed, dtype=np.float64)[codes]
-        if (wrong := np.array([number is None for number in parsed])[codes]).any():
-            if not options.like and not _meant_as_numbers(cells[wrong], np.sum(~np.isnan(numbers))):
+        wrong = np.array([number is None for number in parsed])
+        words = [t for t in texts[wrong] if fold(t) in _WORDS_FOR_BLANK]
+        if len(words) == wrong.sum() and words and (options.like or not np.isnan(numbers).all()):
+            notes.warn(
+                f"In {grid.header.names[column]!r}, {quoted(words)} is read as a blank among the "
+                "numbers. If it is a category, pass the column to --categorical."
+            )
+        elif wrong.any():
+            rows = wrong[codes]
+            if not options.like and not _meant_as_numbers(cells[rows], np.sum(~np.isnan(numbers))):
                 return None
-            raise ValueError(_not_a_number(grid, int(wrong.argmax()), column, decimal, options))
+            row = next(r for r in np.flatnonzero(rows) if cells[r] not in words)
+            raise ValueError(_not_a_number(grid, int(row), column, decimal, options))
     if (infinite := np.isinf(numbers)).any():
         raise ValueError(
             f"{grid.place(int(infinite.argmax()), column)} is infinite. Correct it or empty it."
@@ -127,15 +180,19 @@ def _number(text: str, decimal: str, thousands: str | None) -> float | None:
 
 def _meant_as_numbers(others: Array, n_numbers: int) -> bool:
     """Whether a column is mostly numbers, counting those such as 1,234.5 or 45% or 3 kg."""
-    texts = [tidy(text) for text in others]
-    units = Counter(match[1] for text in texts if (match := _WITH_UNIT.fullmatch(text)))
-    measured = max(units.values(), default=0) if len(set(texts)) > len(units) + 2 else 0
-    dressed = measured + sum(bool(_DRESSED.fullmatch(text)) for text in texts)
-    return n_numbers + dressed > len(texts) - dressed
+    texts: Counter[str] = Counter()
+    units: Counter[str] = Counter()
+    for text, count in Counter(others.tolist()).items():
+        texts[text := tidy(text)] += count
+        if match := _WITH_UNIT.fullmatch(text):
+            units[match[1]] += count
+    measured = max(units.values(), default=0) if len(texts) > len(units) + 2 else 0
+    dressed = measured + sum(count for text, count in texts.items() if _DRESSED.fullmatch(text))
+    return n_numbers + dressed > len(others) - dressed
 
 
 def _not_a_number(grid: Grid, row: int, column: int, decimal: str, options: Options) -> str:
-    text = grid.cells[row, column]
+    text = grid.columns[column][row]
     problem = f"{grid.place(row, column)} has {quoted([text])}, which is not a plain number"
     if re.fullmatch(r"[-+]?[0-9.,' ]+", tidy(text)):
         return f"{problem} with the decimal mark {decimal!r}. Give --decimal or --thousands."
@@ -147,12 +204,13 @@ def _not_a_number(grid: Grid, row: int, column: int, decimal: str, options: Opti
 
 
 def _categories(cells: Array, known: list[str], options: Options) -> Array:
-    texts = [tidy(cell) for cell in cells]
-    spelt = {} if options.match_case else spellings(texts, known)
-    return np.array([spelt.get(text, text) or None for text in texts], dtype=object)
+    codes, distinct = pd.factorize(cells)
+    texts = np.array([tidy(cell) for cell in distinct], dtype=object)
+    spelt = {} if options.match_case else spellings(texts[codes].tolist(), known)
+    return np.array([spelt.get(text, text) or None for text in texts], dtype=object)[codes]
 
 
-def _refuse_identifier(values: Array, name: str) -> None:
+def refuse_identifier(values: Array, name: str) -> None:
     filled = values[pd.notna(values)]
     distinct = len(set(filled))
     if distinct >= 5 and distinct >= 0.9 * len(filled):

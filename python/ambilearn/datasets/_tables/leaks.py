@@ -3,33 +3,46 @@
 import numpy as np
 import pandas as pd
 
+from ..._labels.cells import Notation, read_cells
+from ..._labels.remedies import SEVERAL_COLUMNS
+from ..._labels.spelling import fold, whole
 from ..._utils.types import Array
-from .._names import fold
 from .._notes import Notes
 from .grid import Grid
-from .label_cells import split_names
 
 _FEWEST_ROWS = 20  # below this, chance explains any pattern
 
 
 def check_columns_for_leaks(
-    grid: Grid, columns: list[int], Y: Array, label_names: list[str], separator: str, notes: Notes
+    grid: Grid,
+    columns: list[int],
+    Y: Array,
+    label_names: list[str],
+    notation: Notation,
+    notes: Notes,
 ) -> None:
     places = {fold(name): place for place, name in enumerate(label_names)}
     numbered = all(name.lstrip("+-").isdigit() for name in label_names)
     for column in columns:
-        name, cells = grid.header.names[column], grid.cells[:, column]
-        codes, texts = pd.factorize(cells)
+        name, cells = grid.header.names[column], grid.columns[column]
+        if grid.holds_numbers(column) and (cells[:1000] > np.floor(cells[:1000])).any():
+            continue
+        codes, texts = pd.factorize(cells, use_na_sentinel=False)
+        if grid.holds_numbers(column):
+            texts = np.array([whole(str(x)) if x == x else "" for x in texts.tolist()], object)
         if _counts_rows(texts, len(cells)):
             notes.warn(
                 f"The feature {name!r} counts the rows, which leaks the label if they are sorted. "
                 "Pass it to --id or --ignore."
             )
-        if not any(fold(part) in places for t in texts[:20] for part in split_names(t, separator)):
+        if not any(
+            max(labels, default=-1) >= 0 for labels in _places(texts[:20], places, notation)
+        ):
             continue
-        found = [[places.get(fold(n), -1) for n in split_names(text, separator)] for text in texts]
+        if len(found := _places(texts, places, notation)) != len(texts):
+            continue
         named = np.array([bool(labels) and min(labels) >= 0 for labels in found])[codes]
-        if named.sum() < 0.9 * np.sum(cells != ""):
+        if named.sum() < 0.9 * np.sum((texts != "")[codes]):
             continue
         if numbered:  # any small count looks like such labels, so it must also agree with them
             first = np.array([labels[0] if labels else 0 for labels in found])[codes][named]
@@ -38,8 +51,17 @@ def check_columns_for_leaks(
                 continue
         notes.warn(
             f"The values of the feature {name!r} are label names, so it may leak the answer. Pass "
-            "it to --truth or --ignore."
+            f"it to --truth or --ignore. {SEVERAL_COLUMNS}"
         )
+
+
+def _places(texts: Array, places: dict[str, int], notation: Notation) -> list[list[int]]:
+    """For each text, the places among the labels of the names in it; -1 for another name."""
+    try:
+        cells = read_cells(texts, notation, None, str)
+    except ValueError:
+        return []
+    return [[places.get(fold(n), -1) for n in names or ()] for names in cells.members]
 
 
 def check_runs(Y: Array, notes: Notes) -> None:

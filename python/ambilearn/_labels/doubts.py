@@ -1,0 +1,148 @@
+"""Signs that a column's labels are not what their writer meant. Each draws a warning."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from .notes import Notes, quoted
+from .spelling import NUMBER, fold, label_key
+
+_MARKERS = {
+    *("?", "??", "???", "-", "--", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"),
+    *("unknown", "unk", "missing", "tbd", "unlabelled", "unlabeled", "not labelled", "not labeled"),
+    *("no label", "unassigned", "unclassified", "undefined"),
+}
+_GAP = re.compile(r" (?:or|and) |[\W_]++", re.IGNORECASE)
+# Marks that stand inside ordinary names, and so need more evidence to be separators.
+_INSIDE_NAMES = {" ", "_", "-", ".", ":", "'", " and ", "&", "(", ")"}
+_BROKEN_LIST = re.compile(r"""[\[{(]++\s*+['"]|\[\[|\[[^\])]*+$""")
+_DIGIT_MARKS = re.compile(r"[01](?:[ ,;|]*+[01]){2,}+")
+_LOOSE_MARKS = re.compile(r"""(?<![0-9])[-_. ](?=[^\W\d])|[_ ]|['"`\u2018-\u201d]""")
+_MOST_GAPS = 20
+_LONGEST_TYPO = 30
+
+
+def warn_of_doubtful_names(
+    counts: Mapping[Any, int],
+    written: Collection[str],
+    cells: Collection[str],
+    notes: Notes,
+    *,
+    match_case: bool,
+) -> None:
+    """`counts` has each label's rows; `written` the names, and `cells` the texts, as they stood."""
+    warn_of_markers(counts, notes)
+    fractions = [key for key in map(label_key, counts) if "." in key and NUMBER.fullmatch(key)]
+    if len(fractions) > len(counts) / 2 and (
+        len(fractions) > sum(counts.values()) / 2 or all(0 < float(key) < 1 for key in fractions)
+    ):
+        notes.warn(
+            f"Each number, such as {quoted(fractions[:1])}, is read as the name of a label. If "
+            "they are scores or measurements, turn them into classes first."
+        )
+    marks = [cell for cell in cells if cell.strip()]
+    if (
+        len(marks) > 1
+        and len(set(map(len, marks))) == 1
+        and all(map(_DIGIT_MARKS.fullmatch, marks))
+    ):
+        notes.warn(
+            f"{quoted(marks[:1])} is not read as one mark for each label. If it means that, write "
+            "it as a list, such as [0, 1, 1], or as one column for each label (--label-columns)."
+        )
+        return
+    if broken := sorted(filter(_BROKEN_LIST.match, written)):
+        notes.warn(
+            f"{quoted(broken[:1])} is read as one label, brackets and all. If it is a list, write "
+            "it whole and flat, such as ['cat', 'dog']."
+        )
+    for joined, separator in _joins(written):
+        notes.warn(
+            f"{quoted([joined])} is read as one label. If it is several, pass --label-separator "
+            f"{separator!r} (in Python, separator={separator!r} to datasets.encode_labels), and "
+            "use that between all names."
+        )
+    texts = {name: count for name, count in counts.items() if isinstance(name, str)}
+    if pairs := list(dict.fromkeys(_near_duplicates(texts, match_case=match_case))):
+        listed = "; ".join(f"{quoted([rare])} and {quoted([usual])}" for rare, usual in pairs[:5])
+        notes.warn(
+            f"These are read as different labels: {listed}. If they are one, spell it in one way."
+        )
+
+
+def warn_of_markers(names: Iterable[Any], notes: Notes) -> None:
+    """Words for "no label", and a lone negative number; -1 and +1 are two classes."""
+    keys = {label_key(name): name for name in names}
+    markers = [name for key, name in keys.items() if key in _MARKERS]
+    negative = [key for key in keys if key.startswith("-") and NUMBER.fullmatch(key)]
+    if len(negative) == 1 and len(keys) > 1 and {key.lstrip("+-") for key in keys} != {"1"}:
+        markers.append(keys[negative[0]])
+    for marker in markers:
+        shown = label_key(marker) if NUMBER.fullmatch(label_key(marker)) else repr(str(marker))
+        notes.warn(
+            f"{shown} is read as a label. If it means that a row has none, pass --unlabelled "
+            f"{shown} (in Python, unlabelled={shown} to datasets.encode_labels)."
+        )
+
+
+def _joins(written: Collection[str]) -> Iterator[tuple[str, str]]:
+    """For each mark that seems to stand between labels, a name that has it, and the mark."""
+    names = {name.casefold(): name for name in sorted(written) if not NUMBER.fullmatch(name)}
+    alone = {name.casefold() for name in written}
+    gaps = Counter(_separator(gap) for name in names.values() for gap in _GAP.findall(name))
+    for separator, _ in gaps.most_common(_MOST_GAPS):
+        split = {
+            name: parts
+            for key, name in names.items()
+            if len(parts := [p for part in key.split(separator.casefold()) if (p := part.strip())])
+            > 1
+        }
+        seen = Counter(part for parts in split.values() for part in set(parts))
+        if separator in _INSIDE_NAMES:
+            # "red oak" and "red maple" share a word; but in joins, a name moves about.
+            moving = {parts[0] for parts in split.values()} & {p[-1] for p in split.values()}
+            found = [name for name, parts in split.items() if alone.issuperset(parts)]
+            if moving and len(seen) <= len(split) + len(alone & set(seen)):
+                found += list(split)
+        else:
+            found = [
+                n for n, parts in split.items() if any(p in alone or seen[p] > 1 for p in parts)
+            ]
+        if found:
+            yield found[0], separator
+
+
+def _separator(gap: str) -> str:
+    if gap[0] == " " and gap.strip().isalpha():
+        return gap
+    return gap.strip() or next((space for space in "\n\t" if space in gap), gap[0])
+
+
+def _near_duplicates(counts: Mapping[str, int], *, match_case: bool) -> Iterator[tuple[str, str]]:
+    """Pairs that differ in punctuation, accents, a plural, or one slip in a rare long name."""
+    plain: dict[str, str] = {}
+    shortened: dict[str, str] = {}
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+        key = _plain(name)
+        forms = [key, key + "s", key.removesuffix("s")] if len(key) > 2 else [key]
+        usual = next((plain[form] for form in forms if form in plain), None)
+        # Names that differ in a digit, or in their last letter, are often members of a series.
+        if 5 <= len(key) <= _LONGEST_TYPO and key.isalpha():
+            slips = [key, *(key[:cut] + key[cut + 1 :] for cut in range(len(key) - 1))]
+            near = (shortened[slip] for slip in (*slips, key[:-1]) if slip in shortened)
+            usual = usual or next((n for n in near if counts[n] >= 10 * counts[name]), None)
+            for slip in slips:
+                shortened.setdefault(slip, name)
+        if usual and key and not (match_case and fold(usual) == fold(name)):
+            yield name, usual
+        plain.setdefault(key, name)
+
+
+def _plain(name: str) -> str:
+    text = unicodedata.normalize("NFD", fold(name))
+    # Only Latin accents go: in other scripts a combining mark makes another word.
+    text = "".join(c for c in text if not "\u0300" <= c <= "\u036f" and c.isprintable())
+    text = _LOOSE_MARKS.sub("", text.rstrip(".,;:!?*\u3002").lstrip(",;"))
+    return text.lstrip("0") or "0" if text.isdecimal() else text

@@ -1,0 +1,47 @@
+"""What a reader tells the user about a file or its labels."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+
+class DataWarning(UserWarning):
+    """The data was read, but something in it was changed, assumed or looks like a leak."""
+
+
+@dataclass
+class Notes:
+    """Sentences for `Dataset.notes`; those in `warnings` are also raised as `DataWarning`."""
+
+    lines: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def say(self, text: str) -> None:
+        if (text := printable(text)) not in self.lines:
+            self.lines.append(text)
+
+    def warn(self, text: str) -> None:
+        self.say(text := printable(text))
+        if text not in self.warnings:
+            self.warnings.append(text)
+
+    def raise_warnings(self, source: str, *, stacklevel: int) -> None:
+        """Raise each warning, with the name of the file or argument that it is about."""
+        for text in self.warnings:
+            warnings.warn(f"{printable(source)}: {text}", DataWarning, stacklevel=stacklevel + 1)
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters written as escapes, so that no terminal obeys them."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def quoted(names: Iterable[object], most: int = 8) -> str:
+    """The first few names, for a message."""
+    texts = [str(name) for name in names]
+    shown = ", ".join(repr(text if len(text) <= 60 else text[:57] + "...") for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most} more"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")

@@ -1,0 +1,70 @@
+"""What is checked of the rows of every format: ids that repeat, and marks for "no label"."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from .._labels.doubts import warn_of_markers
+from .._labels.remedies import SEVERAL_ROWS
+from .._labels.spelling import label_key
+from ..base import Task
+from ._dataset import Dataset
+from ._notes import Notes, counted, quoted
+from ._options import Options
+from ._settling import for_samples, settle_task
+
+
+def group_repeated_ids(data: Dataset, notes: Notes) -> Dataset:
+    """Put the rows of one id into one group, so that no fold is tested on an item that it saw."""
+    if data.ids is None or not data.label_names:
+        return data
+    ids = np.asarray(data.ids)
+    codes, _ = pd.factorize(ids, use_na_sentinel=False)
+    blank = ids == ""
+    codes[blank] = len(ids) + np.flatnonzero(blank)
+    _, first, codes, sizes = np.unique(
+        codes, return_index=True, return_inverse=True, return_counts=True
+    )
+    if (sizes == 1).all():
+        return data
+    notes.warn(
+        f"The same id stands in several rows for {counted(np.sum(sizes > 1), 'id')} (first "
+        f"{quoted([ids[first[sizes > 1].min()]])}). Each row is answered by itself, and "
+        f"cross-validation keeps the rows of an id in one fold. {SEVERAL_ROWS} If they have "
+        "nothing in common, pass the column to --ignore in place of --id."
+    )
+    if data.groups is None:
+        return replace(data, groups=codes.astype(str) if blank.any() else ids)
+    # Groups that share an id become one, under the name of the first.
+    own, names = pd.factorize(data.groups, use_na_sentinel=False)
+    links = sparse.coo_array((np.ones(len(own)), (own, own[first][codes])), shape=(len(names),) * 2)
+    _, joined = connected_components(sparse.csr_matrix(links), directed=False)
+    leaders = np.unique(joined, return_index=True)[1]
+    return replace(data, groups=np.asarray(names)[leaders[joined[own]]])
+
+
+def drop_unlabelled(data: Dataset, options: Options, notes: Notes) -> Dataset:
+    """Honour `unlabelled` in a format that declares its classes, the mark among them."""
+    marked = np.array([label_key(name) in options.unlabelled for name in data.label_names], bool)
+    test = data.test and drop_unlabelled(data.test, options, notes)
+    if not marked.any():
+        if data.task.one_label:
+            warn_of_markers(data.label_names, notes)
+        return replace(data, test=test)
+    if marked.all():
+        raise ValueError("Its labels are all blank.")
+    Y = data.Y[:, ~marked]
+    Y[(data.Y[:, marked] == 1).any(axis=1) & ~(Y == 1).any(axis=1)] = np.nan
+    known = data.y_true is not None and not marked[data.y_true].any()
+    data = replace(
+        data,
+        Y=Y,
+        task=for_samples(Task.PARTIAL, bags=data.task.bags) if data.task.one_label else data.task,
+        label_names=[name for name, out in zip(data.label_names, marked, strict=True) if not out],
+        y_true=(np.cumsum(~marked) - 1)[data.y_true] if known else None,
+        test=test,
+    )
+    return settle_task(data, options.task, notes, stated=False)

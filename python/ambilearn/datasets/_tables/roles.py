@@ -1,0 +1,99 @@
+"""Which column of a table plays which role."""
+
+from dataclasses import dataclass
+
+from ..._labels.cells import as_typed
+from ..._labels.lists import printed_lists
+from ..._labels.remedies import SEVERAL_COLUMNS
+from .._dataset import numbered
+from .._names import column_key
+from .._notes import Notes, quoted
+from .._options import Options, flag
+from .grid import INDEX, Grid
+
+_LABEL_HEADERS = ("candidates", "labels", "label", "class", "target")
+USUAL_HEADERS = {*_LABEL_HEADERS, "id", column_key(INDEX)}
+
+
+@dataclass(frozen=True)
+class Roles:
+    labels: int | None
+    label_columns: list[int]
+    id: int | None
+    truth: int | None
+    group: int | None
+    bag: int | None
+    features: list[int]
+
+
+def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
+    header = grid.header
+    if isinstance(options.labels, str) and header.find(options.labels) is None:
+        _refuse_several(grid, options.labels)
+    single = {
+        role: header.one(getattr(options, role), role)
+        for role in ("labels", "id", "truth", "group", "bag")
+    }
+    label_columns = header.many(options.label_columns, "label_columns")
+    answers = {*label_columns, single["labels"], single["truth"]}
+    taken = {*answers, *single.values(), *header.many(options.ignore, "ignore")}
+    free = [column for column in range(len(header.names)) if column not in taken]
+    chosen = None if options.features is None else header.many(options.features, "features")
+    if options.like:
+        wanted = options.like.feature_names
+        data = [column for column in free if column not in grid.index]
+        by_position = wanted == numbered(len(wanted)) and header.find(wanted[0]) is None
+        chosen = data if by_position and len(data) == len(wanted) else header.required(wanted)
+    if leaked := [column for column in chosen or [] if column in answers]:
+        raise ValueError(f"{header.names[leaked[0]]!r} holds labels, so it cannot be a feature.")
+    free = sorted(set(free).difference(chosen or []))
+    row_names = {
+        c: None for c in [*grid.index, *free] if c in grid.index or header.names[c] == INDEX
+    }
+    if single["labels"] is None and not label_columns and options.needs_labels:
+        single["labels"] = _find_labels(grid, free, as_typed(options.label_separator))
+    if single["id"] is None:
+        named = (c for c in free if column_key(header.names[c]) == "id")
+        unnamed = (c for c in row_names if c not in taken and c not in (chosen or []))
+        single["id"] = next(named, next(unnamed, None))
+    for role, column in single.items():
+        if column is not None:
+            notes.say(f"Column {header.names[column]!r} is read as {flag(role)}.")
+    if chosen is None:
+        chosen = [c for c in free if c not in single.values() and c not in row_names]
+        if empty := [column for column in chosen if grid.is_empty(column)]:
+            notes.warn(f"Empty columns are left out: {quoted(header.names[c] for c in empty)}.")
+            chosen = sorted(set(chosen).difference(empty))
+    if not chosen:
+        raise ValueError("No column is left to be a feature.")
+    return Roles(label_columns=label_columns, features=chosen, **single)
+
+
+def _refuse_several(grid: Grid, labels: str) -> None:
+    """`--labels a,b` and `--labels vote_*` would otherwise be reported as missing columns."""
+    if len(columns := grid.header.many(labels, "labels")) > 1:
+        raise several_label_columns([grid.header.names[column] for column in columns])
+
+
+def several_label_columns(names: list[str]) -> ValueError:
+    return ValueError(
+        f"--labels takes one column, but it is given {quoted(names)}. {SEVERAL_COLUMNS} For 0/1 "
+        "columns, use --label-columns."
+    )
+
+
+def _find_labels(grid: Grid, free: list[int], separator: str) -> int:
+    """The one column whose cells hold several names, or else the one that is named for labels."""
+    names = grid.header.names
+    texts = [column for column in free if not grid.holds_numbers(column)]
+    joined = [column for column in texts if separator in "\0".join(grid.columns[column])]
+    named = [column for column in free if column_key(names[column]) in _LABEL_HEADERS]
+    found = sorted(set(joined) & set(named)) or joined + named
+    found = found or [column for column in texts if printed_lists(grid.columns[column][:100])]
+    if len(found) != 1:
+        raise ValueError(
+            f"Say which of the columns {quoted(names, 20)} holds the labels: --labels for names "
+            f"such as cat{separator}dog, or --label-columns for 0/1 columns. If those are not the "
+            "column names, give --sep or --header-row (0 for none)."
+        )
+    return found[0]

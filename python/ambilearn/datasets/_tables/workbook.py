@@ -1,0 +1,114 @@
+"""The cells of an xlsx file, as text."""
+
+import io
+import re
+import warnings
+import zipfile
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..._utils.extras import require
+from .._files import check_bytes, parsing, read_bytes
+from .._names import column_key
+from .._notes import Notes, quoted
+from .._options import Options
+from .budget import Budget, table_cost
+from .cells import Cells
+
+_SHEET_ROWS = 1_048_576  # the most that a worksheet has
+_XML_COST = 25  # parsing a byte of XML takes as long as filling this many in a table
+# How a workbook stores the control characters that XML cannot hold. openpyxl leaves these alone,
+# but has already undone the escape of a real "_x", so other codes are the user's own text.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+
+
+def read_workbook(
+    path: Path, options: Options, wanted: set[str], budget: Budget, notes: Notes
+) -> Cells:
+    """Read the chosen sheet, or else the one with the `wanted` columns, or else the fullest."""
+    openpyxl = require("openpyxl", extra="formats", purpose="Reading an xlsx file")
+    content = read_bytes(path)
+    with parsing("an xlsx workbook without a password"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        check_bytes(unpacked)
+        budget.check(_XML_COST * unpacked)
+        book, results = (
+            openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
+            for data_only in (False, True)
+        )
+        titles = [sheet.title for sheet in book.worksheets]
+        chosen = [s.title for s in book.worksheets if s.sheet_state == "visible"]
+        if options.sheet is not None:
+            key = column_key(str(options.sheet))
+            chosen = [title for title in titles if column_key(title) == key]
+            chosen = chosen or [title for n, title in enumerate(titles, 1) if str(n) == key]
+        # Numbers are written as the text cells will be read.
+        decimal = options.decimal or ("," if options.thousands == "." else ".")
+        sheets = {t: _read_sheet(book[t], results[t], decimal, budget) for t in chosen}
+    if not sheets and options.sheet is None:
+        raise ValueError("It has no visible sheet. Name a hidden one with --sheet.")
+    if not sheets:
+        raise ValueError(f"--sheet must be one of {quoted(titles)}, not {options.sheet!r}.")
+
+    def fit(title: str) -> tuple[int, int]:
+        rows = sheets[title][0].rows
+        keys = {column_key(cell) for row in rows[:30] for cell in row}
+        return (len(wanted & keys), 0) if wanted & keys else (0, sum(map(len, rows)))
+
+    title = max(sheets, key=fit)
+    cells, uncomputed = sheets[title]
+    if uncomputed:
+        raise ValueError(
+            f"Cell {uncomputed[0]} is a formula with no stored result. Open the workbook in a "
+            "spreadsheet program and save it, or store the cell as text."
+        )
+    if others := [other for other in sheets if other != title and sheets[other][0].rows]:
+        notes.warn(f"The sheet {title!r} is read, not {quoted(others)}; --sheet chooses another.")
+    else:
+        notes.say(f"The sheet {title!r} is read.")
+    return cells
+
+
+def _read_sheet(sheet: Any, results: Any, decimal: str, budget: Budget) -> tuple[Cells, list[str]]:
+    """Return the cells, and where there are formulas that nothing has computed."""
+    cells, uncomputed = Cells([], [], None), []
+    for copy in (sheet, results):
+        copy.reset_dimensions()  # the size that a sheet claims is often wrong
+    computed, n_computed = results.iter_rows(), 0
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        if number > _SHEET_ROWS:
+            raise ValueError(f"a sheet claims more than the limit of {_SHEET_ROWS:,} rows")
+        if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
+            row, n_computed = next(islice(computed, number - n_computed - 1, None)), number
+            uncomputed += [
+                row[p].coordinate
+                for p in formulas
+                if (row[p].value, row[p].data_type) == (None, "n")
+            ]
+        texts = [_text(cell, decimal) for cell in row]
+        # A row is padded up to its last cell, and many cells may share one long text.
+        budget.spend(table_cost(1, len(row), 0) + 4 * sum(map(len, texts)))
+        if any(texts):
+            cells.rows.append(texts)
+            cells.numbers.append(number)
+    return cells, uncomputed
+
+
+def _text(cell: Any, decimal: str) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if type(value) not in (int, float):
+        return _ESCAPE.sub(_unescaped, str(value)).strip()
+    text = str(value).removesuffix(".0")
+    # The format 000 shows the number 7 as the code 007.
+    if text.isdigit() and not cell.number_format.strip("0"):
+        return text.zfill(len(cell.number_format))
+    return text.replace(".", decimal)
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    return chr(int(match[1], 16)).replace("\0", "")
