@@ -31,7 +31,10 @@ def examples():
     bags, bag_labels = data_for("miml")
     yield "clapll-lalo", lambda: partial.CLAPLL(method="lalo").fit(X, Y.assign(emu=False))
     yield "plknn-approximate", lambda: partial.PLKNN(mode="approximate").fit(X, Y)
-    yield "lift-sparse", lambda: multilabel.LIFT(scaling="unit").fit(X * (X > 4.5), Y)
+    yield (
+        "lift-sparse",
+        lambda: multilabel.LIFT(scaling="unit").fit(X * (X > np.quantile(X, 0.9)), Y),
+    )
     yield "insdif-mimlknn", lambda: multilabel.InsDif(miml.MIMLKNN()).fit(X, Y)
     yield "m3miml-linear", lambda: miml.M3MIML(kernel="linear").fit(bags, bag_labels)
     yield "mimlsvm-constant", lambda: miml.MIMLSVM().fit(bags, np.tile([0, 1], (len(bags), 1)))
