@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import make_pipeline
 
-from ambilearn import _registry, datasets, miml, partial, save_model
+from ambilearn import _registry, datasets, load_model, miml, multilabel, partial, save_model
 from ambilearn._persistence import FORMAT_VERSION
 from tests.model_file.examples import data_for, fitted
 
@@ -27,6 +27,15 @@ def examples():
     yield "table", lambda: table.fit(as_table(X), Y)
     scaled = make_pipeline(miml.BagScaler(), miml.MIMLKNN())
     yield "scaled-bags", lambda: scaled.fit(*data_for("miml"))
+    # Forms of fitted state that the defaults do not reach.
+    bags, bag_labels = data_for("miml")
+    yield "clapll-lalo", lambda: partial.CLAPLL(method="lalo").fit(X, Y.assign(emu=False))
+    yield "plknn-approximate", lambda: partial.PLKNN(mode="approximate").fit(X, Y)
+    yield "lift-sparse", lambda: multilabel.LIFT(scaling="unit").fit(X * (X > 7), Y)
+    yield "insdif-mimlknn", lambda: multilabel.InsDif(miml.MIMLKNN()).fit(X, Y)
+    yield "m3miml-linear", lambda: miml.M3MIML(kernel="linear").fit(bags, bag_labels)
+    yield "mimlsvm-constant", lambda: miml.MIMLSVM().fit(bags, np.tile([0, 1], (len(bags), 1)))
+    yield "subcod-one-class", lambda: miml.SubCod().fit(bags, ["yes"] * len(bags))
 
 
 def as_table(X):
@@ -34,13 +43,40 @@ def as_table(X):
     return pd.DataFrame({"colour": np.where(X[:, 0] > 0, "red", "blue"), "size": size})
 
 
-def answers(name, model, rows):
-    """The model's scores and labels, as rows, as a table or as bags of two."""
+def as_input(name, model, rows):
+    """Rows as they are, as a table or as bags of two."""
     if name == "table":
-        rows = as_table(rows)
-    elif name == "scaled-bags" or model.task in ("miml", "multi-instance"):
-        rows = list(rows.reshape(-1, 2, rows.shape[1]))
+        return as_table(rows)
+    if name == "scaled-bags" or model.task in ("miml", "multi-instance", "mipl"):
+        return list(rows.reshape(-1, 2, rows.shape[1]))
+    return rows
+
+
+def answers(name, model, rows):
+    """The model's scores and labels."""
+    rows = as_input(name, model, rows)
     return model.decision_function(rows), np.array(model.predict(rows).tolist())
+
+
+def other_outputs(name, model, rows):
+    """Whatever else the model offers, by name."""
+    new, method = as_input(name, model, rows), model[-1] if hasattr(model, "steps") else model
+    found = {
+        attribute: np.array(getattr(method, attribute).tolist())
+        for attribute in ("transduction_", "label_distributions_")
+        if hasattr(method, attribute)
+    }
+    if hasattr(model, "predict_proba"):
+        found["predict_proba"] = model.predict_proba(new)
+    if hasattr(model, "instance_scores"):
+        found["instance_scores"] = np.vstack(model.instance_scores(new))
+    if hasattr(model, "label_features"):
+        found["label_features"] = model.label_features(new, model.classes_[0])
+    for listing in ("complete", "suspect"):
+        if hasattr(model, listing):
+            table = getattr(model, listing)(*data_for(model.task)).sort_values(["row", "label"])
+            found |= {f"{listing}_{column}": np.array(table[column].tolist()) for column in table}
+    return found
 
 
 def main():
@@ -54,6 +90,9 @@ def main():
             scores, labels = answers(name, model, rows)
             np.savez(path.with_suffix(".npz"), rows=rows, scores=scores, labels=labels)
             print(f"wrote {path}")
+        more = path.with_suffix(".more.npz")
+        if not more.exists() and (found := other_outputs(name, load_model(path), rows)):
+            np.savez(more, **found)
 
 
 if __name__ == "__main__":

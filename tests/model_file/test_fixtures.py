@@ -5,7 +5,7 @@ import pytest
 
 from ambilearn import load_model
 from ambilearn._persistence import FORMAT_VERSION
-from tests.model_file.make_fixtures import FIXTURES, answers, examples
+from tests.model_file.make_fixtures import FIXTURES, answers, examples, other_outputs
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,22 @@ def test_an_older_file_predicts_as_it_did(path):
         scores, labels = answers(path.stem, load_model(path), expected["rows"])
         np.testing.assert_allclose(scores, expected["scores"], rtol=1e-4, atol=1e-5)
         np.testing.assert_array_equal(labels, expected["labels"])
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted(FIXTURES.glob("*/*.more.npz")),
+    ids=lambda path: f"{path.parent.name}-{path.name}",
+)
+def test_an_older_file_gives_its_other_outputs_as_it_did(path):
+    name = path.name.removesuffix(".more.npz")
+    with np.load(path) as expected, np.load(path.with_name(f"{name}.npz")) as inputs:
+        found = other_outputs(name, load_model(path.with_name(f"{name}.model")), inputs["rows"])
+        for output, values in expected.items():
+            if values.dtype.kind == "f":
+                np.testing.assert_allclose(found[output], values, rtol=1e-4, atol=1e-5)
+            else:
+                np.testing.assert_array_equal(found[output], values)
 
 
 def test_every_method_has_a_fixture_of_the_current_format():
