@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import clone, config_context
 from sklearn.utils.estimator_checks import check_estimator
 
 from ambilearn.datasets import TableEncoder
+from ambilearn.experiment import evaluate
+from ambilearn.partial import PLKNN
 
 TABLE = pd.DataFrame(
     {
@@ -59,3 +62,28 @@ def test_bags():
 def test_mistakes_are_named(table, message):
     with pytest.raises(ValueError, match=message):
         TableEncoder().fit(TABLE).transform(table)
+
+
+@pytest.mark.parametrize("dtype", [object, "string"])
+def test_a_text_column_that_is_blank_in_the_training_rows(dtype):
+    table = pd.DataFrame({"size": [1, 2, 3], "remark": pd.Series([None, None, "wet"], dtype=dtype)})
+    assert TableEncoder().fit(table[:2]).transform(table).tolist() == [[1], [2], [3]]
+
+
+def test_evaluate_runs_with_a_text_that_only_one_fold_has(read):
+    rows = [f"{n % 2 * 9 + n / 100},{'wet' * (n == 3)},{'ab'[n % 2]}\n" for n in range(30)]
+    result = evaluate(PLKNN(), read("size,remark,label\n" + "".join(rows)), cv=3)
+    assert result.folds["accuracy"].tolist() == [1, 1, 1]
+
+
+def test_set_output():
+    table = TABLE.set_axis([7, 8, 9])
+    encoder = clone(TableEncoder().set_output(transform="pandas"))
+    whole = encoder.fit_transform(table)
+    assert (whole.to_numpy().tolist(), whole.index.tolist()) == (ENCODED, [7, 8, 9])
+    assert whole.columns.tolist() == encoder.get_feature_names_out().tolist()
+    with config_context(transform_output="pandas"):
+        by_setting = TableEncoder().fit_transform([table[:2], table[2:]])
+    for first, second in (encoder.transform([table[:2], table[2:]]), by_setting):
+        pd.testing.assert_frame_equal(first, whole[:2])
+        pd.testing.assert_frame_equal(second, whole[2:])

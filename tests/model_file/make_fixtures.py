@@ -33,7 +33,7 @@ def examples():
     yield "plknn-approximate", lambda: partial.PLKNN(mode="approximate").fit(X, Y)
     yield (
         "lift-sparse",
-        lambda: multilabel.LIFT(scaling="unit").fit(X * (X > np.quantile(X, 0.9)), Y),
+        lambda: multilabel.LIFT(scaling="unit").fit(X * (np.quantile(X, 0.9) < X), Y),
     )
     yield "insdif-mimlknn", lambda: multilabel.InsDif(miml.MIMLKNN()).fit(X, Y)
     yield "m3miml-linear", lambda: miml.M3MIML(kernel="linear").fit(bags, bag_labels)

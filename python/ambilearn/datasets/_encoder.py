@@ -1,7 +1,8 @@
 """Categories and blank cells to numbers, learnt from training rows only."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,36 @@ from ._files import check_cells
 from ._names import Header
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):
+class _Wrapped(TransformerMixin):
+    """scikit-learn wraps this `transform` to obey `set_output`, which knows only single tables."""
+
+    _encode: Callable[[pd.DataFrame], Floats]
+
+    def transform(self, X: pd.DataFrame) -> Any:
+        return self._encode(X)
+
+
+class _ByBag:
+    """Stacks bags into one table, and cuts the result. As no transformer, it is not wrapped."""
+
+    fit: Callable[..., Self]
+
+    def transform(self, X: MatrixLike) -> Any:
+        """Return a float64 matrix, or one for each bag, with the columns in their fitted order."""
+        check_is_fitted(self)
+        table, sizes = _stack(X)
+        rows = _Wrapped.transform(cast(_Wrapped, self), table)
+        if sizes is None:
+            return rows
+        edges, cut = np.cumsum([0, *sizes]).tolist(), getattr(rows, "iloc", rows)
+        return [cut[start:stop] for start, stop in pairwise(edges)]
+
+    def fit_transform(self, X: MatrixLike, y: Any = None) -> Any:
+        """Learn from X, and transform it."""
+        return self.fit(X, y).transform(X)
+
+
+class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
     """Turn a table with categories and blank cells into a matrix of numbers.
 
     A column of text, or of pandas' ``category`` type, becomes one 0/1 column a category; a blank
@@ -23,7 +53,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     inside each fold and saved with the model.
 
     X is a DataFrame, an array, or a list of either (bags). A DataFrame's columns are matched by
-    name, and extra ones are passed over.
+    name, and extra ones are passed over. Under ``set_output``, each bag becomes a DataFrame.
 
     Attributes
     ----------
@@ -65,10 +95,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.medians_[~self.categorical_] = [np.median(c[~np.isnan(c)]) for c in numbers.T]
         return self
 
-    def transform(self, X: MatrixLike) -> Floats | list[Floats]:
-        """Return a float64 matrix, or one for each bag, with the columns in their fitted order."""
-        check_is_fitted(self)
-        table, sizes = _stack(X)
+    def _encode(self, table: pd.DataFrame) -> Floats:
         if hasattr(self, "feature_names_in_") and _is_named(table):
             header = Header(table.columns.tolist())
             table = table.take(header.required(self.feature_names_in_.tolist()), axis=1)
@@ -90,7 +117,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             codes = _codes(column, known)
             rows = np.flatnonzero(codes >= 0)
             matrix[rows, start + codes[rows]] = 1
-        return matrix if sizes is None else np.split(matrix, np.cumsum(sizes)[:-1])
+        return matrix
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
         """Return the output's column names; a category's is ``column=category``."""
@@ -122,7 +149,7 @@ def _stack(X: MatrixLike) -> tuple[pd.DataFrame, list[int] | None]:
                 f"instance of {np.shape(X[0])[1]} features."
             )
     framed = all(isinstance(bag, pd.DataFrame) for bag in X)
-    table = pd.concat(X, ignore_index=True) if framed else np.concatenate(X)
+    table = pd.concat(X) if framed else np.concatenate(X)
     return _frame(table), [len(bag) for bag in X]
 
 
@@ -139,7 +166,9 @@ def _is_named(table: pd.DataFrame) -> bool:
 
 def _is_categorical(column: "pd.Series[Any]") -> bool:
     kind = pd.api.types.infer_dtype(column)
-    return kind in ("string", "categorical", "mixed", "mixed-integer")
+    # Text that is blank in these rows may be filled in others.
+    blank_text = column.dtype.kind == "O" and column.isna().all()
+    return blank_text or kind in ("string", "categorical", "mixed", "mixed-integer")
 
 
 def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from .._utils.types import MatrixLike, is_sparse
 from ..base import Task
 from ._dataset import Dataset, numbered
 from ._encoder import TableEncoder
-from ._files import plain_name, read_text
+from ._files import limits_of, plain_name, read_text
 from ._formats.arff import read_arff
 from ._formats.arrays import read_arrays
 from ._formats.libsvm import is_libsvm, read_libsvm
@@ -159,7 +161,8 @@ def load(
     source, notes = path if isinstance(path, pd.DataFrame) else Path(path), Notes()
     name = source.name if isinstance(source, Path) else "DataFrame"
     try:
-        data = _finish(_read(source, options, notes), options.like, notes)
+        with limits_of(source) if isinstance(source, Path) else nullcontext():
+            data = _finish(_read(source, options, notes), options.like, notes)
     except ValueError as error:
         raise ValueError(printable(f"{name}: {error}")) from error
     notes.raise_warnings(name, stacklevel=2)
@@ -174,7 +177,6 @@ def _read(source: Path | pd.DataFrame, options: Options, notes: Notes) -> Datase
 
 
 def _reader(path: Path, options: Options) -> Callable[[Path, Options, Notes], Dataset]:
-    path.stat()  # a missing file is a plainer mistake than an unknown suffix
     suffix = plain_name(path).suffix.lower()
     if suffix in (".mat", ".npz"):
         return read_arrays
@@ -221,10 +223,10 @@ def _finish(data: Dataset, like: Template | None, notes: Notes) -> Dataset:
             raise ValueError(f"Two {kind}s are named {names[repeated.argmax()]!r}. Rename one.")
     data = group_repeated_ids(data, notes)
     blanks = sum(_blanks(rows, data) for rows in (data.X if data.task.bags else [data.X]))
-    if np.any(blanks):
+    if isinstance(blanks, np.ndarray) and blanks.any():
         notes.warn(
             f"{counted(np.sum(blanks), 'blank feature cell')} in "
-            f"{quoted(np.compress(np.greater(blanks, 0), data.feature_names))}: TableEncoder fills "
+            f"{quoted(compress(data.feature_names, blanks.tolist()))}: TableEncoder fills "
             "in the training rows' median, or no category."
         )
     if np.any(blanks) or (like and like.as_frame):

@@ -14,7 +14,7 @@ from ..._utils.extras import require
 from ..._utils.types import Array
 from .._files import parsing, read_bytes
 from .._names import Header, tidy
-from .budget import Budget, table_cost
+from .cost import check_cost, table_cost
 from .grid import INDEX, Grid
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
@@ -76,9 +76,9 @@ def _plain(item: Any) -> Any:
     return _text(item) or None
 
 
-def read_json_lines(text: str, budget: Budget) -> Grid:
+def read_json_lines(text: str) -> Grid:
     # Not pandas' reader, which turns "007" into 7, rounds long ids, and names no line.
-    budget.check(table_cost(text.count("\n"), text.count(",") + text.count("["), 0))
+    check_cost(table_cost(text.count("\n"), text.count(",") + text.count("[")))
     records = {}
     for number, line in enumerate(io.StringIO(text), 1):
         if not line.strip():
@@ -98,11 +98,11 @@ def read_json_lines(text: str, budget: Budget) -> Grid:
                 '1.5, "labels": ["cat"]}.'
             )
     width = len({key for record in records.values() for key in record})
-    budget.check(table_cost(len(records), len(records) * width, width))
+    check_cost(table_cost(len(records), len(records) * width, width))
     return frame_grid(pd.DataFrame(list(records.values()), dtype=object), list(records))
 
 
-def read_parquet(path: Path, budget: Budget) -> Grid:
+def read_parquet(path: Path) -> Grid:
     parquet = require("pyarrow.parquet", extra="formats", purpose="Reading a Parquet file")
     content = io.BytesIO(read_bytes(path))
     with parsing("Parquet"):
@@ -114,12 +114,12 @@ def read_parquet(path: Path, budget: Budget) -> Grid:
     # A number takes half of what a cell of text does.
     n_cells = sum(c.num_values // (1 if c.path_in_schema in texts else 2) for c in chunks)
     unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
-    budget.spend(table_cost(n_rows, n_cells, len(file.schema)) + unpacked)
+    check_cost(cost := table_cost(n_rows, n_cells, len(file.schema)) + unpacked)
     with parsing("Parquet"):  # a text that is stored once may stand in every row
         shared = parquet.ParquetFile(content, read_dictionary=list(texts))
         columns = shared.read(list(texts), use_threads=False).columns
         characters = sum(_characters(chunk) for column in columns for chunk in column.chunks)
-    budget.spend(4 * characters)
+    check_cost(cost + 4 * characters)
     with parsing("Parquet"):
         frame = file.read(use_threads=False).to_pandas(integer_object_nulls=True, use_threads=False)
     return frame_grid(frame)

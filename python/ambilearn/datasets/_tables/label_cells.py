@@ -7,10 +7,9 @@ import numpy as np
 
 from ..._labels.cells import read_cells
 from ..._utils.types import Array
-from .._files import check_cells
+from .._files import MEMORY, check_cells
 from .._notes import Notes, quoted
 from .._options import Options
-from .budget import Budget
 
 _MANY_LABELS = 2000
 _COPIES = 10  # bytes for each entry of the label matrix, with its temporary copies
@@ -21,7 +20,6 @@ def read_label_names(
     options: Options,
     notes: Notes,
     place: Callable[[int], str] = lambda row: f"Data row {row + 1}",
-    budget: Budget | None = None,
 ) -> tuple[Array, list[str]]:
     """Return the label matrix, with a row of NaN for a blank cell, and the sorted names."""
     found = read_cells(cells, options.notation, notes, place)
@@ -33,13 +31,13 @@ def read_label_names(
         names.sort(key=int)
     if not names and options.needs_labels:
         raise ValueError("Its labels are all blank.")
-    check_cells((n_rows, len(names)), "The label matrix")
-    if budget and len(names) > _MANY_LABELS and not budget.allows(_COPIES * n_rows * len(names)):
+    if len(names) > _MANY_LABELS and _COPIES * n_rows * len(names) > MEMORY.value():
         raise ValueError(
             f"It has {len(names):,} different labels in {n_rows:,} rows, such as "
             f"{quoted(names[:2])}, and their matrix would be out of proportion to the file. Check "
             "--labels and --label-separator, or leave out the rarest labels."
         )
+    check_cells((n_rows, len(names)), "The label matrix")
     Y = found.mask(names).astype(np.float32)
     Y[found.unlabelled] = np.nan
     return Y, names

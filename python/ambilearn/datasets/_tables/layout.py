@@ -8,8 +8,8 @@ from .._files import check_cells
 from .._names import Header, column_key, fold, tidy
 from .._notes import Notes, counted
 from .._options import ROLES, Options
-from .budget import Budget, table_cost
 from .cells import Cells
+from .cost import check_cost, table_cost
 from .grid import INDEX, Grid
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:[eE][-+]?[0-9]++)?")
@@ -17,10 +17,10 @@ _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合计",
 _SEARCHED_ROWS = 30
 
 
-def find_grid(cells: Cells, options: Options, budget: Budget, notes: Notes) -> Grid:
+def find_grid(cells: Cells, options: Options, notes: Notes) -> Grid:
     if not cells.rows:
         raise ValueError("It is empty.")
-    budget.check(table_cost(0, 0, max(map(len, cells.rows))))
+    check_cost(table_cost(n_columns=max(map(len, cells.rows))))
     top = _header_position(cells, options.header_row, wanted_columns(options))
     if top < 0 and options.header_row is None and options.like:
         # Features may be named by numbers, such as wavelengths.
@@ -43,7 +43,7 @@ def find_grid(cells: Cells, options: Options, budget: Budget, notes: Notes) -> G
         raise ValueError("It has a header, but no data rows.")
     width = max(position for position, name in enumerate(names, 1) if name)
     check_cells((len(rows), width), "The table")
-    budget.check(table_cost(len(rows), len(rows) * width, 0))
+    check_cost(table_cost(len(rows), len(rows) * width))
     for row, number in zip(rows, numbers, strict=True):
         if any(row[width:]) or (cells.sep and len(row) < width):
             size = max(position for position, cell in enumerate(row, 1) if cell)

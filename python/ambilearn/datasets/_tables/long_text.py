@@ -18,7 +18,6 @@ from ..._utils.types import Array, Mask
 from .._names import column_key
 from .._notes import Notes
 from .._options import Options
-from .budget import Budget
 from .cells import read_delimited
 from .grid import Grid
 from .layout import find_grid
@@ -32,16 +31,14 @@ _LONG_NUMBER = 17  # characters, from which pandas' quick conversion may be off 
 _QUOTE, _NEWLINE, _RETURN, _SPACE, _ZERO = b'"\n\r 0'
 
 
-def read_long_text(
-    text: str, options: Options, as_text: set[str], budget: Budget, notes: Notes
-) -> Grid | None:
+def read_long_text(text: str, options: Options, as_text: set[str], notes: Notes) -> Grid | None:
     """Columns whose keys are in `as_text` are known not to be features."""
     start, stop = _middle(text)
     if stop - start < _HEAD_CHARACTERS or text.count('"', 0, start) % 2:
         return None
     own = Notes()
     try:
-        grid = _read(text, start, stop, options, as_text, budget, own)
+        grid = _read(text, start, stop, options, as_text, own)
     except ValueError:
         return None
     for line in own.lines if grid else ():
@@ -63,7 +60,6 @@ def _read(
     stop: int,
     options: Options,
     as_text: set[str],
-    budget: Budget,
     notes: Notes,
 ) -> Grid | None:
     before, size = (
@@ -72,7 +68,7 @@ def _read(
     )
     cells = read_delimited(text[:start] + text[stop:], options, notes)
     cells.numbers[:] = [number + size * (number > before) for number in cells.numbers]
-    ends = find_grid(cells, options, budget, notes)
+    ends = find_grid(cells, options, notes)
     sep, width, top = ends.sep, len(ends.columns), int(np.searchsorted(ends.numbers, before + 1))
     if not (sep and sep.isascii() and sep != " " and cells.quoting and 0 < top < len(ends.numbers)):
         return None

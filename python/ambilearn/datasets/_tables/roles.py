@@ -94,6 +94,6 @@ def _find_labels(grid: Grid, free: list[int], separator: str) -> int:
         raise ValueError(
             f"Say which of the columns {quoted(names, 20)} holds the labels: --labels for names "
             f"such as cat{separator}dog, or --label-columns for 0/1 columns. If those are not the "
-            "column names, give --sep or --header-row (0 for none)."
+            "column names, give --sep or --header-row (0 for none). " + SEVERAL_COLUMNS
         )
     return found[0]

@@ -18,13 +18,12 @@ from .._notes import Notes, counted, quoted
 from .._options import Options
 from .._settling import for_samples, one_hot, settle_task
 from .bags import gather_bags, unite_labels
-from .budget import Budget
 from .feature_cells import read_features
 from .grid import Grid
 from .label_cells import read_label_names
 from .leaks import check_columns_for_leaks, check_runs
 from .roles import Roles, assign_roles
-from .sources import budget_of, read_grid
+from .sources import read_grid
 
 _LONGEST_FIXED_TEXT = 100
 
@@ -41,7 +40,7 @@ def read_table(source: Path | pd.DataFrame, options: Options, notes: Notes) -> D
         options.refuse("a table without --bag", "bag_labels")
     X = read_features(grid, roles.features, options, notes)
     names = [grid.header.names[column] for column in roles.features]
-    Y, label_names = _labels(grid, roles, bags, options, budget_of(source), notes)
+    Y, label_names = _labels(grid, roles, bags, options, notes)
     if options.like is None:
         check_columns_for_leaks(grid, roles.features, Y, label_names, options.notation, notes)
     task, y_true = options.task, None
@@ -95,13 +94,13 @@ def _is_instance_list(grid: Grid, options: Options) -> bool:
 
 
 def _labels(
-    grid: Grid, roles: Roles, bags: Array | None, options: Options, budget: Budget, notes: Notes
+    grid: Grid, roles: Roles, bags: Array | None, options: Options, notes: Notes
 ) -> tuple[Array, list[str]]:
     task = None if options.task is None else Task(options.task)
     columns = roles.label_columns
     if (column := roles.labels) is not None:
         Y, names = read_label_names(
-            grid.text(column), options, notes, lambda row: grid.place(row, column), budget
+            grid.text(column), options, notes, lambda row: grid.place(row, column)
         )
     elif columns:
         cells = np.column_stack(grid.texts(columns))

@@ -9,32 +9,30 @@ from pathlib import Path
 from typing import Any
 
 from ..._utils.extras import require
-from .._files import check_bytes, parsing, read_bytes
+from .._files import MAX_BYTES, Budget, Limit, parsing, read_bytes, unpacked_size
 from .._names import column_key
 from .._notes import Notes, quoted
 from .._options import Options
-from .budget import Budget, table_cost
 from .cells import Cells
+from .cost import REMEDY, table_cost
 
 _SHEET_ROWS = 1_048_576  # the most that a worksheet has
-_XML_COST = 25  # parsing a byte of XML takes as long as filling this many in a table
+_XML = Limit("bytes", 4 * 10**6, 40, MAX_BYTES)  # lower than for other text: XML is slow to parse
 # How a workbook stores the control characters that XML cannot hold. openpyxl leaves these alone,
 # but has already undone the escape of a real "_x", so other codes are the user's own text.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
-def read_workbook(
-    path: Path, options: Options, wanted: set[str], budget: Budget, notes: Notes
-) -> Cells:
+def read_workbook(path: Path, options: Options, wanted: set[str], notes: Notes) -> Cells:
     """Read the chosen sheet, or else the one with the `wanted` columns, or else the fullest."""
     openpyxl = require("openpyxl", extra="formats", purpose="Reading an xlsx file")
-    content = read_bytes(path)
+    if not (content := read_bytes(path)):
+        raise ValueError("It is empty.")
     with parsing("an xlsx workbook without a password"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        check_bytes(unpacked)
-        budget.check(_XML_COST * unpacked)
+            unpacked = unpacked_size(archive)
+        _XML.check(unpacked, f"It unpacks to {unpacked:,} bytes", REMEDY)
         book, results = (
             openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
             for data_only in (False, True)
@@ -47,6 +45,7 @@ def read_workbook(
             chosen = chosen or [title for n, title in enumerate(titles, 1) if str(n) == key]
         # Numbers are written as the text cells will be read.
         decimal = options.decimal or ("," if options.thousands == "." else ".")
+        budget = Budget("Its sheets", REMEDY)
         sheets = {t: _read_sheet(book[t], results[t], decimal, budget) for t in chosen}
     if not sheets and options.sheet is None:
         raise ValueError("It has no visible sheet. Name a hidden one with --sheet.")
