@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._labels.reading import label_positions
+from .._labels.truth import are_numbered, one_label_each, read_truth, truth_columns
 from .._utils.types import Array, Indices, MatrixLike, is_sparse
 from ..base import Task
 
@@ -40,8 +40,10 @@ class Dataset:
         Held as a `base.Task`, which is equal to its name.
     label_names, feature_names : list
         By default a DataFrame's columns, or else "0", "1", ... and "x1", "x2", ...
-    y_true : array of shape (n_rows,) or None
-        Each row's true label, as a column index of `Y`. Label names are turned into those.
+    y_true : array of shape (n_rows,) or (n_rows, n_labels), or None
+        Each row's true label, as a column index of `Y`; a 0/1 matrix like `Y` if a row may have
+        several. Label names are turned into those. Integers that could be either names or column
+        indices are refused if the two readings differ.
     ids, groups : arrays of shape (n_rows,) or None
         Each row's identifier, and the group that cross-validation must keep together.
     folds : list of (train, test) index arrays, or None
@@ -55,13 +57,15 @@ class Dataset:
     Y: MatrixLike
     task: _TaskField = _TaskField()
     label_names: list[Any] = field(default_factory=list)
-    y_true: Indices | None = None
+    y_true: Array | None = None
     feature_names: list[str] = field(default_factory=list)
     ids: Array | None = None
     groups: Array | None = None
     folds: list[tuple[Indices, Indices]] | None = None
     test: "Dataset | None" = None
     notes: list[str] = field(default_factory=list)
+    # `dataclasses.replace` hands this on, so that columns are not read as names a second time.
+    _truth_as_read: Array | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if np.ndim(self.Y) != 2:
@@ -69,8 +73,9 @@ class Dataset:
         if len(self.label_names) == 0:
             named = isinstance(self.Y, pd.DataFrame)
             self.label_names = list(self.Y if named else map(str, range(np.shape(self.Y)[1])))
-        if self.y_true is not None and np.ndim(self.y_true) == 1:
-            self.y_true = _as_columns(np.asarray(self.y_true), self.label_names)
+        if self.y_true is not None and self.y_true is not self._truth_as_read:
+            self.y_true = _by_column(self.y_true, self)
+        self._truth_as_read = self.y_true
         if len(self.feature_names) == 0:
             rows = self.X[0] if self.task.bags else self.X
             named = isinstance(rows, pd.DataFrame)
@@ -102,12 +107,20 @@ class Dataset:
         )
 
 
-def _as_columns(truth: Array, label_names: list[Any]) -> Indices:
-    """Values that can be column indices stay so; others may be the labels' names."""
-    if truth.dtype.kind in "iu" and ((truth >= 0) & (truth < len(label_names))).all():
-        return truth
-    columns = label_positions(truth, np.array(label_names, dtype=object))
-    return columns if (columns >= 0).all() else truth
+def _by_column(y_true: MatrixLike, data: Dataset) -> Array:
+    """Column numbers where each row has one of the labels, or none is known; else a matrix."""
+    n_rows, classes = np.shape(data.Y)[0], np.array(data.label_names, dtype=object)
+    values = one_label_each(y_true, len(classes))
+    if values is not None and len(values) == n_rows:
+        columns, blank = truth_columns(values, classes), pd.isna(values)
+        if (blank | (columns >= 0)).all():
+            return np.where(blank, np.nan, columns) if blank.any() else columns
+    if are_numbered(classes):  # "0" and 0 are then one label
+        named = isinstance(y_true, pd.DataFrame) and isinstance(y_true.columns[0], str)
+        classes = classes.astype(str) if named else np.arange(len(classes))
+    truth = read_truth(y_true, n_rows, classes)
+    single = not data.task.label_sets and (truth.sum(axis=1) == 1).all()
+    return truth.argmax(axis=1) if single else truth
 
 
 def numbered(n_features: int) -> list[str]:
