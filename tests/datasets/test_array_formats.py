@@ -5,9 +5,14 @@ import zipfile
 import h5py
 import numpy as np
 import pytest
+import scipy
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from scipy.io import savemat
+from scipy.io import loadmat, savemat
+from sklearn.neighbors import KNeighborsClassifier
+
+from ambilearn.datasets._formats import variables as reader
+from ambilearn.experiment import evaluate
 
 X = np.arange(8.0).reshape(4, 2)
 Y = np.array([[1, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1]])
@@ -144,3 +149,115 @@ def test_absurd_sizes_are_refused(read):
     for file in ((huge, name), (packed.getvalue(), "a.npz"), (hdf5.getvalue(), name), tall):
         with pytest.raises(ValueError, match="over the limit"):
             read(*file)
+
+
+SETS = np.array([[1, 1, 0], [0, 0, 0], [0, 1, 1], [1, 0, 0]])
+
+
+@pytest.mark.parametrize("save", [mat, npz])
+def test_partial_multi_label(read, save):
+    data = read(*save(data=X, partial_labels=Y.T, target=SETS.T))
+    assert (data.task, data.Y.tolist(), data.y_true.tolist()) == (
+        "multilabel",
+        Y.tolist(),
+        SETS.tolist(),
+    )
+
+
+def test_true_label_sets_survive_aligning_and_test_parts(read):
+    like = read(*npz(X=X, Y=np.eye(4), label_names=list("zcba")))
+    file = mat(data=X, candidate_labels=Y, target=SETS, class_names=cell(*"abc"))
+    assert read(*file, like=like).y_true.tolist() == np.c_[[0] * 4, SETS[:, ::-1]].tolist()
+    with pytest.raises(ValueError, match="task is multilabel, not partial"):
+        read(*file, task="partial")
+    parts = {"train_data": X, "train_partial_labels": Y, "test_data": X, "test_target": SETS}
+    data = read(*mat(**parts))
+    assert (data.task, data.test.task, data.test.Y.tolist()) == (
+        "multilabel",
+        "multilabel",
+        SETS.tolist(),
+    )
+    assert read(*mat(**parts, test_partial_labels=Y)).test.y_true.tolist() == SETS.tolist()
+
+
+def test_partial_labels_with_no_truth_may_mean_either_task(read):
+    file = mat(data=X, partial_labels=Y)
+    assert read(*file).task == "partial"
+    assert any("--task multilabel" in note for note in read(*file).notes)
+    assert read(*file, task="multilabel").task == "multilabel"
+
+
+def test_evaluate_scores_on_the_true_label_sets(read):
+    data = read(
+        *mat(
+            data=np.tile(X, (2, 1)), partial_labels=np.tile(Y, (2, 1)), target=np.tile(SETS, (2, 1))
+        )
+    )
+    # The nearest row is a copy, so the prediction is Y, which is wrong in 2 of 12 places.
+    scores = evaluate(KNeighborsClassifier(1), data, cv=[(np.arange(4), np.arange(4, 8))])
+    assert scores["hamming_loss"].item() == pytest.approx(2 / 12)
+
+
+def bag_rows(*columns):
+    return np.hstack([cell(X, X[:1], X[1:], X), *(cell(*column) for column in columns)])
+
+
+LISTS = [np.flatnonzero(row) + 1.0 for row in Y]
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        mat(data=bag_rows(LISTS, TRUTH + 1.0)),
+        mat(data=bag_rows([row[:, None].astype("u1") for row in LISTS], TRUTH + 1)),
+        mat(data=bag_rows(LISTS, TRUTH + 1.0), class_names=cell(*"abc")),
+        mat(data=bag_rows(Y, TRUTH + 1.0)),
+        mat(bags=bag_rows(), partial_target=Y.T, target=np.eye(3)[TRUTH].T),
+        npz(X=np.r_[X, X], bag=[0, 1, 2, 3] * 2, candidates=np.r_[Y, Y], y=np.r_[TRUTH, TRUTH]),
+    ],
+    ids=lambda value: "file",
+)
+def test_bags_with_candidates(read, file):
+    data = read(*file)
+    assert (data.task, len(data.X), data.Y.tolist()) == ("mipl", 4, Y.tolist())
+    assert data.y_true.tolist() == TRUTH.tolist()
+
+
+def test_lists_of_classes_keep_their_numbers(read):
+    file = mat(data=bag_rows([[2, 10], [10], [7, 2], [7]]))
+    assert (read(*file).task, read(*file).label_names) == ("mipl", ["2", "7", "10"])
+    assert read(*file, task="miml").Y.tolist() == [[1, 0, 1], [0, 0, 1], [1, 1, 0], [0, 1, 0]]
+
+
+@pytest.mark.parametrize(("save", "in_cell"), [(mat, False), (mat, True), (mat73, True)])
+@pytest.mark.parametrize(
+    ("rows", "starts"),
+    [([0, 1, 2], [0, 1, 3_000_000, 0]), ([0, 1, 77], [0, 1, 2, 3]), ([0, 1, 2], [0, 3, 1, 3])],
+)
+def test_damaged_sparse_matrices_are_refused(read, save, in_cell, rows, starts):
+    def packed(*parts):
+        arrays = [np.array(part, "<i4").tobytes() for part in parts]
+        return b"".join(struct.pack("<II", 5, len(a)) + a + bytes(-len(a) % 8) for a in arrays)
+
+    matrix = sparse.csc_array(np.eye(4, 3))
+    if save is mat73:
+        matrix.indices, matrix.indptr = np.array(rows), np.array(starts)
+    content, name = save(X=cell(*[matrix] * 4) if in_cell else matrix, y=TRUTH)
+    content = content.replace(packed(range(3), range(4)), packed(rows, starts))
+    with pytest.raises(ValueError, match="sparse matrix 'X' is damaged"):
+        read(content, name)
+
+
+def test_version_4_is_refused(read):
+    savemat(file := io.BytesIO(), {"X": sparse.csc_array(X), "Y": Y * 1.0}, format="4")
+    with pytest.raises(ValueError, match="save it with -v7"):
+        read(file.getvalue(), "a.mat")
+
+
+def test_scipy_is_asked_for_sparse_arrays_where_it_can_be(read, monkeypatch):
+    """SciPy 1.18 warns unless it is told which kind of sparse matrix to return."""
+    calls = []
+    monkeypatch.setattr(reader, "loadmat", lambda f, **k: calls.append(k) or loadmat(f, **k))
+    assert read(*mat(X=sparse.csc_array(np.eye(4)), Y=Y)).X.nnz == 4
+    new = np.lib.NumpyVersion(scipy.__version__) >= "1.15.0"
+    assert calls == [{"spmatrix": False} if new else {}]

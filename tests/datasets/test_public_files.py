@@ -52,6 +52,7 @@ SHAPES = {
         "multilabel/libsvm/yeast_test.txt": (917, 103, 14, None),
         "multilabel/xc/delicious_test.txt": (3185, 500, 983, None),
         "multilabel/mat/corel5k.mat": (3999, 100, 260, None),
+        "multilabel/mat/yeastBP.mat": (6139, 6139, 217, 36375 / 6139),
     },
     "miml": {
         "miml/miml-image-data.mat": (18000, 15, 5, 1.236),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
 
 from ambilearn.datasets import load
 
@@ -148,3 +149,20 @@ def test_a_feature_of_a_few_new_rows_is_not_their_identifier(read):
     train = read(head + "s1,a\ns1,b\ns2,a\n", "train.arff")
     new = read(head + "s1,a\ns2,a\n", "new.arff", like=train)
     assert new.X.tolist() == train.X[1:].tolist()
+
+
+@pytest.mark.parametrize("name", ["a.svm", "a.txt"])
+def test_libsvm_rows_with_nothing_in_them_keep_their_place(read, tmp_path, name):
+    X = np.array([[0, 0], [0, 0], [3, 0], [0, 0], [0, 5], [0, 0]])
+    Y = np.array([[1, 1], [0, 0], [1, 0], [0, 0], [0, 1], [0, 0]])
+    dump_svmlight_file(X, Y, str(path := tmp_path / name), multilabel=True, comment="a note")
+    for content in (path.read_bytes(), path.read_bytes().replace(b"\n", b"\r\n") + b"\r\n"):
+        data = read(content, name)
+        assert (data.X.toarray().tolist(), data.Y.tolist()) == (X.tolist(), Y.tolist())
+
+
+def test_empty_lines_are_rows_only_by_a_header(read):
+    assert read("3 2 2\n0 1:1\n\n1 0:1\n", "a.txt").Y.tolist() == [[1, 0], [0, 0], [0, 1]]
+    data = read("0 1:1\n\n1 0:1\n", "a.txt")
+    assert data.Y.tolist() == [[1, 0], [0, 1]]
+    assert any("Empty lines" in note for note in data.notes)

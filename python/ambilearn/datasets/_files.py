@@ -1,19 +1,60 @@
-"""Bytes and text from a file that may be compressed, and the limits on what it may claim."""
+"""Bytes and text from a file that may be compressed, and the limits on what it may claim.
+
+Each limit has a ceiling for any file. Under `limits_of` it also depends on the file's size, so
+that a few bytes cannot ask for gigabytes.
+"""
 
 import bz2
 import gzip
 import lzma
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_BYTES = 4 * 10**9  # after decompression
 MAX_CELLS = 10**9  # of a matrix that is held dense
 MAX_COLUMNS = 5 * 10**6
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_MOST_HELD = 2**27  # bytes that are kept before it is known that a compressed file may be read
+_FILE_SIZE: ContextVar[int | None] = ContextVar("file_size", default=None)
+
+
+class Limit(NamedTuple):
+    unit: str
+    free: int  # what any file may ask for
+    per_byte: int  # what each byte of the file adds
+    ceiling: int
+
+    def value(self, file_size: int | None = None) -> int:
+        """The limit for a file of this size; by default, for the file that is being read."""
+        if (size := file_size or _FILE_SIZE.get()) is None:
+            return self.ceiling
+        return min(self.free + self.per_byte * size, self.ceiling)
+
+    def check(self, amount: int, claim: str, remedy: str = "") -> None:
+        if amount > (most := self.value()):
+            scope = f" for a file of {_FILE_SIZE.get():,} bytes" if most < self.ceiling else ""
+            raise ValueError(f"{claim}, over the limit of {most:,} {self.unit}{scope}.{remedy}")
+
+
+UNPACKED = Limit("bytes", 4 * 10**6, 200, MAX_BYTES)
+MEMORY = Limit("bytes", 160 * 10**6, 240, 8 * MAX_CELLS)
+_COLUMNS = Limit("columns", 1_500_000, 1, MAX_COLUMNS)
+
+
+@contextmanager
+def limits_of(path: Path) -> Iterator[None]:
+    """Fit the limits to the size of this file. A pipe has no size, so it gets the ceilings."""
+    token = _FILE_SIZE.set(path.stat().st_size or None)
+    try:
+        yield
+    finally:
+        _FILE_SIZE.reset(token)
 
 
 def plain_name(path: Path) -> Path:
@@ -31,14 +72,34 @@ def parsing(kind: str) -> Iterator[None]:
 
 
 def read_bytes(path: Path) -> bytes:
+    if path.suffix.lower() not in _OPENERS:
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise ValueError(f"It has {size:,} bytes, over the limit of {MAX_BYTES:,}.")
+        return path.read_bytes()
     chunks, size = [], 0
-    opener = _OPENERS.get(path.suffix.lower(), open)
-    with opener(path, "rb") as file, parsing(f"a {path.suffix} file"):
-        while size <= MAX_BYTES and (chunk := file.read(1 << 24)):
+    for chunk in _unpack(path):
+        if (size := size + len(chunk)) <= _MOST_HELD:
             chunks.append(chunk)
-            size += len(chunk)
-    check_bytes(size)
-    return b"".join(chunks)
+    return b"".join(chunks if size <= _MOST_HELD else _unpack(path))
+
+
+def _unpack(path: Path) -> Iterator[bytes]:
+    size = 0
+    with open(path, "rb") as packed, _OPENERS[path.suffix.lower()](packed) as file:
+        while True:
+            with parsing(f"a {path.suffix} file"):
+                chunk = file.read(1 << 20)
+            if not chunk:
+                return
+            if (size := size + len(chunk)) > MAX_BYTES:
+                raise ValueError(f"It unpacks to more than the limit of {MAX_BYTES:,} bytes.")
+            # Against the bytes used so far, so that the refusal comes early.
+            if size > UNPACKED.value(packed.tell()):
+                raise ValueError(
+                    f"It unpacks to more than the limit of {UNPACKED.per_byte} times its size. "
+                    "If you trust it, unpack it first."
+                )
+            yield chunk
 
 
 def read_text(path: Path, encoding: str | None) -> str:
@@ -55,17 +116,40 @@ def read_text(path: Path, encoding: str | None) -> str:
         ) from error
 
 
+def unpacked_size(archive: zipfile.ZipFile) -> int:
+    """The most that reading every member can give."""
+    members = archive.infolist()
+    # zipfile unpacks the other methods without regard to the size that a member claims.
+    if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise ValueError("its members are packed by another method than deflate")
+    return sum(member.file_size for member in members)
+
+
 def check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ValueError(f"It unpacks to more than the limit of {MAX_BYTES:,} bytes.")
+    """For text that a container holds."""
+    UNPACKED.check(size, f"It unpacks to {size:,} bytes")
 
 
-def check_cells(shape: tuple[int, ...], what: str) -> None:
-    if prod(max(int(size), 1) for size in shape) > MAX_CELLS:
-        size = " x ".join(f"{size:,}" for size in shape)
-        raise ValueError(f"{what} would be {size}, over the limit of {MAX_CELLS:,} entries.")
+def check_cells(shape: tuple[int, ...], what: str, itemsize: int = 4) -> None:
+    cells = prod(max(int(size), 1) for size in shape)
+    claim = f"{what} would be {' x '.join(f'{size:,}' for size in shape)}"
+    if cells > MAX_CELLS:
+        raise ValueError(f"{claim}, over the limit of {MAX_CELLS:,} entries.")
+    MEMORY.check(min(cells * itemsize, MEMORY.ceiling), claim)
 
 
 def check_columns(number: int, what: str) -> None:
-    if number > MAX_COLUMNS:
-        raise ValueError(f"It claims {number:,} {what}, over the limit of {MAX_COLUMNS:,}.")
+    _COLUMNS.check(number, f"It claims {number:,} {what}")
+
+
+class Budget:
+    """Adds up the memory of a file's parts, of which each may be small."""
+
+    def __init__(self, what: str, remedy: str = "") -> None:
+        self._what, self._remedy, self._spent, self._most = what, remedy, 0, MEMORY.value()
+
+    def spend(self, n_bytes: int) -> None:
+        self._spent += n_bytes
+        if self._spent > self._most:
+            claim = f"{self._what} would take {self._spent:,} bytes or more"
+            MEMORY.check(self._spent, claim, self._remedy)

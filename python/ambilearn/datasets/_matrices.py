@@ -1,5 +1,6 @@
 """Checks and conversions of the arrays that readers find."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,23 @@ from scipy import sparse
 
 from .._utils.types import Array, Indices, MatrixLike, is_sparse
 from ._files import check_cells, check_columns
+from ._notes import Notes, counted
+
+MOST_FILLED = 10**7  # entries of a matrix that is mostly zeros, and is still held dense
 
 
-def feature_matrix(values: Any) -> MatrixLike:
+def feature_matrix(values: Any, notes: Notes) -> MatrixLike:
     """Features as `load` gives them: float64, contiguous, and sparse only where that pays."""
-    if not is_sparse(values):
-        return np.ascontiguousarray(values, dtype=np.float64)
     n_rows, n_features = values.shape
     check_columns(n_features, "features")
-    if 2 * values.nnz > n_rows * n_features or np.isnan(values.data).any():
-        return np.ascontiguousarray(dense(values, "The features"), dtype=np.float64)
+    if not is_sparse(values):
+        return np.ascontiguousarray(values, dtype=np.float64)
     matrix = sparse.csr_array(values, dtype=np.float64)
+    small = n_rows * n_features <= MOST_FILLED
+    if 2 * matrix.nnz > n_rows * n_features or (small and np.isnan(matrix.data).any()):
+        return dense(matrix, "The features")
+    if not small and not np.isfinite(matrix.data).all():
+        matrix = _without_blanks(matrix.tocsc(), notes)
     if matrix.nnz < 2**31:  # scikit-learn's SVMs refuse 64-bit indices
         matrix.indices, matrix.indptr = (
             matrix.indices.astype(np.int32),
@@ -27,10 +34,31 @@ def feature_matrix(values: Any) -> MatrixLike:
     return matrix
 
 
+def _without_blanks(matrix: Any, notes: Notes) -> Any:
+    """Only dense features can keep their blanks for `TableEncoder`, and these are too many."""
+    columns = np.repeat(np.arange(matrix.shape[1]), np.diff(matrix.indptr))
+    if (infinite := np.isinf(matrix.data)).any():
+        first = infinite.argmax()
+        raise ValueError(
+            f"Feature {columns[first] + 1} is infinite in data row {matrix.indices[first] + 1}."
+        )
+    blank = np.isnan(matrix.data)
+    for column in np.unique(columns[blank]):
+        stored = matrix.data[matrix.indptr[column] : matrix.indptr[column + 1]]
+        known, n_zeros = stored[~np.isnan(stored)], matrix.shape[0] - len(stored)
+        mostly_zeros = n_zeros > len(known) or not len(known)
+        stored[np.isnan(stored)] = 0 if mostly_zeros else np.median(np.pad(known, (0, n_zeros)))
+    notes.warn(
+        f"Its sparse features have {counted(int(blank.sum()), 'blank cell')}. Each is filled with "
+        "the median of its column, so that the features stay sparse."
+    )
+    return matrix.tocsr()
+
+
 def dense(values: Any, what: str) -> Array:
     if not is_sparse(values):
         return np.asarray(values)
-    check_cells(values.shape, what)
+    check_cells(values.shape, what, values.dtype.itemsize)
     return np.asarray(values.toarray())
 
 
@@ -65,13 +93,18 @@ def as_texts(values: Array) -> Array:
         return np.char.decode(values, "utf-8")
     if values.dtype.kind == "U":
         return np.char.strip(values)
-    texts = [str(+value).removesuffix(".0") for value in values.tolist()]
-    return np.where(pd.isna(values), "", texts)
+    texts = [
+        value.strip() if isinstance(value, str) else str(+value).removesuffix(".0")
+        for value in values.tolist()
+    ]
+    # A cell's texts stay objects: an array of fixed width would give each the longest one's room.
+    return np.where(pd.isna(values), "", np.array(texts, object if values.dtype == object else str))
 
 
 def fold_rows(stored: Array, n_rows: int, name: str) -> list[Indices]:
     """Folds come as a cell or a matrix, of 0/1 masks or of row numbers from 1."""
     if stored.dtype == object:
+        check_cells((sum(prod(fold.shape) for fold in stored.flat),), "The folds", 8)
         folds = [dense(fold, "A fold").ravel() for fold in stored.flat]
     else:
         stored = np.atleast_2d(stored)
@@ -81,7 +114,7 @@ def fold_rows(stored: Array, n_rows: int, name: str) -> list[Indices]:
         numeric = fold.dtype.kind in "biuf"
         if numeric and len(fold) == n_rows and np.isin(fold, (0, 1)).all():
             rows.append(np.flatnonzero(fold))
-        elif numeric and np.isin(fold, np.arange(1, n_rows + 1)).all():
+        elif numeric and ((fold >= 1) & (fold <= n_rows) & (fold == fold.round())).all():
             rows.append(fold.astype(np.intp).ravel() - 1)
         else:
             raise ValueError(f"{name!r} must hold 0/1 masks, or row numbers from 1 to {n_rows}.")

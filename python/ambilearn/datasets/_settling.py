@@ -26,7 +26,8 @@ def for_samples(task: Task, *, bags: bool) -> Task:
 def one_hot(codes: Indices, n_labels: int) -> Array:
     """One label a row; the code -1 gives a row of NaN."""
     check_cells((len(codes), n_labels), "The label matrix")
-    Y: Array = (codes[:, None] == np.arange(n_labels)).astype(np.float32)
+    Y = np.zeros((len(codes), n_labels), dtype=np.float32)
+    Y[codes >= 0, codes[codes >= 0]] = 1
     Y[codes < 0] = np.nan
     return Y
 
@@ -65,7 +66,7 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
             f"The task {task} needs exactly one label in each row, which {_row(data, row)} lacks."
         )
     if task.label_sets:
-        y_true = None
+        y_true = y_true if np.ndim(y_true) == 2 else None
     elif single and (task.one_label or data.task.one_label):
         y_true = Y.argmax(axis=1) if y_true is None else y_true
     if task.ambiguous:
@@ -86,11 +87,18 @@ def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset
         notes.warn(f"The training data does not have the labels {quoted(unseen)}.")
     places = {name: place for place, name in enumerate(names)}
     columns = np.array([places[name] for name in own], dtype=np.intp)
-    Y = np.zeros((len(data.Y), len(names)), dtype=np.float32)
-    Y[:, columns] = data.Y
-    Y[np.isnan(data.Y).all(axis=1)] = np.nan
-    y_true = None if data.y_true is None else columns[data.y_true]
-    return replace(data, Y=Y, label_names=names, y_true=y_true)
+    check_cells((len(data.Y), len(names)), "The label matrix")
+
+    def spread(matrix: Array) -> Array:
+        wide = np.zeros((len(matrix), len(names)), dtype=np.float32)
+        wide[:, columns] = matrix
+        wide[np.isnan(matrix).all(axis=1)] = np.nan
+        return wide
+
+    y_true = data.y_true
+    if y_true is not None:
+        y_true = spread(y_true) if y_true.ndim == 2 else columns[y_true]
+    return replace(data, Y=spread(data.Y), label_names=names, y_true=y_true)
 
 
 def _candidates(data: Dataset, notes: Notes) -> Array:

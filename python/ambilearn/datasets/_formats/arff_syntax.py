@@ -1,4 +1,4 @@
-"""The ARFF grammar: dense and sparse rows, quoting, and one level of relational attributes.
+"""The ARFF grammar as Weka reads it, with KEEL's additions to the header.
 
 Every value becomes a number. For any attribute that is not numeric, that is an index into the
 attribute's `values`, so that what a sparse row leaves out is the first of them.
@@ -13,21 +13,24 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._matrices import dense
+from ..._utils.types import Array, is_sparse
+from .._files import Budget
 from .._notes import quoted
 
 # A bare word, a quoted one, a comment, or one other mark. Possessive, so that time is linear.
+# Only commas and the characters up to the ASCII space stand between words.
 _TOKEN = re.compile(
-    r"""[^\s,{}%'"][^\s,{}%]*+|'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|%.*+|[^\s,]"""
+    r"""[^\0- ,{}%'"][^\0- ,{}%]*+|'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|%.*+|[^\0- ,]"""
 )
-_SPECIAL = re.compile(r"""['"%]""")
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
-_ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
+_SPECIAL = re.compile(r"""[^\t !#$&(-~]""")  # where str.split would not give the same words
+_ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
+_ESCAPED = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _KINDS = {
     **dict.fromkeys(["numeric", "real", "integer"], "numeric"),
     **dict.fromkeys(["string", "date"], "text"),
     "relational": "relational",
 }
+_BAG_BYTES = 1000  # about what reading a bag takes, beside its numbers
 
 
 @dataclass
@@ -40,21 +43,35 @@ class Attribute:
 
 @dataclass
 class Relation:
-    name: str
-    attributes: list[Attribute]
-    rows: Any  # an array, or a CSC array if the file has sparse rows
-    weighted: bool
+    name: str = ""
+    attributes: list[Attribute] = field(default_factory=list)
+    rows: Any = None  # an array, or a CSC array if the file has sparse rows
+    weighted: set[str] = field(default_factory=set)  # of "attributes", "rows" and "instances"
+    inputs: list[str] = field(default_factory=list)  # KEEL's
+    outputs: list[str] = field(default_factory=list)
 
 
 def parse_arff(text: str) -> Relation:
-    lines = _Lines(text)
+    lines, relation = _Lines(text), Relation()
     try:
-        name, attributes = _header(lines)
-        reader = _Rows(attributes)
-        rows = reader.read(lines)
+        _read_header(lines, relation)
+        relation.rows = _Rows(relation.attributes, relation.weighted, "rows").read(lines)
     except ValueError as error:
         raise ValueError(f"Line {lines.number}: {error}") from error
-    return Relation(name, attributes, rows, reader.weighted)
+    return relation
+
+
+def column_of(rows: Any, column: int) -> Array:
+    if not is_sparse(rows):
+        return np.asarray(rows[:, column])
+    values, stored = np.zeros(rows.shape[0]), slice(*rows.indptr[column : column + 2])
+    values[rows.indices[stored]] = rows.data[stored]
+    return values
+
+
+def codes_of(rows: Any, column: int) -> Array:
+    """Each row's index into the attribute's values, or -1 where it is missing."""
+    return np.nan_to_num(column_of(rows, column), nan=-1).astype(np.intp)
 
 
 class _Lines(Iterator[list[str]]):
@@ -63,10 +80,16 @@ class _Lines(Iterator[list[str]]):
     def __init__(self, text: str) -> None:
         self._lines = iter(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"))
         self.number = 0
+        self.pending: list[str] = []  # tokens that were put back
 
     def __next__(self) -> list[str]:
+        if tokens := self.pending:
+            self.pending = []
+            return tokens
         for line in self._lines:
             self.number += 1
+            if not line:
+                continue
             if not _SPECIAL.search(line):
                 tokens = line.replace(",", " ").replace("{", " { ").replace("}", " } ").split()
             else:
@@ -84,22 +107,33 @@ class _Lines(Iterator[list[str]]):
 def _unquote(token: str) -> str:
     def character(match: re.Match[str]) -> str:
         code = match[1]
-        return chr(int(code[1:], 16)) if len(code) == 5 else _ESCAPED.get(code, code)
+        return chr(int(code, 8)) if code[0] in "01234567" else _ESCAPED.get(code, code)
 
     # In a bare word a backslash is itself, as the names in Mulan's XML files show.
     return _ESCAPE.sub(character, token[1:-1]) if token[0] in "'\"" else token
 
 
-def _header(lines: _Lines) -> tuple[str, list[Attribute]]:
-    name = ""
-    attributes: list[Attribute] = []
+def _without_weight(tokens: list[str]) -> tuple[list[str], bool]:
+    """The tokens before a last `{number}`, and whether that weight is other than 1."""
+    if len(tokens) < 4 or tokens[-3] != "{" or tokens[-1] != "}":
+        return tokens, False
+    try:
+        return tokens[:-3], float(_unquote(tokens[-2])) != 1
+    except ValueError:
+        raise ValueError(f"a weight must be a number, not {quoted(tokens[-2:-1])}.") from None
+
+
+def _read_header(lines: _Lines, relation: Relation) -> None:
+    attributes = relation.attributes
     bag: Attribute | None = None
     for word, *rest in lines:
         keyword = word.lower()
         if keyword == "@relation":
-            name = " ".join(map(_unquote, rest))
+            relation.name = " ".join(map(_unquote, rest))
         elif keyword == "@attribute":
-            attribute = _attribute(rest)
+            declaration, weighted = _without_weight(rest[1:])
+            relation.weighted |= {"attributes"} if weighted else set()
+            attribute = _attribute(rest[:1] + declaration)
             (bag.children if bag else attributes).append(attribute)
             if attribute.kind == "relational":
                 if bag:
@@ -107,8 +141,13 @@ def _header(lines: _Lines) -> tuple[str, list[Attribute]]:
                 bag = attribute
         elif keyword == "@end" and bag and bag.children:
             bag = None
-        elif keyword == "@data" and attributes and not bag and not rest:
-            return name, attributes
+        elif keyword in ("@input", "@inputs") and not bag:
+            relation.inputs += map(_unquote, rest)
+        elif keyword in ("@output", "@outputs") and not bag:
+            relation.outputs += map(_unquote, rest)
+        elif keyword == "@data" and attributes and not bag:
+            lines.pending = rest
+            return
         else:
             expected = "@end" if bag and bag.children else "@data" if attributes else "@relation"
             raise ValueError(f"expected @attribute or {expected}, not {quoted([word])}.")
@@ -118,9 +157,10 @@ def _header(lines: _Lines) -> tuple[str, list[Attribute]]:
 def _attribute(tokens: list[str]) -> Attribute:
     if len(tokens) < 2:
         raise ValueError("@attribute needs a name and a type.")
-    name, kind = _unquote(tokens[0]), tokens[1].lower()
-    if kind == "{" and tokens[-1] == "}" and len(tokens) > 3:
-        return Attribute(name, "nominal", list(dict.fromkeys(map(_unquote, tokens[2:-1]))))
+    name, kind = _unquote(tokens[0]), tokens[1].lower().partition("[")[0]  # KEEL's real[0, 1]
+    if kind == "{" and tokens[-1] == "}" and not {"{", "}"} & {*tokens[2:-1]}:
+        values = list(dict.fromkeys(map(_unquote, tokens[2:-1])))
+        return Attribute(name, "nominal" if values else "text", values)
     if kind not in _KINDS:
         raise ValueError(
             f"the type of {quoted([name])} must be numeric, string, date, relational or "
@@ -129,33 +169,39 @@ def _attribute(tokens: list[str]) -> Attribute:
     return Attribute(name, _KINDS[kind])
 
 
+def _number(text: str) -> float:
+    """Java's numbers: no digits of other scripts and no `_`, but perhaps a last `d` or `f`."""
+    if not text.isascii() or "_" in text:
+        raise ValueError(text)
+    return float(text[:-1] if text[-1:] in "dDfF" and text[-2:-1] in "0123456789." else text)
+
+
 class _Rows:
     """Reads the rows of one list of attributes: the file's, or a bag's."""
 
-    def __init__(self, attributes: list[Attribute]) -> None:
-        self.attributes = attributes
-        self.weighted = False
-        self._converters = [self._converter(attribute) for attribute in attributes]
+    def __init__(self, attributes: list[Attribute], weighted: set[str], noun: str) -> None:
+        self.attributes, self._weighted, self._noun = attributes, weighted, noun
+        self._bags = Budget("its bags")
+        self._every_column = array("q", range(len(attributes)))
+        self._careful = [self._converter(attribute) for attribute in attributes]
+        # These take a token as it stands, and raise for any that needs more care.
+        self._quick = [_quick(attribute) for attribute in attributes]
+        self._all_quick = all(attribute.kind in ("numeric", "nominal") for attribute in attributes)
 
     def read(self, lines: _Lines) -> Any:
         width = len(self.attributes)
-        values, columns, ends = array("d"), array("q"), [0]
-        every_column, any_sparse = array("q", range(width)), False
+        values, columns, ends, any_sparse = array("d"), array("q"), array("q", [0]), False
         for tokens in lines:
-            if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-                self.weighted, tokens = True, tokens[:-3]
+            tokens, weighted = _without_weight(tokens)
+            if weighted:
+                self._weighted.add(self._noun)
             if tokens[0] == "{":
                 indices, tokens, any_sparse = self._indices(tokens), tokens[2:-1:2], True
             elif len(tokens) == width:
-                indices = every_column
+                indices = self._every_column
             else:
                 raise ValueError(f"there are {len(tokens)} values for {width} attributes.")
-            try:
-                values.extend(
-                    [self._converters[i](t) for i, t in zip(indices, tokens, strict=True)]
-                )
-            except (KeyError, ValueError):
-                values.extend([self._convert(i, t) for i, t in zip(indices, tokens, strict=True)])
+            values.extend(self._values(indices, tokens))
             columns.extend(indices)
             ends.append(len(values))
         if not any_sparse:
@@ -177,17 +223,27 @@ class _Rows:
             raise ValueError("a sparse row gives one index twice.")
         return indices
 
-    def _convert(self, index: int, token: str) -> float:
-        """The slow way, for what is missing, quoted or wrong."""
+    def _values(self, indices: "array[int]", tokens: list[str]) -> list[float]:
+        if self._all_quick and (text := "".join(tokens)).isascii() and "_" not in text:
+            try:
+                return [self._quick[i](token) for i, token in zip(indices, tokens, strict=True)]
+            except (KeyError, ValueError):
+                pass
+        return list(map(self._value, indices, tokens))
+
+    def _value(self, index: int, token: str) -> float:
         attribute = self.attributes[index]
         if token == "?":
             return np.nan
-        if attribute.kind in ("relational", "text"):
-            return self._converters[index](token)
-        text = _unquote(token)
+        if token in ("{", "}"):
+            raise ValueError(f"a value of {quoted([attribute.name])} has a brace outside quotes.")
         try:
-            return attribute.values.index(text) if text == "?" else self._converters[index](text)
+            return self._careful[index](_unquote(token))
         except (KeyError, ValueError):
+            if attribute.kind == "relational":
+                raise
+            if token == "<null>":  # KEEL's missing value
+                return np.nan
             allowed = f"one of {quoted(attribute.values)}" if attribute.values else "a number"
             raise ValueError(
                 f"{quoted([attribute.name])} must be {allowed}, not {quoted([token])}."
@@ -195,20 +251,25 @@ class _Rows:
 
     def _converter(self, attribute: Attribute) -> Callable[[str], float]:
         if attribute.kind == "numeric":
-            return float
+            return _number
         if attribute.kind == "nominal":
-            codes = {value: float(code) for code, value in enumerate(attribute.values)}
-            codes.pop("?", None)  # it is a value only in quotes
-            return codes.__getitem__
-        inner = _Rows(attribute.children)
+            return {value: float(code) for code, value in enumerate(attribute.values)}.__getitem__
+        inner = _Rows(attribute.children, self._weighted, "instances")
         attribute.values.append(np.zeros((0, len(inner.attributes))) if inner.attributes else "")
 
-        def keep(token: str) -> float:
-            if token == "?":
-                return np.nan
-            text = _unquote(token)
-            bag = attribute.kind == "relational"
-            attribute.values.append(dense(inner.read(_Lines(text)), "a bag") if bag else text)
+        def keep(text: str) -> float:
+            value: Any = text
+            if attribute.kind == "relational":
+                value = inner.read(_Lines(text))
+                self._bags.spend(_BAG_BYTES + 16 * value.shape[0] * value.shape[1])
+            attribute.values.append(value.toarray() if is_sparse(value) else value)
             return len(attribute.values) - 1
 
         return keep
+
+
+def _quick(attribute: Attribute) -> Callable[[str], float]:
+    if attribute.kind != "nominal":
+        return float
+    bare = (pair for pair in enumerate(attribute.values) if pair[1][:1] not in "?'\"{}")
+    return {value: float(code) for code, value in bare}.__getitem__

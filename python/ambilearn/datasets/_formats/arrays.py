@@ -1,7 +1,7 @@
 """Data sets kept as named arrays: the layouts of published .mat files, and .npz."""
 
-import re
 from dataclasses import replace
+from functools import cached_property
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from ..._labels.reading import label_positions, read_assignments
 from ..._utils.types import Array, Indices, MatrixLike, is_sparse
 from ...base import Task
 from .._dataset import Dataset
-from .._files import check_columns, parsing, plain_name
+from .._files import check_cells, check_columns, limits_of, plain_name
 from .._matrices import (
     as_texts,
     bag_members,
@@ -23,50 +23,41 @@ from .._matrices import (
     real_matrix,
 )
 from .._notes import Notes, quoted
-from .._options import Options, flag
-from .._settling import align_labels, evident_task, has_one_label_a_row, one_hot, settle_task
+from .._options import Options
+from .._settling import (
+    align_labels,
+    evident_task,
+    for_samples,
+    has_one_label_a_row,
+    one_hot,
+    settle_task,
+)
 from .._tables.label_cells import read_label_names
+from .array_roles import bag_labels, find_roles, may_hold_label_sets
 from .variables import read_mat, read_npz
 
-_USUAL_NAMES = {
-    "features": ("data", "x", "bags", "features"),
-    "candidates": ("partial_target", "p_target", "y_p", "candidates", "partial_labels"),
-    "labels": ("target", "targets", "y", "labels", "label"),
-    "truth": ("y_true", "truth"),
-    "label_names": ("label_names", "class_name", "class_names", "classes"),
-    "feature_names": ("feature_names",),
-    "id": ("ids", "id"),
-    "group": ("groups", "group"),
-    "bag": ("bag", "bag_ids", "bag_id"),
-    "train_rows": ("tr_idx",),
-    "test_rows": ("te_idx",),
-}
 _BITS = ["0", "1", "-1", ""]
-_PART = re.compile(r"^(train|test)[_.]?|[_.]?(train|test)$")
+_ROW_BYTES, _BAG_BYTES = 200, 1000  # about what reading one takes, beside its numbers
 
 
 def read_arrays(path: Path, options: Options, notes: Notes) -> Dataset:
     options.refuse("a file of arrays", "label_columns", "ignore", "categorical", "xml")
     matlab = plain_name(path).suffix.lower() == ".mat"
-    variables = read_mat(path) if matlab else read_npz(path)
-    for name, value in variables.items():
-        if is_sparse(value):
-            check_columns(max(value.shape), f"rows or columns in {name!r}")
-            with parsing(f"arrays, since {name!r} is damaged"):
-                value.check_format(full_check=True)
-    training = _Part(variables, "train", options, notes, matlab=matlab)
-    data = training.read()
-    testing = _Part(variables, "test", options, notes, matlab=matlab)
-    if testing.names.get("features", training.names["features"]) == training.names["features"]:
-        return data
-    # The test part of a partial-label file holds true labels, not candidates.
-    testing.options = replace(options, task=None if data.task.one_label else data.task)
-    test = testing.read()
-    if len(test.feature_names) != len(data.feature_names):
-        raise ValueError("Its training and test parts have different numbers of features.")
-    if test.Y.shape[1]:
-        test = align_labels(test, data.label_names, notes)
-    return replace(data, test=test)
+    with limits_of(path):
+        variables = read_mat(path) if matlab else read_npz(path)
+        training = _Part(variables, "train", options, notes, matlab=matlab)
+        testing = _Part(variables, "test", options, notes, matlab=matlab)
+        if testing.names.get("features") in (None, training.names.get("features")):
+            return training.read()
+        data = training.read(several_true=testing.has_label_sets())
+        # The test part of a partial-label file holds true labels, not candidates.
+        testing.options = replace(options, task=None if data.task.one_label else data.task)
+        test = testing.read(several_true=data.task.label_sets)
+        if len(test.feature_names) != len(data.feature_names) or test.task.bags != data.task.bags:
+            raise ValueError("Its training and test parts have different features.")
+        if test.Y.shape[1]:
+            test = align_labels(test, data.label_names, notes)
+        return replace(data, test=test)
 
 
 class _Part:
@@ -76,58 +67,27 @@ class _Part:
         self, variables: dict[str, Any], part: str, options: Options, notes: Notes, *, matlab: bool
     ) -> None:
         self.variables, self.options, self.notes, self.matlab = variables, options, notes, matlab
-        self.names: dict[str, str] = {}
-        # Of `Y` and `y`, the capital sorts first: it is the label matrix, and `y` the truth.
-        for name in sorted(variables):
-            marked = _PART.search(name.lower())
-            stem = _PART.sub("", name.lower()).rpartition(".")[2]
-            role = next((role for role, usual in _USUAL_NAMES.items() if stem in usual), None)
-            own = (marked[1] or marked[2] if marked else "train") == part
-            if role and (own or role.endswith("names")):
-                second = role == "labels" and stem == "y" and role in self.names
-                self.names.setdefault("truth" if second else role, name)
-        if part == "train":
-            self._take_options()
-        if "candidates" in self.names and "labels" in self.names:
-            self.names.setdefault("truth", self.names.pop("labels"))
+        self.names = find_roles(variables, part, options)
+        self.from_cell: set[str] = set()  # the variables that were taken out of a cell of bags
 
-    def _take_options(self) -> None:
-        for role in ("features", "labels", "truth", "id", "group", "bag"):
-            if (given := getattr(self.options, role)) is None:
-                continue
-            name = given if isinstance(given, str) else ",".join(given)
-            if name not in self.variables:
-                raise ValueError(
-                    f"{flag(role)} names {name!r}, but its variables are {quoted(self.variables)}."
-                )
-            if role == "labels" and self.names.get("candidates") == name:
-                continue
-            self.names = {other: used for other, used in self.names.items() if used != name}
-            self.names[role] = name
-            if role == "labels":
-                self.names.pop("candidates", None)
-
-    def read(self) -> Dataset:
-        X = self._features()
+    def read(self, *, several_true: bool = False) -> Dataset:
+        """`several_true` says that the file's other part has rows with several true labels."""
+        X = self._features
         n_rows = len(X) if isinstance(X, list) else X.shape[0]
         Y, label_names = self._labels(n_rows)
         columns = {role: self._texts(role, n_rows) for role in ("id", "group", "bag")}
         y_true = self._truth(n_rows, label_names) if "truth" in self.names else None
         if (keys := columns["bag"]) is not None and not isinstance(X, list):
             members = bag_members(keys)
-            if clash := first_disagreement(Y, members):
+            check_cells((len(members),), "The list of bags", _BAG_BYTES)
+            if clash := first_disagreement(Y if y_true is None else np.c_[Y, y_true], members):
                 raise ValueError(f"The rows of bag {str(keys[clash[0]])!r} differ in their labels.")
             first, instances = [rows[0] for rows in members], dense(X, "The features")
-            X, Y, y_true = [instances[rows] for rows in members], Y[first], None
+            X, Y = [instances[rows] for rows in members], Y[first]
+            y_true = None if y_true is None else y_true[first]
             columns = {role: None if v is None else v[first] for role, v in columns.items()}
             columns["id"] = columns["bag"]
-        task = evident_task(Y, bags=isinstance(X, list))
-        if not isinstance(X, list) and ("candidates" in self.names or y_true is not None):
-            task = Task.PARTIAL
-        elif task is Task.MULTILABEL and Y.size and self.options.task is None:
-            if not self.matlab and (Y.sum(axis=1) > 0).all():
-                task = Task.PARTIAL
-            self.notes.say(f"The task is taken to be {task}; --task chooses another.")
+        task, stated = self._task(Y, y_true, bags=isinstance(X, list), several_true=several_true)
         width = (X[0] if isinstance(X, list) else X).shape[1]
         feature_names = self._texts("feature_names", width)
         data = Dataset(
@@ -143,11 +103,53 @@ class _Part:
         )
         roles = (f"{role.replace('_', ' ')} {name!r}" for role, name in self.names.items())
         self.notes.say(f"Variables read: {', '.join(roles)}.")
-        return settle_task(data, self.options.task, self.notes, stated="candidates" in self.names)
+        return settle_task(data, self.options.task, self.notes, stated=stated)
+
+    def has_label_sets(self) -> bool:
+        """Whether the variable that is named as true labels gives some row several."""
+        X, name = self._features, self.names.get("truth", self.names.get("labels", ""))
+        if "target" not in name.lower():
+            return False
+        n_rows = len(X) if isinstance(X, list) else X.shape[0]
+        values = self._by_row("truth" if "truth" in self.names else "labels", n_rows)
+        return values.ndim == 2 and bool(((values == 1).sum(axis=1) > 1).any())
+
+    def _task(
+        self, Y: Array, y_true: Array | None, *, bags: bool, several_true: bool
+    ) -> tuple[Task, bool]:
+        """The task, and whether the file leaves no doubt of it."""
+        candidates = self.names.get("candidates", "")
+        if (candidates and several_true) if y_true is None else y_true.ndim == 2:
+            if candidates and not may_hold_label_sets(candidates) and self.options.task is None:
+                self.notes.warn(
+                    f"Some rows have several true labels, so {candidates!r} is read as tags of "
+                    "which some are false, and not as candidates of which one is true."
+                )
+            return for_samples(Task.MULTILABEL, bags=bags), True
+        task = evident_task(Y, bags=bags)
+        if candidates or (y_true is not None and task is not Task.MULTI_INSTANCE):
+            task = for_samples(Task.PARTIAL, bags=bags)
+            unsure = may_hold_label_sets(candidates) or candidates in self.from_cell
+            if unsure and y_true is None and self.options.task is None:
+                self.notes.warn(
+                    f"One of the labels of each sample in {candidates!r} is taken to be true. If "
+                    "several may be, give --task multilabel."
+                )
+            return task, bool(candidates and not unsure)
+        if task is Task.MULTILABEL and Y.size and self.options.task is None:
+            if not self.matlab and (Y.sum(axis=1) > 0).all():
+                task = Task.PARTIAL
+            self.notes.say(f"The task is taken to be {task}; --task chooses another.")
+        return task, False
+
+    @property
+    def _wants_label_sets(self) -> bool:
+        return self.options.task is not None and Task(self.options.task).label_sets
 
     def _value(self, role: str) -> Any:
         return self.variables[self.names[role]]
 
+    @cached_property
     def _features(self) -> MatrixLike:
         if "features" not in self.names:
             raise ValueError(
@@ -156,14 +158,25 @@ class _Part:
             )
         name, value = self.names["features"], self._value("features")
         if value.dtype != object and value.ndim != 3:
-            return feature_matrix(real_matrix(value, repr(name)))
+            check_cells(real_matrix(value, repr(name)).shape[:1], "The list of rows", _ROW_BYTES)
+            return feature_matrix(value, self.notes)
         if value.dtype == object and value.ndim == 2 and min(value.shape) > 1:
-            # A cell with one row a bag: its instances, then its label.
-            self.names.setdefault("labels", label := f"{name}(:, 2)")
-            self.variables[label], value = value[:, 1], value[:, 0]
+            if not {"labels", "candidates"} & self.names.keys():
+                n_named = (
+                    prod(self._value("label_names").shape) if "label_names" in self.names else 0
+                )
+                for role, (part, values) in bag_labels(value, name, n_named).items():
+                    self.variables[part] = values
+                    self.from_cell.add(self.names.setdefault(role, part))
+            value = value[:, 0]
+        stored = value.ravel() if value.dtype == object else value
+        check_cells((len(stored),), "The list of bags", _BAG_BYTES)
+        check_cells((sum(prod(bag.shape) for bag in stored),), "The numbers in the bags", 8)
         bags = [
-            feature_matrix(dense(real_matrix(bag, f"Bag {number} of {name!r}"), "A bag"))
-            for number, bag in enumerate(value.ravel() if value.dtype == object else value, 1)
+            feature_matrix(
+                dense(real_matrix(bag, f"Bag {number} of {name!r}"), "A bag"), self.notes
+            )
+            for number, bag in enumerate(stored, 1)
         ]
         if not bags:
             raise ValueError(f"{name!r} holds no bag.")
@@ -185,8 +198,7 @@ class _Part:
                 )
             return np.zeros((n_rows, 0), dtype=np.float32), []
         values = self._by_row(role, n_rows)
-        sets = self.options.task is not None and Task(self.options.task).label_sets
-        one_label = sets and self._value(role).ndim == 2
+        one_label = self._wants_label_sets and self._value(role).ndim == 2
         if values.ndim == 1 and not (one_label and np.isin(as_texts(values), _BITS).all()):
             if "label_names" in self.names and values.dtype.kind in "biuf":
                 listed = as_texts(self._by_row("label_names", self._value("label_names").size))
@@ -194,28 +206,40 @@ class _Part:
                 columns = self._columns_of(values, classes, name, by_position=True)
                 return one_hot(columns, len(classes)), classes
             return read_label_names(as_texts(values).tolist(), self.options, self.notes)
+        check_columns(values.size // n_rows, "labels")
         Y, _ = read_assignments(
             values.reshape(n_rows, -1), n_rows, allow_unknown=True, name=repr(self.names[role])
         )
         names = self._texts("label_names", Y.shape[1])
         return Y, list(map(str, range(Y.shape[1]))) if names is None else names.tolist()
 
-    def _truth(self, n_rows: int, label_names: list[str]) -> Indices:
+    def _truth(self, n_rows: int, label_names: list[str]) -> Array:
+        """A column number for each row, or a matrix if a row may have several true labels."""
         name, values = repr(self.names["truth"]), self._by_row("truth", n_rows)
         if values.ndim == 1:
             source = self.names.get("candidates", self.names.get("labels", self.names["truth"]))
             by_position = "label_names" in self.names or prod(self.variables[source].shape) > n_rows
             return self._columns_of(values, label_names, name, by_position=by_position)
         truth, _ = read_assignments(values, n_rows, name=name)
-        if truth.shape[1] != len(label_names) or not has_one_label_a_row(truth):
-            raise ValueError(f"{name} must mark one of the {len(label_names)} labels a row.")
+        if truth.shape[1] != len(label_names):
+            raise ValueError(f"{name} has {truth.shape[1]} labels, not {len(label_names)}.")
+        candidates = self.names.get("candidates")
+        allowed = candidates is None or may_hold_label_sets(candidates)
+        single = has_one_label_a_row(truth)
+        if (truth.sum(axis=1) > 1).any() or (self._wants_label_sets and (allowed or not single)):
+            return truth
+        if not single:
+            raise ValueError(
+                f"{name} marks no label in row {truth.sum(axis=1).argmin() + 1}. Mark one, or give "
+                "--task multilabel if a row may have any number of labels."
+            )
         return np.asarray(truth.argmax(axis=1))
 
     def _columns_of(
         self, values: Array, label_names: list[str], name: str, *, by_position: bool
     ) -> Indices:
         """The label column of each value: text is a label's name, and a number may be its place."""
-        known = np.array(label_names)
+        known = np.array(label_names, dtype=object)
         if by_position and values.dtype.kind in "biuf":
             # MATLAB counts from 1 and NumPy from 0, unless the values themselves show otherwise.
             start = int(values.min() > 0 and (self.matlab or values.max() == len(label_names)))
@@ -233,14 +257,17 @@ class _Part:
         """A vector of `n_rows` values, or a matrix turned so that it has `n_rows` rows."""
         name = self.names[role]
         values: Array = self._value(role)
-        if not is_sparse(values) or n_rows in values.shape:
-            values = dense(values, repr(name))
+        if is_sparse(values) and n_rows in values.shape:
+            # A label matrix of doubles would take twice the room of the labels that it becomes.
+            narrow = values.dtype == float and min(values.shape) > 1
+            narrow = narrow and np.isin(values.data, (-1, 0, 1)).all()
+            values = dense(values.astype(np.float32) if narrow else values, repr(name))
         if values.dtype == object:
-            cells = [dense(cell, repr(name)) for cell in values.flat]
-            if any(cell.size > 1 or cell.dtype.kind not in "biufU" for cell in cells):
+            if any(prod(c.shape) > 1 or c.dtype.kind not in "biufU" for c in values.flat):
                 raise ValueError(f"Each cell of {name!r} must hold one number or one text.")
-            values = np.array([cell.item() if cell.size else "" for cell in cells])
-        if values.dtype.kind not in "biufUS" or values.ndim > 2:
+            cells = [dense(c, name).item() if prod(c.shape) else "" for c in values.flat]
+            values = np.array(cells, object if any(isinstance(c, str) for c in cells) else None)
+        elif values.dtype.kind not in "biufUS" or values.ndim > 2:
             raise ValueError(f"{name!r} must be a vector or a matrix of numbers or text.")
         if prod(values.shape) == n_rows and max(values.shape, default=1) == n_rows:
             return values.ravel()
@@ -249,8 +276,8 @@ class _Part:
                 f"{name!r} has shape {values.shape}, but {n_rows} entries are needed to go with "
                 f"{self.names['features']!r}, which must be rows x features."
             )
-        if values.shape == (n_rows, n_rows):
-            turn = "target" in name.lower()
+        if values.shape == (n_rows, n_rows) and name not in self.from_cell:
+            turn = "target" in name.lower() or may_hold_label_sets(name)
             layout = "labels x rows" if turn else "rows x labels"
             self.notes.warn(f"{name!r} is square, and is read as {layout}, as its name suggests.")
             return values.T if turn else values

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from math import prod
 
-from .._files import MAX_BYTES, check_bytes, check_cells
+from .._files import Budget
 
 _MATRIX, _COMPRESSED = 14, 15
 _PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
@@ -17,25 +17,28 @@ _CELL, _STRUCT, _OBJECT, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 5, 16, 17
 # How many plain elements open an array of each class; a numeric or text array has four.
 _PLAIN_PARTS = {_CELL: 3, _STRUCT: 5, _OBJECT: 6, _SPARSE: 6, _FUNCTION: 3, _OPAQUE: 4}
 _COMPLEX = 0x800
+_ELEMENT_BYTES = 120  # charged for each element: a cell of small arrays costs more than its data
 _DAMAGED = "its structure is damaged or cut short"
 
 
 def check_version_5(content: bytes) -> None:
     order = "<" if content[126:128] == b"IM" else ">"
-    unpacked = 0
-    for kind, body in _elements(memoryview(content)[128:], order):
-        variables = [(kind, body)]
+    remedy = " If you trust it, save it with -v6, which does not compress."
+    unpacked, held = Budget("unpacking it", remedy), Budget("its variables", remedy)
+    for kind, body in _elements(memoryview(content)[128:], order, held):
         if kind == _COMPRESSED:
-            body = memoryview(zlib.decompressobj().decompress(body, MAX_BYTES - unpacked + 1))
-            check_bytes(unpacked := unpacked + len(body))
-            variables = list(_elements(body, order))
-        for variable in variables:
-            _check_array(*variable, order)
+            kind, size = struct.unpack(order + "II", zlib.decompressobj().decompress(body, 8))
+            unpacked.spend(size)
+            body = memoryview(zlib.decompressobj().decompress(body, 8 + size))[8:]
+            if len(body) < size or not size:
+                raise ValueError(_DAMAGED)
+        _check_array(kind, body, order, held)
 
 
-def _elements(content: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
+def _elements(content: memoryview, order: str, held: Budget) -> Iterator[tuple[int, memoryview]]:
     at = 0
     while at < len(content):
+        held.spend(_ELEMENT_BYTES)
         kind, size = struct.unpack_from(order + "II", content, at)
         if kind >> 16:  # a small element shares eight bytes with its tag
             kind, size, start, at = kind & 0xFFFF, kind >> 16, at + 4, at + 8
@@ -46,10 +49,10 @@ def _elements(content: memoryview, order: str) -> Iterator[tuple[int, memoryview
         yield kind, content[start : start + size]
 
 
-def _check_array(kind: int, body: memoryview, order: str) -> None:
+def _check_array(kind: int, body: memoryview, order: str, held: Budget) -> None:
     if kind != _MATRIX:
         raise ValueError(_DAMAGED)
-    parts = list(_elements(body, order))
+    parts = list(_elements(body, order, held))
     if not parts:
         return
     flags, _ = struct.unpack(order + "II", parts[0][1])
@@ -62,10 +65,10 @@ def _check_array(kind: int, body: memoryview, order: str) -> None:
     expected = int(nests)
     if array_class != _OPAQUE:
         shape = struct.unpack(f"{order}{len(parts[1][1]) // 4}I", parts[1][1])
-        if len(shape) < 2:
+        if not 2 <= len(shape) <= 32:
             raise ValueError(_DAMAGED)
         if array_class != _SPARSE:
-            check_cells(shape, "a variable")
+            held.spend(8 * prod(max(size, 1) for size in shape))
         if array_class == _CELL:
             expected = prod(shape)
         elif array_class in (_STRUCT, _OBJECT):
@@ -74,4 +77,4 @@ def _check_array(kind: int, body: memoryview, order: str) -> None:
     if len(children) != expected:
         raise ValueError(_DAMAGED)
     for child in children:
-        _check_array(*child, order)
+        _check_array(*child, order, held)

@@ -1,6 +1,12 @@
 """The variables of a .mat or .npz file, as plain arrays by name."""
 
+import inspect
 import io
+import os
+import pickle
+import subprocess
+import sys
+import warnings
 import zipfile
 from math import prod
 from pathlib import Path
@@ -12,14 +18,21 @@ from scipy.io import loadmat
 from scipy.io.matlab import matfile_version
 
 from ..._utils.extras import require
-from .._files import check_bytes, check_cells, parsing, read_bytes
+from ..._utils.types import Array, is_sparse
+from .._files import MEMORY, Budget, check_columns, parsing, read_bytes, unpacked_size
 from .mat_check import check_version_5
+
+# SciPy 1.15 added this argument, and 1.18 warns if it is left out.
+_SPARSE_ARRAYS: dict[str, Any] = {
+    name: False for name in inspect.signature(loadmat).parameters if name == "spmatrix"
+}
 
 
 def read_npz(path: Path) -> dict[str, Any]:
     content = io.BytesIO(read_bytes(path))
+    budget = Budget("its arrays", " If you trust it, save it without compression.")
     with parsing("a .npz file of numbers and text"), zipfile.ZipFile(content) as archive:
-        check_bytes(sum(member.file_size for member in archive.infolist()))
+        MEMORY.check(size := unpacked_size(archive), f"it unpacks to {size:,} bytes")
         variables = {}
         for member in archive.infolist():
             with archive.open(member) as file:
@@ -35,10 +48,9 @@ def read_npz(path: Path) -> dict[str, Any]:
                         f"{name!r} holds pickled objects, which could run code. Save text with "
                         ".astype(str), and bags as one matrix with a vector 'bag'."
                     )
-                check_cells(shape, repr(name))
-                check_bytes(prod(shape) * dtype.itemsize)
+                budget.spend(prod(max(abs(size), 1) for size in shape) * max(dtype.itemsize, 8))
                 file.seek(0)
-                variables[name] = np.lib.format.read_array(file, allow_pickle=False)
+                variables[name] = _sound(np.lib.format.read_array(file, allow_pickle=False), name)
         return variables
 
 
@@ -52,11 +64,32 @@ def read_mat(path: Path) -> dict[str, Any]:
             raise ValueError("it has no MAT v5 header. In MATLAB or Octave, save it with -v7.")
         if major == 1:
             check_version_5(content)
-            found = loadmat(stream)
+            # SciPy only warns of a variable that it cannot read, or that is stored twice.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("error", "Unreadable variable|Duplicate variable")
+                found = loadmat(stream, **_SPARSE_ARRAYS)
             return _open_structs({k: v for k, v in found.items() if not k.startswith("__")})
-    h5py = require("h5py", extra="formats", purpose="Reading a MAT v7.3 file")
-    with parsing("a MAT v7.3 file"), h5py.File(stream) as file:
-        return _open_structs(_Version73(file, h5py).read(file))
+    require("h5py", extra="formats", purpose="Reading a MAT v7.3 file")
+    with parsing("a MAT v7.3 file"):
+        return _open_structs(_read_version_73(content))
+
+
+def _read_version_73(content: bytes) -> dict[str, Any]:
+    program = Path(__file__).with_name("mat_hdf5.py")
+    settings = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+    child = subprocess.run(
+        [sys.executable, "-P", program, str(MEMORY.value())],
+        input=content,
+        capture_output=True,
+        env=os.environ | settings,
+    )
+    if child.returncode:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ValueError(cause if child.returncode > 0 else "it is damaged.")
+    answer: dict[str, Any] | str = pickle.loads(child.stdout)
+    if isinstance(answer, str):
+        raise ValueError(answer)
+    return answer
 
 
 def _open_structs(variables: dict[str, Any]) -> dict[str, Any]:
@@ -67,46 +100,39 @@ def _open_structs(variables: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, dict):
             opened |= {f"{name}.{field}": inner for field, inner in _open_structs(value).items()}
         else:
-            opened[name] = value
+            opened[name] = _sound(value, name)
     return opened
 
 
-class _Version73:
-    """MATLAB's layout of HDF5: axes reversed, cells as references, text as UTF-16 codes."""
+def _sound(value: Any, name: str) -> Any:
+    """An array or a sparse matrix that is safe to use, and so is all that its cells hold."""
+    if isinstance(value, tuple):
+        return _sparse_matrix(name, *value)
+    if is_sparse(value):
+        return _sparse_matrix(name, value.data, value.indices, value.indptr, value.shape[0])
+    if not isinstance(value, np.ndarray):  # a struct in a cell, which no layout uses
+        return np.zeros((), dtype=[("struct", bool)])
+    if value.dtype == object:
+        for index, cell in np.ndenumerate(value):
+            value[index] = _sound(cell, name)
+    elif value.dtype.kind == "U" and value.itemsize:
+        codes = np.frombuffer(value.tobytes(), dtype=f"{value.dtype.byteorder}u4")
+        if ((codes > sys.maxunicode) | ((codes >= 0xD800) & (codes < 0xE000))).any():
+            raise ValueError(f"the text of {name!r} is damaged.")
+    return np.asarray(value)
 
-    def __init__(self, file: Any, h5py: Any) -> None:
-        self.file, self.h5py, self.n_bytes = file, h5py, 0
 
-    def read(self, node: Any) -> Any:
-        if isinstance(node, self.h5py.Group):
-            # Links are not followed: they can lead to other files.
-            fields = {
-                name: self.read(node[name])
-                for name in node
-                if not name.startswith("#")
-                and isinstance(node.get(name, getlink=True), self.h5py.HardLink)
-            }
-            if "MATLAB_sparse" not in node.attrs:
-                return fields
-            values, rows, starts = (np.ravel(fields.get(key, [])) for key in ("data", "ir", "jc"))
-            shape = (int(node.attrs["MATLAB_sparse"]), len(starts) - 1)
-            return sparse.csc_array((values, rows, starts), shape=shape)
-        if node.attrs.get("MATLAB_empty"):
-            return np.zeros((0, 0))
-        values = self._values(node).T
-        if values.dtype == object:
-            cells = np.empty(values.shape, dtype=object)
-            for index, reference in np.ndenumerate(values):
-                cells[index] = self.read(self.file[reference])
-            return cells
-        if node.attrs.get("MATLAB_class") in (b"char", "char"):
-            return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in values])
-        return values
-
-    def _values(self, node: Any) -> Any:
-        if node.external or node.is_virtual:
-            raise ValueError(f"{node.name} is stored in another file")
-        check_cells(node.shape, node.name)
-        self.n_bytes += node.nbytes
-        check_bytes(self.n_bytes)
-        return np.asarray(node[()])
+def _sparse_matrix(name: str, values: Array, rows: Array, starts: Array, height: int) -> Any:
+    """SciPy's loops trust the indices, and its own check skips a matrix whose last start is 0."""
+    check_columns(max(height, len(starts) - 1), f"rows or columns in {name!r}")
+    whole = {rows.dtype.kind, starts.dtype.kind} <= {"i", "u"}
+    if not whole or not len(starts) or (starts[1:] < starts[:-1]).any():
+        raise ValueError(f"the sparse matrix {name!r} is damaged.")
+    if values.dtype.kind not in "biufc" or values.dtype == np.float16:
+        return values  # refused by its type, if it is used
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    used = rows[: starts[-1]]
+    outside = (used < 0) | (used >= height)
+    if starts[0] or starts[-1] > min(len(rows), len(values)) or outside.any():
+        raise ValueError(f"the sparse matrix {name!r} is damaged.")
+    return sparse.csc_array((values[: len(used)], used, starts), shape=(height, len(starts) - 1))

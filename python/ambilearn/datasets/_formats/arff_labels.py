@@ -1,0 +1,188 @@
+"""Which attributes of an ARFF file are its labels, by the options, Mulan, KEEL and MEKA."""
+
+import re
+from collections.abc import Callable
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+
+from ..._utils.types import Array
+from .._files import parsing, plain_name, read_bytes
+from .._matrices import dense
+from .._names import Header
+from .._notes import Notes, quoted
+from .._options import Options
+from .._settling import one_hot
+from .arff_syntax import Attribute, Relation, codes_of
+
+_COUNT = r"(?<![^\s:])-{}\s*+([-+]?[0-9]{{1,30}})"
+_MOVED = re.compile(r"^[^:]*+:.*weka\.filters\.unsupervised\.attribute\.(?:Reorder|Remove)\b")
+_TRUE = {"1", "+1", "1.0", "true", "yes", "y", "t"}
+_FALSE = {"0", "-1", "0.0", "false", "no", "n", "f"}
+
+
+class Choice(NamedTuple):
+    source: str
+    columns: list[int]
+    is_class: bool = False  # one attribute whose values are the labels, not one for each label
+
+
+def choose_labels(
+    path: Path, relation: Relation, header: Header, options: Options, notes: Notes
+) -> Choice:
+    """The first source that names labels decides, and any other that differs gets a warning."""
+    found: list[Choice] = []
+    if options.label_columns is not None:
+        found.append(Choice("--label-columns", header.many(options.label_columns, "label_columns")))
+    elif (column := header.one(options.labels, "labels")) is not None:
+        found.append(Choice("--labels", [column], is_class=True))
+    if options.xml:
+        if not (choice := _from_xml(Path(options.xml), relation)):
+            raise ValueError(f"{Path(options.xml).name} lists no label.")
+        found.append(choice)
+    faults: list[ValueError] = []
+    sources: list[Callable[[], Choice | None]] = [
+        lambda: _from_xml(None if options.xml else _xml_beside(path), relation),
+        lambda: _from_keel(relation, header),
+        lambda: _from_meka(relation),
+    ]
+    for source in sources:
+        try:
+            found += filter(None, [source()])
+        except ValueError as error:
+            faults.append(error)
+    if faults and not found:
+        raise ValueError(f"{faults[0]} Correct that, or give --label-columns.")
+    if not found:
+        return _usual_class(relation, header, options, notes)
+    chosen, names = found[0], header.names
+    read = f"The labels are those of {chosen.source}: {quoted(names[c] for c in chosen.columns)}."
+    notes.say(read)
+    for fault in faults:
+        notes.warn(f"{fault} {read}")
+    for other in found[1:]:
+        if set(other.columns) != set(chosen.columns):
+            notes.warn(
+                f"{chosen.source} and {other.source} disagree. {read} They are not "
+                f"{quoted(names[c] for c in other.columns)}; --label-columns can choose."
+            )
+    if len(found) == 1 and chosen.source.startswith("MEKA's") and _MOVED.search(relation.name):
+        notes.warn(
+            f"{read} A Weka filter has moved attributes, so that may be out of date. If so, give "
+            "Mulan's --xml file, or --label-columns."
+        )
+    return chosen
+
+
+def label_matrix(relation: Relation, choice: Choice) -> tuple[Array, list[str]]:
+    attributes = [relation.attributes[column] for column in choice.columns]
+    if choice.is_class:
+        if attributes[0].kind != "nominal":
+            raise ValueError(
+                f"The class attribute {attributes[0].name!r} is not nominal. Name the class with "
+                "--labels, or several labels with --label-columns or Mulan's --xml file."
+            )
+        names = attributes[0].values
+        return one_hot(codes_of(relation.rows, choice.columns[0]), len(names)), names
+    stored = relation.rows[:, choice.columns]
+    with np.errstate(over="ignore"):  # such a number is no label either
+        Y = dense(stored.astype(np.float32), "The label matrix")
+    for values, attribute in zip(Y.T, attributes, strict=True):
+        if attribute.values == ["0", "1"]:
+            continue
+        if _is_yes_or_no(attribute):
+            meanings = np.array([*(word.lower() in _TRUE for word in attribute.values), np.nan])
+            values[:] = meanings[np.nan_to_num(values, nan=-1).astype(np.intp)]
+        elif attribute.kind != "numeric" or not np.isin(np.nan_to_num(values), (0, 1)).all():
+            raise ValueError(f"The label {attribute.name!r} must be 0 or 1, or no or yes.")
+    return np.ascontiguousarray(Y), [attribute.name for attribute in attributes]
+
+
+def _is_yes_or_no(attribute: Attribute) -> bool:
+    if attribute.kind != "nominal":
+        return False
+    words = {value.lower() for value in attribute.values}
+    return words <= _TRUE | _FALSE and not {"-1", "0"} <= words
+
+
+def _from_xml(xml: Path | None, relation: Relation) -> Choice | None:
+    if xml is None:
+        return None
+    content = read_bytes(xml)
+    with parsing(f"Mulan data, because of {xml.name}"):
+        elements = ElementTree.fromstring(content).iterfind(".//{*}label")
+        names = {element.attrib["name"] for element in elements}
+    columns = [c for c, attribute in enumerate(relation.attributes) if attribute.name in names]
+    if missing := names - {relation.attributes[column].name for column in columns}:
+        raise ValueError(f"{xml.name} lists labels that it lacks: {quoted(sorted(missing))}.")
+    return Choice(xml.name, columns) if columns else None
+
+
+def _xml_beside(path: Path) -> Path | None:
+    """For `scene-train.arff`, that is `scene-train.xml` or `scene.xml`."""
+    stem = plain_name(path).stem
+    while not (xml := path.with_name(f"{stem}.xml")).is_file():
+        stem, found = re.subn(r"(?i)[-_.]?(train|test|sparse|dense|tra|tst|[0-9]+)$", "", stem)
+        if not found:
+            return None
+    return xml
+
+
+def keel_columns(names: list[str], header: Header, keyword: str) -> list[int]:
+    found = {name: header.find(name) for name in names}
+    if missing := [name for name, column in found.items() if column is None]:
+        raise ValueError(f"Its {keyword} line names attributes that it lacks: {quoted(missing)}.")
+    return sorted({column for column in found.values() if column is not None})
+
+
+def _from_keel(relation: Relation, header: Header) -> Choice | None:
+    if relation.outputs:
+        columns = keel_columns(relation.outputs, header, "@outputs")
+    elif relation.inputs:  # the others are the outputs
+        inputs = keel_columns(relation.inputs, header, "@inputs")
+        columns = sorted({*range(len(relation.attributes))} - {*inputs})
+    else:
+        return None
+    return Choice("KEEL's outputs", columns, is_class=len(columns) == 1) if columns else None
+
+
+def _from_meka(relation: Relation) -> Choice | None:
+    """MEKA's options follow the first colon of the relation's name. It falls back on `-c`."""
+    name, _, options = relation.name.partition(":")
+    matches = (re.search(_COUNT.format(letter) + r"(?!\S)", options) for letter in "Cc")
+    if not name or not (match := next(filter(None, matches), None)) or not (count := int(match[1])):
+        return None
+    if abs(count) >= (width := len(relation.attributes)):
+        raise ValueError(f"Its relation claims {abs(count)} labels among {width} attributes.")
+    columns = range(count) if count > 0 else range(width + count, width)
+    return Choice(f"MEKA's -C {count} in its relation", list(columns))
+
+
+def _usual_class(relation: Relation, header: Header, options: Options, notes: Notes) -> Choice:
+    """The attribute named `class`, or else the last; or none, in a file of new rows."""
+    attributes = relation.attributes
+    if (column := header.find("class")) is None:
+        column = len(attributes) - 1
+        is_feature = options.like and attributes[column].name in options.like.feature_names
+        if not options.needs_labels and (is_feature or attributes[column].kind != "nominal"):
+            return Choice("", [])
+        run = list(takewhile(_is_yes_or_no, reversed(attributes)))
+        spellings = {frozenset(map(str.lower, attribute.values)) for attribute in run}
+        if len(attributes) > 2 and (len(run) > 2 or len(run) > len(spellings)):
+            notes.warn(
+                f"Only the last attribute, {attributes[column].name!r}, is read as the class. If "
+                "there are several labels, give Mulan's --xml file, or --label-columns."
+            )
+    if match := re.search(_COUNT.format("C"), relation.name):
+        count = int(match[1])
+        claimed = attributes[:count] if count >= 0 else attributes[count:]
+        if len(claimed) > 1 and all(map(_is_yes_or_no, claimed)):
+            notes.warn(
+                f"Its relation has -C {count}, but not as MEKA reads it ('name: -C {count}'). If "
+                f"{quoted(a.name for a in claimed)} are labels, give them to --label-columns."
+            )
+    notes.say(f"{attributes[column].name!r} is the class.")
+    return Choice("", [column], is_class=True)
