@@ -26,6 +26,7 @@ def test_bags_may_have_candidates(read, task):
     data = read(*mat(bags=cell(X, X, X, X), Y=np.where([[1], [1], [1], [0]], Y, np.nan)), task=task)
     assert data.task is Task.MIPL
     assert data.Y.tolist() == [*Y[:3].tolist(), [1, 1, 1]]
+    assert data.unlabelled.tolist() == [False, False, False, True]
 
 
 def frame(*columns):

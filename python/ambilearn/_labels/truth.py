@@ -14,13 +14,14 @@ def read_truth(y_true: MatrixLike, n_rows: int, classes: Array) -> Array:
     """
     values = one_label_each(y_true, len(classes))
     if values is None:
-        truth, _ = read_assignments(
+        matrix, _ = read_assignments(
             y_true, n_rows, classes=classes, allow_unknown=True, name="y_true"
         )
-        return truth
+        return matrix
     if len(values) != n_rows:
         raise ValueError(f"y_true has {len(values)} rows, but there are {n_rows} samples.")
-    truth = (truth_columns(values, classes)[:, None] == np.arange(len(classes))).astype(np.float32)
+    columns = truth_columns(values, classes)
+    truth: Array = (columns[:, None] == np.arange(len(classes))).astype(np.float32)
     truth[pd.isna(values)] = np.nan
     return truth
 

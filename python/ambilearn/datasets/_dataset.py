@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._labels.truth import are_numbered, one_label_each, read_truth, truth_columns
-from .._utils.types import Array, Indices, MatrixLike, is_sparse
+from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse
 from ..base import Task
 
 TASKS = tuple(Task)
@@ -51,6 +51,8 @@ class Dataset:
         The test part of a file that holds two.
     notes : list of str
         What was read and assumed, warnings included.
+    unlabelled : boolean array of shape (n_rows,), or None
+        The rows that have every label as a candidate only because their labels were blank.
     """
 
     X: MatrixLike
@@ -64,6 +66,7 @@ class Dataset:
     folds: list[tuple[Indices, Indices]] | None = None
     test: "Dataset | None" = None
     notes: list[str] = field(default_factory=list)
+    unlabelled: Mask | None = None
     # `dataclasses.replace` hands this on, so that columns are not read as names a second time.
     _truth_as_read: Array | None = field(default=None, kw_only=True)
 

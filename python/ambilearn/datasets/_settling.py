@@ -66,10 +66,12 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
             f"The task {task} needs exactly one label in each row, which {_row(data, row)} lacks."
         )
     if task.label_sets:
-        y_true = y_true if np.ndim(y_true) == 2 else None
+        y_true = y_true if y_true is not None and y_true.ndim == 2 else None
     elif single and (task.one_label or data.task.one_label):
         y_true = Y.argmax(axis=1) if y_true is None else y_true
     if task.ambiguous:
+        if (blank := np.isnan(Y).all(axis=1)).any():
+            data = replace(data, unlabelled=blank)
         Y = _candidates(data, notes)
     return replace(data, task=task, Y=Y, y_true=y_true)
 
