@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from . import _inputs, _options, _output, _reading
+from ._options import Choice
 
-_PARTIAL_DEFAULT = "autopl"
 # What `predict` assumes of a new table, unless it is told otherwise.
 _REMEMBERED = ("id", "bag", "label_separator", "match_case")
 _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
@@ -17,22 +17,10 @@ _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("MODEL", "The model file to write.")
-@_options.method(f"{_PARTIAL_DEFAULT}, lift, mimlsvm or subcod, by the task")
-@_options.settings
-@_options.seed
-@_options.scheduler
+@_options.choice("autopl, lift, mimlsvm or subcod, by the task")
 @_options.as_json
 @_reading.options()
-def fit(
-    path: Path,
-    output: Path,
-    method: str | None,
-    settings: tuple[str, ...],
-    seed: int,
-    scheduler: str | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
+def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any) -> None:
     """Fit a model on all rows, and save it for 'predict'.
 
     \b
@@ -40,19 +28,16 @@ def fit(
       ambilearn fit birds.csv --labels species --id ring -o birds.model
       ambilearn fit photos.csv --labels tags --task multilabel -o photos.model
     """
-    from .._persistence import write_model
+    from .. import save_model
 
     _inputs.refuse_overwriting(output, path)
-    data = _inputs.read(path, reading, method)
-    if method is None and data.task in ("partial", "multiclass"):
-        method = _PARTIAL_DEFAULT
-    name, model = _inputs.make_model(method, data, settings, seed)
-    with _inputs.cluster(scheduler, model):
-        fitted = _inputs.fit_all_rows(model, data, table=_inputs.may_be_table(path))
-    if "verbose" in model.get_params():
-        model.set_params(verbose=False)
+    data = _inputs.read(path, reading, choice.method)
+    method = choice.method or ("autopl" if data.task in ("partial", "multiclass") else None)
+    name, model, fitted = _inputs.fit_all_rows(method, data, choice, _inputs.may_be_table(path))
     remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
-    write_model(fitted, output, remembered | {"features": list(map(str, data.feature_names))})
+    save_model(
+        fitted, output, metadata=remembered | {"features": list(map(str, data.feature_names))}
+    )
 
     if as_json:
         _output.show_json(_output.describe(data) | {"method": name, "output": str(output)})
@@ -78,12 +63,12 @@ def predict(model_path: Path, path: Path, output: Path, as_json: bool, **reading
       ambilearn predict birds.model june.csv -o june-labelled.csv
       ambilearn predict birds.model june.csv --labels species -o june-labelled.csv
     """
-    from .._persistence import read_model
+    from .. import load_model
     from ..experiment._answers import choices, predictions
     from ..experiment._run.models import innermost
 
     _inputs.refuse_overwriting(output, path, model_path)
-    model, remembered = read_model(model_path)
+    model, remembered = load_model(model_path, return_metadata=True)
     method = innermost(model)
     if not hasattr(method, "task"):
         raise ValueError(f"{model_path} holds a {type(method).__name__}, which cannot predict.")

@@ -1,25 +1,28 @@
 """D-MIMLSVM: one regularised problem over bags, their instances and all labels."""
 
 import warnings
+from dataclasses import KW_ONLY
+from typing import ClassVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._blocks.landmarks import support_model
-from .._blocks.ridge import kernel_gamma
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Array, Floats, Indices
 from ..base._bags import InstanceModel
+from ..base._model import with_parameters
 from ..base._rules import flag, non_negative
 from ..ops._bag_svm import VARIABLE, BagDual, margin_variables
 from ..ops._bags import Bags
 from ..ops._hausdorff import self_similarity
+from ..ops._kernel_ridge import kernel_gamma, support_model
 
 # The optimum often gives two instances one score; rounding should not choose between them.
 _TIE = 1e-5
 
 
+@with_parameters
 class DMIMLSVM(InstanceModel):
     """Direct MIML by regularisation (Zhou, Zhang, Huang and Li, 2012).
 
@@ -53,11 +56,9 @@ class DMIMLSVM(InstanceModel):
     tol : float, default=1e-2
         The largest violation of each program's optimality conditions, in units of the margin.
         CCCP stops when a round lowers the objective by less than a tenth of this share.
-    at_least_one : bool, default=True
-        Give a bag with no positive score its best label (the T-criterion).
-    scaling : {"auto", "standard", "minmax", "unit"} or None, default="auto"
-        See `BagScaler`.
-    verbose : bool, default=False
+    $at_least_one True
+    $scaling
+    $verbose
 
     Attributes
     ----------
@@ -81,34 +82,22 @@ class DMIMLSVM(InstanceModel):
     array([[0, 1]])
     """
 
-    _rules = InstanceModel._rules | {"instance_weight": non_negative, "balance": flag}
+    parameter_rules: ClassVar = {"instance_weight": non_negative, "balance": flag}
 
-    def __init__(
-        self,
-        *,
-        C: float = 10.0,
-        instance_weight: float = 0.1,
-        label_weight: float = 0.1,
-        balance: bool = False,
-        bandwidth: float = 1.0,
-        max_iter: int = 20,
-        tol: float = 1e-2,
-        at_least_one: bool = True,
-        scaling: str | None = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.C = C
-        self.instance_weight = instance_weight
-        self.label_weight = label_weight
-        self.balance = balance
-        self.bandwidth = bandwidth
-        self.max_iter = max_iter
-        self.tol = tol
-        self.at_least_one = at_least_one
-        self.scaling = scaling
-        self.verbose = verbose
+    _: KW_ONLY
+    C: float = 10.0
+    instance_weight: float = 0.1
+    label_weight: float = 0.1
+    balance: bool = False
+    bandwidth: float = 1.0
+    max_iter: int = 20
+    tol: float = 1e-2
+    at_least_one: bool = True
+    scaling: str | None = "auto"
+    verbose: bool = False
 
-    def _fit(self, bags: Bags, signs: Floats, report: Report) -> None:
+    def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
+        signs = np.where(labels, 1.0, -1.0)
         count, (n_bags, n_labels) = len(bags.instances), signs.shape
         n_bytes = 3 * VARIABLE.itemsize * (count + 3 * n_bags) * n_labels
         require_memory(n_bytes, "DMIMLSVM's dual problem", "Use MIMLSVM instead.")
@@ -148,7 +137,7 @@ class DMIMLSVM(InstanceModel):
                 f"DMIMLSVM's objective was still falling after {self.max_iter} rounds. Raise "
                 "max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=6,
             )
         self.model_ = support_model(bags.instances, gamma, found.weights, bias)
         self.objectives_, self.n_iter_ = np.array(objectives), len(objectives)
