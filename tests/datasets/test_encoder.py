@@ -73,7 +73,7 @@ def test_a_text_column_that_is_blank_in_the_training_rows(dtype):
 def test_evaluate_runs_with_a_text_that_only_one_fold_has(read):
     rows = [f"{n % 2 * 9 + n / 100},{'wet' * (n == 3)},{'ab'[n % 2]}\n" for n in range(30)]
     result = evaluate(PLKNN(), read("size,remark,label\n" + "".join(rows)), cv=3)
-    assert result.folds["accuracy"].tolist() == [1, 1, 1]
+    assert result["accuracy"].tolist() == [1, 1, 1]
 
 
 def test_set_output():

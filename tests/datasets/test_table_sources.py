@@ -169,7 +169,7 @@ def test_repeated_ids_stay_in_one_fold(read):
     assert noted(data, "The same id stands in several rows for 60 ids (first '0')")
     assert_array_equal(data.groups, data.ids)
     honest, leaky = (
-        evaluate(PLKNN(n_neighbors=1), one, cv=5).folds["accuracy"].mean()
+        evaluate(PLKNN(n_neighbors=1), one, cv=5)["accuracy"].mean()
         for one in (data, read(text, ignore="id"))
     )
     assert honest < 0.7 < 0.9 < leaky  # the labels are noise
@@ -182,7 +182,7 @@ def test_groups_that_share_an_id_become_one(read):
 
 
 def test_repeated_flags(tmp_path):
-    (path := tmp_path / "a.csv").write_text("a,b,ann,bob\n1,2,x,x\n3,4,y,x\n")
+    (path := tmp_path / "a.csv").write_text("a,b,ann,bob\n1,2,ash,ash\n3,4,elm,ash\n")
 
     def info(flags):
         return CliRunner().invoke(main, ["info", str(path), "--json", *flags.split()])

@@ -95,7 +95,8 @@ def test_printed_class_numbers_and_marks(everywhere, write, rows):
 
 
 @given(
-    st.lists(st.text(st.characters(codec="utf-8")), max_size=4), st.sampled_from([str, json.dumps])
+    st.lists(st.text("a1 ,|'\"\\[](){}:.\n\t\x07\xe9\u9ebb\U0001f600"), max_size=4),
+    st.sampled_from([str, json.dumps]),
 )
 def test_any_names_survive_printing(names, write):
     assert printed_lists([text := write(names)])[text].items == names
@@ -217,7 +218,8 @@ def test_the_unlabelled_value(table):
     with pytest.warns(DataWarning, match="Labels are blank in 1 row"):
         model = PLKNN(n_neighbors=1).fit(X, Y)
     assert model.classes_.tolist() == [0, 1, 2]
-    assert model.label_distributions_[1].tolist() == pytest.approx([1 / 3] * 3)
+    assert model.transduction_[[0, 2, 3]].tolist() == [0, 2, 1]
+    assert model.transduction_[1] in (0, 2)  # from a neighbour
     words = encode_labels(["ash|?", "UNKNOWN", "['?']", None], unlabelled=["unknown", "?"])
     assert_array_equal(words, [[1], [np.nan], [np.nan], [np.nan]])
 

@@ -47,7 +47,7 @@ def _read_rows(text: str, sep: str, notes: Notes) -> Cells:
             raise
     else:
         counts = _marks_by_line(text, sep) if spans else []
-        full = Counter(filter(None, counts)).most_common(1)
+        full = Counter(len(row) - 1 for row in cells.rows).most_common(1) if spans else []
         merged = [span for span in spans if full and _all_full([full[0][0], *counts[span]])]
         if not merged:
             return cells

@@ -51,7 +51,8 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
         declared |= grid.categories | {c for c in grid.strings if _are_codes(grid.columns[c])}
     grid = _with_texts(grid, sorted(declared.intersection(columns)))
     others = [column for column in columns if column not in declared]
-    if grid.sep == ";" and not any(_fractions(grid.sample, mark, sure=True) for mark in ".,"):
+    sample = _sample(grid, others)
+    if grid.sep == ";" and not any(_fractions(sample, mark, sure=True) for mark in ".,"):
         grid = _with_texts(
             grid, [c for c in others if grid.holds_numbers(c) and _has_fraction(grid.columns[c])]
         )
@@ -92,6 +93,11 @@ def _with_texts(grid: Grid, columns: list[int]) -> Grid:
     return replace(grid, columns=[texts.get(c, cells) for c, cells in enumerate(grid.columns)])
 
 
+def _sample(grid: Grid, columns: list[int]) -> list[str]:
+    """Some of the text of the numbers that have been parsed already."""
+    return [cell for c in columns if grid.holds_numbers(c) for cell in grid.samples.get(c, ())]
+
+
 def _are_codes(cells: Array) -> bool:
     """Digits that a typed source stores as text, such as postal codes, are meant as text."""
     return bool("".join(cells).isdecimal())
@@ -110,7 +116,7 @@ def _decimal_mark(grid: Grid, columns: list[int], options: Options, notes: Notes
     if options.thousands in (".", ","):
         return "." if options.thousands == "," else ","
     texts = [grid.columns[column] for column in columns if not grid.holds_numbers(column)]
-    cells = [*(np.column_stack(texts).ravel().tolist() if texts else ()), *grid.sample]
+    cells = [*(np.column_stack(texts).ravel().tolist() if texts else ()), *_sample(grid, columns)]
     if grid.sep is None or (grid.sep != ";" and "," not in "".join(cells)):
         return "."
     points, commas = (_fractions(cells, mark) for mark in ".,")

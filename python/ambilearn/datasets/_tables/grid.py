@@ -20,9 +20,9 @@ class Grid:
     has_header: bool = True
     # Gives columns of numbers as their source wrote them.
     spell: Callable[[list[int]], list[Array]] | None = None
-    # If those numbers were parsed from text: its decimal mark, and some of the text.
+    # If those numbers were parsed from text: its decimal mark, and some cells of each column.
     decimal: str | None = None
-    sample: Sequence[str] = ()
+    samples: dict[int, Array] = field(default_factory=dict)
     # What a typed source says of its columns.
     strings: frozenset[int] = frozenset()
     categories: frozenset[int] = frozenset()

@@ -27,7 +27,9 @@ _END_LINES = 40  # more than the search for the header looks at
 _BLOCK_CHARACTERS = 1 << 22
 _BLANKS = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None"]
 _NUMBER = r"(?!0[0-9])[-+]?[0-9]++(?:{}[0-9]++)?(?:[eE][-+]?[0-9]++)?"
-_LONG_NUMBER = 17  # characters, from which pandas' quick conversion may be off in the last digit
+# Before 3.1, pandas' default conversion may be off in the last digits; since then it has no other.
+_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+_EXACT = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 _QUOTE, _NEWLINE, _RETURN, _SPACE, _ZERO = b'"\n\r 0'
 
 
@@ -108,14 +110,9 @@ def _read(
     blanks, row = dict.fromkeys(np.flatnonzero(numeric).tolist(), _BLANKS), top
     for block in blocks:
         content = text[block].encode()
-        if (found := _inspect(content, ord(sep), width)) is None:
+        if (coded := _columns_with_codes(content, ord(sep), width)) is None:
             return None
-        coded, longest = found
-        exact = longest[numeric].max(initial=0) >= _LONG_NUMBER
-        precision = "round_trip" if exact else None
-        frame = parse(
-            content, list(parts), na_values=blanks, decimal=decimal, float_precision=precision
-        )
+        frame = parse(content, list(parts), na_values=blanks, decimal=decimal, **_EXACT)
         numeric &= ~coded & np.array([dtype.kind in "if" for dtype in frame.dtypes])
         matrix[numeric, row : row + len(frame)] = frame.loc[:, numeric].to_numpy(np.float64).T
         row += len(frame)
@@ -135,7 +132,7 @@ def _read(
         numbers=[*ends.numbers[:top], *range(before + 1, before + size + 1), *ends.numbers[top:]],
         spell=spell,
         decimal=decimal,
-        sample=[cell for column in np.flatnonzero(numeric) for cell in ends.columns[column]],
+        samples=dict(enumerate(ends.columns)),
     )
 
 
@@ -153,8 +150,8 @@ def _plain_numbers(cells: Array, decimal: str) -> Array | None:
     return np.array([np.nan if c in _BLANKS else float(c.replace(decimal, ".")) for c in cells])
 
 
-def _inspect(content: bytes, sep: int, width: int) -> tuple[Mask, Array] | None:
-    """Which columns may hold a code such as 007, and the length of each one's longest cell.
+def _columns_with_codes(content: bytes, sep: int, width: int) -> Mask | None:
+    """Which columns may hold a code such as 007.
 
     None unless every line is one row of `width` cells, with quotes only around whole cells.
     """
@@ -176,11 +173,10 @@ def _inspect(content: bytes, sep: int, width: int) -> tuple[Mask, Array] | None:
     if len(ends) != n_rows * width or not newlines[ends[width - 1 :: width]].all():
         return None
     starts = np.concatenate([[0], ends[:-1] + 1])
-    longest = (ends - starts).reshape(n_rows, width).max(axis=0)
     if has_quotes:
         starts += codes[starts] == _QUOTE
     if (codes[starts] == _SPACE).any():
         visible = np.flatnonzero(codes != _SPACE)
         starts = visible[np.searchsorted(visible, starts)]
     coded = (codes[starts] == _ZERO) & (codes[1:][starts] - _ZERO < 10)
-    return coded.reshape(n_rows, width).any(axis=0), longest
+    return np.asarray(coded.reshape(n_rows, width).any(axis=0))
