@@ -48,6 +48,7 @@ def noted(data, text):
         (CLEAN.replace(",", "\t").encode("utf-16"), {"encoding": "utf-16", "name": "a.txt"}),
         (gzip.compress(CLEAN.encode(), mtime=0), {"name": "a.CSV.gz"}),
         (CLEAN.replace("id", ""), {}),
+        (CLEAN.replace("\n", "\n,-,-,\n", 1), {}),
     ],
     ids=lambda value: "" if isinstance(value, dict) else "file",
 )

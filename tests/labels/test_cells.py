@@ -175,6 +175,7 @@ def test_joins_draw_a_warning_whose_remedy_works(table, separator):
         (["h\xeatre", "hetre", "hetre"], "'h\xeatre' and 'hetre'"),
         (["elms", "elm", "elm"], "'elms' and 'elm'"),
         (["ash\u200b", "ash", "ash"], "'ash\\u200b' and 'ash'"),
+        (["<b>ash</b>", "ash", "ash"], "'<b>ash</b>' and 'ash'"),
         (["07", "7", "7"], "'07' and '7'"),
         (["wilow", *["willow"] * 10], "'wilow' and 'willow'"),
         (["0", "-1", "1", "2"], "--unlabelled -1"),

@@ -20,6 +20,7 @@ _INSIDE_NAMES = {" ", "_", "-", ".", ":", "'", " and ", "&", "(", ")"}
 _BROKEN_LIST = re.compile(r"""[\[{(]++\s*+['"]|\[\[|\[[^\])]*+$""")
 _DIGIT_MARKS = re.compile(r"[01](?:[ ,;|]*+[01]){2,}+")
 _LOOSE_MARKS = re.compile(r"""(?<![0-9])[-_. ](?=[^\W\d])|[_ ]|['"`\u2018-\u201d]""")
+_MARKUP = re.compile(r"\x1b\[[0-9;]*+m|</?(?:b|i|u|em|strong|p|br|span) ?/?>|\*\*")
 _MOST_GAPS = 20
 _LONGEST_TYPO = 30
 
@@ -121,7 +122,7 @@ def _separator(gap: str) -> str:
 
 
 def _near_duplicates(counts: Mapping[str, int], *, match_case: bool) -> Iterator[tuple[str, str]]:
-    """Pairs that differ in punctuation, accents, a plural, or one slip in a rare long name."""
+    """Pairs that differ in punctuation, markup, accents, a plural, or a slip in a rare name."""
     plain: dict[str, str] = {}
     shortened: dict[str, str] = {}
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
@@ -141,7 +142,7 @@ def _near_duplicates(counts: Mapping[str, int], *, match_case: bool) -> Iterator
 
 
 def _plain(name: str) -> str:
-    text = unicodedata.normalize("NFD", fold(name))
+    text = unicodedata.normalize("NFD", _MARKUP.sub("", fold(name)))
     # Only Latin accents go: in other scripts a combining mark makes another word.
     text = "".join(c for c in text if not "\u0300" <= c <= "\u036f" and c.isprintable())
     text = _LOOSE_MARKS.sub("", text.rstrip(".,;:!?*\u3002").lstrip(",;"))

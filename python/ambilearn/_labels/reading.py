@@ -136,7 +136,7 @@ def read_candidates(
         )
         values = np.asarray(values)[:, 0]
     labels = read_labels(values, n_rows, name, classes)
-    unlabelled = np.zeros(len(labels.present), dtype=bool)
+    unlabelled: Any = np.zeros(len(labels.present), dtype=bool)
     if labels.unknown is not None and labels.unknown.any():
         unlabelled = labels.unknown.all(axis=1) & labels.present.any()
         if (partly := labels.unknown.any(axis=1) & ~unlabelled).any():

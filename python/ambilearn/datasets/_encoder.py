@@ -167,7 +167,7 @@ def _is_named(table: pd.DataFrame) -> bool:
 def _is_categorical(column: "pd.Series[Any]") -> bool:
     kind = pd.api.types.infer_dtype(column)
     # Text that is blank in these rows may be filled in others.
-    blank_text = column.dtype.kind == "O" and column.isna().all()
+    blank_text = column.dtype.kind == "O" and bool(column.isna().all())
     return blank_text or kind in ("string", "categorical", "mixed", "mixed-integer")
 
 

@@ -31,7 +31,7 @@ def group_repeated_ids(data: Dataset, notes: Notes) -> Dataset:
     if (sizes == 1).all():
         return data
     notes.warn(
-        f"The same id stands in several rows for {counted(np.sum(sizes > 1), 'id')} (first "
+        f"The same id stands in several rows for {counted(int(np.sum(sizes > 1)), 'id')} (first "
         f"{quoted([ids[first[sizes > 1].min()]])}). Each row is answered by itself, and "
         f"cross-validation keeps the rows of an id in one fold. {SEVERAL_ROWS} If they have "
         "nothing in common, pass the column to --ignore in place of --id."

@@ -78,9 +78,9 @@ def _plain(item: Any) -> Any:
 
 def read_json_lines(text: str) -> Grid:
     # Not pandas' reader, which turns "007" into 7, rounds long ids, and names no line.
-    check_cost(table_cost(text.count("\n"), text.count(",") + text.count("[")))
+    check_cost(table_cost(max(map(text.count, "\r\n")), text.count(",") + text.count("[")))
     records = {}
-    for number, line in enumerate(io.StringIO(text), 1):
+    for number, line in enumerate(io.StringIO(text, newline=""), 1):
         if not line.strip():
             continue
         try:

@@ -36,6 +36,9 @@ def find_grid(cells: Cells, options: Options, notes: Notes) -> Grid:
         if cells.sep and rows and all(len(row) == len(names) + 1 and row[-1] for row in rows):
             names.insert(0, "")
             notes.warn("Every row has one cell more than the header: its first is its name.")
+    if top >= 0 and len(rows) > 1 and not "".join(rows[0]).strip("-\u2013\u2014"):
+        notes.warn(f"Row {numbers.pop(0)} has only dashes, so it is left out.")
+        rows.pop(0)
     while len(rows) > 1 and _is_footer(rows[-1], rows[-2], len(names)):
         notes.warn(f"Row {numbers.pop()} is left out as a total or a footnote.")
         rows.pop()

@@ -101,7 +101,7 @@ def _read(
 
     matrix = np.empty((width, len(ends.numbers) + size))
     numeric = np.array([column_key(name) not in as_text for name in ends.header.names])
-    for column in np.flatnonzero(numeric):
+    for column in np.flatnonzero(numeric).tolist():
         if (numbers := _plain_numbers(ends.columns[column], decimal)) is None:
             numeric[column] = False
         else:
