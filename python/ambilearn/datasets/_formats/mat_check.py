@@ -17,7 +17,7 @@ _CELL, _STRUCT, _OBJECT, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 5, 16, 17
 # How many plain elements open an array of each class; a numeric or text array has four.
 _PLAIN_PARTS = {_CELL: 3, _STRUCT: 5, _OBJECT: 6, _SPARSE: 6, _FUNCTION: 3, _OPAQUE: 4}
 _COMPLEX = 0x800
-_ELEMENT_BYTES = 120  # charged for each element: a cell of small arrays costs more than its data
+_ELEMENT_BYTES = 300  # charged for each element: a cell of small arrays costs more than its data
 _DAMAGED = "its structure is damaged or cut short"
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-_NODE_BYTES = 20_000  # charged for each visit, since cells can share what they hold
+_NODE_BYTES = 50_000  # charged for each visit, since cells can share what they hold
 
 
 class _Reader:
@@ -69,7 +69,7 @@ def main(most_bytes: int) -> None:
     content = sys.stdin.buffer.read()
     for kind, most in (
         (resource.RLIMIT_CORE, 0),
-        (resource.RLIMIT_CPU, 3 + len(content) // 10**6),
+        (resource.RLIMIT_CPU, 4 + len(content) // 300_000),
         (resource.RLIMIT_DATA, 2 * most_bytes + len(content) + 10**8),
     ):
         with suppress(ValueError):  # a tighter limit is in force
