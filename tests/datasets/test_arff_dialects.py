@@ -140,7 +140,7 @@ def test_a_last_run_of_flags_may_be_labels(read, no, yes):
 
 
 def test_keel(read):
-    data = read(KEEL, "a.arff")
+    data = read(KEEL, "a.dat")
     assert (data.task, data.label_names) == ("multiclass", ["oak", "fir"])
     assert (data.feature_names, data.y_true.tolist()) == (["Height", "Soil=wet"], [1, 0, 1])
     assert_array_equal(data.X, [[0.5, 1], [np.nan, 0], [4, np.nan]])
@@ -167,3 +167,15 @@ def test_a_nominal_of_many_values_stays_sparse(read):
     )
     assert sparse.issparse(data.X)
     assert_array_equal(data.X.indices, np.arange(6000) % 3000)
+
+
+def test_a_nominal_that_names_rows_is_no_feature(read):
+    people = [f"p{number}" for number in range(24)]
+    head = f"@relation r\n@attribute who {{{','.join(people)}}}\n@attribute u real\n"
+    rows = "".join(f"{person},1,a\n" for person in [*people, "p3"])
+    text = f"{head}@attribute class {{a}}\n@data\n{rows}"
+    with pytest.raises(ValueError, match="'who' has 24 different texts in 25 rows"):
+        read(text, "a.arff")
+    assert read(text, "a.arff", id="who").feature_names == ["u"]
+    assert read(text, "a.arff", ignore="who").feature_names == ["u"]
+    assert len(read(text, "a.arff", categorical="who").feature_names) == 25

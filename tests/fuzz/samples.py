@@ -51,10 +51,11 @@ def _gzip(content):
 
 
 def _texts():
-    for text in (DENSE, SPARSE, BAGS, KEEL, PLAIN + "1,2,x\n{1 5}, {2}"):
+    for text in (DENSE, SPARSE, BAGS, PLAIN + "1,2,x\n{1 5}, {2}"):
         yield Sample("arff", "a.arff", text.encode(), {})
     yield Sample("arff", "a.arff", BAGS.encode(), {"task": "mipl", "id": "id"})
     yield Sample("arff", "a.arff", DENSE.encode(), {"label_columns": "ringed:dog", "group": "name"})
+    yield Sample("arff", "a.dat", KEEL.encode(), {})
     yield Sample("libsvm", "a.txt", b"3 4 3\n0,1 1:1\n \n 2:5\n", {})
     yield Sample("libsvm", "a.svm", b"# note\n0,1 1:1\n2 qid:1 2:5 7:1e-3\n", {})
 
@@ -68,6 +69,11 @@ def _tables():
     survey = {"labels": "species"}
     for name in ("survey.csv", "survey_german.csv"):
         yield Sample("table", name, (SAVED / name).read_bytes(), survey)
+    for table in (TABLE, LISTED):
+        yield Sample("jsonl", "a.jsonl", table.to_json(orient="records", lines=True).encode(), {})
+        for compression in (None, "snappy"):
+            yield Sample("parquet", "a.parquet", table.to_parquet(compression=compression), {})
+    yield Sample("table", "a.csv", LISTED.to_csv().encode(), {"unlabelled": "fox"})
     yield Sample("xlsx", "a.xlsx", (SAVED / "survey.xlsx").read_bytes(), survey)
 
 

@@ -10,10 +10,6 @@ from .._labels.truth import are_numbered, one_label_each, read_truth, truth_colu
 from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse
 from ..base import Task
 
-TASKS = tuple(Task)
-BAG_TASKS = tuple(task for task in Task if task.bags)
-SINGLE_LABEL_TASKS = tuple(task for task in Task if task.one_label)
-
 
 class _TaskField:
     """A field that is set by a task's name, and holds the `Task`."""

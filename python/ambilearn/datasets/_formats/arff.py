@@ -11,12 +11,13 @@ from scipy import sparse
 from ..._utils.types import Array, MatrixLike, is_sparse
 from ...base import Task
 from .._dataset import Dataset
-from .._files import Budget, limits_of, read_text
+from .._files import Budget, read_text
 from .._matrices import MOST_FILLED, as_texts, dense, feature_matrix
 from .._names import Header
 from .._notes import Notes, quoted
 from .._options import Options
 from .._settling import for_samples, settle_task
+from .._tables.feature_cells import refuse_identifier
 from .arff_labels import choose_labels, keel_columns, label_matrix
 from .arff_syntax import Attribute, Relation, codes_of, column_of, parse_arff
 
@@ -25,11 +26,7 @@ _ID_NAME = re.compile(r"(?i)(?:^|[-_ ])(?:id|name)$")
 
 def read_arff(path: Path, options: Options, notes: Notes) -> Dataset:
     options.refuse("an ARFF file", "truth", "bag")
-    with limits_of(path):
-        return _read(path, parse_arff(read_text(path, options.encoding)), options, notes)
-
-
-def _read(path: Path, relation: Relation, options: Options, notes: Notes) -> Dataset:
+    relation = parse_arff(read_text(path, options.encoding))
     attributes, rows = relation.attributes, relation.rows
     if not rows.shape[0]:
         raise ValueError("It has no data rows.")
@@ -150,6 +147,8 @@ def _features(
             budget.spend(16 * len(codes))
             blocks.append(np.array(numbers)[codes, None])
             continue
+        if not options.like and not split:
+            refuse_identifier(np.array([*values, None], dtype=object)[codes], name)
         budget.spend(40 * (len(codes) + len(values) * int(np.sum(codes < 0))))
         blocks.append(_indicators(codes, len(values)))
     if not names:

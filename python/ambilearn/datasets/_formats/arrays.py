@@ -12,7 +12,7 @@ from ..._labels.reading import label_positions, read_assignments
 from ..._utils.types import Array, Indices, MatrixLike, is_sparse
 from ...base import Task
 from .._dataset import Dataset
-from .._files import check_cells, check_columns, limits_of, plain_name
+from .._files import check_cells, check_columns, plain_name
 from .._matrices import (
     as_texts,
     bag_members,
@@ -43,21 +43,20 @@ _ROW_BYTES, _BAG_BYTES = 200, 1000  # about what reading one takes, beside its n
 def read_arrays(path: Path, options: Options, notes: Notes) -> Dataset:
     options.refuse("a file of arrays", "label_columns", "ignore", "categorical", "xml")
     matlab = plain_name(path).suffix.lower() == ".mat"
-    with limits_of(path):
-        variables = read_mat(path) if matlab else read_npz(path)
-        training = _Part(variables, "train", options, notes, matlab=matlab)
-        testing = _Part(variables, "test", options, notes, matlab=matlab)
-        if testing.names.get("features") in (None, training.names.get("features")):
-            return training.read()
-        data = training.read(several_true=testing.has_label_sets())
-        # The test part of a partial-label file holds true labels, not candidates.
-        testing.options = replace(options, task=None if data.task.one_label else data.task)
-        test = testing.read(several_true=data.task.label_sets)
-        if len(test.feature_names) != len(data.feature_names) or test.task.bags != data.task.bags:
-            raise ValueError("Its training and test parts have different features.")
-        if test.Y.shape[1]:
-            test = align_labels(test, data.label_names, notes)
-        return replace(data, test=test)
+    variables = read_mat(path) if matlab else read_npz(path)
+    training = _Part(variables, "train", options, notes, matlab=matlab)
+    testing = _Part(variables, "test", options, notes, matlab=matlab)
+    if testing.names.get("features") in (None, training.names.get("features")):
+        return training.read()
+    data = training.read(several_true=testing.has_label_sets())
+    # The test part of a partial-label file holds true labels, not candidates.
+    testing.options = replace(options, task=None if data.task.one_label else data.task)
+    test = testing.read(several_true=data.task.label_sets)
+    if len(test.feature_names) != len(data.feature_names) or test.task.bags != data.task.bags:
+        raise ValueError("Its training and test parts have different features.")
+    if test.Y.shape[1]:
+        test = align_labels(test, data.label_names, notes)
+    return replace(data, test=test)
 
 
 class _Part:

@@ -12,7 +12,7 @@ from sklearn.datasets import load_svmlight_file
 
 from ...base import Task
 from .._dataset import Dataset
-from .._files import check_cells, check_columns, limits_of, parsing, read_text
+from .._files import check_cells, check_columns, parsing, read_text
 from .._matrices import feature_matrix
 from .._notes import Notes, counted
 from .._options import ROLES, Options
@@ -34,11 +34,7 @@ def is_libsvm(text: str) -> bool:
 
 def read_libsvm(path: Path, options: Options, notes: Notes) -> Dataset:
     options.refuse("LIBSVM text", *ROLES, "categorical", "xml")
-    with limits_of(path):
-        return _read(read_text(path, options.encoding), options, notes)
-
-
-def _read(text: str, options: Options, notes: Notes) -> Dataset:
+    text = read_text(path, options.encoding)
     if header := _SIZES.match(text):
         n_rows, n_features, n_labels = map(int, header.groups())
         check_columns(n_features + n_labels, "features and labels")
