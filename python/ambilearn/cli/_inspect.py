@@ -33,8 +33,8 @@ def info(path: Path, as_json: bool, **reading: Any) -> None:
     alerts = list(dict.fromkeys(str(warning.message) for warning in caught))
     notes = [note for note in data.notes if not any(note in alert for alert in alerts)]
     blank = np.isnan(data.Y).all(axis=1)
-    if (filled := getattr(data, "unlabelled", None)) is not None:
-        blank |= filled  # these rows have every label as a candidate
+    if data.unlabelled is not None:
+        blank |= data.unlabelled  # these rows have every label as a candidate
     present = data.Y[~blank] == 1
     sizes = present.sum(axis=1) if len(present) else np.zeros(1, dtype=int)
     truth = np.empty((0, 1)) if data.y_true is None else np.reshape(data.y_true, (len(blank), -1))

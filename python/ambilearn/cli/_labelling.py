@@ -42,10 +42,10 @@ def disambiguate(path: Path, output: Path, choice: Choice, as_json: bool, **read
             "from ambilearn.base.PartialLabelModel."
         )
     data = _read(path, reading, task, Task.PARTIAL, Task.MIPL)
-    if Task(data.task).label_sets:
+    if data.task.label_sets:
         raise ValueError(f"In {data.task} data all labels apply, so there is none to choose.")
     if _methods.is_auto(spelling):  # even for data that has one label in each row
-        spelling = _automatic(Task.MIPL if Task(data.task).bags else Task.PARTIAL)
+        spelling = _automatic(Task.MIPL if data.task.bags else Task.PARTIAL)
     name, method = _methods.make_model(spelling, data, choice)
     _methods.fit_all_rows(name, method, data, choice, group=reading["group"])
     answers = review.answers(method, Y=data.label_frame, ids=data.ids)
@@ -146,7 +146,7 @@ def complete(
         _check_abilities(spelling, files)
     data = _read(path, reading, _methods.implied_task(spelling), Task.MULTILABEL, Task.MIML)
     if _methods.is_auto(spelling):
-        spelling = _automatic(Task.MIML if Task(data.task).bags else Task.MULTILABEL)
+        spelling = _automatic(Task.MIML if data.task.bags else Task.MULTILABEL)
     name, method = _methods.make_model(spelling, data, choice)
     samples = _methods.fit_all_rows(name, method, data, choice, group=reading["group"]).samples
     ids = np.arange(1, len(data.Y) + 1) if data.ids is None else np.asarray(data.ids)

@@ -185,7 +185,7 @@ def fit_all_rows(
     takes_classes = getattr(
         method, "accepts_classes", getattr(method, "task", None) == Task.MULTI_INSTANCE
     )
-    if takes_classes and Task(data.task).one_label:
+    if takes_classes and data.task.one_label:
         Y = Y.idxmax(axis=1).to_numpy()
     talks = ["verbose"] * ("verbose" in method.get_params())
     with cluster(choice.scheduler, [method], own_tasks=True):

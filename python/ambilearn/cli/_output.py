@@ -90,11 +90,10 @@ def describe(data: "Dataset") -> dict[str, Any]:
 
 def show_data(name: object, data: "Dataset", *, most: int = 20) -> None:
     """State the task and the feature columns, so that a wrong assumption is seen."""
-    from ..base import Task
 
     units = "bags" if isinstance(data.X, list) else "rows"
     show(f"Data: {name}, {len(data.Y)} {units}, {len(data.label_names)} labels")
-    show(f"Task: {data.task} ({Task(data.task).meaning})")
+    show(f"Task: {data.task} ({data.task.meaning})")
     show(f"Features ({len(data.feature_names)}): {shorten(data.feature_names, most)}")
 
 

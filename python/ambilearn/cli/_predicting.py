@@ -43,7 +43,7 @@ def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any)
     fitted = _methods.fit_all_rows(
         name, model, data, choice, group=reading["group"], table=table
     ).model
-    remembered = {option: reading.get(option) for option in _REMEMBERED + _NUMBER_MARKS}
+    remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
     save_model(
         fitted, output, metadata=remembered | {"features": list(map(str, data.feature_names))}
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .._labels.forms import has_named_columns
+from .._labels.forms import as_values, has_named_columns
 from .._labels.reading import label_positions
 from .._utils.types import Array, MatrixLike, is_sparse
 
@@ -12,7 +12,7 @@ def has_names(labels: MatrixLike) -> bool:
     """Whether `labels` says which label is which, unlike a matrix with positions only."""
     if isinstance(labels, pd.DataFrame):
         return has_named_columns(labels)
-    return not is_sparse(labels) and np.asarray(labels).ndim == 1
+    return not is_sparse(labels) and as_values(labels, "truth").ndim == 1
 
 
 def match_by_name(truth: MatrixLike, n_labels: int, output: MatrixLike) -> bool:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..._labels.forms import as_values, is_label_vector
 from ..._labels.reading import read_assignments
+from ..._labels.truth import one_label_each, read_truth
 from ..._utils.types import Array, Indices, MatrixLike
 from ...base import Task
 from ...datasets import Dataset
@@ -49,22 +51,20 @@ def from_arrays(
     seed: int | None,
     task: Task | None,
 ) -> Problem:
-    if not (task and task.label_sets):
-        Y = _column_as_vector(Y)
     X = X.tocsr() if hasattr(X, "tocsr") else X
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-    matrix, classes = read_assignments(Y, n_rows, allow_unknown=True)
-    given: Any = as_dense(Y)
-    truth = None if y_true is None else _read_truth(y_true, n_rows, classes)
-    if isinstance(Y, pd.DataFrame):
-        given = Y
-    elif given.ndim == 1 and _holds_sets(given):
-        given = pd.DataFrame(matrix == 1, columns=classes)
+    given: Any = as_values(Y, "Y")
+    if given.ndim == 2 and given.shape[1] == 1 and not (task and task.label_sets):
+        column = one_label_each(given, n_classes=2)  # unless it is the matrix of a single class
+        given = given if column is None else column
+    matrix, classes = read_assignments(given, n_rows, allow_unknown=True)
+    truth = None if y_true is None else read_truth(y_true, n_rows, classes)
+    if given.ndim == 1 and not is_label_vector(given):
+        given = pd.DataFrame(matrix if np.isnan(matrix).any() else matrix == 1, columns=classes)
     elif given.ndim == 1 and truth is None:
         truth = matrix  # one label a row leaves nothing ambiguous
-    if task is None and truth is not None and np.ndim(y_true) == 1:
-        one_is_true = (np.nansum(truth, axis=1) <= 1).all() and (matrix.sum(axis=1) > 1).any()
-        task = Task.PARTIAL if one_is_true else None
+    if task is None and truth is not None and one_label_each(y_true, len(classes)) is not None:
+        task = Task.PARTIAL if (matrix.sum(axis=1) > 1).any() else None
     elif task and task.ambiguous and given.ndim == 1:
         task = None
     groups = read_groups(groups, n_rows)
@@ -89,10 +89,6 @@ def from_dataset(data: Dataset, cv: Any, seed: int | None) -> Problem:
     return Problem(data.X, labels, splits, _named(data.X, data))
 
 
-def as_dense(values: MatrixLike) -> Array:
-    return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
-
-
 def take(values: Any, rows: Indices) -> Any:
     """Rows of an array, a sparse matrix, a DataFrame or a sequence of bags."""
     if hasattr(values, "iloc"):
@@ -110,50 +106,9 @@ def columns_of(labels: MatrixLike, classes: Array) -> Indices:
     return columns
 
 
-def _column_as_vector(labels: MatrixLike) -> MatrixLike:
-    """A single column holds one label a row, unless it is `encode_labels` of a single class."""
-    if labels is None or not (hasattr(labels, "shape") or _is_list_of_rows(labels)):
-        return labels
-    values = as_dense(labels)
-    if values.ndim != 2 or values.shape[1] != 1:
-        return labels
-    one_class = isinstance(labels, pd.DataFrame) and values.dtype == bool and values.all()
-    return labels if one_class else values[:, 0]
-
-
-def _is_list_of_rows(labels: MatrixLike) -> bool:
-    return all(isinstance(row, list | tuple) and len(row) == 1 for row in labels)
-
-
-def _holds_sets(vector: Array) -> bool:
-    return any(isinstance(entry, set | frozenset | list | tuple) for entry in vector)
-
-
-def _read_truth(y_true: MatrixLike, n_rows: int, classes: Array) -> Array:
-    y_true = _column_as_vector(y_true) if len(classes) > 1 else y_true
-    values = np.asarray(y_true)
-    if values.ndim != 1 or _holds_sets(values):
-        read = read_assignments(y_true, n_rows, classes=classes, allow_unknown=True, name="y_true")
-        return read[0]
-    if len(y_true) != n_rows:
-        raise ValueError(f"y_true has {len(y_true)} rows, but there are {n_rows} samples.")
-    columns = columns_of(y_true, classes)
-    # A name may be missing from every candidate set. A bare matrix has no names to miss.
-    bare = classes.tolist() == list(range(len(classes)))
-    if (columns < 0).all() or (((columns < 0) & ~pd.isna(values)).any() and bare):
-        row = int(columns.argmin())
-        raise ValueError(
-            f"y_true has {values.tolist()[row]!r} in row {row}, which is not a label of "
-            f"Y. Give Y's column names, or column numbers from 0 to {len(classes) - 1}."
-        )
-    truth: Array = (columns[:, None] == np.arange(len(classes))).astype(np.float32)
-    truth[pd.isna(values)] = np.nan
-    return truth
-
-
 def is_unambiguous(data: Dataset) -> bool:
     """Whether each row has exactly one label, where one is wanted."""
-    return not Task(data.task).label_sets and bool((_matrix_of(data).sum(axis=1) == 1).all())
+    return not data.task.label_sets and bool((_matrix_of(data).sum(axis=1) == 1).all())
 
 
 def _matrix_of(data: Dataset) -> Array:
@@ -163,12 +118,11 @@ def _matrix_of(data: Dataset) -> Array:
 def _truth_of(data: Dataset) -> Array | None:
     if data.y_true is None:
         return _matrix_of(data) if is_unambiguous(data) else None
-    y_true = as_dense(data.y_true)
-    return _read_truth(y_true, np.shape(data.Y)[0], np.arange(np.shape(data.Y)[1]))
+    return read_truth(data.y_true, np.shape(data.Y)[0], np.arange(np.shape(data.Y)[1]))
 
 
 def _labels_of(data: Dataset, Y: Array, truth: Array | None, names: list[Any]) -> Labels:
-    task, groups = Task(data.task), read_groups(data.groups, np.shape(data.Y)[0])
+    task, groups = data.task, read_groups(data.groups, np.shape(data.Y)[0])
     if groups is not None:  # a test part is in no group
         groups = np.pad(groups, (0, len(Y) - len(groups)), constant_values=-1)
     given = Y.argmax(axis=1) if task.one_label else Y
