@@ -61,6 +61,11 @@ def test_without_truth_nothing_is_called_accuracy():
     assert list(evaluate(PLSRD(), X, Y, cv=2)) == ["candidate_coverage", "constant_coverage"]
 
 
+def test_joined_names_are_candidates_and_not_the_truth():
+    cells = ["|".join(NAMES[row]) for row in Y]
+    assert list(evaluate(PLSRD(), X, cells, cv=2)) == ["candidate_coverage", "constant_coverage"]
+
+
 def test_fit_sees_the_candidates_and_never_the_truth():
     model, calls = spy()
     evaluate(model, X, Y, y_true=y, cv=3)
@@ -80,6 +85,7 @@ def test_fit_sees_the_candidates_and_never_the_truth():
         (X, pd.DataFrame(Y, columns=[1, 2, 3]), y + 1),
         (X, pd.DataFrame(Y, columns=[1, 2, 3]), y),
         (X, [set(NAMES[row]) for row in Y], pd.Series(NAMES[y])),
+        (X, [list(NAMES[row]) for row in Y], NAMES[y]),
     ],
 )
 def test_every_form_of_input_gives_the_same_scores(features, labels, truth):

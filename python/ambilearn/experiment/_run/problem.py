@@ -54,9 +54,11 @@ def from_arrays(
     X = X.tocsr() if hasattr(X, "tocsr") else X
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     given: Any = as_values(Y, "Y")
-    if given.ndim == 2 and given.shape[1] == 1 and not (task and task.label_sets):
-        column = one_label_each(given, n_classes=2)  # unless it is the matrix of a single class
-        given = given if column is None else column
+    if not (task and task.label_sets):  # a single column holds one label for each row
+        if given.shape[1:] == (1,) and (column := one_label_each(given, n_classes=2)) is not None:
+            given = column
+        elif given.ndim == 1 and all(isinstance(r, list | tuple) and len(r) == 1 for r in given):
+            given = np.array([label for [label] in given])
     matrix, classes = read_assignments(given, n_rows, allow_unknown=True)
     truth = None if y_true is None else read_truth(y_true, n_rows, classes)
     if given.ndim == 1 and not is_label_vector(given):
