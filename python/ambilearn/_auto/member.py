@@ -1,0 +1,187 @@
+"""One space on the training samples: the search for a width and a ridge, and the factoring."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from .._utils.memory import require_memory
+from .._utils.progress import Report
+from .._utils.types import Floats, Indices
+from ._standin import exponential_kernel
+from .landmark_ridge import KEPT_BYTES, LandmarkRidge
+from .ridge import ExactRidge, Kernel, Ridge
+from .samples import Samples, take
+from .spaces import Space
+
+# About here the exact factor begins to cost more than 2,000 landmarks.
+EXACT_ROWS = 8000
+_MOVES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1))
+
+# Takes a ridge on some of the training rows, and their positions. Lower is better.
+Criterion: TypeAlias = Callable[[Ridge, Indices], float]
+
+
+class Setting(NamedTuple):
+    """The kernel ``exp(-2^sharpness D / typical D)``, with the ridge ``3^stiffness``."""
+
+    sharpness: int
+    stiffness: int
+
+
+class Trial(NamedTuple):
+    """A setting and its criterion, which is infinite if the kernel could not be factored."""
+
+    setting: Setting
+    loss: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the members of one fit share. Landmarks and search samples are the start of `order`."""
+
+    order: Indices
+    groups: Indices
+    n_landmarks: int | None
+
+    @classmethod
+    def make(
+        cls,
+        n_rows: int,
+        *,
+        seed: int,
+        mode: str = "auto",
+        n_landmarks: int = 2000,
+        groups: Indices | None = None,
+    ) -> Self:
+        """`groups` comes from `read_groups`. Refuses a fit that cannot fit in memory."""
+        order = np.random.default_rng(seed).permutation(n_rows)
+        if groups is None:
+            groups = np.argsort(order)
+        elif (others := np.flatnonzero(groups[order] != groups[order[0]])).size:
+            # Every sample then holds two groups.
+            order[[1, others[0]]] = order[[others[0], 1]]
+        else:
+            raise ValueError(
+                "groups puts all labelled rows in one group, so none can be held out. Give at "
+                "least two groups, or leave groups out."
+            )
+        largest = int(np.bincount(groups).max())
+        if mode == "exact" or (mode == "auto" and n_rows <= max(EXACT_ROWS, n_landmarks)):
+            job = f"The exact kernel matrix of {n_rows:,} rows"
+            require_memory(4 * n_rows**2 + 28 * n_rows * largest, job, 'Use mode="approximate".')
+            return cls(order, groups, None)
+        size = min(n_landmarks, n_rows)
+        squares = (56 if largest == 1 else 220) * size**2
+        require_memory(
+            squares + min(4 * n_rows * size, KEPT_BYTES) + 4 * n_rows * min(largest, 256),
+            f"A fit on {size:,} landmarks",
+            "Lower n_landmarks.",
+        )
+        return cls(order, groups, size)
+
+    @property
+    def mode(self) -> str:
+        return "exact" if self.n_landmarks is None else "approximate"
+
+
+class Member:
+    """A space on the training samples. `sample` is the rows on which it searches, in order."""
+
+    def __init__(
+        self, space: Space, samples: Samples, plan: Plan, *, sample_size: int = 1500
+    ) -> None:
+        self.space, self._plan = space, plan
+        self.points = space.view.transform(samples)
+        self.sample = np.sort(plan.order[:sample_size])
+        self._sample_points = take(self.points, self.sample)
+        self._table = space.compare(self._sample_points)
+        self._typical = _typical(self._table)
+
+    def gamma(self, setting: Setting) -> float:
+        """The factor of the dissimilarities in the kernel's exponent."""
+        return float(2.0**setting.sharpness / self._typical)
+
+    def search(
+        self,
+        criterion: Criterion,
+        *,
+        start: Setting = Setting(0, -1),  # noqa: B008
+        low: Setting = Setting(-3, -5),  # noqa: B008
+        high: Setting = Setting(4, 3),  # noqa: B008
+    ) -> list[Trial]:
+        """Walk downhill from `start`, on the sample. Return all the trials, the best first."""
+        losses: dict[Setting, float] = {}
+
+        def loss(setting: Setting) -> float:
+            if setting not in losses:
+                try:
+                    losses[setting] = criterion(self.factor_sample(setting), self.sample)
+                except np.linalg.LinAlgError:
+                    losses[setting] = np.inf
+            return losses[setting]
+
+        best = start
+        while loss(best) == np.inf and best.stiffness < high.stiffness:
+            best = Setting(best.sharpness, best.stiffness + 1)
+        moves = list(_MOVES)
+        while True:
+            for move in moves:
+                step = Setting(best.sharpness + move[0], best.stiffness + move[1])
+                inside = all(a <= b <= c for a, b, c in zip(low, step, high, strict=True))
+                # A gain within rounding must not decide, or the thread count could.
+                if inside and loss(step) < loss(best) - 1e-5 * abs(loss(step)):
+                    best = step
+                    moves.sort(key=move.__ne__)  # what helped is tried first
+                    break
+            else:
+                trials = [Trial(*item) for item in losses.items()]
+                return sorted(trials, key=lambda trial: (trial.setting != best, trial.loss))
+
+    def factor_sample(self, setting: Setting) -> Ridge:
+        """Factor the sample's rows. Raises LinAlgError if the kernel is too indefinite."""
+        kernel = Kernel(self.space, self._sample_points, self.gamma(setting))
+        table = exponential_kernel(self._table, kernel.gamma)
+        return ExactRidge(kernel, table, 3.0**setting.stiffness, self._plan.groups[self.sample])
+
+    def factor(self, setting: Setting, report: Report = lambda share: None) -> Ridge:
+        """Factor all rows. An indefinite kernel gets as much more ridge as it needs."""
+        try:
+            return self._factor(setting, report)
+        except np.linalg.LinAlgError:
+            # No eigenvalue lies below minus the number of rows.
+            if 3.0**setting.stiffness > 3 * len(self._plan.order):
+                raise
+        return self.factor(Setting(setting.sharpness, setting.stiffness + 1), report)
+
+    def _factor(self, setting: Setting, report: Report) -> Ridge:
+        plan, gamma, ridge = self._plan, self.gamma(setting), 3.0**setting.stiffness
+        if plan.n_landmarks is not None:
+            landmarks = take(self.points, np.sort(plan.order[: plan.n_landmarks]))
+            kernel = Kernel(self.space, landmarks, gamma)
+            return LandmarkRidge(kernel, self.points, ridge, plan.groups, report)
+        if len(self.sample) == len(plan.order):
+            return self.factor_sample(setting)
+        table = self.space.compare(self.points)
+        exponential_kernel(table, gamma, out=table)
+        return ExactRidge(Kernel(self.space, self.points, gamma), table, ridge, plan.groups)
+
+
+def squared_error(targets: Floats) -> Criterion:
+    """The criterion of regression: the mean squared held-out error."""
+
+    def criterion(ridge: Ridge, rows: Indices) -> float:
+        part = targets[rows]
+        return float(np.mean((ridge.held_out(part) - part) ** 2, dtype=np.float64))
+
+    return criterion
+
+
+def _typical(table: Floats) -> float:
+    """The mean dissimilarity, in which a wild row counts for little."""
+    part = table[:: len(table) // 256 + 1]
+    apart = part[part > 0]
+    return (
+        float(np.minimum(part, 20 * np.median(apart)).mean(dtype=np.float64)) if apart.size else 1
+    )

@@ -1,0 +1,112 @@
+"""Kernel ridge regression with a free bias, factored once and applied to many targets.
+
+Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2`` for the kernel ``exp(-gamma D)``.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from .._utils.state import State
+from .._utils.types import Floats, Indices
+from ..ops._runtime import serial_blas
+from ._standin import exponential_kernel, invert, product
+from .groups import Correction, by_size
+from .samples import Samples, blocks, count, take
+from .spaces import Space
+
+
+@dataclass(frozen=True)
+class Kernel(State):
+    """``exp(-gamma D)`` from any points to fixed `centers`, which are points of the view."""
+
+    space: Space
+    centers: Samples
+    gamma: float
+
+    def __post_init__(self) -> None:
+        self._check_shapes(gamma="")
+
+    def __call__(self, points: Samples) -> Floats:
+        table = self.space.compare(points, self.centers)
+        return exponential_kernel(table, self.gamma, out=table)
+
+
+@dataclass(frozen=True)
+class Expansion(State):
+    """``f(x) = kernel(view(x)) @ weights + bias``."""
+
+    kernel: Kernel
+    weights: Floats
+    bias: Floats
+
+    def __post_init__(self) -> None:
+        self._check_shapes(weights="centers outputs", bias="outputs")
+        if len(self.weights) != count(self.kernel.centers):
+            raise ValueError("Expansion.weights does not have one row for each center.")
+
+    def predict(self, samples: Samples) -> Floats:
+        """Return float32 scores of raw samples. The kernel is held one block at a time."""
+        scores = np.empty((count(samples), len(self.bias)), np.float32)
+        for block in blocks(len(scores), max(len(self.weights), 2048)):
+            points = self.kernel.space.view.transform(take(samples, block))
+            scores[block] = product(self.kernel(points), self.weights) + self.bias
+        return scores
+
+
+class Ridge(Protocol):
+    """A factored regression. Targets have one row for each training row, and any columns."""
+
+    ridge: float
+
+    def held_out(self, targets: Floats) -> Floats:
+        """Return each row's float32 scores from the fit without it, or without its group."""
+
+    def model(self, targets: Floats) -> Expansion:
+        """Return the fit to all rows."""
+
+
+class ExactRidge:
+    """One weight for each row: n^3 to factor, then one n x n product for each call.
+
+    The weights are ``G @ targets``, and the errors are `ridge` times the weights. G is built in
+    the place of `table`, the kernel between all rows. Raises LinAlgError if that is too far from
+    positive definite.
+    """
+
+    def __init__(self, kernel: Kernel, table: Floats, ridge: float, groups: Indices) -> None:
+        n_rows = len(table)
+        self.ridge = ridge
+        self._kernel, self._means = kernel, table.mean(axis=1, dtype=np.float64)
+        # The free bias allows centring, which removes the one eigenvalue too large for float32.
+        # The constant vector is left with the eigenvalue 1 + ridge, and taken out afterwards.
+        shift = (self._means - (self._means.mean() + 1 / n_rows) / 2).astype(np.float32)
+        table -= shift
+        table -= shift[:, None]
+        table.flat[:: n_rows + 1] += ridge
+        if not invert(table):
+            raise np.linalg.LinAlgError("The kernel is not positive definite.")
+        table -= np.float32(1 / (n_rows * (1 + ridge)))
+        self._inverse, self._correction = table, Correction()
+        self._alone = bool((groups == groups[0]).all())
+        with serial_blas:
+            for rows in () if self._alone else by_size(groups):
+                self._correction.add(rows, table[rows[:, :, None], rows[:, None, :]])
+
+    def held_out(self, targets: Floats) -> Floats:
+        if self._alone:  # nothing is left to learn from
+            return np.zeros(targets.shape, np.float32)
+        with serial_blas:
+            errors = self._correction.apply(self._weights(targets))
+        return np.subtract(targets, errors, out=errors, casting="same_kind")
+
+    def model(self, targets: Floats) -> Expansion:
+        weights = self._weights(targets)
+        weights -= weights.mean(axis=0, dtype=np.float64)
+        level = targets.mean(axis=0, dtype=np.float64)
+        return Expansion(self._kernel, weights, level - np.einsum("i,ij->j", self._means, weights))
+
+    def _weights(self, targets: Floats) -> Floats:
+        level = targets.mean(axis=0, dtype=np.float64)
+        return product(self._inverse, np.subtract(targets, level, dtype=np.float32, order="C"))

@@ -1,0 +1,37 @@
+"""Training samples of any kind: dense rows, CSR rows or bags."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._utils.types import Floats, Indices, is_sparse
+from ..ops._bags import Bags
+
+Samples: TypeAlias = Any
+
+
+def count(samples: Samples) -> int:
+    """The number of rows or bags."""
+    return len(samples) if isinstance(samples, Bags) else int(samples.shape[0])
+
+
+def take(samples: Samples, which: Indices | slice) -> Samples:
+    """Some of the rows or bags."""
+    if not isinstance(samples, Bags):
+        return samples[which]
+    return samples.take(
+        np.arange(*which.indices(len(samples))) if isinstance(which, slice) else which
+    )
+
+
+def blocks(n_rows: int, width: int, entries: int = 2**23) -> Iterator[slice]:
+    """Cut rows of this width into runs of about so many entries."""
+    size = max(entries // max(width, 1), 1)
+    return (slice(first, min(first + size, n_rows)) for first in range(0, n_rows, size))
+
+
+def dense_columns(rows: Samples, columns: Indices) -> Floats:
+    """Some columns, in rising order, of dense or CSR rows. It need not be a copy."""
+    chosen = rows if len(columns) == rows.shape[1] else rows[:, columns]
+    return np.ascontiguousarray(chosen.toarray() if is_sparse(chosen) else chosen)
