@@ -46,7 +46,7 @@ def test_learns_planted_labels(model):
 
 def test_instance_scores_point_at_the_key_instances(model):
     if not hasattr(model, "instance_scores"):
-        assert type(model).__name__ in ("MIMLSVM", "MIMLKNN")
+        assert type(model).__name__ in ("AutoMIML", "MIMLSVM", "MIMLKNN")
         return
     tables = model.fit(BAGS, Y).instance_scores(NEW_BAGS)
     assert [table.shape for table in tables] == [(len(bag), 3) for bag in NEW_BAGS]
@@ -144,7 +144,7 @@ def test_mistakes_are_named(model):
         ([*BAGS[:59], np.full((1, 5), np.nan)], Y, "Bag 59 of X contains NaN"),
         (BAGS, Y.T, "transposed"),
         (BAGS, Y[1:], "59 rows"),
-        (BAGS, np.where(Y, 1, np.nan), "EMC"),
+        (BAGS, np.where(Y, 1, np.nan), "only 1 and NaN" if model.accepts_unknown else "EMC"),
     ]:
         with pytest.raises(ValueError, match=message):
             model.fit(bags, labels)

@@ -45,7 +45,8 @@ def test_learns_raw_data_and_leaves_it_untouched(model, make_problem):
     assert roc_auc_score(Y[200:], scores) > 0.9
     assert f1_score(Y[200:], predicted, average="micro") > 0.75
     if hasattr(model, "predict_proba"):
-        np.testing.assert_array_equal(model.predict_proba(X[200:]) > 0.5, predicted)
+        cut = 1 / (1 + np.exp(-getattr(model, "threshold_", 0)))
+        np.testing.assert_array_equal(model.predict_proba(X[200:]) > cut, predicted)
 
 
 def test_score_is_average_precision_with_labels_matched_by_name(model, data):
@@ -156,7 +157,7 @@ def test_unknown_labels_are_used_or_refused_by_name(model, data):
     X, truth = data
     Y = np.c_[truth, np.full(len(X), np.nan)]
     Y[3, 1] = Y[10:30] = np.nan
-    if type(model).__name__ not in ("EMC", "SLRM"):
+    if type(model).__name__ not in ("AutoMultiLabel", "EMC", "SLRM"):
         with pytest.raises(ValueError, match="EMC or SLRM"):
             model.fit(X, Y)
         return

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg
 
-from .._utils.progress import Report
+from .._blocks.landmarks import whiten
+from .._utils.progress import Report, stage
 from .._utils.types import Floats, Indices
+from ..ops._product import gram, product
 from ..ops._runtime import serial_blas
-from ._standin import gram, product
 from .groups import Correction, by_size, deal
 from .ridge import Expansion, Kernel
 from .samples import Samples, blocks, count, take
@@ -48,12 +49,12 @@ class LandmarkRidge:
         ]
         self._kept: dict[int, Floats] = {}
         with serial_blas:
-            whitening = _whitening(table)
+            whitening = whiten(table.astype(np.float64)).astype(np.float32, order="C")
             # What the landmarks cannot express acts as noise, so its variance joins the ridge.
             probe = take(points, slice(0, None, len(groups) // 512 + 1))
             expressed = (product(kernel(probe), whitening) ** 2).sum(axis=1).clip(max=1)
             self.ridge = ridge + 1 - float(expressed.mean())
-            grams = self._sum_grams(whitening, lambda share: report(0.6 * share))
+            grams = self._sum_grams(whitening, stage(report, 0, 0.6))
             system = grams.sum(axis=0) + np.diag([*[self.ridge] * whitening.shape[1], 0])
             basis = linalg.block_diag(whitening, 1.0)
             # The fit without a fold has the weights ``root @ root.T @ moments``.
@@ -62,22 +63,25 @@ class LandmarkRidge:
                 for part in [system, *(system - own for own in grams[1:])]
             ]
             self._correction = Correction()
-            self._find_leverages(groups, np.flatnonzero(~large), lambda s: report(0.6 + 0.4 * s))
+            self._find_leverages(groups, np.flatnonzero(~large), stage(report, 0.6, 1))
 
     def held_out(self, targets: Floats) -> Floats:
-        scores = np.zeros(targets.shape, np.float32)
         if self._alone:  # nothing is left to learn from
-            return scores
+            return np.zeros(targets.shape, np.float32)
+        with serial_blas:
+            errors = self._correction.apply(self.errors(targets, without_fold=True))
+        return np.subtract(targets, errors, out=errors, casting="same_kind")
+
+    def errors(self, targets: Floats, *, without_fold: bool = False) -> Floats:
         level, moments = self._moments(targets)
         total = moments.sum(axis=0)
-        weights = [
-            self._solve(fold, total - own if fold else total) for fold, own in enumerate(moments)
-        ]
+        weights = [self._solve(0, total)] * len(moments)
+        for fold in range(1, len(moments)) if without_fold else ():
+            weights[fold] = self._solve(fold, total - moments[fold])
+        errors = np.empty(targets.shape, np.float32)
         for fold, rows, table in self._pass():
-            scores[rows] = targets[rows] - level - _apply(table, weights[fold])
-        with serial_blas:
-            errors = self._correction.apply(scores)
-        return np.subtract(targets, errors, out=errors, casting="same_kind")
+            errors[rows] = targets[rows] - level - _apply(table, weights[fold])
+        return errors
 
     def model(self, targets: Floats) -> Expansion:
         level, moments = self._moments(targets)
@@ -135,9 +139,7 @@ class LandmarkRidge:
 
     def _solve(self, fold: int, moments: Floats) -> Floats:
         root = self._roots[fold]
-        with serial_blas:
-            weights: Floats = (root @ (root.T @ moments)).astype(np.float32)
-        return weights
+        return product(root, product(root, moments, transpose=True)).astype(np.float32)
 
 
 def _apply(table: Floats, weights: Floats) -> Floats:
@@ -145,9 +147,3 @@ def _apply(table: Floats, weights: Floats) -> Floats:
     outputs: Floats = product(table, weights[:-1])
     outputs += weights[-1]
     return outputs
-
-
-def _whitening(table: Floats) -> Floats:
-    spectrum, axes = linalg.eigh(table.astype(np.float64), driver="evd")
-    kept = spectrum > max(1e-7 * spectrum[-1], -spectrum[0])
-    return (axes[:, kept] / np.sqrt(spectrum[kept])).astype(np.float32, order="C")

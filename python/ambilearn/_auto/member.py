@@ -6,10 +6,11 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from .._blocks.mode import choose_mode
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats, Indices
-from ._standin import exponential_kernel
+from ..ops._dissimilarity import exponential_kernel
 from .landmark_ridge import KEPT_BYTES, LandmarkRidge
 from .ridge import ExactRidge, Kernel, Ridge
 from .samples import Samples, take
@@ -68,7 +69,7 @@ class Plan:
                 "least two groups, or leave groups out."
             )
         largest = int(np.bincount(groups).max())
-        if mode == "exact" or (mode == "auto" and n_rows <= max(EXACT_ROWS, n_landmarks)):
+        if choose_mode(mode, n_rows, max(EXACT_ROWS, n_landmarks)) == "exact":
             job = f"The exact kernel matrix of {n_rows:,} rows"
             require_memory(4 * n_rows**2 + 28 * n_rows * largest, job, 'Use mode="approximate".')
             return cls(order, groups, None)

@@ -10,8 +10,10 @@ import numpy as np
 
 from .._utils.state import State
 from .._utils.types import Floats, Indices
+from ..ops._cholesky import invert
+from ..ops._dissimilarity import exponential_kernel
+from ..ops._product import product
 from ..ops._runtime import serial_blas
-from ._standin import exponential_kernel, invert, product
 from .groups import Correction, by_size
 from .samples import Samples, blocks, count, take
 from .spaces import Space
@@ -49,9 +51,11 @@ class Expansion(State):
     def predict(self, samples: Samples) -> Floats:
         """Return float32 scores of raw samples. The kernel is held one block at a time."""
         scores = np.empty((count(samples), len(self.bias)), np.float32)
+        # In float32 the rounding of the sums would show which other rows are in the block.
+        weights = self.weights.astype(np.float64)
         for block in blocks(len(scores), max(len(self.weights), 2048)):
             points = self.kernel.space.view.transform(take(samples, block))
-            scores[block] = product(self.kernel(points), self.weights) + self.bias
+            scores[block] = product(self.kernel(points), weights) + self.bias
         return scores
 
 
@@ -62,6 +66,9 @@ class Ridge(Protocol):
 
     def held_out(self, targets: Floats) -> Floats:
         """Return each row's float32 scores from the fit without it, or without its group."""
+
+    def errors(self, targets: Floats) -> Floats:
+        """Return the targets minus the fit to all rows. This map is linear and symmetric."""
 
     def model(self, targets: Floats) -> Expansion:
         """Return the fit to all rows."""
@@ -100,6 +107,9 @@ class ExactRidge:
         with serial_blas:
             errors = self._correction.apply(self._weights(targets))
         return np.subtract(targets, errors, out=errors, casting="same_kind")
+
+    def errors(self, targets: Floats) -> Floats:
+        return self.ridge * self._weights(targets)
 
     def model(self, targets: Floats) -> Expansion:
         weights = self._weights(targets)

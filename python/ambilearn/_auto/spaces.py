@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._blocks.scaling.sparse import as_csr
+from .._blocks.rows import as_csr
 from .._utils.state import State
 from .._utils.types import Floats, Indices, is_sparse
 from ..ops._bags import Bags
+from ..ops._dissimilarity import dissimilarities
 from ..ops._hausdorff import compare_bags, self_similarity
-from ._standin import dissimilarities
 from .bag_views import InstanceView, PooledView, pool
 from .samples import Samples
 from .views import AmountView, GivenView, MixedView, RankView, ScaledView, TextView, View

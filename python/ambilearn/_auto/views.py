@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .._blocks.scaling.dense import Scaler
-from .._blocks.scaling.sparse import as_csr, is_mostly_zero
+from .._blocks.rows import as_csr, is_mostly_zero
+from .._blocks.scaling import Scaler, fit_scaler
 from .._utils.state import State
 from .._utils.types import Floats, Indices, is_sparse
 from .samples import Samples, blocks, dense_columns
@@ -61,7 +61,9 @@ class ScaledView(State):
     @classmethod
     def fit(cls, X: Samples, columns: Indices, kind: str) -> Self:
         """`kind` is "sphere", "standard" or "minmax"."""
-        return cls(columns, Scaler.fit(dense_columns(X, columns), kind), *_BOUNDS[kind])
+        return cls(
+            columns, fit_scaler(dense_columns(X, columns), "auto", auto=kind), *_BOUNDS[kind]
+        )
 
     def transform(self, samples: Samples) -> Floats:
         scaled = self.scaler.transform(dense_columns(samples, self.columns))

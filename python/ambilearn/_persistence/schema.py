@@ -8,6 +8,7 @@ import dataclasses
 from typing import Any, NamedTuple
 
 from .. import datasets, miml, multilabel, partial
+from .._auto import bag_views, chances, ridge, selection, spaces, tagger, twins, views
 from .._blocks.linear import LinearModel
 from .._blocks.neighbors import NeighborIndex
 from .._blocks.scaling import Scaler
@@ -44,6 +45,24 @@ STATES: dict[str, Any] = {
     "NeighborVote": NeighborVote,
     "Scaler": Scaler,
     "VoteCounts": VoteCounts,
+    # The engine of the automatic learners.
+    "AmountView": views.AmountView,
+    "Calibration": chances.Calibration,
+    "Context": chances.Context,
+    "Expansion": ridge.Expansion,
+    "FewFeatures": selection.FewFeatures,
+    "GivenView": views.GivenView,
+    "HeldOutRows": twins.HeldOutRows,
+    "InstanceView": bag_views.InstanceView,
+    "Kernel": ridge.Kernel,
+    "MixedView": views.MixedView,
+    "PooledView": bag_views.PooledView,
+    "RankView": views.RankView,
+    "ScaledView": views.ScaledView,
+    "Space": spaces.Space,
+    "Tagger": tagger.Tagger,
+    "TextView": views.TextView,
+    "WeightedView": views.WeightedView,
 }
 
 
@@ -74,6 +93,10 @@ _LABEL_SETS = _LEARNER | _optional(seen_classes_="array")
 _BAGS = _LABEL_SETS | {"constant_scores_": "array"}
 _ROUNDS = _PARTIAL | {"mode_": "text", "model_": "KernelModel", "n_iter_": "number"}
 _ROUNDS |= {"objective_": "array", "change_": "array"}
+_TAGS = _LEARNER | {"constant_odds_": "array", "learnt_labels_": "array", "threshold_": "number"}
+_TAGS |= _optional(
+    model_="Tagger", held_out_="HeldOutRows", context_="Context", weights_="dict", mode_="text"
+)
 
 ESTIMATORS: dict[str, Stored] = {
     "AutoPL": _stored(
@@ -110,6 +133,7 @@ ESTIMATORS: dict[str, Stored] = {
     "PLKNN": _stored(partial.PLKNN, _PARTIAL, mode_="text", model_="NeighborVote"),
     "PLSRD": _stored(partial.PLSRD, _ROUNDS, graph_="sparse"),
     "SURE": _stored(partial.SURE, _ROUNDS),
+    "AutoMultiLabel": _stored(multilabel.AutoMultiLabel, _TAGS),
     "EMC": _stored(
         multilabel.EMC,
         _LABEL_SETS,
@@ -134,6 +158,7 @@ ESTIMATORS: dict[str, Stored] = {
     "LIFT": _stored(multilabel.LIFT, _LABEL_SETS, clusters_="list", estimators_="list"),
     "MLKNN": _stored(multilabel.MLKNN, _LABEL_SETS, votes_="VoteCounts"),
     "SLRM": _stored(multilabel.SLRM, _LABEL_SETS, map_="LinearModel", n_iter_="number"),
+    "AutoMIML": _stored(miml.AutoMIML, _TAGS, one_class_="number"),
     "DMIMLSVM": _stored(
         miml.DMIMLSVM, _BAGS, _optional(model_="KernelModel", objectives_="array", n_iter_="number")
     ),

@@ -1,0 +1,173 @@
+"""What `AutoMultiLabel` and `AutoMIML` share: everything but the kind of sample."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.utils.validation import check_is_fitted
+
+from .._blocks.calibration import best_threshold
+from .._blocks.label_counts import CERTAIN, varying_labels
+from .._blocks.rows import row_blocks
+from .._blocks.suggestions import empty_scores, rank_entries
+from .._labels.reading import read_assignments
+from .._utils.memory import require_memory
+from .._utils.progress import Report, stage
+from .._utils.seeding import draw_seed
+from .._utils.types import Floats, MatrixLike, Seed
+from ..base._multilabel import MultiLabelModel
+from ..ops._runtime import serial_blas
+from .chances import Context
+from .groups import read_groups
+from .member import Plan
+from .samples import Samples, count, take
+from .spaces import Space
+from .tagger import fit_tagger
+from .twins import HeldOutRows, copy_groups, label_keys, sample_keys
+
+
+class TagModel(MultiLabelModel):
+    """Base of the automatic learners for sets of labels. A subclass supplies `_spaces`."""
+
+    accepts_unknown = True
+
+    mode: str
+    n_landmarks: int
+    random_state: Seed
+
+    def fit(
+        self, X: MatrixLike, Y: MatrixLike = None, *, groups: Any = None, y: MatrixLike = None
+    ) -> Self:
+        """Learn from samples and their labels.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
+            For a method on bags, a sequence of those, each with one row for each instance.
+        Y : label matrix of shape (n_samples, n_labels), or a sequence of sets
+            0/1, boolean or -1/+1; dense, sparse, or a DataFrame whose columns name the labels. A 0
+            may be a missing label, and NaN is unknown. A vector gives each sample one label.
+        groups : array-like of shape (n_samples,), optional
+            Samples of one group, such as one patient's, are always held out together. The
+            settings and probabilities then suit samples from new groups.
+        y
+            Another name for `Y`.
+        """
+        return self._train(X, y if Y is None else Y, groups=groups)
+
+    def predict_proba(self, X: MatrixLike) -> Floats:
+        """Return the chance that each sample is given each label, in shape (n_samples, n_labels).
+
+        Where labels are often missing, the chance that a label is true is higher than this.
+        """
+        chances: Floats = expit(self._class_scores(X) + self.threshold_)
+        return chances
+
+    def complete(self, X: MatrixLike, Y: MatrixLike, *, top: int | None = None) -> pd.DataFrame:
+        """Rank the entries of Y that are 0 or unknown by how likely they are missing labels.
+
+        Both a sample's features and its other labels count. X and Y may be the training data: a
+        training sample is recognised, and scored as if it had been held out.
+
+        Parameters
+        ----------
+        X, Y : as in `fit`
+        top : int, optional
+            Keep only this many; by default all.
+
+        Returns
+        -------
+        DataFrame
+            `row` (a position in X), `label` and `score`, likeliest first. The score, from 0 to 1,
+            estimates how often such a sample is given the label.
+        """
+        labels, chances = self._chances(X, Y, top, counts=True)
+        return rank_entries(chances, labels != 1, self.classes_, top)
+
+    def suspect(self, X: MatrixLike, Y: MatrixLike, *, top: int | None = None) -> pd.DataFrame:
+        """Rank the labels that Y gives by how likely they are false.
+
+        The arguments and the table are those of `complete`. The score estimates how often such a
+        sample is *not* given the label. It ranks the entries, but is not the chance of a mistake:
+        a rare label is a surprise even where it is true.
+        """
+        labels, chances = self._chances(X, Y, top, counts=False)
+        return rank_entries(1 - chances, labels == 1, self.classes_, top)
+
+    def _spaces(self, samples: Samples) -> list[Space]:
+        raise NotImplementedError
+
+    def _scale(self, samples: Samples) -> Samples:
+        # The hooks get raw samples, since the last bits of scaled ones would spoil their keys.
+        return samples
+
+    def _learn(self, samples: Samples, Y: Floats, report: Report, **extras: Any) -> None:
+        with serial_blas:
+            self._fit(samples, Y, report, **extras)
+
+    def _fit(self, X: Samples, Y: Floats, report: Report, groups: Any = None) -> None:
+        groups, seed = read_groups(groups, len(Y)), draw_seed(self.random_state)
+        require_memory(80 * Y.size, "Blending the scores", "Use fewer rows or labels.")
+        known, varies = ~np.isnan(Y), varying_labels(Y)
+        # A label that is never 0 is as sure as its number of entries allows.
+        ones = np.nansum(Y, axis=0, dtype=np.float64)
+        self.constant_odds_ = np.where(ones > 0, np.log1p(2 * ones), -CERTAIN)
+        self.learnt_labels_, self.threshold_ = np.flatnonzero(varies), 0.0
+        if not varies.any():
+            return
+        rows = np.flatnonzero(known[:, varies].any(axis=1))
+        if len(rows) < len(Y):
+            X, groups = take(X, rows), None if groups is None else groups[rows]
+        labels = Y[np.ix_(rows, varies)]
+        keys = sample_keys(X), label_keys(labels)
+        plan = Plan.make(
+            len(rows),
+            seed=seed,
+            mode=self.mode,
+            n_landmarks=self.n_landmarks,
+            groups=copy_groups(X, *keys) if groups is None else groups,
+        )
+        scaled = super()._scale(X)
+        self.model_, log_odds, self.weights_ = fit_tagger(
+            scaled, labels, self._spaces(scaled), plan, seed, stage(report, 0, 0.95)
+        )
+        self.mode_, self.held_out_ = plan.mode, HeldOutRows(*keys, log_odds)
+        self.threshold_ = best_threshold(log_odds, labels)
+        # Among classes, a sample's other labels would give each answer away.
+        if not (np.nansum(Y[rows], axis=1) == 1).all():
+            self.context_ = Context.fit(log_odds, labels, seed)
+
+    def _block_scores(self, block: Samples) -> Floats:
+        return self._decide(block)
+
+    def _decide(self, X: Samples) -> Floats:
+        scores = np.tile(self.constant_odds_, (count(X), 1))
+        if len(self.learnt_labels_):
+            with serial_blas:
+                scores[:, self.learnt_labels_] = self.model_.log_odds(super()._scale(X))
+        return scores - self.threshold_
+
+    def _chances(
+        self, X: MatrixLike, Y: MatrixLike, top: int | None, *, counts: bool
+    ) -> tuple[Floats, Floats]:
+        """Read Y, and return it with each entry's chance given the rest of its row."""
+        check_is_fitted(self, "threshold_")
+        samples, learnt = self._read_new(X), self.learnt_labels_
+        Y, _ = read_assignments(Y, count(samples), classes=self.classes_, allow_unknown=True)
+        chances = empty_scores(Y, top)
+        chances[:] = expit(self.constant_odds_)
+        if not len(learnt):
+            return Y, chances
+        places, seen = self.held_out_.find(samples, Y[:, learnt])
+        for block in row_blocks(len(Y)):
+            log_odds = self.held_out_.log_odds[places[block]]
+            if len(new := np.flatnonzero(places[block] < 0)):
+                scores = self._decide(take(samples, block.start + new))
+                log_odds[new] = scores[:, learnt] + self.threshold_
+            chances[block, learnt] = (
+                self.context_.chances(log_odds, Y[block, learnt], seen[block], counts=counts)
+                if hasattr(self, "context_")
+                else expit(log_odds)
+            )
+        return Y, chances
