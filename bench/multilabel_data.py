@@ -37,3 +37,9 @@ def splits(name: str, *, stored: bool) -> Iterator[tuple[Floats, Floats, Floats,
         folds = KFold(10, shuffle=True, random_state=0).split(X)
     for train, test in folds:
         yield X[train], Y[train], X[test], Y[test]
+
+
+def suggestion_precision(model: Any, X: Any, given: Any, truth: Any) -> float:
+    """The share of real omissions among the model's first min(rows, omissions) suggestions."""
+    found = model.complete(X, given, top=int(min(len(truth), truth.sum() - given.sum())))
+    return float(truth[found["row"], found["label"]].mean())

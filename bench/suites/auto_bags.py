@@ -1,0 +1,53 @@
+"""AutoMIML with its defaults on six sets of bags, and with half of the labels removed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import KFold, ShuffleSplit
+
+from ambilearn import datasets
+from ambilearn.miml import AutoMIML
+
+from ..data import data_path
+from ..multilabel_data import suggestion_precision
+from ..timing import Result
+
+SLOW = True
+LABEL_SETS = {"Scene": ("miml-image-data.mat", 0.84), "Reuters": ("miml-text-data.mat", 0.975)}
+CLASSES = ("musk1.csv", "musk2.csv", "elephant.mat", "fox.mat")
+
+
+def run() -> Iterator[Result]:
+    figures = []
+    for name, (file, target) in LABEL_SETS.items():
+        data = datasets.load(data_path(f"miml/{file}"))
+        splits = ShuffleSplit(3, test_size=500, random_state=0).split(data.Y)
+        table = [measure(data, index, *split) for index, split in enumerate(splits)]
+        whole, halved, suggested = np.mean(table, axis=0)
+        figures.append(whole)
+        yield Result(name, "average precision", whole, target)
+        detail = f"suggestion precision {suggested:.3f}"
+        yield Result(f"{name}, half removed", "average precision", halved, detail=detail)
+    for file in CLASSES:
+        data = datasets.load(data_path(f"mil/{file}"))
+        y = data.Y.argmax(axis=1)
+        values = [
+            AutoMIML().fit(bags(data, train), y[train]).score(bags(data, test), y[test])
+            for train, test in KFold(10, shuffle=True, random_state=0).split(y)
+        ]
+        figures.append(np.mean(values))
+        yield Result(file, "accuracy", figures[-1])
+    yield Result("six sets", "mean", float(np.mean(figures)), 0.85)
+
+
+def bags(data: datasets.Dataset, rows: Any) -> list[Any]:
+    return [data.X[row] for row in rows]
+
+
+def measure(data: datasets.Dataset, index: int, train: Any, test: Any) -> list[float]:
+    X, Y, new = bags(data, train), data.Y[train], bags(data, test)
+    given = datasets.drop_labels(Y, 0.5, random_state=100 + index)
+    whole, halved = (AutoMIML().fit(X, labels) for labels in (Y, given))
+    scores = [model.score(new, data.Y[test]) for model in (whole, halved)]
+    return [*scores, suggestion_precision(halved, X, given, Y)]
