@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.datasets import make_blobs
 
-from ambilearn import datasets
-from ambilearn.multilabel import EMC
+from ambilearn import datasets, load_model
+from ambilearn.cli._methods import PAPER_METHODS
+from ambilearn.multilabel import EMC, AutoMultiLabel
 from tests.cli.running import read_answers, run
 
 TOPICS = np.array(["sea|sand", "snow|peak", "tree"])
@@ -39,14 +40,15 @@ def test_an_unlabelled_row_gets_a_method_that_accepts_it(photos):
     photos.loc[2, "tags"] = ""
     photos.to_csv("photos.csv", index=False)
     line = "fit photos.csv --labels tags --id file --task multilabel -o tags.model"
-    assert "Fitted EMC" in run(line).stdout
+    assert "Fitted AutoMultiLabel" in run(line).stdout
+    assert "Fitted EMC" in run(f"{line} --set random_state=1").stdout
     assert "id 'p2.jpg' has a blank" in run(f"{line} --method lift", status=2).stderr
 
 
 def test_complete_writes_the_suggestions_of_emc_by_id(photos):
     photos.loc[photos.index[photos["tags"] == "sea|sand"][:4], "tags"] = "sea"
     photos.to_csv("photos.csv", index=False)
-    run("complete photos.csv --labels tags --id file --top 3 -o out.csv")
+    run("complete photos.csv --labels tags --id file --method emc --top 3 -o out.csv")
     X, Y = photos.filter(like="x"), datasets.encode_labels(photos["tags"])
     answers, expected = read_answers("out.csv"), EMC(random_state=0).fit(X, Y).complete(X, Y, top=3)
     assert list(answers) == ["id", "label", "score"]
@@ -68,5 +70,59 @@ def test_bags_get_one_answer_each(photos, task, measure):
     answers, bags = read_answers("out.csv"), photos.drop_duplicates("file")
     assert answers["id"].tolist() == bags["file"].tolist()
     assert as_sets(answers["label"]) == as_sets(bags["tags"])
-    result = json.loads(run(f"evaluate {options} --folds 3 --json").stdout)
-    assert result["metrics"][measure]["mean"] > 0.9
+    for method, name in ("", PAPER_METHODS[task]), ("--method auto", "automiml"):
+        result = json.loads(run(f"evaluate {options} {method} --folds 3 --json").stdout)
+        assert (result["method"], result["fit_method"]) == (name, "automiml")
+        assert result["metrics"][measure]["mean"] > 0.9
+    line = f"compare {options} --methods auto,{PAPER_METHODS[task]} --set auto.mode=exact"
+    result = json.loads(run(f"{line} --measure {measure} --folds 2 --jobs 1 --json").stdout)
+    assert (result["reference"], result["failures"]) == ("automiml", [])
+
+
+TAGS = "photos.csv --labels tags --id file"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("fit --task multilabel -o m", "automultilabel"),
+        ("fit --task multilabel -o m --set C=2", "lift"),
+        ("fit -o m --set random_state=2", "autopl"),
+        ("complete -o out.csv --set random_state=2", "emc"),
+        ("complete -o out.csv --method auto --set random_state=2", "automultilabel"),
+        ("evaluate --task multilabel --folds 2", "lift"),
+    ],
+)
+def test_the_default_is_automatic_unless_parameters_were_written_for_another(
+    photos, line, expected
+):
+    assert json.loads(run(f"{line} {TAGS} --json").stdout)["method"] == expected
+
+
+def test_evaluate_says_when_fit_would_use_another_method(photos):
+    line = f"evaluate {TAGS} --task multilabel --folds 2"
+    assert "'fit' would use automultilabel, not lift" in run(line).stdout
+    assert "would use" not in run(f"{line} --set C=2").stdout
+    assert "would use" not in run(f"{line} --method mlknn").stdout
+
+
+def test_predict_writes_the_score_of_each_tag(photos):
+    run(f"fit {TAGS} --task multilabel -o m")
+    run("predict m photos.csv --scores -o out.csv")
+    answers, model = read_answers("out.csv"), load_model("m")
+    assert isinstance(model[-1], AutoMultiLabel)
+    assert list(answers) == ["id", "label", *(f"score:{tag}" for tag in model.classes_)]
+    np.testing.assert_allclose(answers.iloc[:, 2:], model.predict_proba(photos), atol=1e-6)
+
+
+@pytest.mark.parametrize("unit", ["--id", "--bag"])
+def test_complete_finds_a_missing_tag_and_a_false_one(photos, unit):
+    lacking, mistaken = photos.index[photos["tags"] == "sea|sand"][:2]
+    photos.loc[[lacking, mistaken], "tags"] = ["sea", "sea|sand|tree"]
+    pd.concat([photos] * (1 + (unit == "--bag"))).to_csv("photos.csv", index=False)
+    line = f"complete photos.csv --labels tags {unit} file --top 1 -o out.csv --suspect"
+    run(f"{line} false.csv")
+    assert read_answers("out.csv").iloc[0, :2].tolist() == [photos["file"][lacking], "sand"]
+    assert read_answers("false.csv").iloc[0, :2].tolist() == [photos["file"][mistaken], "tree"]
+    assert "emc does not suspect" in run(f"{line} f.csv --method emc", status=2).stderr
+    assert "the same file" in run(f"{line} ./out.csv", status=2).stderr

@@ -141,7 +141,9 @@ def complete(
         _inputs.refuse_overwriting(file, path)
     if suspect and suspect.resolve() == output.resolve():
         raise ValueError("-o and --suspect name the same file. Give each its own.")
-    spelling = choice.method or "emc"
+    spelling = choice.method or (
+        "emc" if choice.expects_fixed_default and not reading["bag"] else "auto"
+    )
     if not _methods.is_auto(spelling):
         _check_abilities(spelling, files)
     data = _read(path, reading, _methods.implied_task(spelling), Task.MULTILABEL, Task.MIML)

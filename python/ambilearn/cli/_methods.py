@@ -62,9 +62,8 @@ def paper_method(data: "Dataset") -> str:
 
 
 def method_of_fit(data: "Dataset", choice: Choice) -> str:
-    """Parameters given without a method are those of the default that `fit` had at first."""
-    if choice.method:
-        return choice.method
+    if choice.method or not choice.expects_fixed_default:
+        return choice.method or "auto"
     return "auto" if paper_method(data) == "plsrd" else paper_method(data)
 
 

@@ -64,6 +64,11 @@ class Choice(NamedTuple):
     seed: int
     scheduler: str | None
 
+    @property
+    def expects_fixed_default(self) -> bool:
+        """Parameters or a cluster with no method named are meant for one particular method."""
+        return self.method is None and bool(self.settings or self.scheduler)
+
 
 def choice(default: str) -> Callable[[Command], Command]:
     """Add --method, --set, --seed and --scheduler; the command receives them as `choice`."""

@@ -137,9 +137,7 @@ def _read_new_rows(
     like: Any = remembered.get("features") or numbered
     if named:
         like = first if isinstance(first, TableEncoder) else list(first.feature_names_in_)
-    options = reading | {
-        name: reading[name] or remembered.get(name) for name in _REMEMBERED if name in reading
-    }
+    options = reading | {name: reading[name] or remembered.get(name) for name in _REMEMBERED}
     if path.suffix.lower() != ".xlsx" and not any(reading[name] for name in _NUMBER_MARKS):
         options |= {name: remembered.get(name) for name in _NUMBER_MARKS}
     if not _inputs.may_be_table(path):
