@@ -75,7 +75,7 @@ PLSRD().fit(np.arange(20_000.0)[:, None], np.arange(20_000) % 2)
     ("job", "shape"),
     [
         ("partial.SURE(max_iter=1).fit(X, Y)", (4000, 5)),
-        ("multilabel.EMC(100, max_iter=3, tol=9).fit(X, Y)", (40_000, 400)),
+        ("multilabel.EMC(300, tol=9).fit(X, Y)", (40_000, 30)),
         ("ops.nearest_neighbors(X, X[:500], n_neighbors=200)", (40_000, 5)),
     ],
 )

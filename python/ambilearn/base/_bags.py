@@ -32,8 +32,6 @@ class BagInput(Model):
                 f"{self.n_features_in_}. Pass the same features as in training."
             )
         validate_data(self, _named_sample(X, bags), reset=fitting, skip_check_array=True)
-        n_bytes = 3 * bags.instances.size * bags.instances.dtype.itemsize
-        require_memory(n_bytes, "Scaling X", "Use float32, or fewer bags.")
         return bags
 
     def _count(self, samples: Bags) -> int:

@@ -102,6 +102,9 @@ class Model(BaseEstimator):
 
     def _fit_scaler(self, rows: Any) -> Scaler:
         scaling, keep_sparse = getattr(self, "scaling", "auto"), self._keeps_sparse(rows)
+        require_memory(
+            2 * rows.size * rows.dtype.itemsize, "Scaling X", "Use float32, or fewer rows."
+        )
         scaler = fit_scaler(
             rows, scaling, auto=self.auto_scaling, keep_sparse=keep_sparse, warn=True
         )

@@ -74,7 +74,8 @@ def _automatic(X: Any, kind: str | None, columns: Columns, ranges: Floats | None
     if ranges is not None:
         X = drawing_in.transform(X)
     # The range 0 to 1 leaves a text of 0 and 1 as it is, which is how its papers use it.
-    if columns.words is not None and not (kind == "minmax" and columns.flags.all()):
+    binary = columns.flags.mean() > 0.99 and (columns.flags | columns.rare).all()
+    if columns.words is not None and not (kind == "minmax" and binary):
         return replace(_for_text(X, columns, columns.words), ranges=ranges)
     scaler = _named(X, "standard" if kind == "whitened" else kind)
     if kind == "minmax" and ranges is not None:
@@ -100,7 +101,8 @@ def _weigh_flags(X: Any, scaler: Scaler, columns: Columns) -> None:
     A z-score would give each of its 0/1 columns that weight. A flag that is on in half of the rows
     keeps its z-score.
     """
-    flags, numbers = columns.flags & (scaler.factor > 0), ~columns.flags & (scaler.factor > 0)
+    flags = columns.flags & (scaler.factor > 0)
+    numbers = ~columns.flags & ~columns.rare & (scaler.factor > 0)
     if not flags.any() or (not numbers.any() and (scaler.factor[flags] == 1).all()):
         return
     spreads = (mean_and_deviation(X)[1] * scaler.factor)[numbers]

@@ -52,7 +52,7 @@ class Columns:
             return None
         frequent = ~self.rare & ~self.flags
         enough = max(min(_FEWEST_WORDS, len(self.shares) / 2), 4 * frequent.sum())
-        if not self.flags.all() and (self.rare & ~self.flags).sum() < enough:
+        if frequent.any() and (self.rare & ~self.flags).sum() < enough:
             return None  # categories, beside some numbers
         values, words = self.sample(frequent), np.ones(len(self.shares), bool)
         loud = np.median(values**2, axis=0) > self.energies[self.rare].sum()
