@@ -89,3 +89,15 @@ def largest_eigenvalue(H: Floats) -> float:
 
 def qp_objective(H: Floats, C: Floats, P: Floats) -> float:
     return float((P * (H @ P / 2 - C)).sum())
+
+
+def dissimilarities(X: Floats, metric: str) -> Floats:
+    """Each row against those before it, term by term; squares through one product."""
+    if metric == "squared":
+        return squared_distances(X, X)
+    lower = np.zeros((len(X), len(X)), X.dtype)
+    for index, row in enumerate(X):
+        gaps = X[:index] - row
+        terms = np.abs(gaps) if metric == "l1" else gaps * gaps / (X[:index] + (row + 1e-12))
+        lower[index, :index] = terms.sum(axis=1)
+    return lower + lower.T

@@ -58,6 +58,9 @@ void bind_distance(py::module_& module) {
   module.def("nearest_neighbors", &nearest_neighbors, "context"_a, "x"_a, "references"_a,
              "skip_self"_a, "indices"_a, "distances"_a, WithoutGil(),
              "Write each row's nearest references, and the distances to them.");
+  module.def("search_cells", &search_cells, "context"_a, "x"_a, "probes"_a, "references"_a,
+             "cells"_a, "skip_self"_a, "indices"_a, "distances"_a, WithoutGil(),
+             "Write each row's nearest references within the cells that it probes.");
   module.def("dissimilarities", &dissimilarities, "context"_a, "x"_a, "z"_a, "metric"_a, "out"_a,
              WithoutGil(), "Write the metric of each pair of rows.");
   module.def("exponential_kernel", &exponential_kernel, "context"_a, "distances"_a, "gamma"_a,

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 
-from ambilearn.ops._neighbors import nearest_neighbors
+from ambilearn.ops._neighbors import nearest_neighbors, search_cells
 
 
 def by_sorting(X, Z, count):
@@ -47,3 +48,38 @@ def test_gaps_too_fine_for_single_precision_are_still_exact(far):
 
 def test_a_row_is_not_its_own_neighbour_but_its_duplicate_is():
     assert nearest_neighbors([[0], [0], [1]], n_neighbors=1).indices.tolist() == [[1], [0], [0]]
+
+
+@given(
+    rows=st.integers(1, 700),
+    n_cells=st.integers(1, 9),
+    count=st.integers(1, 40),
+    offset=st.sampled_from([0, 2**20]),
+    dtype=st.sampled_from([np.float32, np.float64]),
+    among_themselves=st.booleans(),
+    threads=st.integers(1, 2),
+)
+def test_a_search_of_cells_is_exact_within_them(
+    rows, n_cells, count, offset, dtype, among_themselves, threads
+):
+    rng = np.random.default_rng(rows)
+    Z = (offset + rng.integers(0, 4, (rows, 5))).astype(dtype)
+    X = Z if among_themselves else (offset + rng.integers(0, 4, (210, 5))).astype(dtype)
+    cells = rng.integers(0, n_cells, rows, np.int32)
+    probes = rng.random((len(X), n_cells + 1)).argsort(axis=1)[:, :3]  # the last cell is empty
+    distances = np.where((probes[:, :, None] == cells).any(axis=1), cdist(X, Z), np.inf)
+    if among_themselves:
+        np.fill_diagonal(distances, np.inf)
+    distances = np.pad(distances, [(0, 0), (0, count)], constant_values=np.inf)
+    nearest = np.sort(distances)[:, :count]
+    with threadpool_limits(threads):
+        found = search_cells(X, None if among_themselves else Z, cells, probes, n_neighbors=count)
+    assert_allclose(found.distances, nearest, rtol=1e-14)
+    order = distances.argsort(kind="stable")[:, :count]
+    assert_array_equal(found.indices, np.where(np.isinf(nearest), -1, order))
+
+
+@pytest.mark.parametrize("cell", [-1, 2**40])
+def test_a_cell_out_of_range_is_refused(cell):
+    with pytest.raises(ValueError, match="out of range"):
+        search_cells(np.eye(2), None, np.array([0, cell]), np.zeros((2, 1), int), n_neighbors=1)

@@ -13,7 +13,7 @@ namespace ambilearn {
 namespace {
 
 constexpr int kRegisters = 6;  // of sums, held at once
-constexpr Index kStrip = 32;   // references whose overlaps stay in the first cache
+constexpr Index kStrip = 32;   // references whose distances stay in the first cache
 
 template <class T, class Metric>
 class SparseTiles final : public TileSource<T> {
@@ -60,11 +60,19 @@ class SparseTiles final : public TileSource<T> {
     for (Index offset = 0; offset < count; offset += kStrip) {
       const Index size = std::min(kStrip, count - offset);
       const bool cancelled = vectorised([&](auto width) {
+        bool any = false;
         for (Index i = 0; i < size; ++i) {
-          sum_overlaps(width, block, first + offset + i, &block.overlaps[i * kTileRows]);
+          T* column = &block.strip[i * kTileRows];
+          sum_overlaps(width, block, first + offset + i, column);
+          any |= subtract_overlaps(block, norms_[first + offset + i], column);
         }
-        return subtract_overlaps(block, first + offset, size, out + offset);
+        return any;
       });
+      for (Index row = 0, rows = block.count; row < rows; ++row) {
+        T* target = out + row * kTileColumns + offset;
+#pragma GCC unroll 4
+        for (Index i = 0; i < size; ++i) target[i] = block.strip[i * kTileRows + row];
+      }
       if (cancelled) measure_again(block, first + offset, size, out + offset);
     }
   }
@@ -84,7 +92,7 @@ class SparseTiles final : public TileSource<T> {
     T value;
   };
   struct alignas(64) Block {
-    std::array<T, kStrip * kTileRows> overlaps;
+    std::array<T, kStrip * kTileRows> strip;
     std::array<T, kTileRows> norms;
     Index first = 0, count = 0;
     std::vector<std::int32_t> lines;  // of each column
@@ -130,21 +138,19 @@ class SparseTiles final : public TileSource<T> {
     }
   }
 
-  // Marks a distance that cannot be trusted by -1, and returns whether there was one.
-  bool subtract_overlaps(const Block& block, Index first, Index size, T* out) const {
-    const T *column_norms = &norms_[first], *overlaps = block.overlaps.data();
-    T least = 0;
-    for (Index row = 0; row < block.count; ++row, out += kTileColumns) {
-      const T row_norm = block.norms[row];
-#pragma omp simd reduction(min : least)
-      for (Index i = 0; i < size; ++i) {
-        const T norms = row_norm + column_norms[i];
-        const T distance = norms - T(Metric::kOverlap) * overlaps[i * kTileRows + row];
-        out[i] = distance < kTrusted * norms + T(Metric::kLeast) ? T(-1) : distance;
-        least = std::min(least, out[i]);
-      }
+  // Turns overlaps into distances. One that cannot be trusted becomes -1, and the result is true.
+  static bool subtract_overlaps(const Block& block, T column_norm, T* column) {
+    const T* row_norms = block.norms.data();
+    const Index rows = block.count;
+    std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t> doubts = 0;
+    for (Index row = 0; row < rows; ++row) {
+      const T norms = row_norms[row] + column_norm;
+      const T distance = norms - T(Metric::kOverlap) * column[row];
+      const bool doubtful = distance < kTrusted * norms + T(Metric::kLeast);
+      column[row] = doubtful ? T(-1) : distance;
+      doubts += doubtful;
     }
-    return least < 0;
+    return doubts > 0;
   }
 
   void measure_again(const Block& block, Index first, Index size, T* out) const {

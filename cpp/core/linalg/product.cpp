@@ -32,8 +32,9 @@ void add_blocks(Context& context, Operand<T> a, Operand<T> b, bool lower, Matrix
           "The factors and their product differ in shape.");
   if (out.size() == 0 || depth == 0) return;
   // Large blocks spread BLAS's cost of packing; small ones keep the threads of a small job even.
-  const bool deep = depth >= 4 * kStep;
-  const Index height = deep || out.rows() > 3000 ? 768 : out.rows() > 1000 ? 192 : 96;
+  const bool deep = depth >= std::max(kStep, 8 * out.rows());
+  const Index height =
+      deep || out.rows() > 4000 ? 768 : std::max<Index>(96, out.rows() / 6 / 48 * 48);
   const Index width = lower || out.rows() > height ? 3072 : 768;
   struct Block {
     Index row, column, rows, columns;
@@ -48,7 +49,7 @@ void add_blocks(Context& context, Operand<T> a, Operand<T> b, bool lower, Matrix
   }
   // A small result of long rows is cut along them too, and the parts are added in their order.
   const Index count = blocks.size();
-  const Index parts = std::max<Index>(1, std::min(kEnoughTasks / count, depth / kStep));
+  const Index parts = std::max<Index>(1, std::min(kEnoughTasks / count, 4 * depth / kStep));
   std::vector<Matrix<T>> sums(parts - 1, Matrix<T>::Zero(parts > 1 ? out.rows() : 0, out.cols()));
 
   context.parallel_for(count * parts, [&](Index task, int) {

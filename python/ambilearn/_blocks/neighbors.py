@@ -12,7 +12,7 @@ from .._utils.state import State
 from .._utils.types import Floats, Indices, Seed, is_sparse
 from ..ops._checks import check_count
 from ..ops._kmeans import kmeans
-from ..ops._neighbors import Neighbors, nearest_neighbors
+from ..ops._neighbors import Neighbors, nearest_neighbors, search_cells
 from .rows import dense_rows, draw
 
 # m rows go into 2 sqrt(m) cells, of which a query searches this many.
@@ -51,41 +51,17 @@ class NeighborIndex(State):
 
     def find(self, X: Any = None, report: Report | None = None) -> Neighbors:
         """Return the neighbours of X, or of the training rows, each without itself."""
+        rows, references = (self.rows, None) if X is None else (X, self.rows)
+        count = self.n_neighbors
         if self.centers is None or self.cells is None:
-            rows, references = (self.rows, None) if X is None else (X, self.rows)
-            return nearest_neighbors(rows, references, n_neighbors=self.n_neighbors, report=report)
-        queries, count = self.rows if X is None else dense_rows(X), self.n_neighbors + (X is None)
-        probes = nearest_neighbors(queries, self.centers, n_neighbors=_PROBED_CELLS).indices
-        indices, distances = _search_cells(queries, probes, self.rows, self.cells, count)
-        if (short := (indices < 0).any(axis=1)).any():  # its cells hold too few rows
-            found = nearest_neighbors(queries[short], self.rows, n_neighbors=count)
-            indices[short], distances[short] = found
-        if X is not None:
-            return Neighbors(indices, distances)
-        # A row with many copies may be missing from its own list, which then loses its last entry.
-        others = indices != np.arange(len(indices))[:, None]
-        others[others.all(axis=1), -1] = False
-        return Neighbors(*(part[others].reshape(len(others), -1) for part in (indices, distances)))
-
-
-def _search_cells(X: Floats, probes: Indices, Z: Floats, cells: Indices, count: int) -> Neighbors:
-    """Search each cell once, for all the queries that probe it, and keep each query's best."""
-    best = Neighbors(np.full((len(X), count), -1), np.full((len(X), count), np.inf))
-    members, visitors = _grouped(cells), _grouped(probes.ravel())
-    for cell in sorted(members.keys() & visitors.keys()):
-        asking = visitors[cell] // probes.shape[1]
-        found = nearest_neighbors(X[asking], Z[members[cell]], n_neighbors=count)
-        gains = found.distances[:, 0] < best.distances[asking, -1]
-        asking = asking[gains]
-        indices = np.hstack([best.indices[asking], members[cell][found.indices[gains]]])
-        distances = np.hstack([best.distances[asking], found.distances[gains]])
-        order = np.argsort(distances, axis=1, kind="stable")[:, :count]
-        best.indices[asking] = np.take_along_axis(indices, order, axis=1)
-        best.distances[asking] = np.take_along_axis(distances, order, axis=1)
-    return best
-
-
-def _grouped(cells: Indices) -> dict[int, Indices]:
-    order = np.argsort(cells, kind="stable")
-    names, starts = np.unique(cells[order], return_index=True)
-    return dict(zip(names.tolist(), np.split(order, starts[1:]), strict=True))
+            return nearest_neighbors(rows, references, n_neighbors=count, report=report)
+        rows = rows if X is None else dense_rows(X)
+        probes = nearest_neighbors(rows, self.centers, n_neighbors=_PROBED_CELLS).indices
+        found = search_cells(rows, references, self.cells, probes, n_neighbors=count, report=report)
+        if len(short := np.flatnonzero(found.indices[:, -1] < 0)):  # its cells hold too few rows
+            whole = nearest_neighbors(rows[short], self.rows, n_neighbors=count + 1)
+            kept = whole.indices != (short[:, None] if X is None else -1)
+            kept[kept.all(axis=1), -1] = False
+            for part, exact in zip(found, whole, strict=True):
+                part[short] = exact[kept].reshape(-1, count)
+        return found

@@ -20,7 +20,28 @@ BagsLike: TypeAlias = Any
 
 @dataclass(frozen=True)
 class Bags(State):
-    """Bag i is ``instances[offsets[i]:offsets[i + 1]]``, and is never empty."""
+    """Bags of instances, stacked into one matrix. ``len(bags)`` is the number of bags.
+
+    Work on all the instances at once, and then fold the result with `reduce`. `take` and `blocks`
+    give some of the bags, `repeat` spreads a bag's value to its instances, and `split` gives one
+    array for each bag.
+
+    Attributes
+    ----------
+    instances : float array of shape (n_instances, d)
+        A CSR matrix where sparse bags were kept sparse.
+    offsets : int array of shape (n_bags + 1,)
+        Bag i is ``instances[offsets[i]:offsets[i + 1]]``, and is never empty.
+    sizes : int array of shape (n_bags,)
+        The number of instances in each bag.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> bags = Bags(np.array([[1.0], [3.0], [7.0]]), np.array([0, 2, 3]))
+    >>> (bags.reduce(np.add, bags.instances) / bags.sizes[:, None]).tolist()
+    [[2.0], [7.0]]
+    """
 
     instances: Rows
     offsets: Indices
@@ -44,10 +65,11 @@ class Bags(State):
 
     @property
     def sizes(self) -> Indices:
+        """The number of instances in each bag."""
         return np.diff(self.offsets)
 
     def take(self, indices: Indices) -> "Bags":
-        """Return a copy of some bags."""
+        """Return a copy of the bags with these indices, which must not be negative."""
         starts = self.offsets[indices]
         sizes = self.offsets[indices + 1] - starts
         offsets = np.append(0, np.cumsum(sizes))
@@ -55,23 +77,23 @@ class Bags(State):
         return Bags(self.instances[rows], offsets)
 
     def blocks(self, size: int = 2048) -> Iterator[tuple[slice, "Bags"]]:
-        """Yield runs of bags, as views, each with its place in the whole."""
+        """Yield runs of `size` bags, each with its place in the whole; dense ones are views."""
         for first in range(0, len(self), size):
             ends = self.offsets[first : first + size + 1]
             block = Bags(self.instances[ends[0] : ends[-1]], ends - ends[0])
             yield slice(first, first + len(block)), block
 
     def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
-        """Fold one row an instance into one row a bag."""
+        """Fold dense `values`, one row for each instance, into one row for each bag."""
         folded: Floats = operation.reduceat(values, self.offsets[:-1])
         return folded
 
     def repeat(self, values: Array) -> Array:
-        """Spread one row a bag to one row an instance."""
+        """Repeat `values`, one row for each bag, to one row for each instance."""
         return np.repeat(values, self.sizes, axis=0)
 
     def split(self, values: Floats) -> list[Floats]:
-        """Cut one row an instance into one array a bag."""
+        """Cut `values`, one row for each instance, into one array for each bag."""
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
 

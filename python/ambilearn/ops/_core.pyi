@@ -88,6 +88,16 @@ def nearest_neighbors(
     indices: Indices,
     distances: Floats,
 ) -> None: ...
+def search_cells(
+    context: Context,
+    x: Rows,
+    probes: Indices,
+    references: Rows,
+    cells: Indices,
+    skip_self: bool,
+    indices: Indices,
+    distances: Floats,
+) -> None: ...
 def center_distances(
     context: Context, x: Floats | SparseRows, centers: Floats, out: Floats
 ) -> None: ...

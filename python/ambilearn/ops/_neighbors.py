@@ -1,4 +1,4 @@
-"""Exact nearest neighbours."""
+"""Nearest neighbours, among all rows or among those in a few cells."""
 
 from typing import NamedTuple
 
@@ -22,18 +22,66 @@ class Neighbors(NamedTuple):
 def nearest_neighbors(
     X: MatrixLike, Z: MatrixLike | None = None, *, n_neighbors: int, report: Report | None = None
 ) -> Neighbors:
-    """Find the rows of Z nearest to each row of X; ties go to the lowest index.
+    """Find, exactly, the rows of Z nearest to each row of X in Euclidean distance.
 
-    Without Z, the neighbours are the other rows of X: a row is left out by its index, so its
-    duplicates still count. Where there are fewer than `n_neighbors`, all of them are returned,
-    which for a single row is none. Sparse rows stay sparse.
+    Time is proportional to m n d, or for sparse rows to m times the number of entries of Z. The
+    m x n distances are never held.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (m, d)
+    Z : array-like or sparse matrix of shape (n, d), optional
+        Without it, the neighbours are the other rows of X. A row is left out by its index, so its
+        duplicates still count. Sparse rows are never made dense.
+    n_neighbors : int, at least 1
+        Where there are fewer rows, all of them are returned. A single row has no neighbour.
+    report : callable, optional
+        Called now and then with the finished share, from 0 to 1.
+
+    Returns
+    -------
+    indices : int64 array of shape (m, n_neighbors)
+        Nearest first; ties go to the lowest index.
+    distances : float64 array of shape (m, n_neighbors)
+
+    Examples
+    --------
+    >>> indices, distances = nearest_neighbors([[0.0], [1.0], [5.0]], n_neighbors=1)
+    >>> indices.tolist(), distances.tolist()
+    ([[1], [0], [1]], [[1.0], [1.0], [4.0]])
     """
     rows, references = as_row_pair(X, Z)
-    n_rows = rows.shape[0]
     count = min(check_count(n_neighbors, "n_neighbors"), references.shape[0] - (Z is None))
-    require_memory(16 * n_rows * count, "The table of neighbours", "Lower n_neighbors.")
-    found = Neighbors(np.empty((n_rows, count), np.int64), np.empty((n_rows, count)))
+    found = _table(rows.shape[0], count)
     if count:
         with native(report) as context:
             core.nearest_neighbors(context, *core_pair(rows, references), Z is None, *found)
     return found
+
+
+def search_cells(
+    X: Floats,
+    Z: Floats | None,
+    cells: Indices,
+    probes: Indices,
+    *,
+    n_neighbors: int,
+    report: Report | None = None,
+) -> Neighbors:
+    """As `nearest_neighbors` for dense rows, but row i sees only the cells in ``probes[i]``.
+
+    `cells` holds the cell of each row of Z. A row's probes are distinct, and are searched fastest
+    with the nearest first. Where they hold too few rows, the index is -1 and the distance infinite.
+    """
+    rows, references = as_row_pair(X, Z)
+    require_memory(4 * references.size, "A float32 copy of the rows", "Use fewer features.")
+    found = _table(len(rows), check_count(n_neighbors, "n_neighbors"))
+    queries, members = core_pair(rows, references)
+    with native(report) as context:
+        core.search_cells(context, queries, probes, members, cells, Z is None, *found)
+    return found
+
+
+def _table(n_rows: int, count: int) -> Neighbors:
+    require_memory(16 * n_rows * count, "The table of neighbours", "Lower n_neighbors.")
+    return Neighbors(np.empty((n_rows, count), np.int64), np.empty((n_rows, count)))

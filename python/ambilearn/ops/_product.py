@@ -48,7 +48,8 @@ def _zeros(n_rows: int, n_columns: int, dtype: Any) -> Floats:
         f"A {n_rows:,} x {n_columns:,} product",
         "Pass the rows in blocks.",
     )
-    return np.zeros((n_rows, n_columns), precision)
+    # Not np.zeros: BLAS reads before it writes, so each untouched page would fault twice.
+    return np.full((n_rows, n_columns), 0, precision)
 
 
 def _operand(matrix: Array, out: Floats) -> tuple[Floats, core.Use]:
