@@ -6,7 +6,6 @@ import os
 import pickle
 import subprocess
 import sys
-import warnings
 import zipfile
 from math import prod
 from pathlib import Path
@@ -64,10 +63,7 @@ def read_mat(path: Path) -> dict[str, Any]:
             raise ValueError("it has no MAT v5 header. In MATLAB or Octave, save it with -v7.")
         if major == 1:
             check_version_5(content)
-            # SciPy only warns of a variable that it cannot read, or that is stored twice.
-            with warnings.catch_warnings():
-                warnings.filterwarnings("error", "Unreadable variable|Duplicate variable")
-                found = loadmat(stream, **_SPARSE_ARRAYS)
+            found = loadmat(stream, **_SPARSE_ARRAYS)
             return _open_structs({k: v for k, v in found.items() if not k.startswith("__")})
     require("h5py", extra="formats", purpose="Reading a MAT v7.3 file")
     with parsing("a MAT v7.3 file"):
