@@ -10,7 +10,17 @@ from typing import Any
 import ambilearn
 
 PAGE = Path(__file__).with_name("api.md")
-MODULES = ["partial", "multilabel", "miml", "datasets", "metrics", "experiment", "base", "ops"]
+MODULES = [
+    "partial",
+    "multilabel",
+    "miml",
+    "votes",
+    "datasets",
+    "metrics",
+    "experiment",
+    "base",
+    "ops",
+]
 INTRODUCTION = """\
 # API reference
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import datasets, experiment, metrics, miml, multilabel, ops, partial
+    from . import datasets, experiment, metrics, miml, multilabel, ops, partial, votes
     from ._persistence import load_model, save_model
     from ._versions import show_versions
 
@@ -20,6 +20,7 @@ __all__ = [
     "partial",
     "save_model",
     "show_versions",
+    "votes",
 ]
 
 _FUNCTION_HOMES = {

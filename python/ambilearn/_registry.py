@@ -7,13 +7,14 @@ from typing import Any
 
 from .base import Task
 
-FAMILIES = ("partial", "multilabel", "miml")
+FAMILIES = ("partial", "multilabel", "miml", "votes")
 DEFAULT_METHODS = {
     "partial": "plsrd",
     "multiclass": "plsrd",
     "multilabel": "lift",
     "miml": "mimlsvm",
     "multi-instance": "subcod",
+    "votes": "autovote",
 }
 
 

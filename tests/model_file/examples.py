@@ -14,6 +14,8 @@ def data_for(task):
     Y = datasets.make_candidates(NAMES[y], p=0.5, r=1, random_state=0)
     if task in ("partial", "multilabel"):
         return X, Y
+    if task == "votes":
+        return X, np.column_stack([NAMES[y], NAMES[np.where(np.arange(36) % 4, y, y - 1)]])
     bags = [X[y == label][row % 9 :][: 1 + row % 3] for row, label in enumerate(y)]
     return bags, Y if task == "miml" else np.where(y == 0, "yes", "no")
 

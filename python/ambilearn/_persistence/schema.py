@@ -7,7 +7,7 @@ what `describe` returns needs a new `FORMAT_VERSION`, and an entry in `upgrades.
 import dataclasses
 from typing import Any, NamedTuple
 
-from .. import datasets, miml, multilabel, partial
+from .. import datasets, miml, multilabel, partial, votes
 from .._auto import bag_views, chances, ridge, selection, spaces, tagger, twins, views
 from .._blocks.linear import LinearModel
 from .._blocks.neighbors import NeighborIndex
@@ -23,6 +23,8 @@ from ..partial._autopl.forest import Forest
 from ..partial._autopl.learners import FoldAverage, NeighborAverage
 from ..partial._lsbcmm.estimator import GatedMixture
 from ..partial._neighbor_rules import NeighborReconstruction, NeighborVote
+from ..votes._evidence import Evidence
+from ..votes._features import Classifier
 
 FORMAT_VERSION = 2
 
@@ -44,7 +46,9 @@ STATES: dict[str, Any] = {
     "NeighborReconstruction": NeighborReconstruction,
     "NeighborVote": NeighborVote,
     "Scaler": Scaler,
+    "VoteClassifier": Classifier,
     "VoteCounts": VoteCounts,
+    "VoteEvidence": Evidence,
     # The engine of the automatic learners.
     "AmountView": views.AmountView,
     "Calibration": chances.Calibration,
@@ -97,6 +101,9 @@ _TAGS = _LEARNER | {"constant_odds_": "array", "learnt_labels_": "array", "thres
 _TAGS |= _optional(
     model_="Tagger", held_out_="HeldOutRows", context_="Context", weights_="dict", mode_="text"
 )
+_VOTES = _PARTIAL | {"mode_": "text", "model_": "VoteClassifier", "has_features_": "number"}
+_VOTES |= {"source_names_": "array objects", "named_sources_": "number"}
+_VOTES |= {"source_votes_": "array", "source_accuracies_": "array"}
 
 ESTIMATORS: dict[str, Stored] = {
     "AutoPL": _stored(
@@ -177,6 +184,8 @@ ESTIMATORS: dict[str, Stored] = {
         estimator_="estimator pipeline none",
         classifier_="LinearModel estimator pipeline none",
     ),
+    "AutoVote": _stored(votes.AutoVote, _VOTES, evidence_="VoteEvidence", doubts_="array"),
+    "MajorityVote": _stored(votes.MajorityVote, _VOTES, class_shares_="array"),
     "BagScaler": _stored(miml.BagScaler, _INPUT, scaler_="Scaler"),
     "TableEncoder": _stored(
         datasets.TableEncoder, _INPUT, categorical_="array", categories_="list", medians_="array"

@@ -35,6 +35,7 @@ class Task(StrEnum):
     MULTI_INSTANCE = "multi-instance", "one label a bag", "bags"
     MULTICLASS = "multiclass", "one label a row"
     MIPL = "mipl", "one of each bag's labels is true", "bags", "ambiguous"
+    VOTES = "votes", "sources vote on each row's label, and may be wrong", "ambiguous"
 
     def __new__(cls, name: str, meaning: str = "", *traits: str) -> Self:
         task = str.__new__(cls, name)

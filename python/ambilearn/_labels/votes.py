@@ -1,0 +1,210 @@
+"""The one reader of votes: a table of rows x sources becomes a list of (row, source, choice)."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .._utils.types import Array, Floats, Indices, Mask, MatrixLike
+from .cells import Notation, read_cells
+from .doubts import warn_of_doubtful_names
+from .forms import class_array, has_named_columns
+from .notes import Notes, quoted
+from .reading import label_positions
+from .spelling import NUMBER
+from .vote_tables import FilledCells, as_frame, filled_cells, refuse_other_tables
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Who said what about which row. `rows`, `sources` and `choices` have one entry for each vote.
+
+    A choice is a row of `members`: a set of classes. The first choices are the single classes, in
+    order. Votes are sorted by row.
+    """
+
+    n_rows: int
+    rows: Indices
+    sources: Indices
+    choices: Indices
+    members: Mask
+    classes: Array
+    source_names: Array
+    named: bool  # False if the sources have positions only
+
+    @cached_property
+    def counts(self) -> Indices:
+        """The number of votes on each row."""
+        return np.bincount(self.rows, minlength=self.n_rows)
+
+    def tallies(self) -> Floats:
+        """Rows x classes: the votes for each class. A set's vote is split among its labels."""
+        places, shape = (self.rows, self.choices), (self.n_rows, len(self.members))
+        given = sparse.csr_array((np.ones(len(self.rows)), places), shape=shape)
+        return np.asarray(given @ (self.members / self.members.sum(axis=1, keepdims=True)))
+
+    def candidates(self) -> Mask:
+        """Rows x classes: the labels that got a vote."""
+        return self.tallies() > 0
+
+    def among(self, classes: Array, name: str = "votes") -> "Votes":
+        """The votes over other classes. Other labels are dropped, with votes that name no more."""
+        if len(self.classes) and isinstance(self.classes[0], str) != isinstance(classes[0], str):
+            raise ValueError(
+                f"{name} has labels such as {self.classes.tolist()[0]!r}, but the model's classes "
+                f"are such as {classes.tolist()[0]!r}. Name the labels as they were named in fit."
+            )
+        members = np.pad(self.members, [(0, 0), (0, 1)])[:, label_positions(classes, self.classes)]
+        members, choices = _number_choices([np.flatnonzero(row) for row in members], len(classes))
+        kept = choices[self.choices] >= 0
+        return replace(
+            self,
+            rows=self.rows[kept],
+            sources=self.sources[kept],
+            choices=choices[self.choices[kept]],
+            members=members,
+            classes=classes,
+        )
+
+
+def read_votes(
+    votes: MatrixLike,
+    *,
+    known: Array | None = None,
+    notation: Notation | None = None,
+    notes: Notes | None = None,
+    name: str = "votes",
+) -> Votes:
+    """Read a DataFrame or an array of rows x sources, or a vector, which is one source.
+
+    A cell is a label, a set of labels in any form of `read_cells`, or missing. A source that
+    repeats a label in some cell holds tallies: each label in its cells is a vote of its own.
+
+    `known` are a fitted model's classes, which are taken as they stand. Without them, a table with
+    no vote, or one that seems to hold something else, is refused. Warnings go to `notes`, if given.
+    """
+    own_notes = Notes() if notes is None else notes
+    frame = as_frame(votes, name)
+    if known is None:
+        refuse_other_tables(frame, name, own_notes)
+    cells = filled_cells(frame, known, own_notes)
+
+    def where(entry: int) -> str:
+        first = np.flatnonzero(cells.codes == entry)[0]
+        column = f", column {quoted([frame.columns[cells.sources[first]]])},"
+        return f"Row {cells.rows[first]}{column if frame.shape[1] > 1 else ''} of {name}"
+
+    notation = notation or Notation()
+    if known is not None:
+        notation = replace(notation, known=frozenset(known.tolist()))
+    labels = _read_entries(cells, notation, own_notes, where)
+    classes = np.unique(class_array(list({label for entry in labels for label in entry}), name))
+    if known is None and not len(classes):
+        raise ValueError(
+            f"{name} has no vote in any row. Give some rows a label; None, NaN and a blank mean "
+            "that a source did not vote, and so does -1 among whole numbers."
+        )
+    if classes.dtype.kind == "f":  # as pandas makes them of whole numbers with blanks
+        classes = classes.astype(np.int64)
+    found = Votes(
+        len(frame),
+        *_list_votes(cells, labels, classes),
+        classes,
+        frame.columns.to_flat_index().to_numpy(),
+        has_named_columns(frame),
+    )
+    if known is None:
+        _refuse_names_of_rows(found, name)
+    if notes is None:
+        own_notes.raise_warnings(name, stacklevel=3)
+    return found
+
+
+def _read_entries(
+    cells: FilledCells, notation: Notation, notes: Notes, where: Callable[[int], str]
+) -> list[list[Any]]:
+    """The labels of each distinct cell, repeats included."""
+    # Beside a set, a list such as [0, 1, 1] is read as labels, and never as a row of marks.
+    read = read_cells([*cells.entries, {None}], notation, None, where)
+    labels = [read.members[code] or [] for code in read.codes[:-1]]
+    numbers = [entry for entry, names in enumerate(labels) if _any_number(names)]
+    for entry, names in enumerate(labels) if numbers else ():
+        # Beside numbers, "1|2" is the numbers 1 and 2.
+        for text in (n for n in names if isinstance(n, str) and not NUMBER.fullmatch(n)):
+            raise ValueError(
+                f"Unknown label type: {where(entry)} has the text {quoted([text])}, but "
+                f"{where(numbers[0]).replace('Row', 'row', 1)} has a number. Write all labels as "
+                "text or all as numbers, and a missing vote as None."
+            )
+        labels[entry] = names = [float(n) if isinstance(n, str) else n for n in names]
+        for number in (n for n in names if isinstance(n, float | np.floating) and n % 1 != 0):
+            raise ValueError(
+                f"Unknown label type: continuous. {where(entry)} has {number}, but labels must be "
+                "names or whole numbers. Turn scores into classes first."
+            )
+    counts: Counter[Any] = Counter()
+    for names, count in zip(labels, np.bincount(cells.codes, minlength=len(labels)), strict=True):
+        for label in names:
+            counts[label] += int(count)
+    if not notation.known.issuperset(counts):
+        texts = [entry for entry in cells.entries if isinstance(entry, str)]
+        written = [label for label in counts if isinstance(label, str)]
+        warn_of_doubtful_names(counts, written, texts, notes, match_case=bool(notation.match_case))
+    return labels
+
+
+def _any_number(labels: list[Any]) -> bool:
+    return any(isinstance(label, int | float | np.number | np.bool_) for label in labels)
+
+
+def _list_votes(
+    cells: FilledCells, labels: list[list[Any]], classes: Array
+) -> tuple[Indices, Indices, Indices, Mask]:
+    """The rows, sources and choices of the votes, and the members of the choices."""
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    columns = [[places[label] for label in names] for names in labels]
+    repeats = np.array([len(set(entry)) < len(entry) for entry in columns], bool)
+    tallied = np.isin(cells.sources, cells.sources[repeats[cells.codes]])
+    whole = np.bincount(cells.codes[~tallied], minlength=len(columns)) > 0
+    members, choices = _number_choices(
+        [entry if used else [] for entry, used in zip(columns, whole, strict=True)], len(classes)
+    )
+    # Each distinct cell has two readings: as one choice, and as a tally.
+    readings = [[choice] if choice >= 0 else [] for choice in choices.tolist()] + columns
+    sizes = np.array([len(reading) for reading in readings], np.intp)
+    flat = np.array([choice for reading in readings for choice in reading], np.intp)
+    reading = cells.codes + tallied * len(columns)
+    cell = np.repeat(np.arange(len(reading)), sizes[reading])
+    within = np.arange(len(cell)) - cell.searchsorted(cell)
+    found = flat[(sizes.cumsum() - sizes)[reading[cell]] + within]
+    return cells.rows[cell], cells.sources[cell], found, members
+
+
+def _number_choices(sets: list[Any], n_classes: int) -> tuple[Mask, Indices]:
+    """The distinct sets of columns, single classes first; and each set's number, -1 if empty."""
+    numbers = {frozenset([column]): column for column in range(n_classes)}
+    found = [numbers.setdefault(frozenset(s), len(numbers)) if len(s) else -1 for s in sets]
+    members = np.zeros((len(numbers), n_classes), bool)
+    for columns, number in numbers.items():
+        members[number, list(columns)] = True
+    return members, np.array(found, np.intp)
+
+
+def _refuse_names_of_rows(votes: Votes, name: str) -> None:
+    """An id column among the sources would make a class of every row."""
+    if len(votes.source_names) < 2 or len(votes.classes) < max(20, votes.n_rows / 2):
+        return
+    sayers = pd.DataFrame({"choice": votes.choices, "source": votes.sources})
+    once = sayers.drop_duplicates("choice", keep=False)["source"]
+    own = np.bincount(once, minlength=len(votes.source_names))
+    if own.max() > 0.8 * votes.n_rows:
+        raise ValueError(
+            f"Column {quoted([votes.source_names[own.argmax()]])} of {name} has another value in "
+            "nearly every row, so it is not a source of votes. Drop it or, if the table has one "
+            "vote in each row, pass it through votes.from_long."
+        )

@@ -1,0 +1,7 @@
+"""Learning from votes: several people or rules label each row, and any of them may be wrong."""
+
+from .._labels.vote_tables import from_long
+from ._autovote import AutoVote
+from ._majority import MajorityVote
+
+__all__ = ["AutoVote", "MajorityVote", "from_long"]
