@@ -26,7 +26,7 @@ def refit(train, rows, gamma, ridge, landmarks):
 
     centers = X[train] if landmarks is None else landmarks
     values, axes = np.linalg.eigh(kernel(centers, centers))
-    values += 0 if landmarks is None else 1e-6  # the jitter of the landmark map
+    values += 0 if landmarks is None else landmark_ridge.JITTER
     penalty = np.c_[np.sqrt(ridge * values.clip(0))[:, None] * axes.T, np.zeros(len(centers))]
     design = np.r_[np.c_[kernel(X[train], centers), np.ones(train.sum())], penalty]
     weights = np.linalg.lstsq(design, np.r_[TARGETS[train], np.zeros((len(centers), 3))], None)[0]

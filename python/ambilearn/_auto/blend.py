@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import nnls
 
+from .._blocks.rows import row_blocks
 from .._utils.types import Floats, Mask
-from .samples import blocks
 
 # How strongly the common weights are held near equal shares, and a label's near the common ones.
 _COMMON_PULL = 2.0
@@ -18,7 +18,7 @@ def blend_weights(scores: list[Floats], targets: Floats, known: Mask) -> Floats:
     """
     size, n_labels = len(scores), targets.shape[1]
     products = np.zeros((n_labels, size + 1, size + 1))
-    for block in blocks(len(targets), n_labels * size, 2**21):
+    for block in row_blocks(len(targets), 4 * n_labels * size):
         table = np.array([(part[block] * known[block]).T for part in [*scores, targets]], float)
         products += table.transpose(1, 0, 2) @ table.transpose(1, 2, 0)
     common = _pulled(products.sum(axis=0), np.full(size, 1 / size), _COMMON_PULL)

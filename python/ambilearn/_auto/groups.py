@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.types import Floats, Indices
+from ..ops._runtime import serial_blas
 
 
 def read_groups(groups: Any, n_rows: int) -> Indices | None:
@@ -59,12 +60,16 @@ class Correction:
         if rows.shape[1] == 1:
             inverses = 1 / diagonal_blocks.clip(1e-7)
         else:
-            inverses = np.linalg.inv(diagonal_blocks + 1e-9 * np.eye(rows.shape[1]))
+            with serial_blas:
+                inverses = np.linalg.inv(diagonal_blocks + 1e-9 * np.eye(rows.shape[1]))
         self._parts.append((rows, inverses.astype(np.float32)))
 
     def apply(self, errors: Floats) -> Floats:
         """Correct the errors in place."""
         for rows, inverses in self._parts:
-            multiply = np.multiply if rows.shape[1] == 1 else np.matmul
-            errors[rows] = multiply(inverses, errors[rows])
+            if rows.shape[1] == 1:
+                errors[rows] *= inverses
+            else:
+                with serial_blas:
+                    errors[rows] = inverses @ errors[rows]
         return errors

@@ -12,7 +12,7 @@ from .._utils.progress import Report
 from .._utils.types import Floats, Indices
 from ..ops._dissimilarity import exponential_kernel
 from .landmark_ridge import KEPT_BYTES, LandmarkRidge
-from .ridge import ExactRidge, Kernel, Ridge
+from .ridge import FullRidge, Kernel, Ridge
 from .samples import Samples, take
 from .spaces import Space
 
@@ -144,7 +144,7 @@ class Member:
         """Factor the sample's rows. Raises LinAlgError if the kernel is too indefinite."""
         kernel = Kernel(self.space, self._sample_points, self.gamma(setting))
         table = exponential_kernel(self._table, kernel.gamma)
-        return ExactRidge(kernel, table, 3.0**setting.stiffness, self._plan.groups[self.sample])
+        return FullRidge(kernel, table, 3.0**setting.stiffness, self._plan.groups[self.sample])
 
     def factor(self, setting: Setting, report: Report = lambda share: None) -> Ridge:
         """Factor all rows. An indefinite kernel gets as much more ridge as it needs."""
@@ -166,7 +166,7 @@ class Member:
             return self.factor_sample(setting)
         table = self.space.compare(self.points)
         exponential_kernel(table, gamma, out=table)
-        return ExactRidge(Kernel(self.space, self.points, gamma), table, ridge, plan.groups)
+        return FullRidge(Kernel(self.space, self.points, gamma), table, ridge, plan.groups)
 
 
 def squared_error(targets: Floats) -> Criterion:

@@ -8,14 +8,14 @@ from typing import Protocol
 
 import numpy as np
 
+from .._blocks.rows import row_blocks
 from .._utils.state import State
 from .._utils.types import Floats, Indices
 from ..ops._cholesky import invert
 from ..ops._dissimilarity import exponential_kernel
 from ..ops._product import product
-from ..ops._runtime import serial_blas
 from .groups import Correction, by_size
-from .samples import Samples, blocks, count, take
+from .samples import Samples, count, take
 from .spaces import Space
 
 
@@ -53,7 +53,7 @@ class Expansion(State):
         scores = np.empty((count(samples), len(self.bias)), np.float32)
         # In float32 the rounding of the sums would show which other rows are in the block.
         weights = self.weights.astype(np.float64)
-        for block in blocks(len(scores), max(len(self.weights), 2048)):
+        for block in row_blocks(len(scores), len(weights)):
             points = self.kernel.space.view.transform(take(samples, block))
             scores[block] = product(self.kernel(points), weights) + self.bias
         return scores
@@ -74,7 +74,7 @@ class Ridge(Protocol):
         """Return the fit to all rows."""
 
 
-class ExactRidge:
+class FullRidge:
     """One weight for each row: n^3 to factor, then one n x n product for each call.
 
     The weights are ``G @ targets``, and the errors are `ridge` times the weights. G is built in
@@ -97,15 +97,13 @@ class ExactRidge:
         table -= np.float32(1 / (n_rows * (1 + ridge)))
         self._inverse, self._correction = table, Correction()
         self._alone = bool((groups == groups[0]).all())
-        with serial_blas:
-            for rows in () if self._alone else by_size(groups):
-                self._correction.add(rows, table[rows[:, :, None], rows[:, None, :]])
+        for rows in () if self._alone else by_size(groups):
+            self._correction.add(rows, table[rows[:, :, None], rows[:, None, :]])
 
     def held_out(self, targets: Floats) -> Floats:
         if self._alone:  # nothing is left to learn from
             return np.zeros(targets.shape, np.float32)
-        with serial_blas:
-            errors = self._correction.apply(self._weights(targets))
+        errors = self._correction.apply(self._weights(targets))
         return np.subtract(targets, errors, out=errors, casting="same_kind")
 
     def errors(self, targets: Floats) -> Floats:

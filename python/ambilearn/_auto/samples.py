@@ -1,6 +1,5 @@
 """Training samples of any kind: dense rows, CSR rows or bags."""
 
-from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,12 +22,6 @@ def take(samples: Samples, which: Indices | slice) -> Samples:
     return samples.take(
         np.arange(*which.indices(len(samples))) if isinstance(which, slice) else which
     )
-
-
-def blocks(n_rows: int, width: int, entries: int = 2**23) -> Iterator[slice]:
-    """Cut rows of this width into runs of about so many entries."""
-    size = max(entries // max(width, 1), 1)
-    return (slice(first, min(first + size, n_rows)) for first in range(0, n_rows, size))
 
 
 def dense_columns(rows: Samples, columns: Indices) -> Floats:

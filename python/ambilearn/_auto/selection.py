@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from .._blocks.rows import row_blocks
 from .._utils.state import State
 from .._utils.types import Floats, Indices, is_sparse
 from ..ops._product import gram, product
-from .samples import Samples, blocks, dense_columns
+from .samples import Samples
 from .views import View
 
 _MOST_STEPS = 16
@@ -32,7 +33,7 @@ def correlations(points: Samples, targets: Floats) -> tuple[Floats, Floats]:
         squares = n_rows * points.var(axis=0, dtype=np.float64)
     scale = np.divide(1, squares, out=np.zeros(width), where=squares > 1e-6).astype(np.float32)
     total, largest = np.zeros(width), np.zeros(width)
-    for part in blocks(targets.shape[1], max(n_rows, width)):
+    for part in row_blocks(targets.shape[1], max(n_rows, width)):
         centred = targets[:, part] - targets[:, part].mean(axis=0, dtype=np.float64).astype("f4")
         spread = (centred**2).sum(axis=0, dtype=np.float64).clip(1e-6).astype(np.float32)
         shares = _cross(points, centred) ** 2 * scale[:, None] / spread
@@ -44,65 +45,75 @@ def correlations(points: Samples, targets: Floats) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class FewFeatures(State):
-    """The mean of several linear models on a view. Each is cut to the range of a probability."""
+    """The mean of several linear models on a view. Each is cut to the range of a probability.
+
+    `weights` is sparse, and holds the models side by side.
+    """
 
     view: View
-    columns: Indices
-    weights: list[Samples]
+    weights: Samples
     biases: Floats
 
     def __post_init__(self) -> None:
-        self._check_shapes(columns="columns", biases="models outputs")
-        shapes = [weights.shape for weights in self.weights]
-        if shapes != [(len(self.columns), self.biases.shape[1])] * len(self.biases):
+        self._check_shapes(weights="columns stacked", biases="models outputs")
+        if self.weights.shape[1] != self.biases.size:
             raise ValueError("FewFeatures.weights does not fit the rest of the model.")
 
     def predict(self, samples: Samples) -> Floats:
         """Return float32 scores of raw samples."""
-        table = dense_columns(self.view.transform(samples), self.columns)
-        total = np.zeros((len(table), self.biases.shape[1]), np.float32)
-        for weights, bias in zip(self.weights, self.biases, strict=True):
-            total += (table @ weights + bias).clip(0, 1)
-        return total / len(self.biases)
+        return _linear(self.view.transform(samples), self.weights, self.biases)
 
 
 def fit_few_features(
     view: View, points: Samples, targets: Floats, folds: Indices
 ) -> tuple[FewFeatures, Floats]:
     """Select features without each fold in turn. Return the model and its held-out scores."""
-    strength = correlations(points, targets)[1]
-    columns = np.sort(np.argsort(-strength, kind="stable")[:_MOST_CANDIDATES])
+    width, columns = points.shape[1], np.arange(points.shape[1])
     parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-    width = len(columns)
-    grams = np.zeros((len(parts), width + 1, width + 1))
-    moments = np.zeros((len(parts), width + 1, targets.shape[1]))
-    for fold, rows in enumerate(parts):
-        for block in blocks(len(rows), width):
-            table = dense_columns(points[rows[block]], columns)
-            table = np.column_stack([table, np.ones(len(table), np.float32)])
-            grams[fold] += gram(table)
-            moments[fold] += product(table, targets[rows[block]], transpose=True)
-    squares = np.array([(targets[rows] ** 2).sum(axis=0, dtype=np.float64) for rows in parts])
-    totals = grams.sum(axis=0), moments.sum(axis=0), squares.sum(axis=0)
+    narrow = width <= _MOST_CANDIDATES
+    sums = [_sums(points[rows], targets[rows]) for rows in parts if narrow]
     scores, weights, biases = np.empty_like(targets), [], []
     for fold, rows in enumerate(parts):
-        system, sides = totals[0] - grams[fold], totals[1] - moments[fold]
+        if narrow:
+            system, sides, squares = map(sum, zip(*sums[:fold], *sums[fold + 1 :], strict=True))
+        else:
+            others = np.delete(np.arange(len(targets)), rows)
+            strength = correlations(points[others], targets[others])[1]
+            columns = np.sort(np.argsort(-strength, kind="stable")[:_MOST_CANDIDATES])
+            system, sides, squares = _sums(points[others][:, columns], targets[others])
         size = system[-1, -1]
         means, levels = system[-1, :-1] / size, sides[-1] / size
-        system = system[:-1, :-1] - size * np.outer(means, means)
-        system.flat[:: width + 1] += 1
-        found = _forward(
-            system,
-            sides[:-1] - size * np.outer(means, levels),
-            totals[2] - squares[fold] - size * levels**2,
-            2 * np.log(max(points.shape[1], 2)) / size,
-        )
-        weights.append(sparse.csr_matrix(found, dtype=np.float32))
-        biases.append((levels - means @ weights[-1]).astype(np.float32))
-        for block in blocks(len(rows), width):
-            table = dense_columns(points[rows[block]], columns)
-            scores[rows[block]] = (table @ weights[-1] + biases[-1]).clip(0, 1)
-    return FewFeatures(view, columns, weights, np.array(biases)), scores
+        system = system[:-1, :-1] - np.outer(size * means, means)
+        system.flat[:: len(system) + 1] += 1
+        sides, errors = sides[:-1] - np.outer(size * means, levels), squares - size * levels**2
+        found = sparse.coo_array(_forward(system, sides, errors, 2 * np.log(max(width, 2)) / size))
+        biases.append((levels - means @ found).astype(np.float32))
+        entries = found.data.astype(np.float32), (columns[found.row], found.col)
+        weights.append(sparse.csr_array(entries, shape=(width, len(levels))))
+        scores[rows] = _linear(points[rows], weights[-1], biases[-1][None])
+    return FewFeatures(view, sparse.hstack(weights, "csr"), np.array(biases)), scores
+
+
+def _linear(points: Samples, weights: Samples, biases: Floats) -> Floats:
+    outputs = (points @ weights + biases.ravel()).reshape(-1, *biases.shape)
+    return np.asarray(outputs.clip(0, 1).mean(axis=1), np.float32)
+
+
+def _sums(points: Samples, targets: Floats) -> tuple[Floats, Floats, Floats]:
+    """P'P and P' targets, where P is the points and a column of ones; the targets' squares."""
+    system = np.zeros((points.shape[1] + 1,) * 2)
+    sides = np.zeros((len(system), targets.shape[1]))
+    for block in row_blocks(len(targets)):
+        ones = np.ones((block.stop - block.start, 1), np.float32)
+        if is_sparse(points):
+            table = sparse.hstack([points[block], sparse.csr_array(ones)], "csr")
+            pairs = (table.T @ table).tocoo()
+            system[pairs.row, pairs.col] += pairs.data
+        else:
+            table = np.hstack([points[block], ones])
+            system += gram(table)
+        sides += _cross(table, targets[block])
+    return system, sides, (targets**2).sum(axis=0, dtype=np.float64)
 
 
 def _forward(system: Floats, sides: Floats, errors: Floats, least_gain: float) -> Floats:

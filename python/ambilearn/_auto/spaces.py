@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._blocks.rows import as_csr
+from .._blocks.scaling.columns import Columns
 from .._utils.state import State
-from .._utils.types import Floats, Indices, is_sparse
+from .._utils.types import Floats
 from ..ops._bags import Bags
 from ..ops._dissimilarity import dissimilarities
 from ..ops._hausdorff import compare_bags, self_similarity
-from .bag_views import InstanceView, PooledView, pool
+from .bag_views import InstanceView, PooledView, join, pool
 from .samples import Samples
 from .views import AmountView, GivenView, MixedView, RankView, ScaledView, TextView, View
 
@@ -32,7 +33,7 @@ class Space(State):
     def compare(self, points: Samples, others: Samples | None = None) -> Floats:
         """Return float32 dissimilarities between points of the view."""
         if self.metric == "hausdorff":
-            return compare_bags(points, others, "average")
+            return compare_bags(points, others, "average").clip(max=1e30).astype(np.float32)
         if self.metric != "set":
             return dissimilarities(points, others, metric=self.metric)
         # The squared distance between the bags' mean embeddings, each at length 1.
@@ -42,23 +43,23 @@ class Space(State):
         table /= lengths if others is None else np.sqrt(self_similarity(others, gamma=1.0))
         table *= -2
         table += 2
-        return table.clip(0, out=table)
+        return table.clip(0, out=table).astype(np.float32, copy=False)
 
 
 def is_text(X: Samples) -> bool:
-    """Whether rows are wide and mostly zero, as words and categories make them."""
-    stored = np.count_nonzero(X.data if is_sparse(X) else X)
-    return bool(X.shape[1] >= 20 and stored < X.shape[0] * X.shape[1] / 4)
+    """Whether rows are mostly words or categories. Their views are sparse."""
+    return _is_wordy(Columns(X))
 
 
 def table_spaces(X: Samples, *, amounts: bool = False) -> list[Space]:
     """The spaces for dense or CSR rows. The values decide, not the type of the matrix.
 
     A table of numbers gets "sphere", "rank" and "chi-square". The last is on min-max features, or
-    with `amounts` on the features in their own units. Text gets "text". Text with some columns of
-    numbers gets "text" and "mixed", and "sphere" and "rank" of the numbers alone.
+    with `amounts` on the features in their own units. Words and categories get "text". Beside
+    columns of numbers they get "text" and "mixed", and "sphere" and "rank" of the numbers alone.
     """
-    if not is_text(X):
+    facts = Columns(X)
+    if not _is_wordy(facts):
         columns = np.arange(X.shape[1])
         minmax = ScaledView.fit(X, columns, "minmax")
         view = AmountView.of(minmax) if amounts else minmax
@@ -69,7 +70,8 @@ def table_spaces(X: Samples, *, amounts: bool = False) -> list[Space]:
     rows = as_csr(X)
     words = TextView.fit(rows)
     spaces = [Space("text", words, "squared")]
-    if len(columns := _number_columns(rows, words.ceiling)):
+    numbers = ~facts.rare & ~facts.flags if facts.words is None else ~facts.words
+    if len(columns := np.flatnonzero(numbers)):
         ranks = RankView.fit(rows, columns)
         spaces += [Space("mixed", MixedView(words, ranks), "squared"), *_number_spaces(X, ranks)]
     return spaces
@@ -87,13 +89,13 @@ def given_space(X: Samples) -> Space:
 
 def bag_spaces(bags: Bags) -> list[Space]:
     """The spaces "hausdorff", "set" and "pooled", for bags whose instances are scaled."""
-    instances, pooled = InstanceView.fit(bags), pool(bags)
-    ranks = PooledView(RankView.fit(pooled, np.arange(pooled.shape[1])))
-    return [
-        Space("hausdorff", instances, "hausdorff"),
-        Space("set", instances, "set"),
-        Space("pooled", ranks, "squared" if is_text(pooled) else "l1"),
-    ]
+    instances = InstanceView.fit(bags)
+    if Columns(bags.instances).words is None:
+        table = pool(bags)
+        pooled = Space("pooled", PooledView(RankView.fit(table, np.arange(table.shape[1]))), "l1")
+    else:
+        pooled = Space("pooled", PooledView(TextView.fit(as_csr(join(bags)))), "squared")
+    return [Space("hausdorff", instances, "hausdorff"), Space("set", instances, "set"), pooled]
 
 
 def _number_spaces(X: Samples, ranks: RankView) -> list[Space]:
@@ -101,14 +103,5 @@ def _number_spaces(X: Samples, ranks: RankView) -> list[Space]:
     return [Space("sphere", sphere, "squared"), Space("rank", ranks, "l1")]
 
 
-def _number_columns(rows: Samples, ceiling: float) -> Indices:
-    """The columns of text-like rows that hold measurements and not words."""
-    n_rows, width = rows.shape
-    used = np.bincount(rows.indices, minlength=width)
-    large = np.bincount(rows.indices[np.abs(rows.data) > ceiling], minlength=width)
-    # Beside categories, whose entries are all 1, any frequent column is a number.
-    ones = np.bincount(rows.indices[rows.data == 1], minlength=width)
-    rare = used <= n_rows / 2
-    categories = ones[rare].sum() > 0.9 * used[rare].sum()
-    frequent = (used > (0.5 if categories else 0.95) * n_rows) & (ones < used)
-    return np.flatnonzero(frequent | (large > np.maximum(used / 2, max(n_rows / 50, 2))))
+def _is_wordy(facts: Columns) -> bool:
+    return facts.words is not None or bool(facts.rare.sum() >= 20 and facts.shares.mean() < 0.25)

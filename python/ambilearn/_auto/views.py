@@ -9,13 +9,12 @@ from typing import Protocol, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
-from .._blocks.rows import as_csr, is_mostly_zero
-from .._blocks.scaling import Scaler, fit_scaler
+from .._blocks.rows import as_csr, is_mostly_zero, row_blocks
+from .._blocks.scaling import Scaler, fit_scaler, unit_rows
 from .._utils.state import State
 from .._utils.types import Floats, Indices, is_sparse
-from .samples import Samples, blocks, dense_columns
+from .samples import Samples, dense_columns
 
 # Ranks are read from at most this many training values of each column.
 _KNOTS = 2048
@@ -108,12 +107,12 @@ class RankView(State):
     def fit(cls, X: Samples, columns: Indices) -> Self:
         n_rows = X.shape[0]
         kept = ((np.arange(min(n_rows, _KNOTS)) + 0.5) * max(n_rows / _KNOTS, 1)).astype(np.intp)
-        parts = (dense_columns(X, columns[part]).T for part in blocks(len(columns), n_rows))
+        parts = (dense_columns(X, columns[part]).T for part in row_blocks(len(columns), n_rows))
         return cls(columns, np.vstack([np.sort(part, axis=1)[:, kept] for part in parts]))
 
     def transform(self, samples: Samples) -> Floats:
         ranks = np.empty((samples.shape[0], len(self.columns)), np.float32)
-        for block in blocks(*ranks.shape):
+        for block in row_blocks(*ranks.shape):
             table = dense_columns(samples[block], self.columns).T.astype(self.knots.dtype, "C")
             for knots, values in zip(self.knots, table, strict=True):
                 values[:] = knots.searchsorted(values) + knots.searchsorted(values, "right")
@@ -147,7 +146,7 @@ class TextView(State):
         rows = as_csr(samples)
         sizes = np.sqrt(np.minimum(np.abs(rows.data) / self.ceiling, 1))
         rows.data = np.copysign(sizes, rows.data) * self.idf[rows.indices]
-        return normalize(rows, copy=False).astype(np.float32)
+        return unit_rows(rows).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,9 @@ class MixedView(State):
     def transform(self, samples: Samples) -> Samples:
         # Ranks have a variance of 1/12.
         ranks = (self.numbers.transform(samples) - 0.5) * (12 / len(self.numbers.columns)) ** 0.5
-        return sparse.hstack([self.words.transform(samples), sparse.csr_matrix(ranks)], "csr")
+        return sparse.hstack(
+            [self.words.transform(samples), as_csr(ranks).astype(np.float32)], "csr"
+        )
 
 
 @dataclass(frozen=True)
@@ -182,4 +183,4 @@ class WeightedView(State):
             return points * self.weights
         weighted = points.copy()
         weighted.data *= self.weights[weighted.indices]
-        return normalize(weighted, copy=False)
+        return unit_rows(weighted)

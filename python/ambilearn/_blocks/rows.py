@@ -14,10 +14,13 @@ BLOCK_ROWS = 4096
 _DENSEST = 0.15
 
 
-def row_blocks(n_rows: int) -> Iterator[slice]:
-    """Cut the rows into runs that are long enough for BLAS and short enough to copy."""
-    starts = range(0, n_rows, BLOCK_ROWS)
-    return (slice(first, min(first + BLOCK_ROWS, n_rows)) for first in starts)
+def row_blocks(n_rows: int, width: int = 1) -> Iterator[slice]:
+    """Cut the rows into runs that are long enough for BLAS and short enough to copy.
+
+    Rows of more than 2,048 entries make shorter runs.
+    """
+    size = max(BLOCK_ROWS * 2048 // max(width, 2048), 1)
+    return (slice(first, min(first + size, n_rows)) for first in range(0, n_rows, size))
 
 
 def draw(n_rows: int, count: int, random: np.random.RandomState | np.random.Generator) -> Indices:

@@ -54,6 +54,7 @@ class AutoMIML(TagModel, BagModel):
     """
 
     accepts_classes: ClassVar[bool] = True
+    accepts_sparse = True
 
     _: KW_ONLY
     scaling: str | None = "auto"
