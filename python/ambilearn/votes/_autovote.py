@@ -1,11 +1,7 @@
 """AutoVote: weighs each vote by its source's record, and asks the features too."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 
-from dataclasses import KW_ONLY
-from .._utils.types import Seed
-from ._model import Supervision
-from ..base._model import with_parameters
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
@@ -14,12 +10,12 @@ from .._auto.samples import take
 from .._blocks.graphs import sum_to_one
 from .._labels.votes import Votes
 from .._utils.progress import Report
-from .._utils.types import Floats, Indices
+from .._utils.types import Floats, Seed
 from ..base._model import with_parameters
 from ..base._rules import share
 from ._evidence import Evidence
 from ._features import Features, fit_gain
-from ._model import VoteModel, mean_by_source
+from ._model import Supervision, VoteModel, mean_by_source
 
 _ROUNDS = 10
 

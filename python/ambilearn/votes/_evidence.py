@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from .._blocks.rows import row_blocks
 from .._blocks.graphs import sum_to_one
+from .._blocks.rows import row_blocks
 from .._labels.votes import Votes
 from .._utils.state import State
 from .._utils.types import Floats, Indices, Mask
@@ -60,7 +60,7 @@ class Evidence(State):
         keys = self.sources * width + self.choices
         order = np.argsort(keys)
         result = np.zeros((votes.n_rows, len(shares)))
-        for block in row_blocks(len(votes.rows), len(shares), 2**18):
+        for block in row_blocks(len(votes.rows), len(shares)):
             rows, sources, choices = votes.rows[block], votes.sources[block], votes.choices[block]
             wanted = sources * width + choices
             cells = order[keys.searchsorted(wanted, sorter=order).clip(max=len(keys) - 1)]

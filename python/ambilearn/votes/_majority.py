@@ -1,17 +1,16 @@
 """The majority vote: the baseline."""
 
 from dataclasses import KW_ONLY
-from .._utils.types import Seed
-from ._model import Supervision
-from ..base._model import with_parameters
+
 import numpy as np
 
 from .._blocks.graphs import sum_to_one
 from .._labels.votes import Votes
 from .._utils.progress import Report
-from .._utils.types import Floats, Indices
+from .._utils.types import Floats, Indices, Seed
+from ..base._model import with_parameters
 from ._features import Features, fit_gain
-from ._model import VoteModel, mean_by_source
+from ._model import Supervision, VoteModel, mean_by_source
 
 # Small enough to decide ties only.
 _TIE = 1e-9

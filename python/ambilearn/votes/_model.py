@@ -1,6 +1,5 @@
 """What the learners from votes share: their parameters, their input and their answers."""
 
-from dataclasses import KW_ONLY
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,7 +18,6 @@ from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed
 from .._utils.types import Array, Floats, Indices, MatrixLike, Seed
-from ..base._model import with_parameters
 from ..base._partial import OneLabelModel
 from ..base._task import Task
 from ._features import Classifier, Features
