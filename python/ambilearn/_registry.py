@@ -7,7 +7,7 @@ from typing import Any
 
 from .base import Task
 
-FAMILIES = ("partial", "multilabel", "miml")
+FAMILIES = ("partial", "multilabel", "miml", "votes")
 _AUTOMATIC = {
     Task.PARTIAL: "autopl",
     Task.MULTICLASS: "autopl",
@@ -15,6 +15,7 @@ _AUTOMATIC = {
     Task.MIML: "automiml",
     Task.MULTI_INSTANCE: "automiml",
     Task.MIPL: "automipl",
+    Task.VOTES: "autovote",
 }
 _HOOKS = ("fit", "predict", "get_params", "set_params")
 
