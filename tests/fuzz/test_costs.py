@@ -68,7 +68,8 @@ REFUSED = {
     "gzip.csv.gz": lambda: gzip.compress(ROWS) * 1300,
     "bzip.arff.bz2": lambda: bz2.compress(bytes(2**22)) * 200,
     "xz.svm.xz": lambda: lzma.compress(bytes(2**22), preset=0) * 200,
-    "labels_claimed.svm": lambda: b"300 10 1000000\n" + b"0 1:1\n" * 300,
+    "labels_claimed.svm": lambda: b"900 10 100000\n" + b"0 1:1\n" * 900,
+    "label_names_claimed.svm": lambda: b"1 10 1000000\n0 1:1\n",
     "features_claimed.svm": lambda: b"0 4999999:1\n",
     "a_class_each.svm": lambda: b"".join(b"%d 1:1\n" % row for row in range(25_000)),
     "struct_without_fields.mat": lambda: (

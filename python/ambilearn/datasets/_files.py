@@ -42,9 +42,10 @@ class Limit(NamedTuple):
             raise ValueError(f"{claim}, over the limit of {most:,} {self.unit}{scope}.{remedy}")
 
 
-UNPACKED = Limit("bytes", 4 * 10**6, 200, MAX_BYTES)
+UNPACKED = Limit("bytes", 2 * 10**6, 200, MAX_BYTES)
 MEMORY = Limit("bytes", 160 * 10**6, 240, 8 * MAX_CELLS)
-_COLUMNS = Limit("columns", 1_500_000, 1, MAX_COLUMNS)
+LABELS = Limit("labels", 100_000, 1, MAX_COLUMNS)
+_COLUMNS = Limit("columns", 1_100_000, 1, MAX_COLUMNS)
 
 
 @contextmanager
@@ -123,11 +124,6 @@ def unpacked_size(archive: zipfile.ZipFile) -> int:
     if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
         raise ValueError("its members are packed by another method than deflate")
     return sum(member.file_size for member in members)
-
-
-def check_bytes(size: int) -> None:
-    """For text that a container holds."""
-    UNPACKED.check(size, f"It unpacks to {size:,} bytes")
 
 
 def check_cells(shape: tuple[int, ...], what: str, itemsize: int = 4) -> None:

@@ -70,12 +70,11 @@ def bag_members(keys: Array) -> list[Indices]:
 
 def first_disagreement(values: Array, members: list[Indices]) -> tuple[int, int] | None:
     """Two rows of one bag whose values differ, if there are any."""
-    for rows in members:
-        own = values[rows].reshape(len(rows), -1)
-        differs = ((own != own[0]) & ~(pd.isna(own) & pd.isna(own[0]))).any(axis=1)
-        if differs.any():
-            return int(rows[0]), int(rows[differs.argmax()])
-    return None
+    rows = np.concatenate(members)
+    firsts = np.repeat([bag[0] for bag in members], list(map(len, members)))
+    own, first = (values[index].reshape(len(rows), -1) for index in (rows, firsts))
+    differs = ((own != first) & ~(pd.isna(own) & pd.isna(first))).any(axis=1)
+    return (int(firsts[differs.argmax()]), int(rows[differs.argmax()])) if differs.any() else None
 
 
 def real_matrix(value: Any, what: str) -> Any:

@@ -12,7 +12,7 @@ from ..._labels.reading import label_positions, read_assignments
 from ..._utils.types import Array, Indices, MatrixLike, is_sparse
 from ...base import Task
 from .._dataset import Dataset
-from .._files import check_cells, check_columns, plain_name
+from .._files import LABELS, check_cells, plain_name
 from .._matrices import (
     as_texts,
     bag_members,
@@ -205,7 +205,7 @@ class _Part:
                 columns = self._columns_of(values, classes, name, by_position=True)
                 return one_hot(columns, len(classes)), classes
             return read_label_names(as_texts(values).tolist(), self.options, self.notes)
-        check_columns(values.size // n_rows, "labels")
+        LABELS.check(values.size // n_rows, f"It has {values.size // n_rows:,} labels")
         Y, _ = read_assignments(
             values.reshape(n_rows, -1), n_rows, allow_unknown=True, name=repr(self.names[role])
         )

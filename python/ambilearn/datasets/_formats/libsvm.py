@@ -12,7 +12,7 @@ from sklearn.datasets import load_svmlight_file
 
 from ...base import Task
 from .._dataset import Dataset
-from .._files import check_cells, check_columns, parsing, read_text
+from .._files import LABELS, check_cells, check_columns, parsing, read_text
 from .._matrices import feature_matrix
 from .._notes import Notes, counted
 from .._options import ROLES, Options
@@ -37,7 +37,8 @@ def read_libsvm(path: Path, options: Options, notes: Notes) -> Dataset:
     text = read_text(path, options.encoding)
     if header := _SIZES.match(text):
         n_rows, n_features, n_labels = map(int, header.groups())
-        check_columns(n_features + n_labels, "features and labels")
+        check_columns(n_features, "features")
+        LABELS.check(n_labels, f"It claims {n_labels:,} labels")
         check_cells((n_rows, n_labels), "The label matrix")
         text = text[header.end() :]
     X, labels = _rows(text, n_rows if header else None, notes)
