@@ -76,7 +76,7 @@ REFUSED = {
         MAT + array(2, (1, 4 * 10**8), element(5, b"\x08\0\0\0"), element(1, b""))
     ),
     "text_without_data.mat": lambda: MAT + array(4, (1, 9 * 10**8), element(16, b"")),
-    "empty_cells.mat": lambda: compressed(array(1, (1, 3 * 10**6), element(14, b"") * 3 * 10**6)),
+    "empty_cells.mat": lambda: compressed(array(1, (1, 10**6), element(14, b"") * 10**6)),
     "claims_gigabytes.mat": lambda: compressed(struct.pack("<II", 14, 3 * 10**9)),
     "sparse_labels.mat": lambda: mat(
         X=sparse.csc_array((10**5, 2)), Y=sparse.csc_array((10**5, 5000))

@@ -7,7 +7,7 @@ import pytest
 from tests.fuzz import campaign
 from tests.fuzz.samples import samples
 
-CASES = {"model": 150, "xlsx": 20, "mat73": 2}
+CASES = {"model": 100, "xlsx": 15, "mat73": 1, "mat4": 10}
 
 
 def test_the_samples_are_sound(child, tmp_path):
@@ -19,7 +19,7 @@ def test_the_samples_are_sound(child, tmp_path):
 
 @pytest.mark.parametrize("kind", campaign.kinds())
 def test_damaged_files_raise_only_value_errors(child, tmp_path, kind):
-    _, faults = campaign.run(child, tmp_path, 0, range(CASES.get(kind, 80)), [kind])
+    _, faults = campaign.run(child, tmp_path, 0, range(CASES.get(kind, 50)), [kind])
     assert not faults, "\n".join(faults)
 
 

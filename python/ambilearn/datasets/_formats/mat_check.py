@@ -7,6 +7,7 @@ make it allocate without bound.
 import struct
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from math import prod
 
 from .._files import Budget
@@ -52,19 +53,20 @@ def _elements(content: memoryview, order: str, held: Budget) -> Iterator[tuple[i
 def _check_array(kind: int, body: memoryview, order: str, held: Budget) -> None:
     if kind != _MATRIX:
         raise ValueError(_DAMAGED)
-    parts = list(_elements(body, order, held))
-    if not parts:
+    if not body:
         return
-    flags, _ = struct.unpack(order + "II", parts[0][1])
+    parts = _elements(body, order, held)
+    plain = [next(parts)]
+    flags, _ = struct.unpack(order + "II", plain[0][1])
     array_class = flags & 0xFF
     nests = array_class in _PLAIN_PARTS and array_class != _SPARSE
     n_plain = _PLAIN_PARTS.get(array_class, 4) + (bool(flags & _COMPLEX) and not nests)
-    plain, children = parts[:n_plain], parts[n_plain:]
+    plain += islice(parts, n_plain - 1)
     if len(plain) < n_plain or any(kind not in _PLAIN_TYPES for kind, _ in plain):
         raise ValueError(_DAMAGED)
     expected = int(nests)
     if array_class != _OPAQUE:
-        shape = struct.unpack(f"{order}{len(parts[1][1]) // 4}I", parts[1][1])
+        shape = struct.unpack(f"{order}{len(plain[1][1]) // 4}I", plain[1][1])
         if not 2 <= len(shape) <= 32:
             raise ValueError(_DAMAGED)
         if array_class != _SPARSE:
@@ -74,7 +76,8 @@ def _check_array(kind: int, body: memoryview, order: str, held: Budget) -> None:
         elif array_class in (_STRUCT, _OBJECT):
             (name_length,) = struct.unpack(order + "I", plain[-2][1])
             expected = prod(shape) * (len(plain[-1][1]) // max(name_length, 1))
-    if len(children) != expected:
+    held.spend(_ELEMENT_BYTES * expected)
+    if len(children := list(islice(parts, expected + 1))) != expected:
         raise ValueError(_DAMAGED)
     for child in children:
         _check_array(*child, order, held)
