@@ -68,14 +68,15 @@ REFUSED = {
     "gzip.csv.gz": lambda: gzip.compress(ROWS) * 1300,
     "bzip.arff.bz2": lambda: bz2.compress(bytes(2**22)) * 200,
     "xz.svm.xz": lambda: lzma.compress(bytes(2**22), preset=0) * 200,
-    "labels_claimed.svm": lambda: b"300 10 1000000\n" + b"0 1:1\n" * 300,
+    "labels_claimed.svm": lambda: b"900 10 100000\n" + b"0 1:1\n" * 900,
+    "label_names_claimed.svm": lambda: b"1 10 1000000\n0 1:1\n",
     "features_claimed.svm": lambda: b"0 4999999:1\n",
     "a_class_each.svm": lambda: b"".join(b"%d 1:1\n" % row for row in range(25_000)),
     "struct_without_fields.mat": lambda: (
         MAT + array(2, (1, 4 * 10**8), element(5, b"\x08\0\0\0"), element(1, b""))
     ),
     "text_without_data.mat": lambda: MAT + array(4, (1, 9 * 10**8), element(16, b"")),
-    "empty_cells.mat": lambda: compressed(array(1, (1, 3 * 10**6), element(14, b"") * 3 * 10**6)),
+    "empty_cells.mat": lambda: compressed(array(1, (1, 10**6), element(14, b"") * 10**6)),
     "claims_gigabytes.mat": lambda: compressed(struct.pack("<II", 14, 3 * 10**9)),
     "sparse_labels.mat": lambda: mat(
         X=sparse.csc_array((10**5, 2)), Y=sparse.csc_array((10**5, 5000))
