@@ -1,7 +1,21 @@
-"""A model's answers as tables that people can check."""
+"""Answers that people can check: tables, sheets to verify, audits and reports."""
 
 from ._answers import answers
 from ._audit import Audit, audit
 from ._files import save
+from ._reading import Sheet, read_sheet
+from ._report import write_report
+from ._rows import least_sure
+from ._sheets import write_sheet
 
-__all__ = ["Audit", "answers", "audit", "save"]
+__all__ = [
+    "Audit",
+    "Sheet",
+    "answers",
+    "audit",
+    "least_sure",
+    "read_sheet",
+    "save",
+    "write_report",
+    "write_sheet",
+]

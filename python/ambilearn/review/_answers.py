@@ -124,7 +124,7 @@ def _chosen(model: Any, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
     mask = _known_candidates(given, names, classes)
     usable = mask.any(axis=1)
     mask[~usable] = True
-    X = _as_the_method_sees(model, X)
+    X = as_the_method_sees(model, X)
     labels = method.disambiguate(X, pd.DataFrame(mask, columns=classes))
     present = given == 1
     lone = np.where(present.sum(axis=1) == 1, names.astype(object)[present.argmax(axis=1)], "")
@@ -136,10 +136,10 @@ def _chosen(model: Any, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
     return table
 
 
-def _as_the_method_sees(model: Any, X: MatrixLike) -> MatrixLike:
+def as_the_method_sees(model: Any, X: MatrixLike) -> MatrixLike:
     if isinstance(model, Pipeline):
-        return _as_the_method_sees(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
-    return _as_the_method_sees(model.best_estimator_, X) if hasattr(model, "best_estimator_") else X
+        return as_the_method_sees(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+    return as_the_method_sees(model.best_estimator_, X) if hasattr(model, "best_estimator_") else X
 
 
 def _known_candidates(given: Array, names: Array, classes: Array) -> Mask:

@@ -1,0 +1,1 @@
+"""Single web pages that need no server and no network, and in which text stays text."""

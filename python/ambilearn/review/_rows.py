@@ -1,0 +1,127 @@
+"""Which rows to ask about, and what a person needs to see of each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from .._labels.reading import label_positions
+from .._labels.votes import read_votes
+from .._utils.types import Array, Floats, Indices, is_sparse
+from .._utils.wrappers import innermost
+from ..datasets import Dataset
+
+# More columns than this would hide the ones that tell a person something.
+_MOST_FEATURES = 30
+
+
+def least_sure(model: Any) -> Indices:
+    """Return the positions of a model's training rows, those most worth verifying first.
+
+    They are ordered by the lead of the best label's confidence over the second's. Where the model
+    doubts that any given label is true, that doubt counts as a rival label.
+
+    Examples
+    --------
+    >>> from ambilearn.partial import PLKNN
+    >>> X, Y = [[0], [1], [5], [9], [10]], [{"a"}, {"a"}, {"a", "b"}, {"b"}, {"b"}]
+    >>> int(least_sure(PLKNN(n_neighbors=2).fit(X, Y))[0])
+    2
+    """
+    method = fitted_method(model)
+    ordered = np.sort(np.pad(method.label_distributions_, [(0, 0), (1, 0)]), axis=1)
+    best, second = ordered[:, -1], ordered[:, -2]
+    # Such a model's answer is one of the given labels, so its confidences leave the doubt out.
+    if hasattr(method, "suggestions_"):
+        doubts = np.where(method.suggestions_ == method.transduction_, 0, method.doubts_)
+        best, second = best * (1 - doubts), np.maximum(second * (1 - doubts), doubts)
+    return np.argsort((best - second).round(9), kind="stable")
+
+
+def fitted_method(model: Any) -> Any:
+    check_is_fitted(method := innermost(model))
+    if not hasattr(method, "label_distributions_"):
+        raise ValueError(
+            f"{type(method).__name__} keeps no confidences for its training rows. Use a "
+            "partial-label or votes method."
+        )
+    return method
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A data set, and the method that was fitted to all of it."""
+
+    data: Dataset
+    method: Any
+
+    def __post_init__(self) -> None:
+        if len(self.method.label_distributions_) != np.shape(self.data.Y)[0]:
+            raise ValueError(
+                f"The model was fitted to {len(self.method.label_distributions_)} rows, but data "
+                f"has {np.shape(self.data.Y)[0]}. Pass the data set that it was fitted to."
+            )
+
+    @cached_property
+    def ids(self) -> Array:
+        given = self.data.ids
+        return np.arange(1, np.shape(self.data.Y)[0] + 1) if given is None else np.asarray(given)
+
+    @cached_property
+    def classes(self) -> Array:
+        """The labels' names. A model that was fitted to a bare matrix knows only their places."""
+        classes, names = self.method.classes_, np.array(self.data.label_names)
+        bare = np.array_equal(classes, np.arange(len(names))) and names.dtype.kind == "U"
+        return np.asarray(names if bare else classes)
+
+    def named(self, labels: Array) -> Array:
+        return self.classes[label_positions(labels, self.method.classes_)]
+
+    @property
+    def heading(self) -> str:
+        return "candidates" if self.data.votes is None else "votes"
+
+    @cached_property
+    def given(self) -> Floats:
+        """Rows x classes: the number of votes, or 1 for a candidate."""
+        if self.heading == "votes":
+            return read_votes(self.data.votes, known=self.classes).among(self.classes).tallies()
+        columns = label_positions(self.classes, np.array(self.data.label_names))
+        return np.where(columns >= 0, self.data.label_frame.to_numpy()[:, columns] == 1, 0.0)
+
+    def offered(self, row: int) -> Indices:
+        """A row's given classes, the most voted first."""
+        return np.argsort(-self.given[row], kind="stable")[: np.count_nonzero(self.given[row])]
+
+    def given_text(self, row: int) -> str:
+        counts = self.given[row]
+        return " | ".join(
+            f"{self.classes[place]}"
+            + (f" ({counts[place]:.3g})" if self.heading == "votes" else "")
+            for place in self.offered(row)
+        )
+
+    @property
+    def media(self) -> list[str]:
+        """The columns of text, and that of images."""
+        return [*self.data.text, *filter(None, [self.data.image])]
+
+    def content(self, rows: Indices) -> pd.DataFrame:
+        """The rows' text and images, then the first of their other features."""
+        X, names = self.data.X, pd.Index(self.data.feature_names)
+        if self.data.task.bags:
+            return pd.DataFrame({"instances": [np.shape(X[row])[0] for row in rows]})
+        if is_sparse(X):
+            return pd.DataFrame({"largest features": [_largest(X[[row]], names) for row in rows]})
+        table = X.iloc[rows] if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X)[rows])
+        table = table.set_axis(names, axis=1).reset_index(drop=True)
+        return table[[*self.media, *names.drop(self.media)[:_MOST_FEATURES]]]
+
+
+def _largest(row: Any, names: pd.Index) -> str:
+    entries = row.tocoo()
+    order = np.argsort(-np.abs(entries.data), kind="stable")[:_MOST_FEATURES]
+    return ", ".join(f"{names[entries.col[place]]}: {entries.data[place]:.3g}" for place in order)

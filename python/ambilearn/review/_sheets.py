@@ -1,0 +1,127 @@
+"""Review sheets: some rows, what they hold, and an empty column for their true labels."""
+
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils.extras import require
+from .._utils.spreadsheet import to_csv
+from .._utils.types import Indices, MatrixLike
+from ..datasets import Dataset
+from ._files import write
+from ._pages.sheet import sheet_page
+from ._reading import PAGE_SUFFIXES, draw_record
+from ._rows import Rows, fitted_method
+
+_OWN_COLUMNS = {
+    "id",
+    "candidates",
+    "votes",
+    "label",
+    "confidence",
+    "suggestion",
+    "verified",
+    "sample",
+}
+_LONGEST_CELL = 32_767  # in Excel
+
+
+def write_sheet(
+    path: str | os.PathLike[str],
+    model: Any,
+    data: Dataset,
+    rows: MatrixLike,
+    *,
+    random: bool = False,
+    left_out: int = 0,
+) -> None:
+    """Write the sheet of ``ambilearn review``. One that holds answers is never overwritten.
+
+    Parameters
+    ----------
+    path : path-like
+        .csv, .xlsx, or .html: one page that needs no server, and saves the same CSV.
+    model : partial-label or votes estimator, or a pipeline around one, fitted to all of `data`
+    data : Dataset
+    rows : positions in `data`
+        Such as ``least_sure(model)[:50]``.
+    random : bool, default=False
+        The rows were drawn at random, for an audit. The sheet records that, and hides the model's
+        answers, which would sway the person who verifies them.
+    left_out : int, default=0
+        How many rows could not be drawn, because they had been verified before.
+    """
+    shown, positions = Rows(data, fitted_method(model)), np.asarray(rows)
+    valid = positions.ndim == 1 and positions.size and positions.dtype.kind in "iu"
+    if not valid or positions.min() < 0 or positions.max() >= len(shown.ids):
+        raise ValueError(f"rows must be positions in data, from 0 to {len(shown.ids) - 1}.")
+    table, suffix = _table(shown, positions, random, left_out), Path(path).suffix.lower()
+    if suffix in PAGE_SUFFIXES:
+        content = sheet_page(Path(path).stem, table, shown, positions, random).encode()
+    elif suffix == ".xlsx":
+        content = _workbook(table, shown.classes.tolist())
+    elif suffix == ".csv":
+        content = to_csv(table).encode()
+    else:
+        raise ValueError(f"Cannot tell the format of {path}: end it in .csv, .xlsx or .html.")
+    write(path, content)
+
+
+def _table(shown: Rows, rows: Indices, random: bool, left_out: int) -> pd.DataFrame:
+    """What to read comes before `verified`, and the other features after it."""
+    method, content = shown.method, shown.content(rows)
+    content.columns = [f"data: {n}" if str(n).casefold() in _OWN_COLUMNS else n for n in content]
+    own: dict[str, Any] = {shown.heading: [shown.given_text(row) for row in rows]}
+    if not random:
+        own["label"] = shown.named(method.transduction_[rows])
+        own["confidence"] = method.label_distributions_[rows].max(axis=1).round(3)
+        if hasattr(method, "suggestions_"):
+            own["suggestion"] = shown.named(method.suggestions_[rows])
+    records = [draw_record(place, len(rows), random, left_out) for place in range(len(rows))]
+    first, rest = content.iloc[:, : len(shown.media)], content.iloc[:, len(shown.media) :]
+    middle = pd.DataFrame(own | {"verified": "", "sample": records})
+    return pd.concat([pd.DataFrame({"id": shown.ids[rows]}), first, middle, rest], axis=1)
+
+
+def _workbook(table: pd.DataFrame, classes: list[Any]) -> bytes:
+    """The column `verified` offers the classes in a list."""
+    openpyxl = require("openpyxl", extra="formats", purpose="Writing .xlsx")
+    book = openpyxl.Workbook()
+    sheet, choices = book.active, book.create_sheet("classes")
+    sheet.title, sheet.freeze_panes, choices.sheet_state = "review", "B2", "hidden"
+    _fill(sheet, [list(table), *table.astype({"id": str}).itertuples(index=False)])
+    _fill(choices, [[str(label)] for label in classes])
+    for name, cells in zip(table, sheet.columns, strict=True):
+        longest = max(len(str(cell.value or "")) for cell in cells)
+        width = min(max(longest + 2, 20 if name == "verified" else 8), 70)
+        sheet.column_dimensions[cells[0].column_letter].width = width
+        cells[0].font = openpyxl.styles.Font(bold=True)
+        for cell in cells[1:]:
+            cell.alignment = openpyxl.styles.Alignment(wrap_text=True, vertical="top")
+            if name == "verified":
+                cell.number_format = "@"  # or the class 1-2 would become a date
+    letter = openpyxl.utils.get_column_letter(list(table).index("verified") + 1)
+    menu = openpyxl.worksheet.datavalidation.DataValidation(
+        type="list", formula1=f"classes!$A$1:$A${len(classes)}", allow_blank=True
+    )
+    menu.add(f"{letter}2:{letter}{len(table) + 1}")
+    sheet.add_data_validation(menu)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def _fill(sheet: Any, rows: list[Any]) -> None:
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    for number, row in enumerate(rows, 1):
+        for column, value in enumerate(row, 1):
+            cell = sheet.cell(number, column)
+            if isinstance(value, str) and value:
+                cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", value)[:_LONGEST_CELL]
+                cell.data_type = "s"  # openpyxl takes text that starts with = for a formula
+            elif not isinstance(value, str) and not pd.isna(value):
+                cell.value = value
