@@ -99,13 +99,15 @@ class Shortlists {
   void insert(Index row, Index reference, double distance) {
     Index *indices = &indices_(row, 0), place = indices_.cols() - 1;
     double* distances = &distances_(row, 0);
-    const auto precedes = [=](Index other) {
-      return distance <= distances[other] &&
-             (distance < distances[other] || reference < indices[other]);
-    };
-    if (!precedes(place)) return;
-    for (; place > 0 && precedes(place - 1); --place) {
+    if (distance > distances[place]) return;
+    if (distance == distances[place] && reference > indices[place]) return;
+    for (; place > 0 && distance < distances[place - 1]; --place) {
       distances[place] = distances[place - 1];
+      indices[place] = indices[place - 1];
+    }
+    for (; place > 0 && distance == distances[place - 1] && reference < indices[place - 1];
+         --place) {
+      distances[place] = distance;
       indices[place] = indices[place - 1];
     }
     distances[place] = distance;
