@@ -1,7 +1,7 @@
 """`python docs/make_api.py`: write docs/api.md from the public names and their docstrings."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -10,7 +10,18 @@ from typing import Any
 import ambilearn
 
 PAGE = Path(__file__).with_name("api.md")
-MODULES = ["partial", "multilabel", "miml", "datasets", "metrics", "experiment", "base", "ops"]
+MODULES = [
+    "partial",
+    "multilabel",
+    "miml",
+    "votes",
+    "datasets",
+    "metrics",
+    "experiment",
+    "review",
+    "base",
+    "ops",
+]
 INTRODUCTION = """\
 # API reference
 
@@ -36,6 +47,8 @@ def _section(module: ModuleType) -> Iterator[str]:
     for name, member in members.items():
         if isinstance(member, frozenset):
             yield f"| `{name}` | The set of {', '.join(f'`{item}`' for item in sorted(member))}. |"
+        elif isinstance(member, Mapping):
+            yield f"| `{name}` | By name: {', '.join(f'`{key}`' for key in member)}. |"
         elif not isinstance(member, ModuleType):
             purpose = _summary(member) + _offers(member)
             yield f"| **`{name}`**`{_signature(member)}` | {purpose} |"

@@ -7,7 +7,8 @@ what `describe` returns needs a new `FORMAT_VERSION`, and an entry in `upgrades.
 import dataclasses
 from typing import Any, NamedTuple
 
-from .. import datasets, miml, multilabel, partial
+from .. import datasets, miml, multilabel, partial, votes
+from .._auto import bag_views, chances, ridge, selection, spaces, tagger, twins, views
 from .._blocks.linear import LinearModel
 from .._blocks.neighbors import NeighborIndex
 from .._blocks.scaling import Scaler
@@ -22,6 +23,8 @@ from ..partial._autopl.forest import Forest
 from ..partial._autopl.learners import FoldAverage, NeighborAverage
 from ..partial._lsbcmm.estimator import GatedMixture
 from ..partial._neighbor_rules import NeighborReconstruction, NeighborVote
+from ..votes._evidence import Evidence
+from ..votes._features import Classifier
 
 FORMAT_VERSION = 2
 
@@ -43,7 +46,27 @@ STATES: dict[str, Any] = {
     "NeighborReconstruction": NeighborReconstruction,
     "NeighborVote": NeighborVote,
     "Scaler": Scaler,
+    "VoteClassifier": Classifier,
     "VoteCounts": VoteCounts,
+    "VoteEvidence": Evidence,
+    # The engine of the automatic learners.
+    "AmountView": views.AmountView,
+    "Calibration": chances.Calibration,
+    "Context": chances.Context,
+    "Expansion": ridge.Expansion,
+    "FewFeatures": selection.FewFeatures,
+    "GivenView": views.GivenView,
+    "HeldOutRows": twins.HeldOutRows,
+    "InstanceView": bag_views.InstanceView,
+    "Kernel": ridge.Kernel,
+    "MixedView": views.MixedView,
+    "PooledView": bag_views.PooledView,
+    "RankView": views.RankView,
+    "ScaledView": views.ScaledView,
+    "Space": spaces.Space,
+    "Tagger": tagger.Tagger,
+    "TextView": views.TextView,
+    "WeightedView": views.WeightedView,
 }
 
 
@@ -74,6 +97,13 @@ _LABEL_SETS = _LEARNER | _optional(seen_classes_="array")
 _BAGS = _LABEL_SETS | {"constant_scores_": "array"}
 _ROUNDS = _PARTIAL | {"mode_": "text", "model_": "KernelModel", "n_iter_": "number"}
 _ROUNDS |= {"objective_": "array", "change_": "array"}
+_TAGS = _LEARNER | {"constant_odds_": "array", "learnt_labels_": "array", "threshold_": "number"}
+_TAGS |= _optional(
+    model_="Tagger", held_out_="HeldOutRows", context_="Context", weights_="dict", mode_="text"
+)
+_VOTES = _PARTIAL | {"mode_": "text", "model_": "VoteClassifier", "has_features_": "number"}
+_VOTES |= {"source_names_": "array objects", "named_sources_": "number"}
+_VOTES |= {"source_votes_": "array", "source_accuracies_": "array"}
 
 ESTIMATORS: dict[str, Stored] = {
     "AutoPL": _stored(
@@ -110,6 +140,7 @@ ESTIMATORS: dict[str, Stored] = {
     "PLKNN": _stored(partial.PLKNN, _PARTIAL, mode_="text", model_="NeighborVote"),
     "PLSRD": _stored(partial.PLSRD, _ROUNDS, graph_="sparse"),
     "SURE": _stored(partial.SURE, _ROUNDS),
+    "AutoMultiLabel": _stored(multilabel.AutoMultiLabel, _TAGS),
     "EMC": _stored(
         multilabel.EMC,
         _LABEL_SETS,
@@ -134,6 +165,7 @@ ESTIMATORS: dict[str, Stored] = {
     "LIFT": _stored(multilabel.LIFT, _LABEL_SETS, clusters_="list", estimators_="list"),
     "MLKNN": _stored(multilabel.MLKNN, _LABEL_SETS, votes_="VoteCounts"),
     "SLRM": _stored(multilabel.SLRM, _LABEL_SETS, map_="LinearModel", n_iter_="number"),
+    "AutoMIML": _stored(miml.AutoMIML, _TAGS, one_class_="number"),
     "DMIMLSVM": _stored(
         miml.DMIMLSVM, _BAGS, _optional(model_="KernelModel", objectives_="array", n_iter_="number")
     ),
@@ -152,6 +184,8 @@ ESTIMATORS: dict[str, Stored] = {
         estimator_="estimator pipeline none",
         classifier_="LinearModel estimator pipeline none",
     ),
+    "AutoVote": _stored(votes.AutoVote, _VOTES, evidence_="VoteEvidence", doubts_="array"),
+    "MajorityVote": _stored(votes.MajorityVote, _VOTES, class_shares_="array"),
     "BagScaler": _stored(miml.BagScaler, _INPUT, scaler_="Scaler"),
     "TableEncoder": _stored(
         datasets.TableEncoder, _INPUT, categorical_="array", categories_="list", medians_="array"

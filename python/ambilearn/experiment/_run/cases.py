@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import clone
 
+from ..._utils.wrappers import innermost
 from ...base import Task
 from ...datasets import Dataset, drop_labels, load, make_candidates
-from .models import innermost
 from .problem import Labels, Problem, from_dataset, is_unambiguous
 
 Grid: TypeAlias = Mapping[str, Any]
@@ -115,7 +115,7 @@ def cases(
     """Every setting of a data set has the same features and the same splits."""
     if candidates is not None and not any(map(is_unambiguous, datasets.values())):
         raise ValueError("Candidates are generated from data with one label a row; none is given.")
-    if drop is not None and not all(Task(data.task).label_sets for data in datasets.values()):
+    if drop is not None and not all(data.task.label_sets for data in datasets.values()):
         raise ValueError("Labels can be dropped only from multi-label or MIML data.")
     for name, data in datasets.items():
         try:
@@ -158,9 +158,11 @@ def _with_candidates(labels: Labels, setting: Grid, seed: int | None) -> Labels:
     present, codes = np.unique(labels.matrix.argmax(axis=1), return_inverse=True)
     matrix = np.zeros_like(labels.matrix)
     matrix[:, present] = make_candidates(codes, random_state=seed, **setting)
-    return Labels(matrix, matrix, labels.classes, labels.matrix)
+    task = Task.MIPL if labels.task and labels.task.bags else Task.PARTIAL
+    return replace(labels, given=matrix, matrix=matrix, truth=labels.matrix, task=task)
 
 
 def _with_fewer(labels: Labels, fraction: float, seed: int | None) -> Labels:
     matrix = np.asarray(drop_labels(labels.matrix, fraction, random_state=seed), dtype=np.float32)
-    return Labels(matrix, matrix, labels.classes, labels.matrix)
+    truth = labels.matrix if labels.truth is None else labels.truth
+    return replace(labels, given=matrix, matrix=matrix, truth=truth)
