@@ -137,8 +137,8 @@ def test_lone_quotes(read):
 
 def test_a_very_long_cell(read):
     limit = csv.field_size_limit()
-    data = read(f'id,a,label\n"{"x," * limit}",1,p\nshort,2,q\n')
-    assert (list(map(len, data.ids)), csv.field_size_limit()) == ([2 * limit, 5], limit)
+    data = read(f'id,a,label\n"{"x," * 100_000}",1,p\nshort,2,q\n')
+    assert (list(map(len, data.ids)), csv.field_size_limit()) == ([200_000, 5], limit)
 
 
 def test_a_word_for_blank_among_numbers(read):
@@ -242,6 +242,8 @@ def shared_text():
         ("a.jsonl", lambda: "".join(f'{{"{n}":1}}\n' for n in range(10_000))),
         ("a.parquet", lambda: parquet(pa.table({"a": pa.nulls(5_000_000, pa.int8())}))),
         ("a.parquet", shared_text),
+        ("a.parquet", lambda: parquet(pa.table({"a": [np.zeros(5_000_000, np.int8)]}))),
+        ("a.csv", lambda: "a,label\n" + "".join(f"1,{n}\n" for n in ["x" * 10**5, *range(999)])),
         ("a.xlsx", far_cells),
     ],
 )

@@ -15,15 +15,19 @@ class Notes:
 
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    _seen: set[tuple[bool, str]] = field(default_factory=set, repr=False)
 
     def say(self, text: str) -> None:
-        if (text := printable(text)) not in self.lines:
-            self.lines.append(text)
+        self._add(text, warning=False)
 
     def warn(self, text: str) -> None:
-        self.say(text := printable(text))
-        if text not in self.warnings:
-            self.warnings.append(text)
+        self.say(text)
+        self._add(text, warning=True)
+
+    def _add(self, text: str, *, warning: bool) -> None:
+        if (warning, text) not in self._seen:
+            self._seen.add((warning, text))
+            (self.warnings if warning else self.lines).append(printable(text))
 
     def raise_warnings(self, source: str, *, stacklevel: int) -> None:
         """Raise each warning, with the name of the file or argument that it is about."""
@@ -33,6 +37,8 @@ class Notes:
 
 def printable(text: str) -> str:
     """`text` with its control characters written as escapes, so that no terminal obeys them."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 

@@ -86,8 +86,7 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
             del self.feature_names_in_
         self.categorical_ = np.array([_is_categorical(column) for _, column in table.items()])
         self.categories_ = [
-            np.array(sorted(set(_texts(column).dropna())), dtype=str)
-            for _, column in table.loc[:, self.categorical_].items()
+            _categories(column) for _, column in table.loc[:, self.categorical_].items()
         ]
         numbers = _numbers(table.loc[:, ~self.categorical_])
         numbers[0, np.isnan(numbers).all(axis=0)] = 0
@@ -178,6 +177,13 @@ def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
     return column.astype(object).map(text, na_action="ignore")
+
+
+def _categories(column: "pd.Series[Any]") -> Array:
+    texts = sorted(set(_texts(column).dropna()))
+    shape = (len(texts), max(map(len, texts), default=0))
+    check_cells(shape, f"The categories of {column.name!r}, padded to the longest,")
+    return np.array(texts, dtype=str)
 
 
 def _codes(column: "pd.Series[Any]", categories: Array) -> Array:

@@ -58,13 +58,17 @@ def drop_unlabelled(data: Dataset, options: Options, notes: Notes) -> Dataset:
         raise ValueError("Its labels are all blank.")
     Y = data.Y[:, ~marked]
     Y[(data.Y[:, marked] == 1).any(axis=1) & ~(Y == 1).any(axis=1)] = np.nan
-    known = data.y_true is not None and not marked[data.y_true].any()
+    y_true = data.y_true
+    if y_true is not None and y_true.ndim == 2:
+        y_true = y_true[:, ~marked]
+    elif y_true is not None:
+        y_true = None if marked[y_true].any() else (np.cumsum(~marked) - 1)[y_true]
     data = replace(
         data,
         Y=Y,
         task=for_samples(Task.PARTIAL, bags=data.task.bags) if data.task.one_label else data.task,
         label_names=[name for name, out in zip(data.label_names, marked, strict=True) if not out],
-        y_true=(np.cumsum(~marked) - 1)[data.y_true] if known else None,
+        y_true=y_true,
         test=test,
     )
     return settle_task(data, options.task, notes, stated=False)

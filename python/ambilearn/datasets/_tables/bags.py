@@ -1,6 +1,7 @@
 """Gathering a table's rows into bags."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -42,10 +43,12 @@ def gather_bags(data: Dataset, keys: Array, grid: Grid) -> Dataset:
                 f"full.{remedy}"
             )
     first = np.array([rows[0] for rows in labelled])
-    X = data.X.iloc if isinstance(data.X, pd.DataFrame) else data.X
+    # Slices of one sorted copy: pandas takes far longer to pick each bag's rows.
+    order, edges = np.concatenate(members), np.cumsum([0, *map(len, members)]).tolist()
+    X = data.X.iloc[order].iloc if isinstance(data.X, pd.DataFrame) else data.X[order]
     return replace(
         data,
-        X=[X[rows] for rows in members],
+        X=[X[start:stop] for start, stop in pairwise(edges)],
         Y=data.Y[first],
         y_true=None if data.y_true is None else data.y_true[[rows[0] for rows in truthful]],
         task=evident_task(data.Y[first], bags=True),

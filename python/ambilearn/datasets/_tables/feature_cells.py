@@ -84,8 +84,13 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
             f"Features that are categories: {quoted(categorical)}. TableEncoder gives each "
             "category a 0/1 column."
         )
-    series = [pd.Series(column, dtype=column.dtype) for column in values]
-    return pd.concat(series, axis=1).set_axis(names, axis=1)
+    # One block for each type: pandas is slow to build a wide frame column by column.
+    kinds = pd.Series([column.dtype.name for column in values])
+    blocks = [
+        pd.DataFrame(np.column_stack([values[p] for p in places]), columns=places, dtype=str(kind))
+        for kind, places in kinds.groupby(kinds).indices.items()
+    ]
+    return pd.concat(blocks, axis=1).sort_index(axis=1).set_axis(names, axis=1)
 
 
 def _with_texts(grid: Grid, columns: list[int]) -> Grid:

@@ -108,16 +108,23 @@ def read_parquet(path: Path) -> Grid:
     with parsing("Parquet"):
         file = parquet.ParquetFile(content)
         groups = [file.metadata.row_group(n) for n in range(file.num_row_groups)]
-        chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
         n_rows = max(file.metadata.num_rows, sum(group.num_rows for group in groups))
-        texts = {c.path_in_schema for c in chunks if c.physical_type == "BYTE_ARRAY"}
+        leaves = [file.schema.column(n) for n in range(len(file.schema))]
+        texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+        lists = [n for n, leaf in enumerate(leaves) if leaf.max_repetition_level]
+        unpacked = sum(group.total_byte_size for group in groups)
     # A number takes half of what a cell of text does.
-    n_cells = sum(c.num_values // (1 if c.path_in_schema in texts else 2) for c in chunks)
-    unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
-    check_cost(cost := table_cost(n_rows, n_cells, len(file.schema)) + unpacked)
+    n_cells = n_rows * (len(leaves) + len(texts)) // 2
+    check_cost(cost := table_cost(n_rows, n_cells, len(leaves)) + unpacked)
+    if lists:
+        with parsing("Parquet"):
+            # A scan raises an error for a damaged chunk, where `group.column` ends the process.
+            file.reader.scan_contents(lists)
+            n_items = sum(group.column(n).num_values for group in groups for n in lists)
+        check_cost(cost := cost + table_cost(n_cells=n_items))
     with parsing("Parquet"):  # a text that is stored once may stand in every row
-        shared = parquet.ParquetFile(content, read_dictionary=list(texts))
-        columns = shared.read(list(texts), use_threads=False).columns
+        shared = parquet.ParquetFile(content, read_dictionary=texts)
+        columns = shared.read(texts, use_threads=False).columns
         characters = sum(_characters(chunk) for column in columns for chunk in column.chunks)
     check_cost(cost + 4 * characters)
     with parsing("Parquet"):

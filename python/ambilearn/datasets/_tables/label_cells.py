@@ -38,6 +38,7 @@ def read_label_names(
             "--labels and --label-separator, or leave out the rarest labels."
         )
     check_cells((n_rows, len(names)), "The label matrix")
+    check_cells((len(names), max(map(len, names), default=0)), "The labels, padded to the longest,")
     Y = found.mask(names).astype(np.float32)
     Y[found.unlabelled] = np.nan
     return Y, names

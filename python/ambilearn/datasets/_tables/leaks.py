@@ -5,9 +5,9 @@ import pandas as pd
 
 from ..._labels.cells import Notation, read_cells
 from ..._labels.remedies import SEVERAL_COLUMNS
-from ..._labels.spelling import fold, whole
+from ..._labels.spelling import NUMBER, fold, whole
 from ..._utils.types import Array
-from .._notes import Notes
+from .._notes import Notes, quoted
 from .grid import Grid
 
 _FEWEST_ROWS = 20  # below this, chance explains any pattern
@@ -23,9 +23,12 @@ def check_columns_for_leaks(
 ) -> None:
     places = {fold(name): place for place, name in enumerate(label_names)}
     numbered = all(name.lstrip("+-").isdigit() for name in label_names)
+    leaking = []
     for column in columns:
         name, cells = grid.header.names[column], grid.columns[column]
         if grid.holds_numbers(column) and (cells[:1000] > np.floor(cells[:1000])).any():
+            continue
+        if len(Y) < _FEWEST_ROWS and (numbered or all(NUMBER.fullmatch(str(c)) for c in cells)):
             continue
         codes, texts = pd.factorize(cells, use_na_sentinel=False)
         if grid.holds_numbers(column):
@@ -47,11 +50,13 @@ def check_columns_for_leaks(
         if numbered:  # any small count looks like such labels, so it must also agree with them
             first = np.array([labels[0] if labels else 0 for labels in found])[codes][named]
             agreement, chance = np.mean(Y[named, first] == 1), np.mean((Y == 1).mean(axis=0)[first])
-            if agreement < 0.95 or chance > 0.9 or len(Y) < _FEWEST_ROWS:
+            if agreement < 0.95 or chance > 0.9:
                 continue
+        leaking.append(name)
+    if leaking:
         notes.warn(
-            f"The values of the feature {name!r} are label names, so it may leak the answer. Pass "
-            f"it to --truth or --ignore. {SEVERAL_COLUMNS}"
+            f"The values of the feature {quoted(leaking)} are label names, so it may leak the "
+            f"answer. Pass it to --truth or --ignore. {SEVERAL_COLUMNS}"
         )
 
 

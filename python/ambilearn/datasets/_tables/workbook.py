@@ -17,7 +17,7 @@ from .cells import Cells
 from .cost import REMEDY, table_cost
 
 _SHEET_ROWS = 1_048_576  # the most that a worksheet has
-_XML = Limit("bytes", 4 * 10**6, 40, MAX_BYTES)  # lower than for other text: XML is slow to parse
+_XML = Limit("bytes", 2 * 10**6, 40, MAX_BYTES)  # lower than for other text: XML is slow to parse
 # How a workbook stores the control characters that XML cannot hold. openpyxl leaves these alone,
 # but has already undone the escape of a real "_x", so other codes are the user's own text.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
@@ -28,11 +28,11 @@ def read_workbook(path: Path, options: Options, wanted: set[str], notes: Notes) 
     openpyxl = require("openpyxl", extra="formats", purpose="Reading an xlsx file")
     if not (content := read_bytes(path)):
         raise ValueError("It is empty.")
-    with parsing("an xlsx workbook without a password"), warnings.catch_warnings():
+    with parsing("an xlsx workbook without a password"):
+        unpacked = unpacked_size(zipfile.ZipFile(io.BytesIO(content)))
+    _XML.check(unpacked, f"It unpacks to {unpacked:,} bytes", REMEDY)
+    with parsing("an xlsx workbook"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            unpacked = unpacked_size(archive)
-        _XML.check(unpacked, f"It unpacks to {unpacked:,} bytes", REMEDY)
         book, results = (
             openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
             for data_only in (False, True)
