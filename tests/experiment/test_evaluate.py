@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.datasets import make_multilabel_classification
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import hamming_loss, label_ranking_loss
+from sklearn.metrics import f1_score, hamming_loss, label_ranking_loss
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -48,6 +48,8 @@ def test_measures_equal_a_loop_over_the_shuffled_folds():
                 "disambiguation_accuracy": np.mean(model.transduction_ == y[train]),
                 "candidate_coverage": np.mean(Y[test, labels]),
                 "constant_coverage": np.mean(Y[test, Y[train].sum(axis=0).argmax()]),
+                "f1_micro": f1_score(y[test], labels, average="micro"),
+                "f1_macro": f1_score(y[test], labels, average="macro"),
             }
         )
     pd.testing.assert_frame_equal(
@@ -57,6 +59,11 @@ def test_measures_equal_a_loop_over_the_shuffled_folds():
 
 def test_without_truth_nothing_is_called_accuracy():
     assert list(evaluate(PLSRD(), X, Y, cv=2)) == ["candidate_coverage", "constant_coverage"]
+
+
+def test_joined_names_are_candidates_and_not_the_truth():
+    cells = ["|".join(NAMES[row]) for row in Y]
+    assert list(evaluate(PLSRD(), X, cells, cv=2)) == ["candidate_coverage", "constant_coverage"]
 
 
 def test_fit_sees_the_candidates_and_never_the_truth():
@@ -78,6 +85,7 @@ def test_fit_sees_the_candidates_and_never_the_truth():
         (X, pd.DataFrame(Y, columns=[1, 2, 3]), y + 1),
         (X, pd.DataFrame(Y, columns=[1, 2, 3]), y),
         (X, [set(NAMES[row]) for row in Y], pd.Series(NAMES[y])),
+        (X, [list(NAMES[row]) for row in Y], NAMES[y]),
     ],
 )
 def test_every_form_of_input_gives_the_same_scores(features, labels, truth):
