@@ -14,6 +14,7 @@ from ..._utils.types import Array, MatrixLike
 from .._names import fold, spellings, tidy
 from .._notes import Notes, quoted
 from .._options import Options
+from .cost import check_cost, table_cost
 from .grid import Grid
 
 _BLANKS = {"", "?", "-", ".", "na", "n/a", "nan", "null", "none", "<na>"} | {
@@ -73,6 +74,7 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
             continue
         values.append(_categories(grid.columns[column], known.get(name, []), options))
         categorical.append(name)
+        check_cost(table_cost(n_columns=10 * len(categorical)))  # they are slower than numbers
         if not options.like and column not in declared:
             refuse_identifier(values[-1], name)
         if name in known and (new := set(values[-1]) - {None, *known[name]}):
