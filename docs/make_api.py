@@ -14,6 +14,7 @@ MODULES = [
     "partial",
     "multilabel",
     "miml",
+    "votes",
     "datasets",
     "metrics",
     "experiment",
