@@ -189,7 +189,7 @@ def test_repeated_flags(tmp_path):
 
     for flags in ("--labels ann --labels bob", "--labels ann,bob", "--label-columns ann,bob"):
         result = info(flags)
-        assert (result.exit_code, "the others to --ignore" in result.output) == (2, True)
+        assert (result.exit_code, "--vote-columns" in result.output) == (2, True)
     assert info("--labels ann --id a --id b").exit_code == 2
     assert json.loads(info("--labels ann --ignore bob --ignore b").stdout)["features"] == ["a"]
 

@@ -86,7 +86,7 @@ def test_reads_like_the_clean_file(read, content, options):
         ("a,p,q\n1,0,0\n2,1,1\n", {"label_columns": "p,q"}, "row 1 is empty.*--task multilabel"),
         ("a,p,q\n1,0,-1\n2,1,1\n", {"label_columns": "p,q"}, "has -1, and other"),
         ("a,p,q\n1,0,cat\n", {"label_columns": "p,q"}, "Row 2 of column 'q' has 'cat'"),
-        ("a,t,label\n1,x,x\n2,,y\n", {"truth": "t"}, "Row 3 of column 't'"),
+        ("a,t,label\n1,x,x\n2,x|y,y\n", {"truth": "t"}, "Row 3 of column 't'"),
         ("a,g,label\n1,x,x\n2,,y\n", {"group": "g"}, "Row 3 of column 'g' is blank"),
         ("a,b,label\n1,k,x\n2,k,y\n", {"bag": "b"}, "Rows 2 and 3 are both in bag 'k'"),
     ],

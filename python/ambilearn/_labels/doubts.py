@@ -88,6 +88,13 @@ def warn_of_markers(names: Iterable[Any], notes: Notes) -> None:
         )
 
 
+def abstains_with_minus_one(names: Iterable[Any]) -> bool:
+    """Whether -1 is a missing vote, and neither one of two classes nor part of a scale."""
+    keys = set(map(label_key, names))
+    negative = {key for key in keys if key.startswith("-") and NUMBER.fullmatch(key)}
+    return negative == {"-1"} and keys not in ({"-1", "1"}, {"-1", "+1"})
+
+
 def _joins(written: Collection[str]) -> Iterator[tuple[str, str]]:
     """For each mark that seems to stand between labels, a name that has it, and the mark."""
     names = {name.casefold(): name for name in sorted(written) if not NUMBER.fullmatch(name)}

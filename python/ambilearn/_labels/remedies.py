@@ -1,10 +1,7 @@
 """What to do when several sources have labelled each row. Every message takes it from here."""
 
-SEVERAL_COLUMNS = (
-    "If several columns each give an opinion, join them into one column of candidates, such as "
-    "cat|dog, or pass one to --labels and the others to --ignore."
-)
+SEVERAL_COLUMNS = "If several columns each give an opinion, pass them all to --vote-columns."
 SEVERAL_ROWS = (
-    "If such rows are opinions about one item, join them into one row of candidates, such as "
-    "cat|dog; if they are its instances, pass the column to --bag."
+    "If such rows are opinions about one item, pass this same file to --votes; if they are its "
+    "instances, pass the column to --bag."
 )

@@ -8,7 +8,7 @@ import click
 from ._options import INPUT, Command
 
 # Not read from `base.Task`, whose import would make the help wait for scikit-learn.
-TASKS = ["partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl"]
+TASKS = ["partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl", "votes"]
 
 
 class DataOption(click.Option):
@@ -35,15 +35,24 @@ _READING: dict[str, dict[str, Any]] = {
     "labels": {"metavar": "COLUMN", "help": "The column of label names, such as cat|dog."},
     "label-separator": {"metavar": "TEXT", "help": "What stands between names, if not |."},
     "label-columns": {"metavar": "COLUMNS", "help": "0/1 columns: a,b,c or tag_* or first:last."},
+    "vote-columns": {"metavar": "COLUMNS", "help": "One column of votes for each source."},
+    "votes": {"type": INPUT, "help": "A table of votes: id, source and label."},
+    "taxonomy": {"type": INPUT, "help": "A table of child and parent, for coarse labels."},
     "unlabelled": {"metavar": "VALUE", "help": "What stands for no label, such as -1."},
     "id": {"metavar": "COLUMN", "help": "The column that names each row."},
-    "truth": {"metavar": "COLUMN", "help": "The true label; used only for scoring."},
+    "truth": {
+        "metavar": "COLUMN",
+        "help": "The true label, or a file of id and truth; for scoring.",
+    },
     "group": {"metavar": "COLUMN", "help": "Rows of one group stay in one fold."},
     "bag": {"metavar": "COLUMN", "help": "Rows with one value here are a bag of instances."},
     "bag-labels": {"type": click.Choice(["union"]), "help": "A bag has its instances' labels."},
     "features": {"metavar": "COLUMNS", "help": "The feature columns; by default all the rest."},
     "ignore": {"metavar": "COLUMNS", "help": "Columns to leave out."},
     "categorical": {"metavar": "COLUMNS", "help": "Columns of categories that look like numbers."},
+    "text": {"metavar": "COLUMNS", "help": "Columns of text."},
+    "image": {"metavar": "COLUMN", "help": "The column of paths to images."},
+    "embedding": {"metavar": "MODEL", "help": "A model or folder that encodes text or images."},
     "match-case": {"is_flag": True, "help": "Treat Cat and cat as different."},
     "sep": {"metavar": "CHAR", "help": "What stands between cells."},
     "decimal": {"metavar": "CHAR", "help": "The decimal mark."},

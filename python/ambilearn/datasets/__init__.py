@@ -3,6 +3,7 @@
 from .._labels.reading import encode_labels
 from ._dataset import Dataset
 from ._encoder import TableEncoder
+from ._expanding import expand_labels
 from ._generate import drop_labels, make_candidates
 from ._load import load
 from ._notes import DataWarning
@@ -13,6 +14,7 @@ __all__ = [
     "TableEncoder",
     "drop_labels",
     "encode_labels",
+    "expand_labels",
     "load",
     "make_candidates",
 ]

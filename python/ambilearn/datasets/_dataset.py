@@ -1,6 +1,6 @@
 """The record that `load` returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from .._labels.truth import are_numbered, one_label_each, read_truth, truth_columns
 from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse
 from ..base import Task
+from ._encoder import TableEncoder
 
 
 class _TaskField:
@@ -32,14 +33,14 @@ class Dataset:
         cells, so that a `TableEncoder` must come before the estimator.
     Y : array of shape (n_rows, n_labels)
         From `load`, float32: 1 for a candidate or an assigned label, NaN for unknown.
-    task : {"partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl"}
+    task : {"partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl", "votes"}
         Held as a `base.Task`, which is equal to its name.
     label_names, feature_names : list
         By default a DataFrame's columns, or else "0", "1", ... and "x1", "x2", ...
     y_true : array of shape (n_rows,) or (n_rows, n_labels), or None
-        Each row's true label, as a column index of `Y`; a 0/1 matrix like `Y` if a row may have
-        several. Label names are turned into those. Integers that could be either names or column
-        indices are refused if the two readings differ.
+        Each row's true label, as a column index of `Y`, or NaN where it is not known; a 0/1 matrix
+        like `Y` if a row may have several. Label names are turned into those. Integers that could
+        be either names or column indices are refused if the two readings differ.
     ids, groups : arrays of shape (n_rows,) or None
         Each row's identifier, and the group that cross-validation must keep together.
     folds : list of (train, test) index arrays, or None
@@ -48,7 +49,15 @@ class Dataset:
     notes : list of str
         What was read and assumed, warnings included.
     unlabelled : boolean array of shape (n_rows,), or None
-        The rows that have every label as a candidate only because their labels were blank.
+        The rows that have every label as a candidate only because their labels were blank, or that
+        have no vote.
+    votes : DataFrame of shape (n_rows, n_sources), or None
+        What each source said, as `votes.AutoVote` takes it. `Y` then marks the labels that got a
+        vote.
+    text : list of str
+    image, embedding : str or None
+        The columns of `X` that hold text, the one that holds paths of images, and the model that
+        turns them into numbers.
     """
 
     X: MatrixLike
@@ -63,6 +72,10 @@ class Dataset:
     test: "Dataset | None" = None
     notes: list[str] = field(default_factory=list)
     unlabelled: Mask | None = None
+    votes: pd.DataFrame | None = None
+    text: list[str] = field(default_factory=list)
+    image: str | None = None
+    embedding: str | None = None
     # `dataclasses.replace` hands this on, so that columns are not read as names a second time.
     _truth_as_read: Array | None = field(default=None, kw_only=True)
 
@@ -98,12 +111,23 @@ class Dataset:
 
         return [named(bag) for bag in self.X] if self.task.bags else named(self.X)
 
+    def make_encoder(self) -> TableEncoder:
+        """Return an unfitted `TableEncoder` that knows the text and image columns of `X`."""
+        media = {"text": list(self.text), "image": self.image, "embedding": self.embedding}
+        return TableEncoder(**{name: value for name, value in media.items() if value})
+
     def __repr__(self) -> str:
         return (
             f"<Dataset: {self.task}, {np.shape(self.Y)[0]} "
             f"{'bags' if self.task.bags else 'rows'}, "
             f"{len(self.feature_names)} features, {len(self.label_names)} labels>"
         )
+
+
+def with_truth(data: Dataset, columns: Array) -> Dataset:
+    """`columns` are never taken for names. They are integers, unless NaN marks an unknown truth."""
+    columns = columns if np.isnan(columns).any() else columns.astype(np.intp)
+    return replace(data, y_true=columns, _truth_as_read=columns)
 
 
 def _by_column(y_true: MatrixLike, data: Dataset) -> Array:

@@ -1,16 +1,16 @@
 """One way in for every file format."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import compress
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from .._labels.cells import label_keys
 from .._utils.types import MatrixLike, is_sparse
@@ -24,14 +24,25 @@ from ._formats.libsvm import is_libsvm, read_libsvm
 from ._matrices import dense
 from ._names import Header
 from ._notes import Notes, counted, printable, quoted
-from ._options import Columns, Options, Template
+from ._options import Columns, Options, Table, Template
 from ._rows import drop_unlabelled, group_repeated_ids
 from ._settling import align_labels
 from ._tables.roles import several_label_columns
 from ._tables.sources import SUFFIXES
 from ._tables.table import read_table
+from ._template import template_of
 
 _RELATION = re.compile(r"(?:\s++|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
+_FOR_TABLES = (
+    "bag_labels",
+    "vote_columns",
+    "votes",
+    "truth_table",
+    "taxonomy",
+    "text",
+    "image",
+    "embedding",
+)
 
 
 def load(
@@ -43,13 +54,19 @@ def load(
     label_columns: Columns | None = None,
     unlabelled: str | float | Sequence[str | float] | None = None,
     id: str | None = None,
-    truth: str | None = None,
+    truth: Table | None = None,
+    vote_columns: Columns | None = None,
+    votes: Table | None = None,
+    taxonomy: Table | Mapping[Any, Any] | None = None,
     group: str | None = None,
     bag: str | None = None,
     bag_labels: str | None = None,
     features: Columns | None = None,
     ignore: Columns | None = None,
     categorical: Columns | None = None,
+    text: Columns | None = None,
+    image: str | None = None,
+    embedding: str | None = None,
     match_case: bool = False,
     sep: str | None = None,
     decimal: str | None = None,
@@ -70,8 +87,9 @@ def load(
     ----------
     path : str, path or DataFrame
         The suffix gives the format, and may be followed by .gz, .bz2 or .xz.
-    task : {"partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl"}, optional
-        By default what the file states; for a table, partial-label.
+    task : str, optional
+        The name of a `base.Task`. By default what the file states; for a table, "partial", or
+        "votes" if it has those.
     labels : str, optional
         The column that holds names such as ``cat|dog`` or lists of them, or the variable that
         holds the labels.
@@ -83,13 +101,26 @@ def load(
     id, truth, group, bag : str, optional
         The column or variable with each row's identifier, its true label, the group that a fold
         must keep whole, and the bag that it is an instance of. Rows with one identifier are
-        kept in one group.
+        kept in one group. For a table, `truth` may have blanks, and may also be a path or a
+        DataFrame with the columns id and truth.
+    vote_columns : columns, optional
+        One column for each source of votes.
+    votes : path or DataFrame, optional
+        A table with the columns id, source and label. It may be the data's own table, if that
+        repeats an item's row for each vote.
+    taxonomy : path, DataFrame or mapping, optional
+        Turns each coarse label into its leaves, as `expand_labels` does.
     bag_labels : {"union"}, optional
         Each instance has labels of its own, and a bag has them all.
     features, ignore : columns, optional
         The only columns to use as features, and columns to leave out.
     categorical : columns, optional
         Features that are categories even where they look like numbers.
+    text : columns, optional
+    image : str, optional
+        Features that are text, and one that holds paths of images, from the table's folder.
+    embedding : str, optional
+        The model that turns text or images into numbers; see `TableEncoder`.
     match_case : bool, default=False
         Whether ``Cat`` and ``cat`` are different labels or categories.
     sep, decimal, thousands : str, optional
@@ -134,6 +165,9 @@ def load(
         raise ValueError(f"--bag-labels must be 'union', not {bag_labels!r}.")
     if labels is not None and label_columns is not None:
         raise ValueError("Give --labels or --label-columns, not both.")
+    if vote_columns is not None and (labels is not None or votes is not None):
+        raise ValueError("--vote-columns holds all the votes: leave out --labels and --votes.")
+    is_table = isinstance(truth, PathLike | pd.DataFrame)
     options = Options(
         task=task,
         labels=labels,
@@ -141,7 +175,15 @@ def load(
         label_columns=label_columns,
         unlabelled=label_keys(unlabelled),
         id=id,
-        truth=truth,
+        truth=None if is_table or truth is None else str(truth),
+        truth_table=truth if is_table else None,
+        vote_columns=vote_columns,
+        votes=votes,
+        votes_in_table=votes is not None and _are_one_table(path, votes),
+        taxonomy=taxonomy,
+        text=text,
+        image=image,
+        embedding=embedding,
         group=group,
         bag=bag,
         bag_labels=bag_labels,
@@ -156,7 +198,7 @@ def load(
         sheet=sheet,
         header_row=header_row,
         xml=xml,
-        like=None if like is None else _template(like),
+        like=None if like is None else template_of(like),
     )
     source, notes = path if isinstance(path, pd.DataFrame) else Path(path), Notes()
     name = source.name if isinstance(source, Path) else "DataFrame"
@@ -169,10 +211,18 @@ def load(
     return replace(data, notes=notes.lines)
 
 
+def _are_one_table(first: Table, second: Table) -> bool:
+    if isinstance(first, pd.DataFrame) or isinstance(second, pd.DataFrame):
+        return first is second
+    return Path(first).samefile(second)
+
+
 def _read(source: Path | pd.DataFrame, options: Options, notes: Notes) -> Dataset:
     if isinstance(source, pd.DataFrame) or (reader := _reader(source, options)) is read_table:
         return read_table(source, options, notes)
-    options.refuse("this format, but only to tables", "bag_labels")
+    options.refuse("this format, but only to tables", *_FOR_TABLES)
+    if options.task == Task.VOTES:
+        raise ValueError("Votes are read from tables. Save the data as .csv or .parquet.")
     return drop_unlabelled(reader(source, options, notes), options, notes)
 
 
@@ -195,22 +245,6 @@ def _reader(path: Path, options: Options) -> Callable[[Path, Options, Notes], Da
     if _RELATION.match(text):  # KEEL's .dat files
         return read_arff
     return read_libsvm if is_libsvm(text) else read_table
-
-
-def _template(like: Dataset | TableEncoder | Sequence[str]) -> Template:
-    if isinstance(like, Dataset):
-        first = like.X[0] if like.task.bags else like.X
-        template = Template(like.feature_names, {}, like.label_names, as_frame=False)
-        if isinstance(first, pd.DataFrame):
-            categories = _template(TableEncoder().fit(like.X)).categories
-            return replace(template, categories=categories, as_frame=True)
-        return template
-    if not isinstance(like, TableEncoder):
-        return Template([str(name) for name in like], {}, None, as_frame=False)
-    check_is_fitted(like)
-    names = np.asarray(getattr(like, "feature_names_in_", numbered(like.n_features_in_)))
-    pairs = zip(names[like.categorical_].tolist(), like.categories_, strict=True)
-    return Template(names.tolist(), {name: c.tolist() for name, c in pairs}, None, as_frame=True)
 
 
 def _finish(data: Dataset, like: Template | None, notes: Notes) -> Dataset:

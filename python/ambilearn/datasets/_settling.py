@@ -70,10 +70,19 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
     elif single and (task.one_label or data.task.one_label):
         y_true = Y.argmax(axis=1) if y_true is None else y_true
     if task.ambiguous:
-        if (blank := np.isnan(Y).all(axis=1)).any():
+        if (blank := _without_labels(Y)).any():
             data = replace(data, unlabelled=blank)
-        Y = _candidates(data, notes)
+        if task is Task.VOTES:
+            Y = np.where(blank[:, None], np.float32(np.nan), Y)
+        else:
+            Y = _candidates(data, notes)
     return replace(data, task=task, Y=Y, y_true=y_true)
+
+
+def _without_labels(Y: Array) -> Array:
+    """The blank rows. A label that only the truth has is 0 throughout, even in those."""
+    unknown = np.isnan(Y)
+    return np.asarray(unknown.any(axis=1) & unknown[:, Y.any(axis=0)].all(axis=1))
 
 
 def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset:
@@ -99,8 +108,25 @@ def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset
 
     y_true = data.y_true
     if y_true is not None:
-        y_true = spread(y_true) if y_true.ndim == 2 else columns[y_true]
-    return replace(data, Y=spread(data.Y), label_names=names, y_true=y_true)
+        y_true = spread(y_true) if y_true.ndim == 2 else renumber(y_true, columns)
+    votes, renamed = data.votes, dict(zip(data.label_names, own, strict=True))
+    if votes is not None and own != data.label_names:
+        votes = votes.astype(object).map(_renamed, names=renamed, na_action="ignore")
+    Y = spread(data.Y)
+    if data.unlabelled is not None and data.task is not Task.VOTES:
+        Y[data.unlabelled, : len(label_names)] = 1
+    return replace(data, Y=Y, label_names=names, y_true=y_true, votes=votes)
+
+
+def renumber(y_true: Array, columns: Array) -> Array:
+    """Each true label's new column. An unknown truth stays NaN."""
+    known = ~np.isnan(y_true)
+    found = columns[np.where(known, y_true, 0).astype(np.intp)]
+    return found if known.all() else np.where(known, found, np.nan)
+
+
+def _renamed(cell: str | tuple[str, ...], names: dict[str, str]) -> str | tuple[str, ...]:
+    return names[cell] if isinstance(cell, str) else tuple(names[name] for name in cell)
 
 
 def _candidates(data: Dataset, notes: Notes) -> Array:
@@ -117,7 +143,10 @@ def _candidates(data: Dataset, notes: Notes) -> Array:
             f"The candidate set of {_row(data, filled.argmin())} is empty. Mark its candidates, or "
             "use --task multilabel if a row may have any number of labels."
         )
-    if data.y_true is not None and not (inside := Y[np.arange(len(Y)), data.y_true] == 1).all():
+    if data.y_true is None:
+        return Y
+    columns = np.nan_to_num(data.y_true).astype(np.intp)
+    if not (inside := (Y[np.arange(len(Y)), columns] == 1) | np.isnan(data.y_true)).all():
         notes.warn(
             f"The true label is not a candidate in {counted(np.sum(~inside), 'row')} (first "
             f"{_row(data, inside.argmin())})."

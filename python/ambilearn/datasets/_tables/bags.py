@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..._utils.types import Array, Indices
-from .._dataset import Dataset
+from .._dataset import Dataset, with_truth
 from .._matrices import bag_members, first_disagreement
 from .._notes import quoted
 from .._settling import evident_task
@@ -30,7 +30,7 @@ def unite_labels(Y: Array, keys: Array) -> Array:
 def gather_bags(data: Dataset, keys: Array, grid: Grid) -> Dataset:
     members = bag_members(keys)
     labelled = _rows_that_speak(members, ~np.isnan(data.Y).all(axis=1))
-    truthful = members if data.y_true is None else _rows_that_speak(members, data.y_true >= 0)
+    truthful = members if data.y_true is None else _rows_that_speak(members, ~np.isnan(data.y_true))
     for what, values, rows, remedy in (
         ("labels", data.Y, labelled, _UNION),
         ("true labels", data.y_true, truthful, ""),
@@ -46,15 +46,17 @@ def gather_bags(data: Dataset, keys: Array, grid: Grid) -> Dataset:
     # Slices of one sorted copy: pandas takes far longer to pick each bag's rows.
     order, edges = np.concatenate(members), np.cumsum([0, *map(len, members)]).tolist()
     X = data.X.iloc[order].iloc if isinstance(data.X, pd.DataFrame) else data.X[order]
-    return replace(
+    y_true = None if data.y_true is None else data.y_true[[rows[0] for rows in truthful]]
+    gathered = replace(
         data,
         X=[X[start:stop] for start, stop in pairwise(edges)],
         Y=data.Y[first],
-        y_true=None if data.y_true is None else data.y_true[[rows[0] for rows in truthful]],
+        y_true=None,
         task=evident_task(data.Y[first], bags=True),
         ids=keys[first],
         groups=None if data.groups is None else data.groups[first],
     )
+    return gathered if y_true is None else with_truth(gathered, y_true)
 
 
 def _rows_that_speak(members: list[Indices], filled: Array) -> list[Indices]:

@@ -79,11 +79,14 @@ def _split(text: str, sep: str, *, quoting: bool) -> tuple[Cells, list[slice]]:
     cells, spans, line = Cells([], [], sep, quoting), [], 1
     try:
         for row in reader:
+            # In a CSV file, only a quote that is a whole cell is suspect: prose has line breaks.
+            if reader.line_num > line and (
+                sep == "\t" or any(c[:1] == sep or c[-1:] == sep for c in row)
+            ):
+                spans.append(slice(line - 1, reader.line_num))
             if any(row := list(map(str.strip, row))):
                 cells.rows.append(row)
                 cells.numbers.append(line)
-            if reader.line_num > line:
-                spans.append(slice(line - 1, reader.line_num))
             line = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f"Row {line} has a misplaced or unclosed quote ({error}).") from error

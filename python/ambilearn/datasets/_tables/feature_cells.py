@@ -16,6 +16,7 @@ from .._notes import Notes, quoted
 from .._options import Options
 from .cost import check_cost, table_cost
 from .grid import Grid
+from .media_cells import notice_media
 
 _BLANKS = {"", "?", "-", ".", "na", "n/a", "nan", "null", "none", "<na>"} | {
     f"#{error}" for error in ("n/a", "div/0!", "value!", "ref!", "num!", "name?", "null!")
@@ -42,8 +43,12 @@ _DRESSED = re.compile(r"[-+($€£¥ ]*+[0-9][0-9.,' ]*+[-%)$€£¥ ]*+")
 _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]*+ ?([^\W\d]{1,5})")
 
 
-def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes) -> MatrixLike:
-    """Return a float64 matrix, or a DataFrame if there are categories."""
+def read_features(
+    grid: Grid, columns: list[int], media: dict[int, Array], options: Options, notes: Notes
+) -> MatrixLike:
+    """Return a float64 matrix, or a DataFrame if there are categories or `media` columns."""
+    if not columns:
+        return pd.DataFrame(index=range(len(grid.numbers)))
     names = options.like.feature_names if options.like else [grid.header.names[c] for c in columns]
     known = options.like.categories if options.like else {}
     declared = set(grid.header.many(options.categorical, "categorical"))
@@ -51,7 +56,7 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
     if not options.like:
         declared |= grid.categories | {c for c in grid.strings if _are_codes(grid.columns[c])}
     grid = _with_texts(grid, sorted(declared.intersection(columns)))
-    others = [column for column in columns if column not in declared]
+    others = [column for column in columns if column not in declared and column not in media]
     sample = _sample(grid, others)
     if grid.sep == ";" and not any(_fractions(sample, mark, sure=True) for mark in ".,"):
         grid = _with_texts(
@@ -66,6 +71,9 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
         notes.say("Numbers have a decimal comma.")
     values, categorical = [], []
     for column, name in zip(columns, names, strict=True):
+        if column in media:
+            values.append(media[column])
+            continue
         numbers = None if column in declared else _numbers(grid, column, decimal, options, notes)
         if numbers is not None:
             if column in grid.strings and not options.like:
@@ -76,12 +84,13 @@ def read_features(grid: Grid, columns: list[int], options: Options, notes: Notes
         categorical.append(name)
         check_cost(table_cost(n_columns=10 * len(categorical)))  # they are slower than numbers
         if not options.like and column not in declared:
+            notice_media(values[-1], name, notes)
             refuse_identifier(values[-1], name)
         if name in known and (new := set(values[-1]) - {None, *known[name]}):
             notes.warn(f"{name!r} has new categories, which count as none: {quoted(sorted(new))}.")
-    if not categorical:
+    if not categorical and not media:
         return np.column_stack(values)
-    if not options.like:
+    if categorical and not options.like:
         notes.warn(
             f"Features that are categories: {quoted(categorical)}. TableEncoder gives each "
             "category a 0/1 column."

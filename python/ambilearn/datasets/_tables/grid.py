@@ -1,11 +1,11 @@
 """A table as named columns, whatever file it came from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..._utils.types import Array
+from ..._utils.types import Array, Indices
 from .._names import Header
 
 INDEX = "(unnamed)"  # the first column, as pandas and R write their row names
@@ -30,6 +30,14 @@ class Grid:
 
     def place(self, row: int, column: int) -> str:
         return f"Row {self.numbers[row]} of column {self.header.names[column]!r}"
+
+    def take(self, rows: Indices) -> "Grid":
+        return replace(
+            self,
+            columns=[cells[rows] for cells in self.columns],
+            numbers=[self.numbers[row] for row in rows.tolist()],
+            spell=lambda columns: [cells[rows] for cells in self.texts(columns)],
+        )
 
     def holds_numbers(self, column: int) -> bool:
         return bool(self.columns[column].dtype != object)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -26,11 +27,19 @@ def read_label_names(
     if found.marks is not None:
         notes.say("Each label cell is a list of 0/1 marks, so the labels are named 0, 1, ...")
         return found.marks, [str(number) for number in range(found.marks.shape[1])]
-    names, n_rows = sorted(found.names), len(found.codes)
-    if all(re.fullmatch(r"[+-]?[0-9]{1,18}", name) for name in names):
-        names.sort(key=int)
+    names = sorted_names(found.names, len(found.codes))
     if not names and options.needs_labels:
         raise ValueError("Its labels are all blank.")
+    Y = found.mask(names).astype(np.float32)
+    Y[found.unlabelled] = np.nan
+    return Y, names
+
+
+def sorted_names(labels: Iterable[Any], n_rows: int) -> list[Any]:
+    """The columns of a label matrix, once it is known to fit. Numbers are sorted by value."""
+    names = sorted(labels)
+    if all(re.fullmatch(r"[+-]?[0-9]{1,18}", str(name)) for name in names):
+        names.sort(key=int)
     if len(names) > _MANY_LABELS and _COPIES * n_rows * len(names) > MEMORY.value():
         raise ValueError(
             f"It has {len(names):,} different labels in {n_rows:,} rows, such as "
@@ -38,7 +47,8 @@ def read_label_names(
             "--labels and --label-separator, or leave out the rarest labels."
         )
     check_cells((n_rows, len(names)), "The label matrix")
-    check_cells((len(names), max(map(len, names), default=0)), "The labels, padded to the longest,")
-    Y = found.mask(names).astype(np.float32)
-    Y[found.unlabelled] = np.nan
-    return Y, names
+    check_cells(
+        (len(names), max(map(len, map(str, names)), default=0)),
+        "The labels, padded to the longest,",
+    )
+    return names

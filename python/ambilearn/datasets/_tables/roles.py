@@ -1,6 +1,6 @@
 """Which column of a table plays which role."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..._labels.cells import as_typed
 from ..._labels.lists import printed_lists
@@ -12,6 +12,18 @@ from .._options import Options, flag
 from .grid import INDEX, Grid
 
 _LABEL_HEADERS = ("candidates", "labels", "label", "class", "target")
+_SOURCES = (
+    "source",
+    "worker",
+    "annotator",
+    "rater",
+    "labeler",
+    "labeller",
+    "coder",
+    "judge",
+    "rule",
+)
+SOURCE_HEADERS = [name + end for name in (*_SOURCES, "voter", "user") for end in ("", "id")]
 USUAL_HEADERS = {*_LABEL_HEADERS, "id", column_key(INDEX)}
 
 
@@ -23,11 +35,18 @@ class Roles:
     truth: int | None
     group: int | None
     bag: int | None
-    features: list[int]
+    features: list[int]  # the text and the image among them
+    vote_columns: list[int]
+    source: int | None
+    text: list[int]
+    image: int | None
 
 
 def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
     header = grid.header
+    elsewhere = options.votes is not None and not options.votes_in_table
+    if elsewhere:  # --labels then names a column of the other table
+        options = replace(options, labels=None)
     if isinstance(options.labels, str) and header.find(options.labels) is None:
         _refuse_several(grid, options.labels)
     single = {
@@ -35,23 +54,41 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
         for role in ("labels", "id", "truth", "group", "bag")
     }
     label_columns = header.many(options.label_columns, "label_columns")
-    answers = {*label_columns, single["labels"], single["truth"]}
+    vote_columns = header.many(options.vote_columns, "vote_columns")
+    sources = (header.find(name) for name in SOURCE_HEADERS if options.votes_in_table)
+    source = next((column for column in sources if column is not None), None)
+    text, image = header.many(options.text, "text"), header.one(options.image, "image")
+    if options.like:
+        text = header.required(options.like.text)
+        image = header.required([options.like.image])[0] if options.like.image else None
+    if image in text:
+        raise ValueError(f"{header.names[image]!r} is given to both --text and --image.")
+    media = [*text, *([] if image is None else [image])]
+    answers = {*label_columns, *vote_columns, source, single["labels"], single["truth"]}
     taken = {*answers, *single.values(), *header.many(options.ignore, "ignore")}
     free = [column for column in range(len(header.names)) if column not in taken]
     chosen = None if options.features is None else header.many(options.features, "features")
+    chosen = chosen and list(dict.fromkeys([*chosen, *media]))
     if options.like:
         wanted = options.like.feature_names
         data = [column for column in free if column not in grid.index]
-        by_position = wanted == numbered(len(wanted)) and header.find(wanted[0]) is None
+        by_position = wanted == numbered(len(wanted)) and header.find("x1") is None
         chosen = data if by_position and len(data) == len(wanted) else header.required(wanted)
-    if leaked := [column for column in chosen or [] if column in answers]:
+    if leaked := [column for column in [*(chosen or []), *media] if column in answers]:
         raise ValueError(f"{header.names[leaked[0]]!r} holds labels, so it cannot be a feature.")
-    free = sorted(set(free).difference(chosen or []))
+    free = sorted(set(free).difference(chosen or [], media))
     row_names = {
         c: None for c in [*grid.index, *free] if c in grid.index or header.names[c] == INDEX
     }
-    if single["labels"] is None and not label_columns and options.needs_labels:
-        single["labels"] = _find_labels(grid, free, as_typed(options.label_separator))
+    given = single["labels"] is not None or label_columns or vote_columns or elsewhere
+    if not given and options.needs_labels:
+        try:
+            single["labels"] = _find_labels(grid, free, as_typed(options.label_separator))
+        except ValueError:  # a test file may have the truth alone
+            if options.like and single["truth"] is None:
+                single["truth"] = header.find("truth")
+            if not options.like or (single["truth"] is None and options.truth_table is None):
+                raise
     if single["id"] is None:
         named = (c for c in free if column_key(header.names[c]) == "id")
         unnamed = (c for c in row_names if c not in taken and c not in (chosen or []))
@@ -64,9 +101,18 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
         if empty := [column for column in chosen if grid.is_empty(column)]:
             notes.warn(f"Empty columns are left out: {quoted(header.names[c] for c in empty)}.")
             chosen = sorted(set(chosen).difference(empty))
-    if not chosen:
+        chosen = sorted({*chosen, *media})
+    if not chosen and not (options.has_votes or options.like):  # votes can decide alone
         raise ValueError("No column is left to be a feature.")
-    return Roles(label_columns=label_columns, features=chosen, **single)
+    return Roles(
+        label_columns=label_columns,
+        features=chosen,
+        vote_columns=vote_columns,
+        source=source,
+        text=text,
+        image=image,
+        **single,
+    )
 
 
 def _refuse_several(grid: Grid, labels: str) -> None:

@@ -1,19 +1,17 @@
 """A user's table, and the data set that follows from the roles of its columns."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..._labels.cells import read_cells
 from ..._labels.marks import read_marks
-from ..._labels.reading import label_positions
-from ..._utils.types import Array, Indices
+from ..._utils.types import Array
 from ...base import Task
-from .._dataset import Dataset
-from .._files import check_cells
-from .._names import spellings, tidy
+from .._dataset import Dataset, with_truth
+from .._names import tidy
 from .._notes import Notes, counted, quoted
 from .._options import Options
 from .._settling import for_samples, one_hot, settle_task
@@ -22,8 +20,12 @@ from .feature_cells import read_features
 from .grid import Grid
 from .label_cells import read_label_names
 from .leaks import check_columns_for_leaks, check_runs
+from .media_cells import image_paths
 from .roles import Roles, assign_roles
 from .sources import read_grid
+from .taxonomy import Taxonomy, read_taxonomy
+from .truth_cells import add_truth, true_names
+from .vote_cells import count_votes, find_ballots, names_voted_for
 
 _LONGEST_FIXED_TEXT = 100
 
@@ -34,50 +36,114 @@ def read_table(source: Path | pd.DataFrame, options: Options, notes: Notes) -> D
     if _is_instance_list(grid, options):
         options = replace(options, labels="1", bag="2")
         notes.say("Each row is taken to be an instance: its bag's label, its bag, its features.")
+    truth = options.truth
+    if truth is not None and grid.header.find(str(truth)) is None and os.path.isfile(str(truth)):
+        options = replace(options, truth=None, truth_table=truth)
     roles = assign_roles(grid, options, notes)
+    ballots = None
+    if options.has_votes:
+        options.refuse("votes", "bag", "label_columns")
+        if roles.labels is not None or roles.vote_columns or options.votes is not None:
+            ballots, grid = find_ballots(grid, roles, options, notes)
     bags = _keys(grid, roles.bag, "bag")
     if bags is None:
         options.refuse("a table without --bag", "bag_labels")
-    X = read_features(grid, roles.features, options, notes)
-    names = [grid.header.names[column] for column in roles.features]
-    Y, label_names = _labels(grid, roles, bags, options, notes)
+    task = _wanted_task(roles, options, bags=bags is not None)
+    data = _features(grid, roles, source, options, notes)
+    tree = Taxonomy()
+    if ballots is not None:
+        tree = _taxonomy(names_voted_for(ballots, options), options, notes)
+        votes, data.Y, data.label_names = count_votes(ballots, len(data.Y), options, tree, notes)
+        data.votes = votes if data.ids is None else votes.set_axis(pd.Index(data.ids))
+    else:
+        data.Y, data.label_names = _labels(grid, roles, bags, options, notes)
+        if options.taxonomy is not None and data.label_names:
+            tree = _taxonomy(data.label_names, options, notes)
+            data.Y, data.label_names = tree.expand_columns(data.Y, data.label_names)
     if options.like is None:
-        check_columns_for_leaks(grid, roles.features, Y, label_names, options.notation, notes)
-    task, y_true = options.task, None
-    if roles.truth is not None:
-        task = for_samples(Task(task or Task.PARTIAL), bags=bags is not None)
-        if not task.ambiguous:
-            raise ValueError(
-                "--truth gives the one true label among candidates: use --task partial."
-            )
-        Y, label_names, y_true = _add_truth(Y, label_names, grid, roles.truth, bags, options)
-    data = Dataset(
-        X,
-        Y,
-        label_names=label_names,
-        feature_names=options.like.feature_names if options.like else names,
-        ids=None if roles.id is None else _compact(grid.text(roles.id)),
-        groups=_keys(grid, roles.group, "group"),
-    )
-    data.y_true = y_true  # columns, which the constructor might take for names
+        plain = sorted(set(roles.features) - {*roles.text, roles.image})
+        check_columns_for_leaks(grid, plain, data.Y, data.label_names, options.notation, notes)
+        if roles.group is None and bags is None:
+            check_runs(data.Y, notes)
+    labelled = bool(data.label_names)
+    if roles.truth is not None or options.truth_table is not None:
+        true = true_names(grid, roles, bags, options, tree, notes)
+        Y, names, y_true = add_truth(data.Y, data.label_names, true, options)
+        data = replace(data, Y=Y if labelled else Y * np.nan, label_names=names)
+        data = with_truth(data, y_true)
     if bags is not None:
         data = gather_bags(data, bags, grid)
-    elif options.task is None and label_names:
+    elif task is None and labelled:
         notes.say("The task is taken to be partial (one label is true); --task chooses another.")
-    data = settle_task(data, task, notes, stated=False)
-    if data.task.label_sets and label_names and np.isnan(data.Y).any():
-        unknown = np.isnan(data.Y).any(axis=1).sum()
+    data = settle_task(data, task, notes if labelled else Notes(), stated=False)
+    if data.y_true is not None and (unknown := int(np.isnan(data.y_true).sum())):
+        notes.say(f"The truth is not known in {counted(unknown, 'row')}.")
+    if data.task.label_sets and labelled and (unknown := int(np.isnan(data.Y).any(axis=1).sum())):
         notes.say(f"Labels are blank, and so unknown, in {counted(unknown, 'row')}.")
-    if options.like is None and roles.group is None and bags is None:
-        check_runs(Y, notes)
     return data
+
+
+def _wanted_task(roles: Roles, options: Options, *, bags: bool) -> Task | None:
+    """The task that the options ask for or imply."""
+    needs_one = {
+        "Votes are opinions about a row's one true label": options.has_votes,
+        "--truth gives the one true label among candidates": (
+            roles.truth is not None or options.truth_table is not None
+        ),
+        "--taxonomy makes candidates of a parent's leaves, which do not all apply": (
+            options.taxonomy is not None
+        ),
+    }
+    reason = next((reason for reason, applies in needs_one.items() if applies), None)
+    if reason is None:
+        return None if options.task is None else Task(options.task)
+    like_votes = options.like is not None and options.like.task == Task.VOTES
+    usual = Task.VOTES if options.has_votes or like_votes else Task.PARTIAL
+    task = for_samples(Task(options.task or usual), bags=bags)
+    if not task.ambiguous:
+        raise ValueError(f"{reason}: use --task {usual}.")
+    return task
+
+
+def _features(
+    grid: Grid, roles: Roles, source: Path | pd.DataFrame, options: Options, notes: Notes
+) -> Dataset:
+    """The data set without its labels."""
+    like, media = options.like, dict(zip(roles.text, grid.texts(roles.text), strict=True))
+    if roles.image is not None:
+        folder = source.parent if isinstance(source, Path) else Path()
+        media[roles.image] = image_paths(grid, roles.image, folder)
+    if not media and not like:
+        options.refuse("a table without --text or --image", "embedding")
+    names = like.feature_names if like else [grid.header.names[c] for c in roles.features]
+    name_of = dict(zip(roles.features, names, strict=True))
+    return Dataset(
+        read_features(grid, roles.features, media, options, notes),
+        np.zeros((len(grid.numbers), 0), dtype=np.float32),
+        feature_names=names,
+        ids=None if roles.id is None else _compact(grid.text(roles.id)),
+        groups=_keys(grid, roles.group, "group"),
+        text=[name_of[column] for column in roles.text],
+        image=None if roles.image is None else name_of[roles.image],
+        embedding=like.embedding if like else options.embedding,
+    )
+
+
+def _taxonomy(names: list[str], options: Options, notes: Notes) -> Taxonomy:
+    given = options.taxonomy
+    return Taxonomy() if given is None else read_taxonomy(given, options, names, notes)
 
 
 def _is_instance_list(grid: Grid, options: Options) -> bool:
     """The usual file of the Musk sets: no header, then a 0/1 label, a bag number and features."""
     named = (options.labels, options.label_columns, options.bag, options.id, options.group)
     width = len(grid.columns)
-    if grid.has_header or width < 3 or any(option is not None for option in named):
+    if (
+        grid.has_header
+        or options.has_votes
+        or width < 3
+        or any(option is not None for option in named)
+    ):
         return False
     if options.like and len(options.like.feature_names) != width - 2:
         return False
@@ -139,33 +205,3 @@ def _keys(grid: Grid, column: int | None, role: str) -> Array | None:
             "Unmerge any merged cells, and fill it in."
         )
     return keys
-
-
-def _add_truth(
-    Y: Array, known: list[str], grid: Grid, column: int, bags: Array | None, options: Options
-) -> tuple[Array, list[str], Indices]:
-    """Return the labels with any that only the truth has, and each row's column; -1 for none."""
-    cells = grid.text(column)
-    found = read_cells(cells, options.notation, None, lambda row: grid.place(row, column))
-    if found.marks is None:
-        rows = [found.members[code] or [] for code in found.codes]
-    else:
-        rows = [list(map(str, np.flatnonzero(marks == 1))) for marks in found.marks]
-    sizes = np.array([len(names) for names in rows])
-    # One row of a bag is enough to give the bag's truth.
-    given = sizes if bags is None else pd.Series(sizes).groupby(bags).transform("max").to_numpy()
-    if (wrong := (sizes > 1) | (given == 0)).any():
-        raise ValueError(
-            f"{grid.place(int(wrong.argmax()), column)} must hold one true label, not "
-            f"{quoted([cells[wrong.argmax()]])}. If the truth is known for some rows only, pass "
-            "the column to --ignore."
-        )
-    truth = [names[0] for names in rows if names]
-    spelt = {} if options.match_case else spellings(truth, known)
-    truth = [spelt.get(name, name) for name in truth]
-    # A true label that is nobody's candidate gets a column of zeros, so that it can be indexed.
-    names = [*known, *sorted(set(truth) - set(known))]
-    check_cells((len(Y), len(names)), "The label matrix")
-    y_true = np.full(len(rows), -1, dtype=np.intp)
-    y_true[sizes == 1] = label_positions(np.array(truth, object), np.array(names, object))
-    return np.pad(Y, ((0, 0), (0, len(names) - len(known)))), names, y_true

@@ -1,0 +1,52 @@
+"""Columns of text and of image paths, which stay as they are for the encoder."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..._utils.types import Array
+from .._notes import Notes, quoted
+from .grid import Grid
+
+_IMAGE = re.compile(r"\.(?:jpe?g|png|gif|bmp|tiff?|webp)$", re.IGNORECASE)
+# A run of letters, or two characters of a script that has no spaces.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|[^\W\d\u0e00-\u0eff\u3040-\u9fff]++")
+_SAMPLE = 200
+
+
+def image_paths(grid: Grid, column: int, folder: Path) -> Array:
+    """Absolute paths, so that the data can be used from any folder."""
+    cells = grid.text(column)
+    paths = [os.path.abspath(folder / os.path.expanduser(cell)) for cell in cells]
+    for row, path in enumerate(paths):
+        if not os.path.isfile(path):
+            found = f"names {path!r}, which is no file" if cells[row] else "is blank"
+            raise ValueError(
+                f"{grid.place(row, column)} {found}. Give each row the path of an image, from "
+                "the table's folder."
+            )
+    return np.array(paths, dtype=object)
+
+
+def notice_media(values: Array, name: str, notes: Notes) -> None:
+    """Name the flag for a column of categories that seems to hold sentences or image paths."""
+    filled = values[pd.notna(values)]
+    distinct = pd.unique(filled)
+    if not (sample := distinct[:_SAMPLE].tolist()):
+        return
+    varied = len(distinct) >= max(5, 0.9 * len(filled))
+    if all(map(_IMAGE.search, sample)):
+        kind, option = "image paths", "--image"
+    elif np.mean([len(_WORD.findall(text[:500])) for text in sample]) >= (2 if varied else 4):
+        kind, option = "text", "--text"
+    else:
+        return
+    found = f"Column {name!r} seems to hold {kind}, such as {quoted(sample[:1])}"
+    if varied:
+        raise ValueError(
+            f"{found}. Pass it to {option}; or, if it names rows, to --id or --ignore."
+        )
+    notes.warn(f"{found}, but is read as categories. Pass it to {option}, or to --categorical.")

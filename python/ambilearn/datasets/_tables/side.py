@@ -1,0 +1,81 @@
+"""A second table that goes with the data: votes, true labels or a taxonomy."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..._labels.spelling import whole
+from ..._utils.types import Array, Indices
+from .._files import limits_of
+from .._names import column_key
+from .._notes import Notes, quoted
+from .._options import ROLES, Options, Table
+from .grid import INDEX, Grid
+from .sources import read_grid
+
+ID_HEADERS = ("item", "itemid", "task", "taskid", "example", "sample", "sampleid", "row", "id")
+
+
+@contextmanager
+def side_table(
+    table: Table, option: str, options: Options, data: Collection[str], notes: Notes
+) -> Iterator[Grid]:
+    """Errors inside the block name this table. One whose first row holds `data` has no header."""
+    source = table if isinstance(table, pd.DataFrame) else Path(table)
+    name = f"{option} {source.name}" if isinstance(source, Path) else option
+    unset: dict[str, None] = dict.fromkeys([*ROLES, "sep", "sheet", "header_row", "like"])
+    plain, own = replace(options, **unset), Notes()  # type: ignore[arg-type]
+    try:
+        with limits_of(source) if isinstance(source, Path) else nullcontext():
+            grid = read_grid(source, plain, own)
+            if grid.sep and grid.has_header and grid.header.names[0] in data:
+                grid = read_grid(source, replace(plain, header_row=0), own := Notes())
+        for text in own.warnings:
+            notes.warn(f"{name}: {text}")
+        yield grid
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error
+
+
+def content_columns(grid: Grid) -> list[int]:
+    """All columns but the row numbers that pandas and R add."""
+    return [column for column, name in enumerate(grid.header.names) if name != INDEX]
+
+
+def named_column(grid: Grid, names: Sequence[str | None], among: Collection[int]) -> int | None:
+    """The column that has the earliest of these names."""
+    found = {column_key(grid.header.names[column]): column for column in among}
+    return next((found[key] for n in names if n and (key := column_key(n)) in found), None)
+
+
+def id_column(grid: Grid, id_name: str) -> int:
+    """Beside a column such as `task`, one named `id` numbers the votes themselves."""
+    own = None if column_key(id_name) == "id" else id_name
+    columns = content_columns(grid)
+    found = named_column(grid, [own, *ID_HEADERS], columns)
+    return found if found is not None else columns[0] if len(columns) > 1 else 0
+
+
+def rows_of(keys: Array, ids: Array) -> Indices:
+    """Where each key stands among the distinct `ids`, or -1."""
+    codes, distinct = pd.factorize(keys)
+    places = {whole(key): place for place, key in enumerate(ids.tolist()) if key}
+    return np.array([places.get(whole(key), -1) for key in distinct], dtype=np.intp)[codes]
+
+
+def require_ids(grid: Grid, column: int | None, option: str) -> Array:
+    """The ids by which another table names this one's rows."""
+    if column is None:
+        raise ValueError(f"{option} is joined by id: name this table's column of ids with --id.")
+    ids = grid.text(column)
+    if (twice := pd.Index(ids).duplicated() & (ids != "")).any():
+        raise ValueError(
+            f"{grid.place(int(twice.argmax()), column)} repeats the id "
+            f"{quoted([ids[twice.argmax()]])}, so {option} cannot be joined. Give each row an id "
+            "of its own."
+        )
+    return ids

@@ -1,0 +1,126 @@
+"""Coarse labels: a parent stands for the set of its leaves."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ..._labels.cells import COLLECTIONS
+from ..._labels.spelling import label_key
+from ..._utils.types import Array
+from .._notes import Notes, quoted
+from .._options import Options, Table
+from .grid import Grid
+from .label_cells import sorted_names
+from .side import content_columns, named_column, side_table
+
+_PARENT_HEADERS = ("parent", "coarse", "coarselabel", "broader", "superclass", "group", "category")
+_CHILD_HEADERS = ("child", "fine", "finelabel", "leaf", "narrower", "subclass", "label", "class")
+Link = tuple[Any, Any, str]  # child, parent, and where that was written
+
+
+@dataclass(frozen=True)
+class Taxonomy:
+    leaves: dict[str, list[Any]] = field(default_factory=dict)  # by `label_key`; a leaf has itself
+
+    def expand(self, names: list[Any]) -> list[Any]:
+        """The leaves of these labels. Repeats stay only in a tally, which had them already."""
+        found = [leaf for name in names for leaf in self.leaves.get(label_key(name), [name])]
+        return found if len(set(names)) < len(names) else list(dict.fromkeys(found))
+
+    def expand_columns(self, Y: Array, names: list[Any]) -> tuple[Array, list[Any]]:
+        """A leaf is marked if it or a parent is, and otherwise unknown if any of them is."""
+        leaves = sorted_names(set(self.expand(names)), len(Y))
+        places = {leaf: place for place, leaf in enumerate(leaves)}
+        ranks = np.zeros((len(Y), len(leaves)), dtype=np.float32)
+        for name, column in zip(names, np.nan_to_num(Y, nan=0.5).T, strict=True):
+            own = [places[leaf] for leaf in self.expand([name])]
+            ranks[:, own] = np.maximum(ranks[:, own], column[:, None])
+        ranks[ranks == 0.5] = np.nan
+        return ranks, leaves
+
+
+def read_taxonomy(
+    given: Table | Mapping[Any, Any], options: Options, labels: Collection[Any], notes: Notes
+) -> Taxonomy:
+    """The leaves are spelt as among `labels`, and are text if those are."""
+    if isinstance(given, Mapping):
+        links = list(_mapping_links(given))
+    else:
+        with side_table(given, "--taxonomy", options, set(map(str, labels)), notes) as grid:
+            links = _table_links(grid, notes)
+    as_text = all(isinstance(label, str) for label in labels)
+    spelt = {label_key(child): _typed(child, as_text) for child, _, _ in links}
+    children: dict[str, dict[str, str]] = {}
+    for child, parent, where in links:
+        if label_key(child) != label_key(parent):  # a leaf may be listed as its own parent
+            children.setdefault(label_key(parent), {})[label_key(child)] = where
+    spelt |= {label_key(label): label for label in labels}
+    try:
+        order = list(TopologicalSorter(children).static_order())
+    except CycleError as error:
+        cycle = error.args[1]
+        places = [children[parent][child] for child, parent in pairwise(cycle)]
+        raise ValueError(
+            f"The taxonomy has a cycle, {quoted(cycle)}, so a label would be its own parent. "
+            f"Remove one of its links: {', '.join(places[:8])}."
+        ) from error
+    leaves: dict[str, list[Any]] = {}
+    for key in order:
+        below = (leaf for child in children.get(key, ()) for leaf in leaves[child])
+        leaves[key] = list(dict.fromkeys(below)) or [spelt[key]]
+    if not children.keys() & set(map(label_key, labels)):
+        notes.warn(
+            f"No label is a parent in the taxonomy, whose parents are {quoted(children)}, so it "
+            "changes nothing. Check the spelling, and that its columns are named child and parent."
+        )
+    if options.match_case:  # leaves that differ only in case stay apart
+        return Taxonomy({key: leaves[key] for key in children})
+    return Taxonomy(leaves)
+
+
+def _typed(label: Any, as_text: bool) -> Any:
+    if as_text:
+        return str(label)
+    return int(label) if isinstance(label, str) and label.lstrip("-").isdecimal() else label
+
+
+def _mapping_links(given: Mapping[Any, Any]) -> Iterator[Link]:
+    for key, value in given.items():
+        where = f"the entry {quoted([key])}"
+        if isinstance(value, Mapping):
+            yield from _mapping_links(value)
+        if isinstance(value, (*COLLECTIONS, Mapping)):
+            yield from ((child, key, where) for child in _ordered(value))
+        elif value is not None and value == value:
+            yield key, value, where
+
+
+def _ordered(children: Iterable[Any]) -> list[Any]:
+    return sorted(children, key=str)  # a set's own order changes from run to run
+
+
+def _table_links(grid: Grid, notes: Notes) -> list[Link]:
+    columns = content_columns(grid)
+    parent, child = (
+        named_column(grid, names, columns) for names in (_PARENT_HEADERS, _CHILD_HEADERS)
+    )
+    if parent is None or child is None:
+        if len(columns) != 2:
+            raise ValueError(
+                f"It needs the columns child and parent, but has {quoted(grid.header.names)}."
+            )
+        reverse = parent == columns[0] or child == columns[1]
+        if parent is None and child is None:
+            first, second = (len(set(cells)) for cells in grid.texts(columns))
+            reverse = first < second  # a parent has several children
+            notes.warn(
+                f"In --taxonomy, the {'first' if reverse else 'second'} column is taken to hold "
+                "the parents. Name the columns child and parent to settle it."
+            )
+        child, parent = columns[::-1] if reverse else columns
+    pairs = zip(*grid.texts([child, parent]), grid.numbers, strict=True)
+    return [(below, above, f"row {number}") for below, above, number in pairs if below and above]

@@ -1,0 +1,179 @@
+"""Votes in a table's columns, in a second table, or in repeated rows of the table itself."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._labels.cells import read_cells
+from ..._labels.doubts import abstains_with_minus_one
+from ..._labels.vote_tables import from_long
+from ..._utils.types import Array, Indices
+from .._notes import Notes, counted, quoted
+from .._options import Options
+from .grid import Grid
+from .label_cells import sorted_names
+from .roles import SOURCE_HEADERS, Roles
+from .side import content_columns, id_column, named_column, require_ids, rows_of, side_table
+from .taxonomy import Taxonomy
+
+_VOTE_HEADERS = ("label", "labels", "vote", "answer", "annotation", "response", "class", "tag")
+
+
+class Ballots(NamedTuple):
+    """The cells that are not blank, each with the row of the data that it is about."""
+
+    rows: Indices
+    sources: Array | None  # None if the table does not say who voted
+    cells: Array
+    place: Callable[[int], str]
+
+
+def find_ballots(grid: Grid, roles: Roles, options: Options, notes: Notes) -> tuple[Ballots, Grid]:
+    """Return the votes, and the table with one row for each item."""
+    if options.votes is None:
+        columns = roles.vote_columns if roles.labels is None else [roles.labels]
+        return _wide(grid, columns, np.arange(len(grid.numbers))), grid
+    if options.votes_in_table:
+        return _from_repeated_rows(grid, roles)
+    ids = require_ids(grid, roles.id, "--votes")
+    assert roles.id is not None
+    with side_table(options.votes, "--votes", options, set(ids), notes) as table:
+        key = id_column(table, grid.header.names[roles.id])
+        rows = rows_of(keys := table.text(key), ids)
+        if (rows < 0).any():
+            raise ValueError(
+                f"{table.place(int(rows.argmin()), key)} has the id "
+                f"{quoted([keys[rows.argmin()]])}, which is not among the data's ids, such as "
+                f"{quoted(ids[:2])}. Correct it or remove the row, or name other ids with --id."
+            )
+        return _from_table(table, key, rows, options, notes), grid
+
+
+def _from_table(table: Grid, key: int, rows: Indices, options: Options, notes: Notes) -> Ballots:
+    others = [column for column in content_columns(table) if column != key]
+    source = named_column(table, SOURCE_HEADERS, others)
+    label = table.header.one(options.labels, "labels")
+    label = named_column(table, _VOTE_HEADERS, others) if label is None else label
+    if source is None and label is None and len(others) > 1 and len(set(rows)) == len(rows):
+        first, *rest = (set(cells) - {""} for cells in table.texts(others))
+        if len(others) > 2 or first & rest[0]:
+            notes.warn(
+                "--votes has one row for each id, so each of its columns is read as a source."
+            )
+            return _wide(table, others, rows)
+    left = [column for column in others if column not in (source, label)]
+    if label is None and len(others) in (1, 2):
+        label = left.pop() if left else None
+    if source is None and len(others) == 2:
+        source = left.pop()
+    if label is None:
+        raise ValueError(
+            f"It needs the columns id, source and label, but has {quoted(table.header.names)}. "
+            "Rename them, or name the column of votes with --labels."
+        )
+    names = table.header.names
+    notes.say(
+        f"In --votes, {names[key]!r} is the id and {names[label]!r} the label"
+        + ("." if source is None else f"; {names[source]!r} is the source.")
+    )
+    if source is None and left:
+        notes.warn("--votes has no column named source or worker, so all sources count alike.")
+    return _long(table, source, label, rows)
+
+
+def _wide(grid: Grid, columns: list[int], rows: Indices) -> Ballots:
+    texts = grid.texts(columns)
+    filled = [np.flatnonzero(cells != "") for cells in texts]
+    lines, owners = np.concatenate(filled), np.repeat(columns, list(map(len, filled)))
+    names = np.array(grid.header.names, dtype=object)
+    cells = np.concatenate([cells[own] for cells, own in zip(texts, filled, strict=True)])
+    return Ballots(rows[lines], names[owners], cells, lambda n: grid.place(lines[n], owners[n]))
+
+
+def _long(grid: Grid, source: int | None, label: int, rows: Indices) -> Ballots:
+    cells = grid.text(label)
+    lines = np.flatnonzero(cells != "")
+    sources = None if source is None else grid.text(source)[lines]
+    if source is not None and sources is not None:
+        if (blank := sources == "").any():
+            raise ValueError(
+                f"{grid.place(lines[blank.argmax()], source)} is blank. Name the source."
+            )
+        keys = pd.factorize(sources)[0] * (rows.max() + 1) + rows[lines]
+        if (twice := pd.Index(keys).duplicated()).any():
+            first, second = lines[keys == keys[twice.argmax()]][:2]
+            raise ValueError(
+                f"Rows {grid.numbers[first]} and {grid.numbers[second]} are both votes of "
+                f"{quoted([sources[twice.argmax()]])} on one id. Keep one, or join them as cat|dog "
+                "if the source meant that either may be true."
+            )
+    return Ballots(rows[lines], sources, cells[lines], lambda n: grid.place(lines[n], label))
+
+
+def _from_repeated_rows(grid: Grid, roles: Roles) -> tuple[Ballots, Grid]:
+    if roles.id is None or roles.labels is None:
+        raise ValueError("To read its rows as votes, name its columns with --id and --labels.")
+    ids = grid.text(roles.id)
+    if (blank := ids == "").any():
+        raise ValueError(
+            f"{grid.place(int(blank.argmax()), roles.id)} is blank. Give the vote's id."
+        )
+    rows = pd.factorize(ids)[0]
+    first = np.unique(rows, return_index=True)[1]
+    for column in (c for c in (*roles.features, roles.truth, roles.group) if c is not None):
+        codes = pd.factorize(grid.columns[column])[0]
+        if (differs := codes != codes[first][rows]).any():
+            row = int(differs.argmax())
+            raise ValueError(
+                f"{grid.place(row, column)} differs from row {grid.numbers[first[rows[row]]]}, "
+                "which has the same id. If the column says who voted, name it source; otherwise "
+                "correct it, or pass it to --ignore."
+            )
+    return _long(grid, roles.source, roles.labels, rows), grid.take(first)
+
+
+def names_voted_for(ballots: Ballots, options: Options) -> list[str]:
+    # Beside a set, a list such as [0, 1, 1] is read as labels, and never as a row of marks.
+    return read_cells([*ballots.cells, {None}], options.notation, None, ballots.place).names
+
+
+def count_votes(
+    ballots: Ballots, n_rows: int, options: Options, taxonomy: Taxonomy, notes: Notes
+) -> tuple[pd.DataFrame, Array, list[str]]:
+    """Return the frame of rows x sources, the matrix of labels that got a vote, and its names."""
+    notation = options.notation
+    if abstains_with_minus_one(names_voted_for(ballots, options)):
+        notes.warn("-1 is read as no vote. If it is a class, give it another name.")
+        notation = replace(notation, unlabelled=notation.unlabelled | {"-1"})
+    found = read_cells([*ballots.cells, {None}], notation, notes, ballots.place)
+    members = [taxonomy.expand(names or []) for names in found.members]
+    names = sorted_names({name for entry in members for name in entry}, n_rows)
+    given = np.flatnonzero(np.array(list(map(bool, members)))[found.codes[:-1]])
+    if not given.size:
+        raise ValueError("It has no vote in any row.")
+    rows, codes = ballots.rows[given], found.codes[given]
+    Y = np.zeros((n_rows, len(names)), dtype=np.float32)
+    places = {name: place for place, name in enumerate(names)}
+    for code, own in pd.Series(rows).groupby(codes):
+        Y[np.ix_(own.to_numpy(), [places[name] for name in members[code]])] = 1
+    silent = ~Y.any(axis=1)
+    Y[silent] = np.nan
+    notes.say(f"{counted(len(rows), 'vote')}; no vote in {counted(int(silent.sum()), 'row')}.")
+    if ballots.sources is None:  # all of a row's votes make one tally
+        tallies: dict[int, list[str]] = {}
+        for row, code in zip(rows.tolist(), codes.tolist(), strict=True):
+            tallies.setdefault(row, []).extend(members[code])
+        long = {"id": list(tallies), "source": "votes", "label": _cells(list(tallies.values()))}
+    else:
+        long = {"id": rows, "source": ballots.sources[given], "label": _cells(members)[codes]}
+    return from_long(pd.DataFrame(long), np.arange(n_rows)), Y, names
+
+
+def _cells(members: list[list[Any]]) -> Array:
+    """A name where the reader of votes will take it as it stands, and otherwise a tuple."""
+    return np.fromiter(
+        (m[0] if len(m) == 1 and not set(m[0]) & set("|])}") else tuple(m) for m in members), object
+    )
