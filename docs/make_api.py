@@ -19,6 +19,7 @@ MODULES = [
     "experiment",
     "review",
     "base",
+    "testing",
     "ops",
 ]
 INTRODUCTION = """\

@@ -1,32 +1,37 @@
-"""A fit that does not finish leaves no half-made model behind."""
+"""A fit leaves nothing of an earlier one behind, and one that does not finish changes nothing."""
+
+from copy import deepcopy
 
 import numpy as np
 import pytest
 from sklearn.exceptions import NotFittedError
 
-from ambilearn.miml import MIMLSVM, SubCod
-from ambilearn.multilabel import MLKNN
-from ambilearn.partial import PLSRD
-
-ROWS = np.random.default_rng(0).normal(size=(30, 2, 3))
-CLASSES = (ROWS[:, 0, 0] > 0).astype(int)
+from ambilearn import load_model, save_model
+from ambilearn.miml import MIMLKNN
+from ambilearn.multilabel import InsDif
+from tests.estimators import TRIALS, StrictTrial, name_of
 
 
-def interrupt(*arguments):
+def interrupt(*arguments, **keywords):
     raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize(
-    ("kind", "X"), [(PLSRD, ROWS[:, 0]), (MLKNN, ROWS[:, 0]), (MIMLSVM, ROWS), (SubCod, ROWS)]
-)
-def test_an_interrupted_fit_changes_nothing(monkeypatch, kind, X):
-    Y = np.eye(2)[CLASSES]
-    fresh, fitted = kind(), kind().fit(X, Y)
-    expected = fitted.decision_function(X)
-    monkeypatch.setattr(kind, "_fit", interrupt)
+@pytest.mark.parametrize("trial", TRIALS, ids=name_of)
+def test_an_interrupted_fit_changes_nothing(monkeypatch, trial):
+    fresh, fitted = trial.fresh(), deepcopy(trial.fitted)
+    monkeypatch.setattr(type(fresh), "_fit", interrupt)
     for model in fresh, fitted:
         with pytest.raises(KeyboardInterrupt):
-            model.fit(5 * X + 1, 1 - Y)
-    np.testing.assert_array_equal(fitted.decision_function(X), expected)
+            model.fit(trial.each(lambda rows: 5 * rows + 1, trial.X), trial.Y[:, ::-1])
+    np.testing.assert_array_equal(trial.scores(fitted), trial.expected)
     with pytest.raises(NotFittedError):
-        fresh.predict(X)
+        fresh.predict(trial.X)
+
+
+@pytest.mark.parametrize(("first", "second"), [(None, MIMLKNN()), (MIMLKNN(), None)])
+def test_a_refit_with_other_parameters_leaves_nothing_behind(first, second, tmp_path):
+    trial = StrictTrial(InsDif(second))
+    model = trial.fit(estimator=first).set_params(estimator=second).fit(trial.X, trial.Y)
+    assert vars(model).keys() == vars(trial.fitted).keys()
+    save_model(model, tmp_path / "model")
+    np.testing.assert_array_equal(trial.scores(load_model(tmp_path / "model")), trial.expected)

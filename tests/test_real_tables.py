@@ -17,7 +17,7 @@ RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.integers(3, size=600)
 NUMBERS = 1.2 * RANDOM.normal(size=(3, 8))[TRUTH] + RANDOM.normal(size=(600, 8))
 METHODS = _registry.methods()
-DENSE_ONLY = {"lsbcmm", "faie", "slrm", "m3miml", "dmimlsvm", "subcod", "plwrapper"}
+DENSE_ONLY = {"lsbcmm", "faie", "slrm", "m3miml", "dmimlsvm", "subcod"}
 each_method = pytest.mark.parametrize("kind", METHODS.values(), ids=METHODS)
 
 

@@ -4,7 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import base, datasets, experiment, metrics, miml, multilabel, ops, partial, review
+    from . import (
+        base,
+        datasets,
+        experiment,
+        metrics,
+        miml,
+        multilabel,
+        ops,
+        partial,
+        review,
+        testing,
+    )
     from ._persistence import load_model, save_model
     from ._registry import find_method, methods
     from ._versions import show_versions
@@ -25,6 +36,7 @@ __all__ = [
     "review",
     "save_model",
     "show_versions",
+    "testing",
 ]
 
 _FUNCTION_HOMES = {

@@ -132,6 +132,14 @@ ESTIMATORS: dict[str, Stored] = {
     ),
     "PLKNN": _stored(partial.PLKNN, _PARTIAL, mode_="text", model_="NeighborVote"),
     "PLSRD": _stored(partial.PLSRD, _ROUNDS, graph_="sparse"),
+    "PLWrapper": _stored(
+        partial.PLWrapper,
+        _PARTIAL,
+        scaler_="Scaler none",
+        estimator_="LinearModel estimator pipeline none",
+        learnt_classes_="array",
+        n_iter_="number",
+    ),
     "SURE": _stored(partial.SURE, _ROUNDS),
     "AutoMultiLabel": _stored(multilabel.AutoMultiLabel, _TAGS),
     "EMC": _stored(

@@ -165,7 +165,7 @@ class Decoder:
         vars(model).update(self._values(own | added))
         if own:  # an estimator that is another's parameter is not fitted
             check_attributes(name, own)
-            if isinstance(model, Learner):
+            if isinstance(model, Learner) and model.scaler_ is not None:  # else X may be anything
                 _try_out(model)
             elif isinstance(model, TableEncoder):
                 model.get_feature_names_out()  # reads all its parts together

@@ -14,3 +14,12 @@ def innermost(model: Any) -> Any:
     if hasattr(model, "refit") and hasattr(model, "estimator"):  # a search, not yet fitted
         return innermost(model.estimator)
     return model
+
+
+def last_step(model: Any) -> tuple[str, Any]:
+    """The prefix that takes an argument of `fit` through any pipelines, and the step it reaches."""
+    prefix = ""
+    while isinstance(model, Pipeline):
+        name, model = model.steps[-1]
+        prefix += f"{name}__"
+    return prefix, model

@@ -28,8 +28,8 @@ class BagInput(Model):
         width = bags.instances.shape[1]
         if not fitting and width != self.n_features_in_:
             raise ValueError(
-                f"Bag 0 of X has {width} features, but {type(self).__name__} was fitted on "
-                f"{self.n_features_in_}. Pass the same features as in training."
+                f"Bag 0 of X has {width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Pass the same features as in training."
             )
         validate_data(self, _named_sample(X, bags), reset=fitting, skip_check_array=True)
         return bags

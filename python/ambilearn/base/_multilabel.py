@@ -86,7 +86,6 @@ class MultiLabelModel(ClassifierMixin, Learner):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         tags.target_tags.multi_output = True
-        tags.target_tags.single_output = False
         return tags
 
 

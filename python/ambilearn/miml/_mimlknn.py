@@ -59,8 +59,8 @@ class MIMLKNN(BagModel):
 
     Notes
     -----
-    Departure from the paper: with few bags, both counts are capped at half of them, since voters
-    that include every bag say nothing.
+    Departures from the paper: with few bags, both counts are capped at half of them, since voters
+    that include every bag say nothing. If there is one label, the voters that lack it count too.
 
     Examples
     --------
@@ -82,7 +82,8 @@ class MIMLKNN(BagModel):
     verbose: bool = False
 
     def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
-        labels = labels.astype(np.float64)
+        # Counts of a lone label could only add to its score, so its absence is counted too.
+        labels = (np.c_[labels, 1 - labels] if labels.shape[1] == 1 else labels).astype(np.float64)
         counts, reach = np.zeros(labels.shape), np.zeros(len(bags))
         for place, block in bags.blocks(1 + _BLOCK_DISTANCES // len(bags)):
             distances = hausdorff(block, bags, kind=self.distance)
@@ -104,7 +105,7 @@ class MIMLKNN(BagModel):
             citers = sparse.csr_array(distances < table.reach * (1 - 1e-6))
             counts[place] = _nearest(distances, self.n_neighbors)[0] @ table.labels
             counts[place] += np.asarray(citers @ table.labels)
-        return counts @ table.weights
+        return counts @ table.weights[:, : np.count_nonzero(self.constant_scores_ == 0)]
 
 
 def _nearest(distances: Floats, count: int) -> tuple[sparse.csr_array, Floats]:

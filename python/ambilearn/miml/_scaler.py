@@ -57,6 +57,10 @@ class BagScaler(BagInput):
         X = list(X) if isinstance(X, Iterator) else X
         return self.fit(X).transform(X)
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Do nothing: bags fit in no one table. A `Pipeline` asks this of each of its steps."""
+        return self
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags = TransformerTags(preserves_dtype=["float64", "float32"])

@@ -9,6 +9,7 @@ from ._plaggd import PLAGGD
 from ._plecoc import PLECOC
 from ._plknn import PLKNN
 from ._plsrd.estimator import PLSRD
+from ._plwrapper import PLWrapper
 from ._sure import SURE
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "PLSRD",
     "SURE",
     "AutoPL",
+    "PLWrapper",
 ]
