@@ -39,7 +39,8 @@ class StrictTrial(Trial):
 
 
 DEFAULTS = [kind(**FEWER_ROUNDS.get(kind.__name__, {})) for kind in _registry.methods().values()]
-TRIALS = [StrictTrial(model) for model in DEFAULTS]
+TRIALS = [StrictTrial(model) for model in DEFAULTS if model.task != "votes"]
+VOTE_TRIALS = [Trial(model) for model in DEFAULTS if model.task == "votes"]
 BAG_VARIANTS = [
     StrictTrial(miml.M3MIML(kernel="linear", C=10)),
     StrictTrial(miml.MIMLSVM(mode="approximate", n_landmarks=30)),

@@ -6,7 +6,7 @@ import pytest
 
 from ambilearn import load_model, miml, multilabel, partial, save_model
 from ambilearn.testing._contract import checks_of
-from tests.estimators import BAG_VARIANTS, PARTIAL_VARIANTS, TRIALS, name_of
+from tests.estimators import BAG_VARIANTS, PARTIAL_VARIANTS, TRIALS, VOTE_TRIALS, name_of
 
 # The promises that a variant could break although the default keeps them.
 OF_VARIANTS = {
@@ -18,7 +18,7 @@ OF_VARIANTS = {
     "ignores_the_thread_count",
     "survives_pickle",
 }
-CHECKS = [check for trial in TRIALS + BAG_VARIANTS for check in checks_of(trial)]
+CHECKS = [check for trial in TRIALS + BAG_VARIANTS + VOTE_TRIALS for check in checks_of(trial)]
 CHECKS += [c for t in PARTIAL_VARIANTS for c in checks_of(t) if c.promise.name in OF_VARIANTS]
 
 

@@ -24,14 +24,14 @@ def predicts_sets(model):
 # Who fails, why, and which checks. They are strict: one that starts to pass fails its test.
 EXPECTED_FAILURES = [
     (
-        predicts_sets,
+        lambda model: predicts_sets(model) and not isinstance(model, AutoMIML),
         "predict gives a 0/1 matrix even after a fit on a vector of classes",
-        ["check_classifiers_train", "check_classifiers_classes"],
+        ["check_classifiers_train", "check_classifiers_classes", "check_classifiers_one_label"],
     ),
     (
-        lambda model: predicts_sets(model) and not isinstance(model, AutoMIML),
-        "predict gives a column of 1 after a fit on one class",
-        ["check_classifiers_one_label"],
+        lambda model: isinstance(model, AutoMIML),
+        "two classes get two columns of scores, and not one",
+        ["check_classifiers_train", "check_classifiers_classes"],
     ),
     (
         lambda model: predicts_sets(model) and not isinstance(model, OnRows),

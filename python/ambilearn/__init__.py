@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         partial,
         review,
         testing,
+        votes,
     )
     from ._persistence import load_model, save_model
     from ._registry import find_method, methods
@@ -37,6 +38,7 @@ __all__ = [
     "save_model",
     "show_versions",
     "testing",
+    "votes",
 ]
 
 _FUNCTION_HOMES = {

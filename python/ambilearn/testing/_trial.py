@@ -42,9 +42,10 @@ class Trial:
                 f"it on ambilearn.base, or set its `task` to one of {', '.join(Task)}."
             )
         self.estimator, self.task = estimator, Task(estimator.task)
-        self.on_base = isinstance(estimator, Learner)
-        if self.on_base:
+        if isinstance(estimator, Learner):
             estimator.check_parameters()
+        # Votes have forms and mistakes of their own, so only the general promises apply to them.
+        self.on_base = isinstance(estimator, Learner) and self.task is not Task.VOTES
         self.parameters = estimator.get_params(deep=False)
         self.training, self.new = make_problems(self.task)
         self.X, self.Y = self.training.X, self.training.Y
@@ -64,6 +65,8 @@ class Trial:
 
     def labels(self, Y: Array) -> Array:
         """Return a label matrix in the plainest form for the task."""
+        if self.task is Task.VOTES:  # two sources, which name the first and the last candidate
+            return np.column_stack([Y.argmax(axis=1), Y.shape[1] - 1 - Y[:, ::-1].argmax(axis=1)])
         return np.asarray(Y.argmax(axis=1)) if self.task.one_label else Y.astype(np.int64)
 
     def frame(self, Y: Array) -> pd.DataFrame:
