@@ -16,7 +16,7 @@ from .ridge import FullRidge, Kernel, Ridge
 from .samples import Samples, take
 from .spaces import Space
 
-# About here the exact factor begins to cost more than 2,000 landmarks.
+# The exact factor is the more accurate, and here costs about three times what 2,000 landmarks do.
 EXACT_ROWS = 8000
 _MOVES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1))
 

@@ -145,8 +145,8 @@ class TextView(State):
     def transform(self, samples: Samples) -> Samples:
         rows = as_csr(samples)
         sizes = np.sqrt(np.minimum(np.abs(rows.data) / self.ceiling, 1))
-        rows.data = np.copysign(sizes, rows.data) * self.idf[rows.indices]
-        return unit_rows(rows).astype(np.float32)
+        rows.data = (np.copysign(sizes, rows.data) * self.idf[rows.indices]).astype(np.float32)
+        return unit_rows(rows)
 
 
 @dataclass(frozen=True)
@@ -175,12 +175,8 @@ class WeightedView(State):
         self._check_shapes(weights="columns")
 
     def transform(self, samples: Samples) -> Samples:
-        return self.weigh(self.view.transform(samples))
-
-    def weigh(self, points: Samples) -> Samples:
-        """Apply the weights to points of the inner view."""
+        points = self.view.transform(samples)
         if not is_sparse(points):
             return points * self.weights
-        weighted = points.copy()
-        weighted.data *= self.weights[weighted.indices]
-        return unit_rows(weighted)
+        points.data *= self.weights[points.indices]
+        return unit_rows(points)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from ..._utils.state import State
 from ..._utils.types import Floats, is_sparse
@@ -76,6 +75,10 @@ class Scaler(State):
 def unit_rows(X: Any) -> Any:
     """Scale each dense or CSR row to length 1, in place; rows of zeros stay as they are."""
     if is_sparse(X):
-        return normalize(X, copy=False)
+        # Not scikit-learn's normalize, whose checks take most of the time for a single row.
+        owners = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+        lengths = np.sqrt(np.bincount(owners, np.square(X.data, dtype=np.float64)))
+        X.data /= np.where(lengths > 0, lengths, 1)[owners]
+        return X
     lengths = np.sqrt(np.einsum("ij,ij->i", X, X, dtype=np.float64))
     return np.divide(X, np.where(lengths > 0, lengths, 1).astype(X.dtype)[:, None], X)
