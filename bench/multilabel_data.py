@@ -18,6 +18,7 @@ FILES = {
     "scene": ["mulan/scene-train.arff", "mulan/scene-test.arff"],
     "enron": ["mulan/enron.arff"],
     "CAL500": ["mulan/cal500.arff"],
+    "flags": ["mulan/flags.arff"],
     "corel5k.mat": ["mat/corel5k.mat"],
     "Corel5k": ["mulan/Corel5k-train-sparse.arff", "mulan/Corel5k-test-sparse.arff"],
     "bibtex": ["mulan/bibtex-train.arff", "mulan/bibtex-test.arff"],

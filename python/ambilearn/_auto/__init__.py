@@ -14,6 +14,8 @@ Everything that these learners choose, they choose on those held-out scores.
   the members of one fit share: exact or landmarks, the groups, and the random order.
 - `ridge`, `landmark_ridge`: the factored `Ridge`. `held_out(targets)` is cheap and may be called
   many times; `model(targets)` gives an `Expansion`, the `State` that scores new samples.
+- `groups`, `twins`, `unknown`: rows that are left out together, the keys that recognise training
+  samples and their copies, and targets that have unknown entries.
 
 A learner is a loop over spaces, then a blend of the members' held-out scores:
 
@@ -22,4 +24,7 @@ A learner is a loop over spaces, then a blend of the members' held-out scores:
         member = Member(space, X, plan)
         ridge = member.factor(member.search(squared_error(targets))[0].setting)
         scores, model = ridge.held_out(targets), ridge.model(targets)
+
+For sets of labels that loop is `tag_members`, which adds the members of `selection`. `tagger` joins
+them by `blend` and turns scores into `chances`; `tag_model` is the estimators' base.
 """

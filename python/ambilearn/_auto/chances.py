@@ -12,6 +12,7 @@ from .._blocks.label_counts import CERTAIN
 from .._blocks.rows import row_blocks
 from .._utils.state import State
 from .._utils.types import Floats, Indices, Mask
+from ..ops._cholesky import invert
 from ..ops._product import gram, product
 
 # About this many of the zeros, and of the ones, go into a logistic regression.
@@ -20,6 +21,7 @@ _ENTRIES = 25_000
 _MOST_COUPLED = 2000
 # Log-odds stay within those of a label that never occurs.
 _SUREST = CERTAIN - 1
+_ALL = np.ones(1, bool)
 
 
 @dataclass(frozen=True)
@@ -49,71 +51,67 @@ class Context(State):
 
     A row's errors ``label - probability`` are taken as Gaussian, with the inverse covariance
     `precision`, so each is predicted from the others. A logistic regression joins that to the
-    probability and, for zeros, to how many labels the row has.
+    probability and to how many labels the row has.
     """
 
     coupled: Indices
     precision: Floats
-    with_counts: Floats
-    without_counts: Floats
+    coefficients: Floats
 
     def __post_init__(self) -> None:
         self._check_shapes(coupled="labels", precision="labels labels")
-        if (np.shape(self.with_counts), np.shape(self.without_counts)) != ((8,), (4,)):
-            raise ValueError("Context has the wrong number of coefficients.")
+        if np.shape(self.coefficients) != (8,):
+            raise ValueError("Context.coefficients must be eight numbers.")
 
     @classmethod
     def fit(cls, log_odds: Floats, labels: Floats, seed: int) -> Self:
         """Learn from the training rows' held-out log-odds."""
         coupled = np.sort(np.argsort(-(labels == 1).sum(axis=0), kind="stable")[:_MOST_COUPLED])
-        errors = np.nan_to_num(labels - expit(log_odds))[:, coupled]
-        spectrum, axes = np.linalg.eigh(gram(errors).astype(np.float64))
-        part = errors[:: len(errors) // 2000 + 1]
-        candidates = [
-            product(axes / (spectrum + share * spectrum.mean() + 1e-3), axes.T).astype(np.float32)
-            for share in (0.25, 1, 4, 16, 256)
-        ]
-        seen = np.ones(len(part), bool)
-        precision = min(candidates, key=lambda p: np.sum((_expected(p, part, seen) - part) ** 2))
-        blank = cls(coupled, precision, np.zeros(8), np.zeros(4))
+        precision = _precision(np.nan_to_num(labels - expit(log_odds))[:, coupled])
         chosen, weights = _sample(expit(log_odds), labels, seed)
-        parts = [
-            [
-                np.broadcast_to(column, chosen[block].shape)[chosen[block]]
-                for column in blank._inputs(log_odds[block], labels[block], np.ones(1, bool))
-            ]
-            for block in row_blocks(len(labels))
-        ]
+        parts = []
+        for block in row_blocks(*labels.shape):
+            inputs = _context_inputs(coupled, precision, log_odds[block], labels[block], _ALL)
+            parts.append([column[chosen[block]] for column in inputs])
         inputs = [np.concatenate(column) for column in zip(*parts, strict=True)]
-        fitted = [
-            _logistic(inputs[:size], labels[chosen], weights, 1.0, [None, 0, 0, 0])
-            for size in (8, 4)
-        ]
-        return cls(coupled, precision, *fitted)
+        return cls(coupled, precision, _logistic(inputs, labels[chosen], weights, 1.0, []))
 
-    def chances(self, log_odds: Floats, labels: Floats, seen: Mask, *, counts: bool) -> Floats:
+    def chances(self, log_odds: Floats, labels: Floats, seen: Mask) -> Floats:
         """`seen` marks the rows that `fit` learnt from; their own part is taken out."""
-        coefficients = self.with_counts if counts else self.without_counts
-        informed = _combine(coefficients, self._inputs(log_odds, labels, seen))
+        inputs = _context_inputs(self.coupled, self.precision, log_odds, labels, seen)
         known = ~np.isnan(labels)
         alone = known.sum(axis=1, keepdims=True) == known
-        chances: Floats = expit(np.where(alone, log_odds, informed))
+        chances: Floats = expit(np.where(alone, log_odds, _combine(self.coefficients, inputs)))
         return chances
 
-    def _inputs(self, log_odds: Floats, labels: Floats, seen: Mask) -> list[Floats]:
-        chances, unknown = expit(log_odds), np.isnan(labels)
-        errors = np.nan_to_num(labels - chances)
-        shift = np.zeros_like(errors)
-        shift[:, self.coupled] = _expected(self.precision, errors[:, self.coupled], seen)
 
-        def others(values: Floats) -> Floats:
-            return np.clip(values.sum(axis=1, keepdims=True) - values, 0, None)
+def _precision(errors: Floats) -> Floats:
+    """``inverse(E'E + ridge)``, with the ridge that predicts held-out rows best."""
+    products, part = gram(errors).astype(np.float64), errors[:: len(errors) // 2000 + 1]
+    unit = (products.trace() / len(products) + 1e-3) * np.eye(len(products))
+    best, least = unit, np.inf
+    for share in 256, 16, 4, 1, 0.25:
+        invert(precision := products + share * unit)
+        precision = precision.astype(np.float32)
+        if (loss := np.sum((_expected(precision, part, _ALL) - part) ** 2, dtype=float)) < least:
+            best, least = precision, loss
+    return best
 
-        given, hidden = others(np.nan_to_num(labels)), others(chances * unknown)
-        none = (given == 0) * np.exp(-hidden)
-        shifted = np.log((chances + shift).clip(0) + 0.01)
-        counts = [np.log1p(given + hidden), np.log1p(others(chances)), none, none * log_odds]
-        return [np.ones(1), log_odds, shifted, shift, *counts]
+
+def _context_inputs(
+    coupled: Indices, precision: Floats, log_odds: Floats, labels: Floats, seen: Mask
+) -> list[Floats]:
+    chances, unknown = expit(log_odds), np.isnan(labels)
+    shift = np.zeros_like(chances)
+    shift[:, coupled] = _expected(precision, np.nan_to_num(labels - chances)[:, coupled], seen)
+
+    def others(values: Floats) -> Floats:
+        return np.clip(values.sum(axis=1, keepdims=True) - values, 0, None)
+
+    given, hidden = others(np.nan_to_num(labels)), others(chances * unknown)
+    none = (given == 0) * np.exp(-hidden)
+    counts = [np.log1p(given + hidden), np.log1p(others(chances)), none, none * log_odds]
+    return [log_odds, np.log((chances + shift).clip(0) + 0.01), shift, *counts]
 
 
 def _expected(precision: Floats, errors: Floats, seen: Mask) -> Floats:
@@ -127,11 +125,12 @@ def _expected(precision: Floats, errors: Floats, seen: Mask) -> Floats:
 
 
 def _score_inputs(scores: Floats) -> list[Floats]:
-    return [np.ones(1), scores, np.log(scores.clip(0) + 0.02)]
+    return [scores, np.log(scores.clip(0) + 0.02)]
 
 
 def _combine(coefficients: Floats, inputs: Sequence[Floats]) -> Floats:
-    return np.asarray(sum(c * column for c, column in zip(coefficients, inputs, strict=False)))
+    terms = zip(coefficients[1:].tolist(), inputs, strict=True)
+    return np.asarray(sum(factor * column for factor, column in terms) + float(coefficients[0]))
 
 
 def _sample(scores: Floats, labels: Floats, seed: int) -> tuple[Mask, Floats]:
@@ -151,8 +150,11 @@ def _logistic(
     penalty: float,
     floors: list[float | None],
 ) -> Floats:
-    """Weighted logistic regression with ``penalty |c|^2 / 2``, and floors for the first few c."""
-    table = np.array([np.broadcast_to(column, labels.shape) for column in inputs], np.float64)
+    """Weighted logistic regression with ``penalty |c|^2 / 2``. c starts with the constant.
+
+    `floors` bounds the first few coefficients from below.
+    """
+    table = np.array([np.ones(len(labels)), *inputs])
     # In units of each input's size the problem is well scaled for the solver.
     units = np.sqrt((table**2 * weights).sum(axis=1) + penalty)
     table /= units[:, None]

@@ -19,8 +19,9 @@ from .spaces import Space
 from .views import WeightedView
 
 _FOLDS = 5
-# The search looks at this many labels at most, the ones that vary most.
-_SEARCH_LABELS = 256
+# The search looks at this many labels at most, the ones that vary most. Unknown entries make each
+# label far dearer.
+_SEARCH_LABELS, _GAPPY_SEARCH_LABELS = 256, 24
 # The first of these that there is has columns that stand for the features. Bags have none.
 _PLAIN = ("mixed", "text", "rank")
 
@@ -47,7 +48,8 @@ def fit_members(
     folds, everywhere = deal(plan.groups, _FOLDS), np.ones(len(labels), bool)
     rates = label_rates(labels)
     spread = rates * (1 - rates) * (~np.isnan(labels)).sum(axis=0)
-    columns = np.sort(np.argsort(-spread, kind="stable")[:_SEARCH_LABELS])
+    most = _GAPPY_SEARCH_LABELS if np.isnan(labels).mean() > 0.1 else _SEARCH_LABELS
+    columns = np.sort(np.argsort(-spread, kind="stable")[:most])
     searched = labels[:, columns]
 
     choices: dict[str, _Choice] = {}

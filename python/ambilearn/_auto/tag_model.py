@@ -5,7 +5,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted
 
 from .._blocks.calibration import best_threshold
 from .._blocks.label_counts import CERTAIN, varying_labels
@@ -82,18 +81,24 @@ class TagModel(MultiLabelModel):
             `row` (a position in X), `label` and `score`, likeliest first. The score, from 0 to 1,
             estimates how often such a sample is given the label.
         """
-        labels, chances = self._chances(X, Y, top, counts=True)
+        labels, _, chances = self._chances(X, Y, top)
         return rank_entries(chances, labels != 1, self.classes_, top)
 
     def suspect(self, X: MatrixLike, Y: MatrixLike, *, top: int | None = None) -> pd.DataFrame:
         """Rank the labels that Y gives by how likely they are false.
 
-        The arguments and the table are those of `complete`. The score estimates how often such a
-        sample is *not* given the label. It ranks the entries, but is not the chance of a mistake:
-        a rare label is a surprise even where it is true.
+        The arguments and the table are those of `complete`. The score, from 0 to 1, is above 0.5
+        where the sample's features and other labels speak against the label. It ranks the
+        entries, and is not the chance of a mistake.
         """
-        labels, chances = self._chances(X, Y, top, counts=False)
-        return rank_entries(1 - chances, labels == 1, self.classes_, top)
+        labels, by_features, in_context = self._chances(X, Y, top)
+        # False labels may come together and vouch for each other, so the context counts for half.
+        # They may be spread evenly or follow the true ones, so a label's rate does too.
+        rates = np.full(len(self.classes_), 0.5)
+        if len(self.learnt_labels_):
+            rates[self.learnt_labels_] = self.model_.rates * self.model_.rates.mean()
+        scores = 1 / (1 + np.sqrt(by_features * in_context / rates))
+        return rank_entries(scores, labels == 1, self.classes_, top)
 
     def _spaces(self, samples: Samples) -> list[Space]:
         raise NotImplementedError
@@ -144,30 +149,28 @@ class TagModel(MultiLabelModel):
     def _decide(self, X: Samples) -> Floats:
         scores = np.tile(self.constant_odds_, (count(X), 1))
         if len(self.learnt_labels_):
-            with serial_blas:
-                scores[:, self.learnt_labels_] = self.model_.log_odds(super()._scale(X))
+            scores[:, self.learnt_labels_] = self.model_.log_odds(super()._scale(X))
         return scores - self.threshold_
 
     def _chances(
-        self, X: MatrixLike, Y: MatrixLike, top: int | None, *, counts: bool
-    ) -> tuple[Floats, Floats]:
-        """Read Y, and return it with each entry's chance given the rest of its row."""
-        check_is_fitted(self, "threshold_")
+        self, X: MatrixLike, Y: MatrixLike, top: int | None
+    ) -> tuple[Floats, Floats, Floats]:
+        """Return Y, each entry's chance by the features, and its chance given its row's labels."""
         samples, learnt = self._read_new(X), self.learnt_labels_
         Y, _ = read_assignments(Y, count(samples), classes=self.classes_, allow_unknown=True)
-        chances = empty_scores(Y, top)
-        chances[:] = expit(self.constant_odds_)
+        in_context = empty_scores(Y, top)
+        in_context[:] = expit(self.constant_odds_)
+        by_features = in_context.astype(np.float32)
         if not len(learnt):
-            return Y, chances
+            return Y, by_features, in_context
         places, seen = self.held_out_.find(samples, Y[:, learnt])
-        for block in row_blocks(len(Y)):
+        for block in row_blocks(*Y.shape):
             log_odds = self.held_out_.log_odds[places[block]]
             if len(new := np.flatnonzero(places[block] < 0)):
                 scores = self._decide(take(samples, block.start + new))
                 log_odds[new] = scores[:, learnt] + self.threshold_
-            chances[block, learnt] = (
-                self.context_.chances(log_odds, Y[block, learnt], seen[block], counts=counts)
-                if hasattr(self, "context_")
-                else expit(log_odds)
-            )
-        return Y, chances
+            in_context[block, learnt] = by_features[block, learnt] = expit(log_odds)
+            if hasattr(self, "context_"):
+                labels = Y[block, learnt]
+                in_context[block, learnt] = self.context_.chances(log_odds, labels, seen[block])
+        return Y, by_features, in_context
