@@ -4,7 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import base, datasets, experiment, metrics, miml, multilabel, ops, partial, review, votes
+    from . import (
+        base,
+        datasets,
+        experiment,
+        metrics,
+        miml,
+        multilabel,
+        ops,
+        partial,
+        review,
+        testing,
+        votes,
+    )
     from ._persistence import load_model, save_model
     from ._registry import find_method, methods
     from ._versions import show_versions
@@ -25,6 +37,7 @@ __all__ = [
     "review",
     "save_model",
     "show_versions",
+    "testing",
     "votes",
 ]
 
