@@ -1,0 +1,69 @@
+"""How well held-out scores explain the candidate sets. Every choice rests on these measures."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import gammaln
+
+from ..._utils.types import Floats, Mask
+from .rounds import CandidateSets, Partition
+
+# Scores become probabilities in proportion to (max(score, 0) + floor)^power, at the best power.
+_FLOOR = 0.01
+_POWERS = (1.0, 1.5, 2.0, 3.0)
+# The weight, in rows, of the belief that false candidates are drawn at random. The last is certain.
+_BELIEFS = np.array([5, 50, 500, 1e12])
+
+
+def coverage(scores: Floats, candidates: Mask) -> float:
+    """Return the share of rows whose best score is for one of their candidates."""
+    return float(candidates[np.arange(len(scores)), scores.argmax(axis=1)].mean())
+
+
+def merit(scores: Floats, candidates: Mask) -> float:
+    """Return the approximate accuracy of scores, of which the negative ones count as zero."""
+    rows, top = np.arange(len(scores)), scores.argmax(axis=1)
+    inside = np.maximum(scores, 1e-9, dtype=np.float64) * candidates
+    return float(np.mean(inside[rows, top] / inside.sum(axis=1)))
+
+
+def likelihood(scores: Floats, candidates: Mask) -> float:
+    """Return the mean log probability that a row's label is among its candidates."""
+    return max(
+        float(np.log(np.einsum("ij,ij->i", chances, candidates)).mean(dtype=np.float64))
+        for chances in _probabilities(scores)
+    )
+
+
+def set_likelihood(scores: Floats, confidences: Floats, sets: CandidateSets) -> tuple[float, float]:
+    """Return the mean log probability of each row's very set, and the gain that dependence gives.
+
+    The probability of a set S is the sum over its labels y of p(y | row) p(S | y). The second
+    factor is the share of y's confidence, outside the row's group, that lies in rows with the set
+    S. It is shrunk towards its value for false candidates drawn at random. The gain is over that
+    value alone, so it is about 0 unless some labels tend to come together.
+    """
+    rows, labels = np.nonzero(sets.mask)
+    confidences = confidences.astype(np.float64)
+    siblings = Partition(sets.equal.numbers * (int(sets.groups.max()) + 1) + sets.groups)
+    same = (sets.equal.totals(confidences) - siblings.totals(confidences))[rows, labels]
+    total = (confidences.sum(axis=0) - Partition(sets.groups).totals(confidences))[rows, labels]
+
+    sizes, n_classes = sets.mask.sum(axis=1), sets.mask.shape[1]
+    ways = gammaln(n_classes) - gammaln(sizes) - gammaln(n_classes - sizes + 1)
+    # Large sets of many classes are too unlikely for a float.
+    at_random = np.exp(np.maximum(np.log(np.bincount(sizes)[sizes] / len(sizes)) - ways, -600))
+    given = [(same.clip(0) + belief * at_random[rows]) / (total + belief) for belief in _BELIEFS]
+    table = [
+        [np.log(np.bincount(rows, chances[rows, labels] * factors)).mean() for factors in given]
+        for chances in _probabilities(scores)
+    ]
+    best = np.max(table, axis=0)
+    return float(best.max()), float(best.max() - best[-1])
+
+
+def _probabilities(scores: Floats) -> Iterator[Floats]:
+    logs = np.log(np.maximum(scores, 0) + _FLOOR)
+    for power in _POWERS:
+        weights = np.exp(power * logs)
+        yield weights / weights.sum(axis=1, keepdims=True)

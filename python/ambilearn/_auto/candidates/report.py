@@ -1,0 +1,86 @@
+"""What the learner tried and why the winners won, as a table and in words."""
+
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+
+from ..._utils.types import Array, Floats, Mask
+from ..member import Setting
+from .evidence import coverage, merit
+from .rounds import PLAIN, Rule
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """One row of `trials_`."""
+
+    model: str = "kernel"
+    scaling: str
+    bandwidth: float
+    ridge: float
+    rows: int
+    candidate_coverage: float
+    approximate_accuracy: float
+    weight: float = 0.0
+    influence: float = 0.0
+
+    @classmethod
+    def of(cls, space: str, setting: Setting, rows: int, scores: Floats, candidates: Mask) -> Self:
+        """Judge a kernel that was fitted to `rows` rows by its held-out scores."""
+        return cls(
+            scaling=space,
+            # The kernel is exp(-D / (2 bandwidth^2 typical D)).
+            bandwidth=2 ** (-(setting.sharpness + 1) / 2),
+            ridge=3.0**setting.stiffness,
+            rows=rows,
+            candidate_coverage=coverage(scores, candidates),
+            approximate_accuracy=merit(scores, candidates),
+        )
+
+
+def tabulate(records: list[Record]) -> dict[str, Array]:
+    """Return one column for each field."""
+    rows = [asdict(record) for record in records]
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+
+def influences(weights: Floats, scores: Floats) -> Floats:
+    """Return each member's share of the blend. Flat scores count for nothing, at any weight."""
+    pulls: Floats = weights * scores.std(axis=2).mean(axis=1)
+    return pulls / (pulls.sum() or 1.0)
+
+
+def summarize(
+    n_searched: int,
+    members: list[Record],
+    rule: Rule | None,
+    probabilities: Floats,
+    candidates: Mask,
+) -> str:
+    """Say how the choice was made. `rule` is None if no correction was tried."""
+    lines = [
+        f"Of {n_searched} kernel settings, the best by their held-out scores went on.",
+        "This blend of held-out predictions made the candidate sets likeliest:",
+    ]
+    lines += [
+        f"  {member.influence:4.0%} kernel ({member.scaling} scaling, bandwidth "
+        f"{member.bandwidth:.2g}, ridge {member.ridge:.2g}): coverage "
+        f"{member.candidate_coverage:.3f}"
+        for member in sorted(members, key=lambda member: -member.influence)
+    ]
+    if rule is None:
+        lines.append("No labels tend to come together, so class mass was not corrected.")
+    elif rule == PLAIN:
+        lines.append("Some labels tend to come together, but correcting class mass did not help.")
+    else:
+        lines.append(
+            "Some labels tend to come together, so class mass was corrected "
+            f"(mass {rule.mass:g}, sharing {rule.sharing:g})."
+        )
+    lines.append(
+        f"Together: coverage {coverage(probabilities, candidates):.3f} (the commonest candidate "
+        f"alone: {candidates.mean(axis=0).max():.3f}), approximate accuracy "
+        f"{merit(probabilities, candidates):.3f}."
+    )
+    return "\n".join(lines)
