@@ -17,7 +17,6 @@ from threadpoolctl import threadpool_limits
 
 import ambilearn
 from ambilearn import partial
-from ambilearn.partial._autopl import forest as _forest
 
 DEFAULTS = [getattr(partial, name)() for name in partial.__all__]
 VARIANTS = [
@@ -30,12 +29,6 @@ VARIANTS = [
     ),
 ]
 NAMES = ["ant", "bee", "cat"]
-
-
-@pytest.fixture(autouse=True)
-def few_trees(monkeypatch):
-    """On tables this small, nearly all of AutoPL's time would go into starting trees."""
-    monkeypatch.setattr(_forest, "_TREES", 3)
 
 
 @pytest.fixture(params=DEFAULTS + VARIANTS, ids=repr)

@@ -8,6 +8,7 @@ import dataclasses
 from typing import Any, NamedTuple
 
 from .. import datasets, miml, multilabel, partial
+from .._auto.candidates.blend import SoftmaxBlend
 from .._blocks.linear import LinearModel
 from .._blocks.neighbors import NeighborIndex
 from .._blocks.scaling import Scaler
@@ -17,9 +18,7 @@ from ..multilabel._lift.label import LabelClusters
 from ..multilabel._mlknn import VoteCounts
 from ..ops._bags import Bags
 from ..ops._kernel_ridge import KernelModel
-from ..partial._autopl.blend import Blend
-from ..partial._autopl.forest import Forest
-from ..partial._autopl.learners import FoldAverage, NeighborAverage
+from ..partial._autopl.format1 import Blend, FoldAverage, Forest, NeighborAverage
 from ..partial._lsbcmm.estimator import GatedMixture
 from ..partial._neighbor_rules import NeighborReconstruction, NeighborVote
 
@@ -43,6 +42,7 @@ STATES: dict[str, Any] = {
     "NeighborReconstruction": NeighborReconstruction,
     "NeighborVote": NeighborVote,
     "Scaler": Scaler,
+    "SoftmaxBlend": SoftmaxBlend,
     "VoteCounts": VoteCounts,
 }
 
@@ -69,6 +69,7 @@ def _optional(**attributes: str) -> dict[str, str]:
 _INPUT = {"n_features_in_": "number", "feature_names_in_": "array objects absent"}
 _LEARNER = _INPUT | {"scaler_": "Scaler", "classes_": "array", "seen_classes_": "array"}
 _PARTIAL = _LEARNER | {"transduction_": "array", "label_distributions_": "array"}
+_CANDIDATES = _PARTIAL | {"mode_": "text", "trials_": "dict", "summary_": "text"}
 _LABEL_SETS = _LEARNER | _optional(seen_classes_="array")
 # A method on bags fits nothing if no label varies, so its own attributes are optional.
 _BAGS = _LABEL_SETS | {"constant_scores_": "array"}
@@ -76,9 +77,8 @@ _ROUNDS = _PARTIAL | {"mode_": "text", "model_": "KernelModel", "n_iter_": "numb
 _ROUNDS |= {"objective_": "array", "change_": "array"}
 
 ESTIMATORS: dict[str, Stored] = {
-    "AutoPL": _stored(
-        partial.AutoPL, _PARTIAL, mode_="text", model_="Blend", trials_="dict", summary_="text"
-    ),
+    "AutoPL": _stored(partial.AutoPL, _CANDIDATES, model_="SoftmaxBlend Blend"),
+    "AutoMIPL": _stored(miml.AutoMIPL, _CANDIDATES, model_="SoftmaxBlend"),
     "CLAPLL": _stored(
         partial.CLAPLL,
         _PARTIAL,

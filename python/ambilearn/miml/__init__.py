@@ -1,5 +1,6 @@
 """Multi-instance multi-label learning: each sample is a bag of instances, with several labels."""
 
+from ._automipl import AutoMIPL
 from ._dmimlsvm import DMIMLSVM
 from ._m3miml import M3MIML
 from ._mimlboost import MIMLBoost
@@ -8,4 +9,13 @@ from ._mimlsvm import MIMLSVM
 from ._scaler import BagScaler
 from ._subcod.estimator import SubCod
 
-__all__ = ["DMIMLSVM", "M3MIML", "MIMLKNN", "MIMLSVM", "BagScaler", "MIMLBoost", "SubCod"]
+__all__ = [
+    "DMIMLSVM",
+    "M3MIML",
+    "MIMLKNN",
+    "MIMLSVM",
+    "AutoMIPL",
+    "BagScaler",
+    "MIMLBoost",
+    "SubCod",
+]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..._utils.memory import require_memory
-from ..._utils.progress import Report
+from ..._utils.progress import Report, stage
 from ..._utils.types import Array, Floats, Indices, Mask
 from ..member import EXACT_ROWS, Member, Plan, Setting
 from ..ridge import Ridge
@@ -91,13 +91,14 @@ def fit_candidates(
     blind = np.array([search.scores for search in searches])
     weights = select_members(blind, sampled.mask[searches[0].rows], price, most)
     searches = [search for search, weight in zip(searches, weights, strict=True) if weight]
+    marks = np.linspace(0.3, 0.7, len(searches) + 1)
     ridges = [
-        search.member.factor(search.setting, _stage(report, 0.3, 0.7, index, len(searches)))
+        search.member.factor(search.setting, stage(report, *marks[index : index + 2]))
         for index, search in enumerate(searches)
     ]
     together = _average(ridges, weights[weights > 0])
 
-    rule, confidences = _climb_ladder(together, sets, _stage(report, 0.7, 0.95))
+    rule, confidences = _climb_ladder(together, sets, stage(report, 0.7, 0.95))
     scores = np.array([ridge.held_out(confidences) for ridge in ridges])
     if plan.n_landmarks is None or n_rows < _ROWS_PER_LANDMARK * plan.n_landmarks:
         scorers = [ridge.held_out for ridge in ridges]
@@ -189,7 +190,3 @@ def _climb_ladder(
         if set_likelihood(scores[:, rung], confidences[:, rung], sets)[0] >= plain:
             return LADDER[rung], confidences[:, rung]
     return PLAIN, confidences[:, 0]
-
-
-def _stage(report: Report, start: float, end: float, part: int = 0, parts: int = 1) -> Report:
-    return lambda share: report(start + (end - start) * (part + share) / parts)

@@ -1,0 +1,90 @@
+"""The accuracy of AutoPL and AutoMIPL with default settings, and how sure they are."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ambilearn import datasets
+from ambilearn.miml import AutoMIPL
+from ambilearn.partial import PLSRD, AutoPL
+
+from ..data import data_path
+from ..partial_data import Problem, accuracy, generated, real, splits, uniform
+from ..timing import Result
+
+SLOW = True
+KINDS = ("uniform", "paired")
+LEAST_ACCURACY = {"lost": 0.845, "MSRCv2": 0.72, "BirdSong": 0.765, "FG-NET": 0.07}
+TUNED_ON = ("Ecoli", "Dermatology", "Vehicle", "Movement")
+OTHERS = ("wine", "digits", "Segment", "CTG", "USPS", "music", "imbalanced", "semeval", "trec")
+BAG_FILES = {"Scene": "miml-image-data.mat", "Reuters": "miml-text-data.mat"}
+
+
+def run() -> Iterator[Result]:
+    yield from real_sets()
+    yield from generated_sets()
+    yield from other_sets()
+    yield from bags()
+
+
+def real_sets() -> Iterator[Result]:
+    for name, least in LEAST_ACCURACY.items():
+        problem = real(name)
+        exact = measure(f"AutoPL, {name}", AutoPL(), problem, least)
+        yield exact
+        if name == "BirdSong":
+            rough = accuracy(AutoPL(mode="approximate"), *problem)
+            lost, detail = 100 * (exact.value - rough), f"accuracy {rough:.3f}"
+            yield Result("AutoPL on landmarks, BirdSong", "points lost", lost, None, 1.5, detail)
+
+
+def generated_sets() -> Iterator[Result]:
+    found = []
+    for name, kind in product(TUNED_ON, KINDS):
+        found.append(measure(f"AutoPL, {name}, {kind}", AutoPL(), generated(name, kind)))
+        yield found[-1]
+    mean = float(np.mean([result.value for result in found]))
+    yield Result("AutoPL, those eight tables", "mean accuracy", mean, 0.865)
+
+
+def other_sets() -> Iterator[Result]:
+    """Sets that had no say in the defaults, on three folds. PL-SRD gets text as it is."""
+    for name, kind in product(OTHERS, KINDS):
+        problem = generated(name, kind)
+        rival = PLSRD(scaling="unit" if name in ("semeval", "trec") else "auto")
+        least = round(accuracy(rival, *problem, folds=3) - 0.02, 3)
+        yield measure(f"AutoPL, {name}, {kind}", AutoPL(), problem, least, folds=3)
+
+
+def bags() -> Iterator[Result]:
+    """The bags that have a single label, with generated candidates."""
+    for name, file in BAG_FILES.items():
+        data = datasets.load(data_path(f"miml/{file}"))
+        single = np.flatnonzero(data.Y.sum(axis=1) == 1)
+        X, truth = np.fromiter((data.X[bag] for bag in single), object), data.Y[single].argmax(1)
+        problem = Problem(X, uniform(truth), truth)
+        yield measure(f"AutoMIPL, {name}", AutoMIPL(), problem, 0.69 if name == "Scene" else None)
+
+
+def measure(
+    subject: str, model: Any, problem: Problem, least: float | None = None, folds: int = 10
+) -> Result:
+    """The test accuracy; also the mean top probability, and how the training rows fare."""
+    X, Y, truth = problem
+    table = []
+    for train, test in splits(truth, folds):
+        probabilities = model.fit(X[train], Y[train]).predict_proba(X[test])
+        right, ambiguous = model.transduction_ == truth[train], Y[train].sum(axis=1) > 1
+        order = np.argsort(model.label_distributions_[ambiguous].max(axis=1))
+        unsure, _, sure = (third.mean() for third in np.array_split(right[ambiguous][order], 3))
+        hits, tops = probabilities.argmax(axis=1) == truth[test], probabilities.max(axis=1)
+        corrected = "was corrected" in model.summary_
+        table.append([hits.mean(), tops.mean(), corrected, right.mean(), sure, unsure])
+    value, *rest = np.mean(table, axis=0)
+    detail = (
+        "sd {:.3f}, top probability {:.2f}, corrected {:.0%}; disambiguated {:.3f} "
+        "(surest third {:.2f}, least sure {:.2f})"
+    ).format(np.std(table, axis=0, ddof=1)[0], *rest)
+    return Result(subject, "accuracy", value, least, None, detail)
