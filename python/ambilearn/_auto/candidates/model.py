@@ -1,10 +1,12 @@
 """What the automatic learners for candidate sets share, whether their samples are rows or bags."""
 
-from typing import Any, Self
+from dataclasses import KW_ONLY
+from typing import Self
 
 from ..._utils.progress import Report
 from ..._utils.seeding import draw_seed
 from ..._utils.types import Floats, Mask, MatrixLike, Seed
+from ...base._model import with_parameters
 from ...base._partial import ProbabilisticModel
 from ..groups import read_groups
 from ..member import Plan
@@ -13,25 +15,16 @@ from ..spaces import Space
 from .learner import fit_candidates
 
 
+@with_parameters
 class AutoCandidateModel(ProbabilisticModel):
     """A subclass says in which spaces its samples are compared."""
 
-    model_: Any
-
-    def __init__(
-        self,
-        *,
-        scaling: str | None = "auto",
-        mode: str = "auto",
-        n_landmarks: int = 2000,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.scaling = scaling
-        self.mode = mode
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    scaling: str | None = "auto"
+    mode: str = "auto"
+    n_landmarks: int = 2000
+    random_state: Seed = 0
+    verbose: bool = False
 
     def fit(self, X: MatrixLike, y: MatrixLike, groups: MatrixLike = None) -> Self:
         """Learn from samples and their candidate labels.
@@ -64,5 +57,4 @@ class AutoCandidateModel(ProbabilisticModel):
         return fit.confidences(Y)
 
     def _decide(self, X: Samples) -> Floats:
-        probabilities: Floats = self.model_.predict(X)
-        return probabilities
+        return self.model_.predict(X)
