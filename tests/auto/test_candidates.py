@@ -82,7 +82,7 @@ def test_set_likelihood_follows_the_formula(group_size):
         for belief in (5, 50, 500, 1e12)
     ]
     found = set_likelihood(scores, P, CandidateSets(MASK, groups))
-    assert_allclose(found, [max(table), max(table) - table[-1]], atol=1e-9)
+    assert_allclose(found, [max(table), table[-1]], atol=1e-9)
 
 
 def test_huge_sets_of_many_classes_have_a_finite_likelihood():

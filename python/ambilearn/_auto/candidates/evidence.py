@@ -36,12 +36,12 @@ def likelihood(scores: Floats, candidates: Mask) -> float:
 
 
 def set_likelihood(scores: Floats, confidences: Floats, sets: CandidateSets) -> tuple[float, float]:
-    """Return the mean log probability of each row's very set, and the gain that dependence gives.
+    """Return the mean log probability of each row's very set: at best, and if sets are random.
 
     The probability of a set S is the sum over its labels y of p(y | row) p(S | y). The second
     factor is the share of y's confidence, outside the row's group, that lies in rows with the set
-    S. It is shrunk towards its value for false candidates drawn at random. The gain is over that
-    value alone, so it is about 0 unless some labels tend to come together.
+    S. It is shrunk towards its value for false candidates drawn at random. The second result
+    uses that value alone, so the two are about equal unless some labels tend to come together.
     """
     rows, labels = np.nonzero(sets.mask)
     confidences = confidences.astype(np.float64)
@@ -59,7 +59,7 @@ def set_likelihood(scores: Floats, confidences: Floats, sets: CandidateSets) -> 
         for chances in _probabilities(scores)
     ]
     best = np.max(table, axis=0)
-    return float(best.max()), float(best.max() - best[-1])
+    return float(best.max()), float(best[-1])
 
 
 def _probabilities(scores: Floats) -> Iterator[Floats]:

@@ -183,10 +183,10 @@ def _climb_ladder(
     """
     confidences = disambiguate(held_out, sets, LADDER, report=report)
     scores = score_runs(held_out, confidences)
-    plain, dependence = set_likelihood(scores[:, 0], confidences[:, 0], sets)
-    if dependence < _DEPENDENCE:
-        return None, confidences[:, 0]
-    for rung in range(len(LADDER) - 1, 0, -1):
-        if set_likelihood(scores[:, rung], confidences[:, rung], sets)[0] >= plain:
-            return LADDER[rung], confidences[:, rung]
-    return PLAIN, confidences[:, 0]
+    best, at_random = np.transpose(
+        [set_likelihood(scores[:, rung], confidences[:, rung], sets) for rung in range(len(LADDER))]
+    )
+    if best.max() < at_random.max() + _DEPENDENCE:
+        return None, confidences[:, 0].copy()
+    rung = np.flatnonzero(best >= best[0])[-1]
+    return LADDER[rung], confidences[:, rung].copy()
