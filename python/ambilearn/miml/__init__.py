@@ -1,5 +1,6 @@
 """Multi-instance multi-label learning: each sample is a bag of instances, with several labels."""
 
+from ._automiml import AutoMIML
 from ._automipl import AutoMIPL
 from ._dmimlsvm import DMIMLSVM
 from ._m3miml import M3MIML
@@ -14,6 +15,7 @@ __all__ = [
     "M3MIML",
     "MIMLKNN",
     "MIMLSVM",
+    "AutoMIML",
     "AutoMIPL",
     "BagScaler",
     "MIMLBoost",
