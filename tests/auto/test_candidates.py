@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from ambilearn import datasets, metrics
 from ambilearn._auto.candidates.blend import fit_weights, select_members
-from ambilearn._auto.candidates.evidence import merit, set_likelihood
+from ambilearn._auto.candidates.evidence import fit_sets, merit
 from ambilearn._auto.candidates.rounds import (
     FULL,
     LADDER,
@@ -81,14 +81,14 @@ def test_set_likelihood_follows_the_formula(group_size):
         max(np.mean([row_term(row, belief, p) for row in range(ROWS)]) for p in (1, 1.5, 2, 3))
         for belief in (5, 50, 500, 1e12)
     ]
-    found = set_likelihood(scores, P, CandidateSets(MASK, groups))
+    found = fit_sets(scores, P, CandidateSets(MASK, groups))[:2]
     assert_allclose(found, [max(table), table[-1]], atol=1e-9)
 
 
 def test_huge_sets_of_many_classes_have_a_finite_likelihood():
     mask = np.random.default_rng(0).random((10, 3000)) < 0.5
     sets = CandidateSets(mask, np.arange(10))
-    assert np.isfinite(set_likelihood(sets.uniform, sets.uniform, sets)).all()
+    assert all(np.isfinite(part).all() for part in fit_sets(sets.uniform, sets.uniform, sets))
 
 
 def test_merit_is_the_approximate_accuracy():

@@ -70,7 +70,7 @@ def test_works_in_a_pipeline_and_a_search():
 
 def test_groups_are_held_out_whole():
     labels = np.random.default_rng(0).integers(0, 3, 30).repeat(3)  # nothing to learn
-    copies = [bag for bag in BAGS[:30] for _ in range(3)]
+    copies = [bag + shift for bag in BAGS[:30] for shift in (0, 0.01, 0.02)]
     alone, grouped = (
         AutoMIPL().fit(copies, labels, groups=groups).trials_["candidate_coverage"][-1]
         for groups in (None, np.arange(90) // 3)

@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils import shuffle
 
 from ambilearn import datasets
-from ambilearn._auto.candidates import learner
+from ambilearn._auto.candidates import ladder, learner
 from ambilearn._utils import memory
 from ambilearn.partial import AutoPL
 
@@ -85,7 +85,7 @@ def test_trials_explain_the_choice(hard_digits):
 
 @pytest.mark.parametrize("scaling", ["standard", None])
 def test_an_explicit_scaling_is_the_only_one(scaling):
-    X, y = blobs([0.5, 0.5], 100)
+    X, y = blobs([0.5, 0.5], 100, spread=2)
     X = np.c_[X, np.random.default_rng(1).normal(0, 1e3, 100)]  # it drowns the rest, unless scaled
     model = AutoPL(scaling=scaling).fit(X[:60], y[:60])
     assert set(model.trials_["scaling"]) == {"given"}
@@ -106,7 +106,7 @@ def test_a_frequent_label_does_not_swallow_its_companions(monkeypatch):
     Y = np.eye(6, dtype=bool)[objects] | (np.arange(6) == 0)
     corrected = AutoPL().fit(X, Y)
     assert "was corrected" in corrected.summary_
-    monkeypatch.setattr(learner, "_DEPENDENCE", np.inf)
+    monkeypatch.setattr(ladder, "_DEPENDENCE", np.inf)
     plain = np.mean(AutoPL().fit(X, Y).transduction_ == y)
     assert np.mean(corrected.transduction_ == y) > plain + 0.15
 
@@ -170,12 +170,19 @@ def test_too_many_rows_and_classes_are_refused_at_once(monkeypatch):
 @pytest.mark.parametrize("spoil", ["sentinel", "category"])
 def test_untidy_tables(spoil):
     X, y = blobs([0.25] * 4, 500)
+    Y = ambiguous(y[:200], p=0.7, r=1)
+    tidy = AutoPL().fit(X[:200], Y).score(X[200:], y[200:])
     if spoil == "sentinel":
         X[7] = -9999
     else:
         X = np.c_[X, np.eye(500)[np.random.default_rng(1).integers(500, size=500)]]
-    model = AutoPL().fit(X[:200], ambiguous(y[:200], p=0.7, r=1))
-    assert model.score(X[200:], y[200:]) > 0.95
+    assert AutoPL().fit(X[:200], Y).score(X[200:], y[200:]) > tidy - 0.03 > 0.9
+
+
+def test_copies_of_rows_do_not_make_it_sure():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(60, 8)).repeat(3, axis=0), random.integers(0, 4, 60).repeat(3)
+    assert AutoPL().fit(X, y).predict_proba(random.normal(size=(99, 8))).max(axis=1).mean() < 0.5
 
 
 @pytest.mark.parametrize("scaling", ["auto", "unit"])

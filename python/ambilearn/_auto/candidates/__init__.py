@@ -2,6 +2,7 @@
 
 - `rounds`: disambiguation by held-out scores, under a `Rule` that may correct the classes' mass.
 - `evidence`: how well held-out scores explain the candidate sets. It stands in for true labels.
+- `ladder`: the choice of the rule.
 - `blend`: one distribution from the members' scores.
 - `learner`: the whole fit. `report` tells what it tried. `model` is the estimators' base.
 """

@@ -7,7 +7,7 @@ from scipy import optimize
 from scipy.special import softmax
 
 from ..._utils.state import State
-from ..._utils.types import Floats, Mask
+from ..._utils.types import Array, Floats, Mask
 from ..ridge import Expansion
 from ..samples import Samples
 
@@ -50,14 +50,15 @@ def mix(weights: Floats, scores: Floats) -> Floats:
     return logits
 
 
-def fit_weights(scores: Floats, candidates: Mask) -> tuple[Floats, float]:
+def fit_weights(scores: Floats, support: Array) -> tuple[Floats, float]:
     """Return the weights >= 0 that make the candidates likeliest, and the mean log likelihood.
 
-    If false candidates are drawn regardless of the row, this is the likelihood of the true labels'
-    model, so the weights also calibrate the probabilities.
+    `support` is as in `evidence`. If false candidates depend on nothing but the true label, this is
+    the likelihood of the true labels' model, so the weights also calibrate the probabilities.
     """
     prior = np.full(len(scores), _PRIOR_TOTAL / len(scores))
-    scores, barred = scores.astype(np.float64), np.where(candidates, 0, -np.inf)
+    with np.errstate(divide="ignore"):
+        scores, barred = scores.astype(np.float64), np.log(support, dtype=np.float64)
 
     def surprise(weights: Floats) -> tuple[float, Floats]:
         logits = mix(weights, scores)
@@ -71,16 +72,16 @@ def fit_weights(scores: Floats, candidates: Mask) -> tuple[Floats, float]:
     bounds = [(0.0, None)] * len(scores)
     weights = optimize.minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
     weights += max(_LEAST_TOTAL - weights.sum(), 0) / len(weights)
-    return weights, -surprise(weights)[0] / len(candidates)
+    return weights, -surprise(weights)[0] / len(support)
 
 
-def select_members(scores: Floats, candidates: Mask, price: float, most: int) -> Floats:
+def select_members(scores: Floats, support: Array, price: float, most: int) -> Floats:
     """Return weights for at most `most` members, each of which adds `price` to the likelihood."""
     kept = list(range(len(scores)))
-    weights, value = fit_weights(scores, candidates)
+    weights, value = fit_weights(scores, support)
     while len(kept) > 1 and (price or len(kept) > most):
         rests = [[member for member in kept if member != dropped] for dropped in kept[::-1]]
-        fits = [(fit_weights(scores[rest], candidates), rest) for rest in rests]
+        fits = [(fit_weights(scores[rest], support), rest) for rest in rests]
         (rest_weights, rest_value), rest = max(fits, key=lambda fit: round(fit[0][1], 6))
         if len(kept) <= most and rest_value < value - price:
             break

@@ -1,11 +1,16 @@
-"""How well held-out scores explain the candidate sets. Every choice rests on these measures."""
+"""How well held-out scores explain the candidate sets. Every choice rests on these measures.
+
+A row's `support` is, for each label, the probability of the row's set if that label is true, scaled
+so that the largest is 1. If false candidates are drawn at random, it is the mask of candidates.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
-from ..._utils.types import Floats, Mask
+from ..._utils.types import Array, Floats, Mask
 from .rounds import CandidateSets, Partition
 
 # Scores become probabilities in proportion to (max(score, 0) + floor)^power, at the best power.
@@ -20,28 +25,36 @@ def coverage(scores: Floats, candidates: Mask) -> float:
     return float(candidates[np.arange(len(scores)), scores.argmax(axis=1)].mean())
 
 
-def merit(scores: Floats, candidates: Mask) -> float:
+def merit(scores: Floats, support: Array) -> float:
     """Return the approximate accuracy of scores, of which the negative ones count as zero."""
     rows, top = np.arange(len(scores)), scores.argmax(axis=1)
-    inside = np.maximum(scores, 1e-9, dtype=np.float64) * candidates
-    return float(np.mean(inside[rows, top] / inside.sum(axis=1)))
+    inside = np.maximum(scores, 1e-9, dtype=np.float64) * support
+    return float(np.mean(support[rows, top] * inside[rows, top] / inside.sum(axis=1)))
 
 
-def likelihood(scores: Floats, candidates: Mask) -> float:
-    """Return the mean log probability that a row's label is among its candidates."""
+def likelihood(scores: Floats, support: Array) -> float:
+    """Return the mean log probability of the rows' candidates, up to a constant."""
     return max(
-        float(np.log(np.einsum("ij,ij->i", chances, candidates)).mean(dtype=np.float64))
+        float(np.log(np.einsum("ij,ij->i", chances, support)).mean(dtype=np.float64))
         for chances in _probabilities(scores)
     )
 
 
-def set_likelihood(scores: Floats, confidences: Floats, sets: CandidateSets) -> tuple[float, float]:
-    """Return the mean log probability of each row's very set: at best, and if sets are random.
+class SetFit(NamedTuple):
+    """The mean log probability of each row's very set: at best, and if sets are random."""
+
+    best: float
+    at_random: float
+    support: Floats
+
+
+def fit_sets(scores: Floats, confidences: Floats, sets: CandidateSets) -> SetFit:
+    """Learn which sets each label gives rise to, and judge the scores by that.
 
     The probability of a set S is the sum over its labels y of p(y | row) p(S | y). The second
     factor is the share of y's confidence, outside the row's group, that lies in rows with the set
-    S. It is shrunk towards its value for false candidates drawn at random. The second result
-    uses that value alone, so the two are about equal unless some labels tend to come together.
+    S. It is shrunk towards its value for false candidates drawn at random. The two results are
+    about equal unless some labels tend to come together.
     """
     rows, labels = np.nonzero(sets.mask)
     confidences = confidences.astype(np.float64)
@@ -59,7 +72,10 @@ def set_likelihood(scores: Floats, confidences: Floats, sets: CandidateSets) -> 
         for chances in _probabilities(scores)
     ]
     best = np.max(table, axis=0)
-    return float(best.max()), float(best[-1])
+    support = np.zeros(sets.mask.shape)
+    support[rows, labels] = given[best.argmax()]
+    support /= support.max(axis=1, keepdims=True)
+    return SetFit(float(best.max()), float(best[-1]), support.astype(np.float32))
 
 
 def _probabilities(scores: Floats) -> Iterator[Floats]:

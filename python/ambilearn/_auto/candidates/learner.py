@@ -15,28 +15,24 @@ from ..ridge import Ridge
 from ..samples import Samples
 from ..spaces import Space
 from .blend import SoftmaxBlend, fit_weights, mix, select_members
-from .evidence import likelihood, merit, set_likelihood
+from .evidence import likelihood, merit
+from .ladder import Choice, choose_rule
 from .report import Record, influences, summarize, tabulate
 from .rounds import (
     FULL,
     LADDER,
-    PLAIN,
     QUICK,
     CandidateSets,
     HeldOut,
-    Rule,
     blind_scores,
-    disambiguate,
-    score_runs,
 )
 
 _SEARCH_ROWS = 1200
 _START, _LOW, _HIGH = Setting(0, -3), Setting(-3, -5), Setting(4, 1)
+_ORDINARY = Setting(0, -2)
 # What a member must add to the mean log likelihood to be fitted to a table that was sampled, and
 # to one of more than EXACT_ROWS rows, which gets at most two members.
-_PRICE, _LARGE_PRICE = 0.002, 0.02
-# The gain in `set_likelihood` that shows that labels come together. Chance gives under 0.005.
-_DEPENDENCE = 0.02
+_PRICE, _LARGE_PRICE = 0.005, 0.02
 # With this many rows for each landmark, no row has enough say to get its own candidates back.
 _ROWS_PER_LANDMARK = 10
 _BLEND_ROWS = 30_000
@@ -81,15 +77,18 @@ def fit_candidates(
     size = int(np.clip(15 * seen.sum(), _SEARCH_ROWS, 2 * _SEARCH_ROWS))
     sample = np.sort(plan.order[:size])
     sampled = CandidateSets(sets.mask[sample], plan.groups[sample])
-    searches = []
+    searches: list[_Search] = []
     for space in spaces:
-        searches.append(_search(Member(space, samples, plan, sample_size=size), sampled))
+        member = Member(space, samples, plan, sample_size=size)
+        if not searches:
+            first = _first_choice(member, sampled)
+        searches.append(_search(member, sampled, first))
         report(0.3 * len(searches) / len(spaces))
     searched = [record for search in searches for record in search.records]
 
     price = _LARGE_PRICE if large else _PRICE if len(sample) < n_rows else 0.0
     blind = np.array([search.scores for search in searches])
-    weights = select_members(blind, sampled.mask[searches[0].rows], price, most)
+    weights = select_members(blind, first.support[searches[0].rows], price, most)
     searches = [search for search, weight in zip(searches, weights, strict=True) if weight]
     marks = np.linspace(0.3, 0.7, len(searches) + 1)
     ridges = [
@@ -98,15 +97,17 @@ def fit_candidates(
     ]
     together = _average(ridges, weights[weights > 0])
 
-    rule, confidences = _climb_ladder(together, sets, stage(report, 0.7, 0.95))
+    ladder = LADDER if first.dependent else LADDER[:1]
+    choice = choose_rule(together, sets, ladder, stage(report, 0.7, 0.95))
+    confidences = choice.confidences
     scores = np.array([ridge.held_out(confidences) for ridge in ridges])
     if plan.n_landmarks is None or n_rows < _ROWS_PER_LANDMARK * plan.n_landmarks:
         scorers = [ridge.held_out for ridge in ridges]
-        blind, rows = blind_scores(together, scorers, sets, rule or PLAIN, FULL)
+        blind, rows = blind_scores(together, scorers, sets, choice.rule, FULL)
     else:
         rows = plan.order[:_BLEND_ROWS]
         blind = scores[:, rows]
-    weights = fit_weights(blind, sets.mask[rows])[0]
+    weights = fit_weights(blind, choice.support[rows])[0]
 
     members = [
         replace(
@@ -126,7 +127,7 @@ def fit_candidates(
         SoftmaxBlend(models, weights[weights > 0], seen),
         logits,
         tabulate(searched + members),
-        summarize(len(searched), members, rule, probabilities, sets.mask[rows]),
+        summarize(len(searched), members, choice, probabilities, sets.mask[rows]),
     )
 
 
@@ -141,14 +142,29 @@ def _require_room(n_rows: int, n_classes: int, n_members: int, plan: Plan) -> No
         require_memory(4 * n_members * n_rows**2, job, 'Use mode="approximate".')
 
 
-def _search(member: Member, sets: CandidateSets) -> _Search:
+def _first_choice(member: Member, sets: CandidateSets) -> Choice:
+    """Choose a rule for the search, with a kernel of ordinary width and ridge.
+
+    Under the plain rule, the search would find a kernel that lets a frequent label take every row.
+    """
+    return choose_rule(_factor_sample(member, _ORDINARY).held_out, sets, LADDER[:3])
+
+
+def _factor_sample(member: Member, setting: Setting) -> Ridge:
+    try:
+        return member.factor_sample(setting)
+    except np.linalg.LinAlgError:
+        return _factor_sample(member, Setting(setting.sharpness, setting.stiffness + 1))
+
+
+def _search(member: Member, sets: CandidateSets, first: Choice) -> _Search:
     """Find the width and ridge whose blind scores suit the sample's candidates best."""
     outcomes: dict[float, tuple[Floats, Indices]] = {}
 
     def criterion(ridge: Ridge, sample: Indices) -> float:
-        (scores,), rows = blind_scores(ridge.held_out, [ridge.held_out], sets, PLAIN, QUICK)
+        (scores,), rows = blind_scores(ridge.held_out, [ridge.held_out], sets, first.rule, QUICK)
         # The likelihood alone prefers kernels that are too smooth, and the merit alone is noisy.
-        loss = 1 - merit(scores, sets.mask[rows]) - likelihood(scores, sets.mask[rows])
+        loss = 1 - merit(scores, first.support[rows]) - likelihood(scores, first.support[rows])
         outcomes[loss] = scores, rows
         return loss
 
@@ -171,22 +187,3 @@ def _average(ridges: list[Ridge], weights: Floats) -> HeldOut:
     return lambda targets: np.asarray(
         sum(share * ridge.held_out(targets) for share, ridge in zip(shares, ridges, strict=True))
     )
-
-
-def _climb_ladder(
-    held_out: HeldOut, sets: CandidateSets, report: Report
-) -> tuple[Rule | None, Floats]:
-    """Return the strongest rule that explains the sets as well as no correction, and its result.
-
-    The rule is None if false candidates look random. They then give every class about the same
-    share of the candidates, so the correction would pull classes of any size towards one size.
-    """
-    confidences = disambiguate(held_out, sets, LADDER, report=report)
-    scores = score_runs(held_out, confidences)
-    best, at_random = np.transpose(
-        [set_likelihood(scores[:, rung], confidences[:, rung], sets) for rung in range(len(LADDER))]
-    )
-    if best.max() < at_random.max() + _DEPENDENCE:
-        return None, confidences[:, 0].copy()
-    rung = np.flatnonzero(best >= best[0])[-1]
-    return LADDER[rung], confidences[:, rung].copy()

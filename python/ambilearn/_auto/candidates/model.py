@@ -3,6 +3,8 @@
 from dataclasses import KW_ONLY
 from typing import Self
 
+import numpy as np
+
 from ..._utils.progress import Report
 from ..._utils.seeding import draw_seed
 from ..._utils.types import Floats, Mask, MatrixLike, Seed
@@ -12,6 +14,7 @@ from ..groups import read_groups
 from ..member import Plan
 from ..samples import Samples
 from ..spaces import Space
+from ..twins import copy_groups, label_keys, sample_keys
 from .learner import fit_candidates
 
 
@@ -37,6 +40,7 @@ class AutoCandidateModel(ProbabilisticModel):
         groups : array-like of shape (n_samples,), optional
             Samples with the same name or number are held out together. Use it when some are near
             copies, such as the frames of one shot, and new samples will come from other groups.
+            Without it, exact copies of a sample are held out together.
         """
         return self._train(X, y, groups=groups)
 
@@ -44,12 +48,14 @@ class AutoCandidateModel(ProbabilisticModel):
         raise NotImplementedError
 
     def _fit(self, X: Samples, Y: Mask, report: Report, groups: MatrixLike = None) -> Floats:
+        if (parts := read_groups(groups, len(Y))) is None:
+            parts = copy_groups(X, sample_keys(X), label_keys(Y.astype(np.float32)))
         plan = Plan.make(
             len(Y),
             seed=draw_seed(self.random_state),
             mode=self.mode,
             n_landmarks=self.n_landmarks,
-            groups=read_groups(groups, len(Y)),
+            groups=parts,
         )
         fit = fit_candidates(X, Y, self._spaces(X), plan, report)
         self.model_, self.mode_ = fit.model, plan.mode

@@ -8,7 +8,8 @@ import numpy as np
 from ..._utils.types import Array, Floats, Mask
 from ..member import Setting
 from .evidence import coverage, merit
-from .rounds import PLAIN, Rule
+from .ladder import Choice
+from .rounds import PLAIN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +55,11 @@ def influences(weights: Floats, scores: Floats) -> Floats:
 def summarize(
     n_searched: int,
     members: list[Record],
-    rule: Rule | None,
+    choice: Choice,
     probabilities: Floats,
     candidates: Mask,
 ) -> str:
-    """Say how the choice was made. `rule` is None if no correction was tried."""
+    """Say how the choice was made."""
     lines = [
         f"Of {n_searched} kernel settings, the best by their held-out scores went on.",
         "This blend of held-out predictions made the candidate sets likeliest:",
@@ -69,7 +70,8 @@ def summarize(
         f"{member.candidate_coverage:.3f}"
         for member in sorted(members, key=lambda member: -member.influence)
     ]
-    if rule is None:
+    rule = choice.rule
+    if not choice.dependent:
         lines.append("No labels tend to come together, so class mass was not corrected.")
     elif rule == PLAIN:
         lines.append("Some labels tend to come together, but correcting class mass did not help.")

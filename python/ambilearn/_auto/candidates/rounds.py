@@ -111,7 +111,6 @@ def disambiguate(
     start = sets.uniform[:, None] * shown
     shares = start.sum(axis=0, dtype=np.float64) / shown.sum(axis=0).clip(1)
     start += (1 - shown) * shares.astype(np.float32)
-    pull = sharing * shown / (sets.equal.totals(shown) + _SET_PRIOR_ROWS)
     confidences = start.copy()
     for done in range(schedule.rounds):
         values = score_runs(held_out, confidences)
@@ -119,6 +118,7 @@ def disambiguate(
         if mass.any():
             values *= ((shares + 1e-9) / (confidences.mean(axis=0, dtype=float) + 1e-9)) ** mass
         if sharing.any():
+            pull = sharing * shown / (sets.equal.totals(shown) + _SET_PRIOR_ROWS)
             values -= pull * sets.equal.totals((confidences - start) * shown)
         goal = project_rows(values.reshape(-1, n_classes).astype(np.float64), allowed)
         confidences *= 1 - schedule.step
