@@ -89,6 +89,7 @@ _INPUT = {"n_features_in_": "number", "feature_names_in_": "array objects absent
 _LEARNER = _INPUT | {"scaler_": "Scaler", "classes_": "array", "seen_classes_": "array"}
 _PARTIAL = _LEARNER | {"transduction_": "array", "label_distributions_": "array"}
 _CANDIDATES = _PARTIAL | {"mode_": "text", "trials_": "dict", "summary_": "text"}
+_CANDIDATES |= _optional(doubts_="array", suggestions_="array")
 _LABEL_SETS = _LEARNER | _optional(seen_classes_="array")
 # A method on bags fits nothing if no label varies, so its own attributes are optional.
 _BAGS = _LABEL_SETS | {"constant_scores_": "array"}

@@ -23,6 +23,9 @@ class AutoMIPL(BagInput, AutoCandidateModel):
     mode : {"auto", "exact", "approximate"}, default="auto"
         "approximate" restricts the kernel models to landmarks. "auto" chooses it past 8,000 bags.
     $landmarks
+    noise : {None, "auto"}, default=None
+        "auto" allows for wrong labels. The model then learns without the candidates of the bags
+        that look wrongly labelled, and `transduction_` and `label_distributions_` may leave them.
     random_state : int, RandomState or None, default=0
         Draws the sample, the folds and the landmarks.
     $verbose
@@ -30,6 +33,11 @@ class AutoMIPL(BagInput, AutoCandidateModel):
     Attributes
     ----------
     $disambiguation
+    doubts_ : ndarray of shape (m,)
+        Each training bag's held-out probability that none of its candidates is true. Above 0.5
+        the bag looks wrongly labelled. For a verified bag it is 0 or 1.
+    suggestions_ : ndarray of shape (m,)
+        Each training bag's likeliest label, candidate or not.
     trials_ : dict of ndarray
         Each model tried, as in `AutoPL`.
     summary_ : str
@@ -52,6 +60,7 @@ class AutoMIPL(BagInput, AutoCandidateModel):
     """
 
     task = Task.MIPL
+    accepts_sparse = True
 
     def _spaces(self, X: Bags) -> list[Space]:
         return bag_spaces(X)

@@ -3,11 +3,12 @@
 - `rounds`: disambiguation by held-out scores, under a `Rule` that may correct the classes' mass.
 - `evidence`: how well held-out scores explain the candidate sets. It stands in for true labels.
 - `ladder`: the choice of the rule.
+- `search`: the width and the ridge of each space.
+- `doubts`: the chance that a row's label is none of its candidates.
 - `blend`: one distribution from the members' scores.
 - `learner`: the whole fit. `report` tells what it tried. `model` is the estimators' base.
 """
 
-from .learner import fit_candidates
 from .model import AutoCandidateModel
 
-__all__ = ["AutoCandidateModel", "fit_candidates"]
+__all__ = ["AutoCandidateModel"]

@@ -2,91 +2,74 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from ..._utils.memory import require_memory
 from ..._utils.progress import Report, stage
-from ..._utils.types import Array, Floats, Indices, Mask
-from ..member import EXACT_ROWS, Member, Plan, Setting
+from ..._utils.types import Array, Floats, Mask
+from ..member import EXACT_ROWS, Plan
 from ..ridge import Ridge
 from ..samples import Samples
 from ..spaces import Space
 from .blend import SoftmaxBlend, fit_weights, mix, select_members
-from .evidence import likelihood, merit
-from .ladder import Choice, choose_rule
+from .doubts import Leak, beliefs
+from .ladder import choose_rule
 from .report import Record, influences, summarize, tabulate
-from .rounds import (
-    FULL,
-    LADDER,
-    QUICK,
-    CandidateSets,
-    HeldOut,
-    blind_scores,
-)
+from .rounds import FULL, LADDER, CandidateSets, HeldOut, blind_scores, disambiguate
+from .search import search_spaces
 
-_SEARCH_ROWS = 1200
-_START, _LOW, _HIGH = Setting(0, -3), Setting(-3, -5), Setting(4, 1)
-_ORDINARY = Setting(0, -2)
 # What a member must add to the mean log likelihood to be fitted to a table that was sampled, and
 # to one of more than EXACT_ROWS rows, which gets at most two members.
 _PRICE, _LARGE_PRICE = 0.005, 0.02
 # With this many rows for each landmark, no row has enough say to get its own candidates back.
 _ROWS_PER_LANDMARK = 10
-_BLEND_ROWS = 30_000
+_BLEND_ROWS, _LEAK_ROWS = 30_000, 10_000
+_REPAIRS = 3
 
 
 @dataclass(frozen=True)
 class CandidateFit:
-    """`logits` are the blend's held-out scores of the training rows; -inf for an unseen class."""
+    """The model, and what its held-out scores say of the training rows.
+
+    `confidences` take each row's label to be a candidate. `beliefs` do not: they give the share
+    `doubts` to the other classes.
+    """
 
     model: SoftmaxBlend
-    logits: Floats
+    confidences: Floats
+    beliefs: Floats
+    doubts: Floats
     trials: dict[str, Array]
     summary: str
 
-    def confidences(self, candidates: Mask) -> Floats:
-        """Return the held-out probabilities, given that each row's label is a candidate."""
-        confidences: Floats = softmax(np.where(candidates, self.logits, -np.inf), axis=1)
-        return confidences
-
-
-class _Search(NamedTuple):
-    """A member's trials, the best first, and the best one's blind scores of the sample's `rows`."""
-
-    member: Member
-    records: list[Record]
-    setting: Setting
-    scores: Floats
-    rows: Indices
-
 
 def fit_candidates(
-    samples: Samples, candidates: Mask, spaces: Sequence[Space], plan: Plan, report: Report
+    samples: Samples,
+    candidates: Mask,
+    spaces: Sequence[Space],
+    plan: Plan,
+    report: Report,
+    *,
+    certain: Mask,
+    repair: bool,
 ) -> CandidateFit:
-    """Learn from rows or bags and their candidates, with one kernel for each of the `spaces`."""
+    """Learn from rows or bags and their candidates, with one kernel for each of the `spaces`.
+
+    The rows marked `certain` are never doubted. With `repair`, the model learns without the
+    candidates of the rows that look wrongly labelled.
+    """
     seen = np.asarray(candidates.any(axis=0))
     n_rows, large = len(candidates), len(candidates) > EXACT_ROWS
     most = min(len(spaces), 2) if large else len(spaces)
     _require_room(n_rows, int(seen.sum()), most, plan)
     sets = CandidateSets(candidates[:, seen], plan.groups)
 
-    # Many classes need more rows to tell settings apart.
-    size = int(np.clip(15 * seen.sum(), _SEARCH_ROWS, 2 * _SEARCH_ROWS))
-    sample = np.sort(plan.order[:size])
-    sampled = CandidateSets(sets.mask[sample], plan.groups[sample])
-    searches: list[_Search] = []
-    for space in spaces:
-        member = Member(space, samples, plan, sample_size=size)
-        if not searches:
-            first = _first_choice(member, sampled)
-        searches.append(_search(member, sampled, first))
-        report(0.3 * len(searches) / len(spaces))
+    searches, first = search_spaces(samples, sets, spaces, plan, stage(report, 0, 0.3))
     searched = [record for search in searches for record in search.records]
 
-    price = _LARGE_PRICE if large else _PRICE if len(sample) < n_rows else 0.0
+    price = _LARGE_PRICE if large else _PRICE if len(first.support) < n_rows else 0.0
     blind = np.array([search.scores for search in searches])
     weights = select_members(blind, first.support[searches[0].rows], price, most)
     searches = [search for search, weight in zip(searches, weights, strict=True) if weight]
@@ -119,16 +102,27 @@ def fit_candidates(
             searches, blind, weights, influences(weights, blind), strict=True
         )
     ]
-    logits = np.full(candidates.shape, -np.inf)
-    logits[:, seen] = mix(weights, scores)
-    models = [ridges[index].model(confidences) for index in np.flatnonzero(weights)]
     probabilities = softmax(mix(weights, blind), axis=1)
-    return CandidateFit(
-        SoftmaxBlend(models, weights[weights > 0], seen),
-        logits,
-        tabulate(searched + members),
-        summarize(len(searched), members, choice, probabilities, sets.mask[rows]),
-    )
+    summary = summarize(len(searched), members, choice, probabilities, sets.mask[rows])
+
+    sample, logits = plan.order[~certain[plan.order]][:_LEAK_ROWS], mix(weights, scores)
+    doubts = Leak.fit(logits, sets.mask, sample).doubts(logits, sets.mask) * ~certain
+    hidden, gain = np.zeros(n_rows, bool), 1.0
+    for _ in range(_REPAIRS if repair else 0):
+        if np.array_equal(hidden, hidden := doubts > 0.5):
+            break
+        confidences = disambiguate(together, sets, [choice.rule], FULL, hidden[:, None])[:, 0]
+        logits = mix(weights, np.array([ridge.held_out(confidences) for ridge in ridges]))
+        leak = Leak.fit(logits, sets.mask, sample)
+        doubts, gain = leak.doubts(logits, sets.mask) * ~certain, leak.gain
+
+    inside, overall = np.zeros((2, *candidates.shape))
+    inside[:, seen] = beliefs(gain * logits, sets.mask, np.zeros(n_rows))
+    overall[:, seen] = beliefs(gain * logits, sets.mask, doubts)
+    models = [ridges[index].model(confidences) for index in np.flatnonzero(weights)]
+    model = SoftmaxBlend(models, gain * weights[weights > 0], seen)
+    members = [replace(member, weight=gain * member.weight) for member in members]
+    return CandidateFit(model, inside, overall, doubts, tabulate(searched + members), summary)
 
 
 def _require_room(n_rows: int, n_classes: int, n_members: int, plan: Plan) -> None:
@@ -140,46 +134,6 @@ def _require_room(n_rows: int, n_classes: int, n_members: int, plan: Plan) -> No
     if plan.n_landmarks is None:
         job = f"Holding {n_members} exact kernel matrices of {n_rows:,} rows"
         require_memory(4 * n_members * n_rows**2, job, 'Use mode="approximate".')
-
-
-def _first_choice(member: Member, sets: CandidateSets) -> Choice:
-    """Choose a rule for the search, with a kernel of ordinary width and ridge.
-
-    Under the plain rule, the search would find a kernel that lets a frequent label take every row.
-    """
-    return choose_rule(_factor_sample(member, _ORDINARY).held_out, sets, LADDER[:3])
-
-
-def _factor_sample(member: Member, setting: Setting) -> Ridge:
-    try:
-        return member.factor_sample(setting)
-    except np.linalg.LinAlgError:
-        return _factor_sample(member, Setting(setting.sharpness, setting.stiffness + 1))
-
-
-def _search(member: Member, sets: CandidateSets, first: Choice) -> _Search:
-    """Find the width and ridge whose blind scores suit the sample's candidates best."""
-    outcomes: dict[float, tuple[Floats, Indices]] = {}
-
-    def criterion(ridge: Ridge, sample: Indices) -> float:
-        (scores,), rows = blind_scores(ridge.held_out, [ridge.held_out], sets, first.rule, QUICK)
-        # The likelihood alone prefers kernels that are too smooth, and the merit alone is noisy.
-        loss = 1 - merit(scores, first.support[rows]) - likelihood(scores, first.support[rows])
-        outcomes[loss] = scores, rows
-        return loss
-
-    trials = member.search(criterion, start=_START, low=_LOW, high=_HIGH)
-    setting = trials[0].setting
-    while not outcomes:  # the kernel is far from positive definite
-        setting = Setting(setting.sharpness, max(setting.stiffness, _HIGH.stiffness) + 1)
-        trials = member.search(criterion, start=setting, low=setting, high=setting)
-    records = [
-        Record.of(member.space.name, trial.setting, len(sets.mask), scores, sets.mask[rows])
-        for trial in trials
-        if trial.loss in outcomes
-        for scores, rows in [outcomes[trial.loss]]
-    ]
-    return _Search(member, records, setting, *outcomes[trials[0].loss])
 
 
 def _average(ridges: list[Ridge], weights: Floats) -> HeldOut:

@@ -27,6 +27,9 @@ class AutoPL(AutoCandidateModel):
     mode : {"auto", "exact", "approximate"}, default="auto"
         "approximate" restricts the kernel models to landmarks. "auto" chooses it past 8,000 rows.
     $landmarks
+    noise : {None, "auto"}, default=None
+        "auto" allows for wrong labels. The model then learns without the candidates of the rows
+        that look wrongly labelled, and `transduction_` and `label_distributions_` may leave them.
     random_state : int, RandomState or None, default=0
         Draws the sample, the folds and the landmarks.
     $verbose
@@ -35,6 +38,11 @@ class AutoPL(AutoCandidateModel):
     ----------
     $disambiguation
         It comes from the held-out scores, so it can rank rows for review.
+    doubts_ : ndarray of shape (m,)
+        Each training row's held-out probability that none of its candidates is true. Above 0.5
+        the row looks wrongly labelled. For a verified row it is 0 or 1.
+    suggestions_ : ndarray of shape (m,)
+        Each training row's likeliest label, candidate or not.
     trials_ : dict of ndarray
         For ``pandas.DataFrame``. Each model tried: its settings, the rows it was tried on, its
         held-out `candidate_coverage` and `approximate_accuracy`, its `weight` in the blend, and its

@@ -1,0 +1,74 @@
+"""Wrong labels: the chance that a row's true label is none of its candidates."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+
+from ..._utils.types import Floats, Indices, Mask
+
+# Wrong labels flatten the blend, so its scores are tried at these multiples.
+_GAINS = np.geomspace(1, 6, 13)
+_RATES = np.geomspace(1e-4, 0.5, 48)
+# A weak model and wrong labels look alike, so the rate is shrunk as if this many more rows were
+# known to be right.
+_RIGHT_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Leak:
+    """The true label follows ``softmax(gain * logits)``, and a share `rate` of the sets lack it.
+
+    A set of z of the q classes then has a probability in proportion to (1 - rate) / z under each
+    of its labels, and to rate / (q - z) under each of the others.
+    """
+
+    gain: float
+    rate: float
+
+    @classmethod
+    def fit(cls, logits: Floats, candidates: Mask, rows: Indices) -> Self:
+        """Return the leak under which held-out logits make the sets of these `rows` likeliest."""
+        rows = rows[~candidates[rows].all(axis=1)]  # a set of all classes cannot leak
+        floors = _floors(candidates, rows)
+        logits, candidates = logits[rows], candidates[rows]
+        table = []
+        for gain in _GAINS:
+            inside, outside = _mean_chances(gain * logits, candidates, floors)
+            chances = np.outer(1 - _RATES, inside) + np.outer(_RATES, outside)
+            table.append(np.log(chances).sum(axis=1))
+        posterior = np.round(table + _RIGHT_ROWS * np.log1p(-_RATES), 6)
+        gain, rate = np.unravel_index(posterior.argmax(), posterior.shape)
+        return cls(float(_GAINS[gain]), float(_RATES[rate]))
+
+    def doubts(self, logits: Floats, candidates: Mask) -> Floats:
+        """Return the probability, for each row, that its label is none of its candidates."""
+        floors = _floors(candidates, np.arange(len(logits)))
+        inside, outside = _mean_chances(self.gain * logits, candidates, floors)
+        doubts: Floats = self.rate * outside / (self.rate * outside + (1 - self.rate) * inside)
+        return doubts
+
+
+def beliefs(logits: Floats, candidates: Mask, doubts: Floats) -> Floats:
+    """Return probabilities that give each row's doubt to the classes outside its candidates."""
+    others = ~candidates | candidates.all(axis=1, keepdims=True)
+    inside, outside = (softmax(np.where(m, logits, -np.inf), axis=1) for m in (candidates, others))
+    probabilities: Floats = inside + doubts[:, None] * (outside - inside)
+    return probabilities
+
+
+def _floors(candidates: Mask, rows: Indices) -> Floats:
+    """No model can predict a class that hardly any other row has, so such a class gets a floor."""
+    shares = candidates / candidates.sum(axis=1, keepdims=True)
+    unknown = np.exp(shares[rows] - shares.sum(axis=0)) * candidates[rows]
+    floors: Floats = unknown.sum(axis=1) / len(candidates) + 1e-12
+    return floors
+
+
+def _mean_chances(logits: Floats, candidates: Mask, floors: Floats) -> tuple[Floats, Floats]:
+    """The mean probability of the classes inside each set, and of those outside it."""
+    chances, sizes = softmax(logits, axis=1), candidates.sum(axis=1)
+    inside = (np.einsum("ij,ij->i", chances, candidates) + floors) / sizes
+    rest = np.einsum("ij,ij->i", chances, ~candidates) / (candidates.shape[1] - sizes).clip(1)
+    return inside, rest
