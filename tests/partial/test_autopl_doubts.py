@@ -48,6 +48,14 @@ def test_labels_that_cannot_be_learnt_are_not_called_wrong():
     assert np.mean(AutoPL().fit(X, labels).doubts_ > 0.5) < 0.02
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_overlapping_classes_are_told_from_wrong_labels(seed):
+    random = np.random.default_rng(seed)
+    y, spread, wrong = np.arange(200) % 2, random.normal(size=(200, 5)), random.random(200) < 0.15
+    assert np.mean(AutoPL().fit(spread + 0.5 * y[:, None], y).doubts_ > 0.5) < 0.02
+    assert np.mean((AutoPL().fit(spread + 3 * y[:, None], y ^ wrong).doubts_ > 0.5) == wrong) > 0.97
+
+
 def test_the_only_row_of_a_class_keeps_it():
     far = np.vstack([X, 1.5 * X.max(axis=0)])
     assert AutoPL(noise="auto").fit(far, [*TRUTH, 3]).transduction_[-1] == 3
@@ -78,7 +86,7 @@ def test_bad_arguments_are_refused():
 
 
 def test_the_leak_that_made_the_labels_is_found():
-    random, rows = np.random.default_rng(0), 6000
+    random, rows = np.random.default_rng(0), 20_000
     logits = random.normal(0, 2, (rows, 5))
     truth = (softmax(2 * logits, axis=1).cumsum(axis=1) > random.random((rows, 1))).argmax(axis=1)
     wrong = random.random(rows) < 0.2

@@ -11,9 +11,9 @@ from ..._utils.types import Floats, Indices, Mask
 # Wrong labels flatten the blend, so its scores are tried at these multiples.
 _GAINS = np.geomspace(1, 6, 13)
 _RATES = np.geomspace(1e-4, 0.5, 48)
-# A weak model and wrong labels look alike, so the rate is shrunk as if this many more rows were
-# known to be right.
-_RIGHT_ROWS = 30
+# A weak model and wrong labels explain the sets about equally well. So the rate is shrunk as if
+# more rows were known to be right: this many, times the square of the classes' overlap.
+_RIGHT_ROWS = 150
 
 
 @dataclass(frozen=True)
@@ -31,21 +31,24 @@ class Leak:
     def fit(cls, logits: Floats, candidates: Mask, rows: Indices) -> Self:
         """Return the leak under which held-out logits make the sets of these `rows` likeliest."""
         rows = rows[~candidates[rows].all(axis=1)]  # a set of all classes cannot leak
+        if not len(rows):
+            return cls(1.0, 0.0)
         floors = _floors(candidates, rows)
         logits, candidates = logits[rows], candidates[rows]
         table = []
         for gain in _GAINS:
-            inside, outside = _mean_chances(gain * logits, candidates, floors)
-            chances = np.outer(1 - _RATES, inside) + np.outer(_RATES, outside)
-            table.append(np.log(chances).sum(axis=1))
-        posterior = np.round(table + _RIGHT_ROWS * np.log1p(-_RATES), 6)
-        gain, rate = np.unravel_index(posterior.argmax(), posterior.shape)
+            chances = softmax(gain * logits, axis=1)
+            inside, outside = _mean_chances(chances, candidates, floors)
+            terms = np.log(np.outer(1 - _RATES, inside) + np.outer(_RATES, outside))
+            prior = _RIGHT_ROWS * _overlap(chances) ** 2 * np.log1p(-_RATES)
+            table.append(np.round(terms.sum(axis=1) + prior, 6))
+        gain, rate = np.unravel_index(np.argmax(table), np.shape(table))
         return cls(float(_GAINS[gain]), float(_RATES[rate]))
 
     def doubts(self, logits: Floats, candidates: Mask) -> Floats:
         """Return the probability, for each row, that its label is none of its candidates."""
         floors = _floors(candidates, np.arange(len(logits)))
-        inside, outside = _mean_chances(self.gain * logits, candidates, floors)
+        inside, outside = _mean_chances(softmax(self.gain * logits, axis=1), candidates, floors)
         doubts: Floats = self.rate * outside / (self.rate * outside + (1 - self.rate) * inside)
         return doubts
 
@@ -66,9 +69,15 @@ def _floors(candidates: Mask, rows: Indices) -> Floats:
     return floors
 
 
-def _mean_chances(logits: Floats, candidates: Mask, floors: Floats) -> tuple[Floats, Floats]:
+def _overlap(chances: Floats) -> float:
+    """The share of the doubt about a row's class that is left once the row is seen: 0 to 1."""
+    before, after = 1 - (chances.mean(axis=0) ** 2).sum(), 1 - (chances**2).sum(axis=1).mean()
+    return float((after + 1e-3) / (before + 1e-3))
+
+
+def _mean_chances(chances: Floats, candidates: Mask, floors: Floats) -> tuple[Floats, Floats]:
     """The mean probability of the classes inside each set, and of those outside it."""
-    chances, sizes = softmax(logits, axis=1), candidates.sum(axis=1)
+    sizes = candidates.sum(axis=1)
     inside = (np.einsum("ij,ij->i", chances, candidates) + floors) / sizes
     rest = np.einsum("ij,ij->i", chances, ~candidates) / (candidates.shape[1] - sizes).clip(1)
     return inside, rest
