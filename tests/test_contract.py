@@ -22,8 +22,6 @@ CHECKS = [check for trial in TRIALS + BAG_VARIANTS + VOTE_TRIALS for check in ch
 CHECKS += [c for t in PARTIAL_VARIANTS for c in checks_of(t) if c.promise.name in OF_VARIANTS]
 
 
-# With more medoids than distinct samples, the search swaps equal ones until its last pass.
-@pytest.mark.filterwarnings("ignore:kmedoids stopped .* residual of .*e-1[3-9]")
 @pytest.mark.parametrize("check", CHECKS, ids=repr)
 def test_contract(check):
     check()

@@ -110,3 +110,10 @@ def test_bad_shapes_are_named():
         kmedoids(points(4), 5)
     with pytest.raises(ValueError, match="n_clusters must be"):
         kmedoids(points(4), 0)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_more_clusters_than_distinct_points_converge(seed):
+    points = np.tile(np.random.default_rng(seed).normal(size=(6, 3)), (4, 1))
+    found = kmedoids(np.linalg.norm(points[:, None] - points, axis=2), 10, random_state=seed)
+    assert (found.converged, found.loss) == (True, 0)

@@ -191,6 +191,8 @@ Convergence improve(Context& context, MatrixIn<T> distances, Index max_passes,
     ++status.iterations;
     status.residual = 0;
     const double threshold = -1e-12 * clustering.refresh();
+    // At a loss of zero, any gain that a swap seems to offer is rounding.
+    if (threshold == 0) return {true, status.iterations, 0};
     for (Index first = 0; first < size; first += kBatch) {
       const Index count = std::min(kBatch, size - first);
       context.parallel_for(block_count(count, kTask), [&](Index task, int thread) {

@@ -103,22 +103,17 @@ def refuse_to_lose_answers(path: str | os.PathLike[str], content: bytes) -> None
                 "another name, or delete it."
             )
         return
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            # Any bytes are Latin-1, so a sheet that was saved in another encoding counts too.
-            answered = any(_has_answers(target, encoding) for encoding in (None, "latin-1"))
-    except ImportError:
-        answered = True
-    if answered:
+    if _may_hold_answers(target):
         raise ValueError(f"{target} is a review sheet that holds answers. Choose another name.")
 
 
-def _has_answers(path: Path, encoding: str | None) -> bool:
+def _may_hold_answers(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(2**16).replace(b"\0", b"").lower()
     if b"verified" not in start and not start.startswith(b"pk"):  # spares reading a large table
         return False
     try:
-        return any(read_sheet(path, encoding=encoding).answers)
-    except ValueError:
-        return False
+        with warnings.catch_warnings(action="ignore"):
+            return any(read_sheet(path).answers)
+    except ValueError:  # perhaps a sheet that was saved in another encoding
+        return b"verified" in start.partition(b"\n")[0]

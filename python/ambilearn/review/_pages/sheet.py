@@ -34,7 +34,8 @@ def sheet_page(name: str, table: pd.DataFrame, shown: Rows, rows: Indices, rando
 <header><div><h1>{text(name)}</h1><span id="progress" role="status"></span>
 <button id="save">Save CSV</button></div>
 <p>{advice} <kbd>1</kbd> to <kbd>9</kbd> answer, <kbd>/</kbd> another label,
-<kbd>↑</kbd> <kbd>↓</kbd> move, <kbd>Delete</kbd> clear, <kbd>S</kbd> save.</p><p id="notice" role="alert"></p></header>
+<kbd>↑</kbd> <kbd>↓</kbd> move,
+<kbd>Delete</kbd> clear, <kbd>S</kbd> save.</p><p id="notice" role="alert"></p></header>
 <main data-state="{text(json.dumps(state))}">{"".join(cards)}</main>
 <datalist id="classes">{"".join(f'<option value="{text(label)}">' for label in labels)}</datalist>
 """

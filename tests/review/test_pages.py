@@ -1,0 +1,87 @@
+"""The pages in a real browser."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ambilearn import datasets, partial, review, votes
+from tests.review.conftest import NAMES, TEXTS
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def saved(page, path):
+    with page.expect_download() as download:
+        press(page, "s")
+    download.value.save_as(path)
+    return path
+
+
+def test_the_sheet_works_by_keyboard_keeps_its_answers_and_saves_the_csv(page, birds, tmp_path):
+    for name in "sheet.html", "sheet.csv":
+        review.write_sheet(tmp_path / name, birds.model, birds.data, np.arange(5), random=True)
+    page.goto((tmp_path / "sheet.html").as_uri())
+    assert saved(page, tmp_path / "blank.csv").read_bytes() == (tmp_path / "sheet.csv").read_bytes()
+    assert page.locator(".words").all_inner_texts()[:3] == TEXTS
+    assert page.evaluate("window.ran") is None
+
+    classes = birds.model.classes_.tolist()
+    press(page, "2", "3", "1", "ArrowUp", "Delete", "ArrowDown", "/")
+    page.keyboard.type("no such")
+    press(page, "Enter")
+    assert "not the start of exactly one class" in page.inner_text("#notice")
+    page.locator("input").nth(3).fill("麻")
+    press(page, "Enter")
+    page.reload()
+    assert page.inner_text("#progress") == "3 of 5 answered"
+    press(page, "1")  # the first row without an answer has the focus
+
+    sheet = review.read_sheet(saved(page, tmp_path / "answers.csv"))
+    assert classes[1] == "=1+1"
+    assert sheet.answers == ["'=1+1", classes[2], classes[0], "麻雀", None]
+    assert (sheet.ids, sheet.random) == (["000", "001", "002", "003", "004"], True)
+
+
+def test_the_report_explains_a_wrong_label_by_its_neighbours(page, birds, tmp_path):
+    review.write_report(tmp_path / "report.html", birds.model, birds.numbers)
+    page.goto((tmp_path / "report.html").as_uri())
+    headings = ["Classes before and after", "Confusions", "Map of the rows", "Doubtful rows"]
+    assert page.locator("h2").all_inner_texts() == headings
+    assert set(page.locator("table").first.locator("td:first-child").all_inner_texts()) == set(
+        NAMES
+    )
+    assert page.locator("circle").count() == 60
+    first = page.locator("details").first
+    assert first.locator("summary").inner_text().startswith("007: =1+1")
+    assert first.locator("td:last-child").all_inner_texts()[1:] == [birds.truth[7]] * 5
+
+
+def test_pages_of_votes_show_sources_counts_and_images(page, tmp_path):
+    pillow = pytest.importorskip("PIL.Image")
+    pillow.new("RGB", (640, 320), "teal").save(tmp_path / "a.png")
+    given = pd.DataFrame(
+        {"ann": ["a", "b", None, "a"], "<u>": ["a", "a", None, "b"], "cy": ["b", "b", None, "a"]}
+    )
+    model, Y = votes.AutoVote().fit(None, given), np.ones((4, 2))
+    X = pd.DataFrame({"picture": [str(tmp_path / "a.png")] * 4})
+    data = datasets.Dataset(X, Y, "votes", ["a", "b"], votes=given, image="picture")
+    review.write_sheet(tmp_path / "sheet.html", model, data, [0, 2])
+    page.goto((tmp_path / "sheet.html").as_uri())
+    assert "Votes: a (2) | b (1)" in page.locator(".card").first.inner_text()
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [320, 320]
+
+    bare = datasets.Dataset(X[[]], Y, "votes", ["a", "b"], votes=given)
+    review.write_report(tmp_path / "report.html", model, bare)
+    page.goto((tmp_path / "report.html").as_uri())
+    sources = page.locator("section", has_text="estimated accuracy").locator("td:first-child")
+    assert set(sources.all_inner_texts()) == {"ann", "<u>", "cy"}
+
+
+@pytest.mark.parametrize("X", [np.zeros((5, 2)), np.arange(5.0)[:, None], np.eye(5, 40)])
+def test_degenerate_tables_get_a_report(X, tmp_path):
+    Y = np.array([[1, 0], [1, 1], [0, 1], [1, 1], [0, 1]])
+    review.write_report(tmp_path / "a.html", partial.PLKNN().fit(X, Y), datasets.Dataset(X, Y))
+    assert "Doubtful rows" in (tmp_path / "a.html").read_text(encoding="utf-8")
