@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from ambilearn.datasets import TableEncoder
 from ambilearn.miml import MIMLKNN, AutoMIML, BagScaler, SubCod
-from ambilearn.multilabel import MLKNN
+from ambilearn.multilabel import LIFT, MLKNN, AutoMultiLabel
 from tests.estimators import DEFAULTS, TRIALS, StrictTrial, name_of
 
 
@@ -39,7 +39,7 @@ EXPECTED_FAILURES = [
         ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
     ),
     (
-        lambda model: predicts_sets(model) and hasattr(model, "predict_proba"),
+        lambda model: isinstance(model, LIFT | AutoMultiLabel | AutoMIML),
         "two labels get two columns of scores, and not one",
         ["check_decision_proba_consistency"],
     ),
@@ -47,6 +47,11 @@ EXPECTED_FAILURES = [
         predicts_sets,
         "a single column is one label, and not a vector of classes",
         ["check_supervised_y_2d"],
+    ),
+    (
+        lambda model: getattr(model, "task", None) == "votes",
+        "a single column is one source, and complex votes are refused in other words",
+        ["check_supervised_y_2d", "check_complex_data"],
     ),
     (
         lambda model: isinstance(model, OnRows),

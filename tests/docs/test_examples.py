@@ -8,7 +8,9 @@ Python that needs the reader's own files goes in a `py` block, which is only com
 import re
 import runpy
 import shlex
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 from markdown_it import MarkdownIt
@@ -34,7 +36,8 @@ def commands(block):
 @each_page
 def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "example"}
+    monkeypatch.setitem(sys.modules, "example", ModuleType("example"))  # so that its classes pickle
+    names = vars(sys.modules["example"])
     for block in tokens(page):
         if block.info == "python":
             source = "\n" * (block.map[0] + 1) + block.content  # errors show the page's line
