@@ -92,7 +92,9 @@ _CLAPLL_VARIANTS: dict[str, dict[str, Any]] = {
     for method in ("knn", "ipal", "lalo")
     for similarity in ("jaccard", "linear")
 }
-METHODS = [name for name in partial.__all__ if name != "CLAPLL"] + list(_CLAPLL_VARIANTS)
+METHODS = [name for name in partial.__all__ if name not in ("CLAPLL", "PLWrapper")] + list(
+    _CLAPLL_VARIANTS
+)
 
 
 def _model(name: str) -> Any:
