@@ -126,3 +126,19 @@ def test_complete_finds_a_missing_tag_and_a_false_one(photos, unit):
     assert read_answers("false.csv").iloc[0, :2].tolist() == [photos["file"][mistaken], "tree"]
     assert "emc does not suspect" in run(f"{line} f.csv --method emc", status=2).stderr
     assert "the same file" in run(f"{line} ./out.csv", status=2).stderr
+
+
+def test_bags_with_candidates_go_to_their_automatic_learner():
+    X, kind = make_blobs(120, 3, centers=3, shuffle=False, random_state=0)
+    names, bag = np.array(list("abc")), np.arange(120) // 2
+    candidates = [f"{names[k]}|{names[k - 1 - b % 2]}" for k, b in zip(kind, bag, strict=True)]
+    table = pd.DataFrame(X).add_prefix("x").assign(bag=bag, labels=candidates, truth=names[kind])
+    table.to_csv("bags.csv", index=False)
+    line = "bags.csv --labels labels --bag bag --truth truth --json"
+    found = json.loads(run(f"disambiguate {line} -o out.csv").stdout)
+    assert (found["method"], found["disambiguation_accuracy"]) == ("automipl", 1)
+    found = json.loads(run(f"evaluate {line} --task mipl --folds 2").stdout)
+    assert found["metrics"]["accuracy"]["mean"] > 0.9
+    run(f"fit {line} --task mipl -o m")
+    run("predict m bags.csv --labels labels -o new.csv")
+    assert read_answers("new.csv")["label"].tolist() == names[kind[::2]].tolist()

@@ -21,7 +21,7 @@ def test_three_commands_recover_the_labels_and_label_next_months_file(wine):
     run("predict wine.model june.csv -o june-labelled.csv")
 
     answers, june = read_answers("answers.csv"), read_answers("june-labelled.csv")
-    assert list(answers) == ["id", "label", "confidence", "runner_up"]
+    assert list(answers) == ["id", "label", "confidence", "runner_up", "doubt", "suggestion"]
     assert list(june) == ["id", "label", "confidence"]
     assert [*answers["id"], *june["id"]] == wine["bottle"].tolist()
     assert np.mean(answers["label"] == wine["truth"][:140]) >= 0.93

@@ -59,4 +59,5 @@ class Task(StrEnum):
     def learns_from(self, data_task: str) -> bool:
         """Whether a method for this task reads the labels of such data as they are meant."""
         other = Task(data_task)
-        return other is self or (other.one_label and other.bags == self.bags)
+        unions = self is Task.PARTIAL and other is Task.VOTES  # what got a vote is a candidate
+        return other is self or unions or (other.one_label and other.bags == self.bags)

@@ -13,12 +13,13 @@ import click
 from .. import __version__
 from . import _output
 from ._compare import compare
+from ._complete import complete
+from ._disambiguate import disambiguate, review
 from ._evaluate import evaluate
 from ._inspect import info, methods
-from ._labelling import complete, disambiguate
 from ._predicting import fit, predict
 
-_COMMANDS = [info, disambiguate, complete, fit, predict, evaluate, compare, methods]
+_COMMANDS = [info, disambiguate, review, complete, fit, predict, evaluate, compare, methods]
 
 
 class _Mistake(click.ClickException):

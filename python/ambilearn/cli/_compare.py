@@ -102,8 +102,8 @@ def compare(
     from .. import experiment
     from ..base import Task
 
+    _inputs.check_outputs()
     for report in reports:
-        _inputs.refuse_overwriting(report, *paths)
         experiment.Comparison.check_path(report)
     spellings = list(filter(str.strip, methods.split(",")))
     if not spellings or not jobs:

@@ -1,5 +1,6 @@
 """`ambilearn evaluate`."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +13,15 @@ from ._options import Choice
 if TYPE_CHECKING:
     from ..datasets import Dataset
 
+_OF_TRAINING_ALONE = (
+    "features", "ignore", "categorical", "group", "votes", "text", "image", "embedding"
+)  # fmt: skip
 _DEMO = "scikit-learn's digits with generated candidates (p = 0.7, r = 3)"
 
 
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="[DATA]", type=_options.INPUT, required=False)
-@_options.choice("plsrd, lift, mimlsvm or subcod, by the task")
+@_options.choice("plsrd, lift, mimlsvm, subcod or autovote, by the task")
 @_options.folds
 @click.option("--test", type=_options.INPUT, help="Fit on all of DATA, and score on this file.")
 @_options.scoring
@@ -54,8 +58,7 @@ def evaluate(
     task = _methods.implied_task(method)
     data = _digits(seed) if path is None else _inputs.read(path, reading, task)
     if test:
-        columns = dict.fromkeys(["features", "ignore", "categorical", "group"])
-        data.test = _inputs.read(test, reading | columns | {"task": data.task}, like=data)
+        data.test = _read_test(test, reading, data)
     name, model = _methods.make_model(method or _methods.paper_method(data), data, choice)
     scoring = scoring + ["per_class"] * per_class
     with cluster(choice.scheduler, [model], own_tasks=True):
@@ -85,6 +88,25 @@ def evaluate(
     if other:
         _output.show()
         _output.show(f"'fit' would use {other}, not {name}. To measure that, add --method auto.")
+
+
+def _read_test(path: Path, reading: dict[str, Any], data: "Dataset") -> "Dataset":
+    """A test file has the training file's columns, but it may have only the truth for labels."""
+    options = reading | dict.fromkeys(_OF_TRAINING_ALONE) | {"task": data.task}
+    try:
+        return _inputs.read(path, options, like=data)
+    except ValueError as error:
+        bare = dict.fromkeys(["labels", "label_columns", "vote_columns"])
+        if isinstance(reading["truth"], str) and Path(reading["truth"]).is_file():
+            bare["truth"] = None
+        try:
+            test = _inputs.read(path, options | bare, like=data)
+        except ValueError:
+            raise error from None
+        if test.y_true is None:
+            raise
+        warnings.warn(f"Only the true labels of {path.name} are used. {error}", stacklevel=1)
+        return test
 
 
 def _digits(seed: int) -> "Dataset":

@@ -1,10 +1,18 @@
 """From arguments to data sets."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import click
+
+from ._options import OUTPUT
+
 if TYPE_CHECKING:
     from ..datasets import Dataset
+
+_MAYBE_FILES = ("votes", "truth", "taxonomy")
 
 
 def read(path: Path, options: dict[str, Any], task: str | None = None, **more: Any) -> "Dataset":
@@ -14,8 +22,46 @@ def read(path: Path, options: dict[str, Any], task: str | None = None, **more: A
     if is_model_file(path):
         raise ValueError(f"{path} is a model file, not data. 'ambilearn info' describes it.")
     given = {name: value for name, value in options.items() if value is not None}
+    if has_votes(options) and task in (None, "partial"):
+        task = "votes"  # a partial-label method then runs on the labels that got a vote
     given.setdefault("task", task)
     return load(path, **given, **more)
+
+
+def read_either(
+    path: Path, reading: dict[str, Any], task: str | None, of_rows: str, of_bags: str
+) -> "Dataset":
+    """Where neither the method nor --task says, the command's own task for rows or for bags."""
+    if task or reading["task"] or reading["bag"]:
+        return read(path, reading, task or of_bags)
+    try:
+        return read(path, reading, of_rows)
+    except ValueError:
+        if not may_be_table(path):  # such a file may hold bags, with no option to say so
+            with suppress(ValueError):
+                return read(path, reading, of_bags)
+        raise
+
+
+def has_votes(options: dict[str, Any]) -> bool:
+    return bool(options.get("votes") or options.get("vote_columns"))
+
+
+def row_ids(data: "Dataset") -> Any:
+    """The --id column, or else the rows' numbers from 1."""
+    import numpy as np
+
+    return np.arange(1, len(data.Y) + 1) if data.ids is None else np.asarray(data.ids)
+
+
+def true_labels(data: "Dataset") -> Any:
+    """The rows x labels matrix of the truth, with NaN in the rows where it is not known."""
+    import numpy as np
+
+    truth = np.full(len(data.Y), -1) if data.y_true is None else np.asarray(data.y_true)
+    if truth.ndim == 2:
+        return truth
+    return np.where(truth[:, None] >= 0, truth[:, None] == np.arange(data.Y.shape[1]), np.nan)
 
 
 def is_model_file(path: Path) -> bool:
@@ -31,6 +77,31 @@ def may_be_table(path: Path) -> bool:
     return not {".mat", ".npz", ".arff"} & {suffix.lower() for suffix in path.suffixes[-2:]}
 
 
-def refuse_overwriting(output: Path, *inputs: Path) -> None:
-    if output.exists() and any(output.samefile(path) for path in inputs):
-        raise ValueError(f"Writing {output} would overwrite an input. Choose another name.")
+def check_outputs() -> None:
+    """No file that the command writes may be one that it reads or writes, or hold answers."""
+    context = click.get_current_context()
+    files: dict[bool, list[Any]] = {True: [], False: []}
+    for option in context.command.params:
+        if isinstance(option.type, click.Path) or option.name in _MAYBE_FILES:
+            value = context.params.get(option.name or "")
+            named = value if isinstance(value, tuple | list) else [value]
+            files[option.type is OUTPUT] += filter(None, named)
+    outputs, inputs = files[True], list(filter(os.path.exists, files[False]))
+    for place, output in enumerate(outputs):
+        if output.resolve() in map(Path.resolve, outputs[:place]):
+            raise ValueError(f"Two options name the same file, {output}. Give each its own.")
+        if output.exists() and any(map(output.samefile, inputs)):
+            raise ValueError(f"Writing {output} would overwrite an input. Choose another name.")
+        if output.is_file() and _holds_answers(output):
+            raise ValueError(
+                f"{output} is a review sheet that holds answers, so it is not overwritten. Choose "
+                f"another name, and feed the answers with --verified {output}."
+            )
+
+
+def _holds_answers(path: Path) -> bool:
+    from ..review import read_sheet
+
+    with suppress(ValueError, ImportError):  # it is no sheet
+        return any(answer is not None for answer in read_sheet(path).answers)
+    return False

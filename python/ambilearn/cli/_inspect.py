@@ -37,7 +37,7 @@ def info(path: Path, as_json: bool, **reading: Any) -> None:
         blank |= data.unlabelled  # these rows have every label as a candidate
     present = data.Y[~blank] == 1
     sizes = present.sum(axis=1) if len(present) else np.zeros(1, dtype=int)
-    truth = np.empty((0, 1)) if data.y_true is None else np.reshape(data.y_true, (len(blank), -1))
+    truth, sources = _inputs.true_labels(data), _sources(data)
     facts = {
         "labels_a_row": {"mean": sizes.mean(), "min": sizes.min(), "max": sizes.max()},
         "unlabelled_rows": np.count_nonzero(blank),
@@ -50,6 +50,7 @@ def info(path: Path, as_json: bool, **reading: Any) -> None:
     counts = dict(zip(data.label_names, present.sum(axis=0), strict=True))
     if as_json:
         rest = {"label_counts": counts, "notes": notes, "warnings": alerts}
+        rest |= {} if sources is None else {"sources": sources.reset_index().to_dict("records")}
         _output.show_json(_output.describe(data) | facts | rest)
         return
     _output.show_data(path, data, most=_MOST_NAMES)
@@ -62,6 +63,17 @@ def info(path: Path, as_json: bool, **reading: Any) -> None:
     for kind, lines in (("Note", notes), ("Warning", alerts)):
         for line in lines:
             _output.show(f"{kind}: {line}")
+    if sources is not None:
+        _output.show_sources(sources, "Sources, with their accuracy as the votes alone suggest it")
+
+
+def _sources(data: Any) -> Any:
+    import ambilearn
+
+    if data.votes is None or not (data.Y == 1).any():
+        return None
+    with warnings.catch_warnings(action="ignore"):  # reading the file has said it all
+        return ambilearn.votes.AutoVote().fit(None, data.votes).sources_
 
 
 def _describe_model(path: Path, as_json: bool) -> None:
@@ -77,6 +89,12 @@ def _describe_model(path: Path, as_json: bool) -> None:
         "labels": list(getattr(method, "classes_", [])),
         "n_features": first.n_features_in_,
         "features": features,
+        # Read from the file alone: nothing is fetched until the model predicts.
+        "embeddings": [
+            {"column": features[place], "name": part.name, "revision": part.revision}
+            for place, part in getattr(first, "media_", {}).items()
+            if hasattr(part, "revision")
+        ],
         "parameters": method.get_params(deep=False),
         "reading": {key: one for key, one in remembered.items() if one and key != "features"},
     }
@@ -89,6 +107,8 @@ def _describe_model(path: Path, as_json: bool) -> None:
     _output.show(f"Labels ({len(facts['labels'])}): {labels}")
     named = _output.shorten(features, _MOST_NAMES) or "taken in order"
     _output.show(f"Features ({first.n_features_in_}): {named}")
+    for one in facts["embeddings"]:
+        _output.show(f"Embedding of {one['column']}: {one['name']}, revision {one['revision']}")
     for title, values in ("Parameters", facts["parameters"]), ("Reading", facts["reading"]):
         if values:
             _output.show(f"{title}: {', '.join(f'{key}={one!r}' for key, one in values.items())}")

@@ -50,7 +50,8 @@ def implied_task(*spellings: str | None) -> str | None:
     from ..base import Task
 
     classes = [find(one) for one in spellings if one is not None and not is_auto(one)]
-    return next((one.task for one in classes if getattr(one, "task", None) in list(Task)), None)
+    tasks = [one.task for one in classes if getattr(one, "task", None) in list(Task)]
+    return Task.VOTES if Task.VOTES in tasks else next(iter(tasks), None)
 
 
 def paper_method(data: "Dataset") -> str:
@@ -141,7 +142,7 @@ def make_model(spelling: str, data: "Dataset", choice: Choice) -> tuple[str, Any
     find(spelling, data.task)
     [(name, model)] = make_models([spelling], data.task, choice.settings, choice.seed).items()
     unknown = np.isnan(data.Y).any(axis=1)
-    if unknown.any() and not getattr(model, "accepts_unknown", False):
+    if unknown.any() and not data.task.ambiguous and not getattr(model, "accepts_unknown", False):
         row = int(unknown.argmax())
         where = f"data row {row + 1}" if data.ids is None else f"id {str(data.ids[row])!r}"
         able = [key for key, one in ambilearn.methods(data.task).items() if one.accepts_unknown]
@@ -160,33 +161,50 @@ def fit_all_rows(
     *,
     group: str | None,
     table: bool = False,
+    verified: Any = None,
 ) -> Fitted:
-    """Fit with named labels. The model of a `table` gets an encoder, which later files may need."""
+    """Fit with named labels. The model of a `table` gets an encoder, which later files may need.
+
+    `verified` holds a label or None for each row.
+    """
+    import numpy as np
     import pandas as pd
     from sklearn.pipeline import Pipeline
 
-    from ..base import Task
-    from ..datasets import TableEncoder
-
-    extras = {}
-    if "groups" in inspect.signature(method.fit).parameters:
-        extras = {} if data.groups is None else {"groups": data.groups}
+    takes, extras = inspect.signature(method.fit).parameters, {}
+    if "groups" in takes and data.groups is not None:
+        extras["groups"] = data.groups
     elif group is not None:
         warnings.warn(
             f"{name} takes no groups, so --group only keeps {group!r} out of the features.",
             stacklevel=1,
         )
-    model, X = method, data.feature_frame if table else data.X
-    Y: Any = data.label_frame
-    if isinstance(X[0] if isinstance(X, list) else X, pd.DataFrame):
-        model = Pipeline([("table", TableEncoder()), ("method", method)])
+    Y = _labels_for(method, data)
+    if verified is not None and (known := pd.notna(verified)).any():
+        if "verified" in takes:
+            extras["verified"] = verified
+        elif Y.ndim == 1:
+            Y = np.where(known, verified, Y)
+        elif getattr(method, "task", None) == "votes":
+            raise ValueError(f"The fit of {name} takes no verified labels. Use --method auto.")
+        else:  # the verified label becomes the row's only candidate
+            lone = verified[:, None] == Y.columns.to_numpy()
+            Y = pd.DataFrame(np.where(known[:, None], lone, Y), columns=Y.columns)
+    model, X = method, data.feature_frame if table or not data.feature_names else data.X
+    if data.feature_names and isinstance(X[0] if isinstance(X, list) else X, pd.DataFrame):
+        model = Pipeline([("table", data.make_encoder()), ("method", method)])
         X = model[0].fit_transform(X)
-    takes_classes = getattr(
-        method, "accepts_classes", getattr(method, "task", None) == Task.MULTI_INSTANCE
-    )
-    if takes_classes and data.task.one_label:
-        Y = Y.idxmax(axis=1).to_numpy()
     talks = ["verbose"] * ("verbose" in method.get_params())
     with cluster(choice.scheduler, [method], own_tasks=True):
         method.set_params(**dict.fromkeys(talks, True)).fit(X, Y, **extras)
     return Fitted(name, method.set_params(**dict.fromkeys(talks, False)), model, X)
+
+
+def _labels_for(method: Any, data: "Dataset") -> Any:
+    from ..base import Task
+
+    task, Y = getattr(method, "task", None), data.label_frame
+    if data.task is Task.VOTES:
+        return data.votes if task == Task.VOTES else Y.fillna(1)
+    takes_classes = getattr(method, "accepts_classes", task in (Task.MULTI_INSTANCE, Task.VOTES))
+    return Y.idxmax(axis=1).to_numpy() if takes_classes and data.task.one_label else Y

@@ -112,3 +112,9 @@ def show_rows(caption: str, frame: "pd.DataFrame") -> None:
     ]
     if rows:
         show_table(caption, frame, rows)
+
+
+def show_sources(sources: "pd.DataFrame", caption: str, most: int = 20) -> None:
+    shown = sources.nlargest(most, "votes") if len(sources) > most else sources
+    rest = f" (the {most} with most votes, of {len(sources)})" if len(sources) > most else ""
+    show_rows(f"{caption}{rest}:", shown.reset_index())

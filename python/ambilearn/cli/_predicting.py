@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from . import _inputs, _methods, _options, _output, _reading
+from . import _inputs, _methods, _options, _output, _reading, _verified
 from ._options import Choice
 
 # What `predict` assumes of a new table, unless it is told otherwise.
@@ -17,10 +17,18 @@ _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA", type=_options.INPUT)
 @_options.output("MODEL", "The model file to write.")
+@_verified.option
 @_options.choice("auto")
 @_options.as_json
 @_reading.options()
-def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any) -> None:
+def fit(
+    path: Path,
+    output: Path,
+    sheets: tuple[Path, ...],
+    choice: Choice,
+    as_json: bool,
+    **reading: Any,
+) -> None:
     """Fit a model on all rows, and save it for 'predict'.
 
     \b
@@ -28,10 +36,11 @@ def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any)
       ambilearn fit birds.csv --labels species --id ring -o birds.model
       ambilearn fit photos.csv --labels tags --task multilabel -o photos.model
     """
+    from sklearn.base import clone
 
     from .. import save_model
 
-    _inputs.refuse_overwriting(output, path)
+    _inputs.check_outputs()
     if choice.method and not _methods.is_auto(choice.method):
         _refuse_outsider(_methods.find(choice.method))
     data = _inputs.read(path, reading, _methods.implied_task(choice.method))
@@ -39,20 +48,31 @@ def fit(path: Path, output: Path, choice: Choice, as_json: bool, **reading: Any)
     for part in model.get_params().values():
         if hasattr(part, "fit"):
             _refuse_outsider(type(part))
-    table = _inputs.may_be_table(path)
-    fitted = _methods.fit_all_rows(
-        name, model, data, choice, group=reading["group"], table=table
-    ).model
+    if not data.feature_names:
+        raise ValueError(f"{path} has no feature to predict from. Use 'ambilearn disambiguate'.")
+    verified, audit = _verified.read(sheets, data), None
+    how = {"group": reading["group"], "table": _inputs.may_be_table(path)}
+    if len(verified.sample) and data.task.ambiguous:  # the audit needs a fit without its answers
+        blind = _methods.fit_all_rows(
+            name, clone(model), data, choice, verified=verified.chosen, **how
+        )
+        audit = _verified.audit(blind.method, verified)
+    fitted = _methods.fit_all_rows(name, model, data, choice, verified=verified.labels, **how).model
     remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
     save_model(
         fitted, output, metadata=remembered | {"features": list(map(str, data.feature_names))}
     )
 
     if as_json:
-        _output.show_json(_output.describe(data) | {"method": name, "output": str(output)})
-    else:
-        _output.show_data(path, data)
-        _output.show(f"Fitted {type(model).__name__}. Wrote {output}.")
+        result = {"method": name, "output": str(output)}
+        audited = {"audit": _verified.describe(audit)} if audit else {}
+        _output.show_json(_output.describe(data) | result | audited)
+        return
+    _output.show_data(path, data)
+    _output.show(f"Fitted {type(model).__name__}. Wrote {output}.")
+    if audit:
+        _verified.show(audit)
+        _output.show("That is about this file's labels, not about predictions for new rows.")
 
 
 def _refuse_outsider(kind: type) -> None:
@@ -76,14 +96,14 @@ def method_of(model: Any) -> Any:
 @_options.output("FILE.csv", "Gets each row's id, label and, if the model has one, confidence.")
 @click.option("--scores", is_flag=True, help="Add a column with each label's score.")
 @_options.as_json
-@_reading.options(without=("task", "truth", "group", "categorical"))
+@_reading.options(without=("task", "truth", "group", "categorical", "text", "image", "embedding"))
 def predict(
     model_path: Path, path: Path, output: Path, scores: bool, as_json: bool, **reading: Any
 ) -> None:
     """Label new rows with a saved model.
 
     Columns are matched by name. With --labels, a partial-label model picks among each new row's
-    candidates.
+    candidates. With --votes or --vote-columns, a model of votes weighs those too.
 
     \b
     Examples:
@@ -93,21 +113,27 @@ def predict(
     from .. import load_model, review
     from ..base import Task
 
-    _inputs.refuse_overwriting(output, path, model_path)
+    _inputs.check_outputs()
     model, remembered = load_model(model_path, return_metadata=True)
     method = method_of(model)
     if not hasattr(method, "task"):
         raise ValueError(f"{model_path} holds a {type(method).__name__}, which cannot predict.")
     task = Task(method.task)
-    choosing = task.ambiguous and bool(reading["labels"] or reading["label_columns"])
-    if choosing and _inputs.may_be_table(path):
+    voted = _inputs.has_votes(reading)
+    choosing = task.ambiguous and bool(voted or reading["labels"] or reading["label_columns"])
+    weighing = choosing and task is Task.VOTES and not reading["label_columns"]
+    if task is Task.VOTES and choosing and not weighing:
+        raise ValueError("A model of votes takes --votes, --vote-columns or --labels.")
+    if voted or task is Task.VOTES:
+        task = Task.VOTES if choosing else Task.PARTIAL
+    elif choosing and _inputs.may_be_table(path):
         # Read as label sets, a blank cell stays unknown, and can stand for any label of the model.
         task = Task.MIML if task.bags else Task.MULTILABEL
     data, X = _read_new_rows(path, model, remembered, reading | {"task": task})
     answers = review.answers(
         model,
         X,
-        data.label_frame if choosing else None,
+        data.votes if weighing else data.label_frame if choosing else None,
         ids=data.ids,
         separator=reading["label_separator"] or remembered.get("label_separator") or "|",
         scores=scores,
@@ -121,7 +147,7 @@ def predict(
     else:
         _output.show(f"Model: {name}, for the task {method.task}")
         _output.show(f"Features ({len(features)}): {_output.shorten(features, 20)}")
-        how = " among their candidates" if choosing else ""
+        how = " with their votes" if weighing else " among their candidates" * choosing
         _output.show(f"Labelled {len(answers)} rows{how}. Wrote {output}.")
 
 

@@ -32,16 +32,17 @@ def evaluate(
     Parameters
     ----------
     model : estimator
-        Any estimator of any of the three families, a pipeline, a parameter search, or your own.
+        Any estimator of any family, a pipeline, a parameter search, or your own.
     X : array, sparse matrix, DataFrame, sequence of bags, or Dataset
         A `Dataset` brings its own `Y`, `y_true` and `groups`. If it came from a table, its
         encoding and imputation are fitted inside each fold. A pipeline that brings its own
         encoder, such as a `ColumnTransformer`, gets the DataFrame itself.
-    Y : label matrix, sequence of sets, or label vector
-        What the model is fitted on.
+    Y : label matrix, sequence of sets, label vector, or votes
+        What the model is fitted on. For votes, `X` may be None.
     y_true : array of shape (n_rows,) or (n_rows, n_labels), optional
         Each row's true label, as a column name or a column number of `Y`; for multi-label data,
-        the complete label matrix. It never reaches `fit`.
+        the complete label matrix. Rows where it is None or NaN are not scored on it. It never
+        reaches `fit`.
     groups : array of shape (n_rows,), optional
         Rows of one group stay in one fold. A method whose `fit` takes `groups` gets them too.
     cv : int, splitter, iterable of (train, test), "stratified", "stored" or "auto", default=10

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._labels.reading import label_positions, read_assignments
 from .._utils.types import Array, Mask, MatrixLike
 from .._utils.wrappers import innermost
+from ..base import Task
 from ..metrics._inputs import has_names
 from ..metrics._outputs import OUTPUTS
 
@@ -30,12 +31,12 @@ def answers(
     ----------
     model : fitted estimator, or a pipeline or a search around one
     X : rows or bags, optional
-        New samples. Without them, the table is about the samples that a partial-label model was
-        fitted on.
+        New samples. Without them, the table is about the samples that a model of candidates or
+        votes was fitted on.
     Y : label matrix or sequence of sets, optional
         Each sample's candidates, to which its answer is then limited. A row of NaN allows every
         label. Without `X`, these are the candidates given to `fit`; by default, the labels that
-        kept some confidence.
+        kept some confidence. For a model of votes, the new samples' votes.
     ids : array of shape (n_samples,), optional
         By default the samples' numbers, from 1.
     separator : str, default="|"
@@ -47,7 +48,9 @@ def answers(
     -------
     DataFrame
         `id` and `label`; `confidence` if the model gives one label a probability; and for the
-        training samples `runner_up`, which is blank for a lone candidate. A new sample none of
+        training samples `runner_up`, which is blank for a lone candidate. If the method has
+        `doubts_`, the training samples also get `doubt`, the chance that none of the given labels
+        is true, and `suggestion`, the likeliest label whether given or not. A new sample none of
         whose candidates the model knows keeps a lone candidate, and is otherwise blank.
 
     Examples
@@ -81,7 +84,7 @@ def _of_training_samples(method: Any, Y: MatrixLike) -> tuple[pd.DataFrame, pd.D
         )
     classes, confidences = method.classes_, np.asarray(method.label_distributions_, np.float64)
     candidates = confidences > 0
-    if Y is not None:
+    if Y is not None and not _takes_votes(method):  # votes rule no label out
         candidates = (
             read_assignments(Y, len(confidences), classes=classes, allow_unknown=True)[0] != 0
         )
@@ -94,6 +97,9 @@ def _of_training_samples(method: Any, Y: MatrixLike) -> tuple[pd.DataFrame, pd.D
         "confidence": confidences[rows, chosen],
         "runner_up": np.where(others.max(axis=1) > -np.inf, runner_up, ""),
     }
+    if hasattr(method, "doubts_"):
+        table["doubt"] = np.asarray(method.doubts_, np.float64)
+        table["suggestion"] = getattr(method, "suggestions_", method.transduction_)
     return pd.DataFrame(table), pd.DataFrame(confidences, columns=classes)
 
 
@@ -115,6 +121,8 @@ def _chosen(model: Any, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
     method = innermost(model)
     if not hasattr(method, "disambiguate"):
         raise ValueError(f"{type(method).__name__} cannot choose among candidates: leave out Y.")
+    if _takes_votes(method):
+        return pd.DataFrame({"label": method.disambiguate(as_the_method_sees(model, X), Y)})
     if isinstance(Y, pd.DataFrame) and Y.columns.empty:  # every cell is blank
         return _predicted(model, X, "")
     classes = method.classes_
@@ -134,6 +142,10 @@ def _chosen(model: Any, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
         chosen = chances[np.arange(len(mask)), label_positions(labels, classes)]
         table["confidence"] = np.where(usable, chosen / chances.sum(axis=1), np.nan)
     return table
+
+
+def _takes_votes(method: Any) -> bool:
+    return getattr(method, "task", None) == Task.VOTES
 
 
 def as_the_method_sees(model: Any, X: MatrixLike) -> MatrixLike:

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
 
 from ..._utils.seeding import seeded
 from ..._utils.wrappers import innermost
+from ...base import Task
 from ...metrics import MEASURES, Measure
 from .._splits import Split
 from . import models
@@ -35,6 +37,8 @@ class Job(NamedTuple):
 def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None) -> list[Job]:
     """One job for each split. What could only fail or mislead is refused before any work."""
     labels, X = problem.labels, problem.X
+    if problem.of_votes and models.task_of(model) is Task.VOTES:
+        labels = problem.of_votes
     if labels.ambiguous and type(innermost(model)).__module__.startswith("sklearn."):
         raise ValueError(_not_for_candidates(model))
     label_sets = predicts_sets(model, labels)
@@ -52,7 +56,7 @@ def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None)
         elif models.is_table(X) and not models.proves_encoder(
             model, take(X, train), take(labels.given, train)
         ):
-            model = models.with_encoder(model)
+            model = Pipeline([("table", problem.encoder), ("method", model)])
     model = seeded(model, seed)
     return [Job(model, X, labels, split, scoring) for split in problem.splits]
 

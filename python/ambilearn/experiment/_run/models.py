@@ -15,7 +15,6 @@ from ..._registry import declared_task
 from ..._utils.types import Array, Floats, is_sparse
 from ..._utils.wrappers import innermost
 from ...base import Task
-from ...datasets import TableEncoder
 from .._splits import IterativeStratifiedKFold
 
 
@@ -26,10 +25,6 @@ def task_of(model: Any) -> Task | None:
 def is_table(X: Any) -> bool:
     """Whether `X` is a DataFrame or bags of them, as `datasets.load` gives what needs encoding."""
     return isinstance(X[0] if isinstance(X, list) else X, pd.DataFrame)
-
-
-def with_encoder(model: Any) -> Pipeline:
-    return Pipeline([("table", TableEncoder()), ("method", model)])
 
 
 def declares_encoder(model: Any) -> bool:

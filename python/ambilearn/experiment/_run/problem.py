@@ -1,6 +1,6 @@
 """What a run needs of a data set: features, labels to fit on, labels to score on, and splits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from scipy import sparse
 from ..._labels.forms import as_values, is_label_vector
 from ..._labels.reading import read_assignments
 from ..._labels.truth import one_label_each, read_truth
+from ..._labels.vote_tables import as_frame
+from ..._labels.votes import read_votes
 from ..._utils.types import Array, Indices, MatrixLike
 from ...base import Task
 from ...datasets import Dataset
@@ -40,6 +42,8 @@ class Problem:
     labels: Labels
     splits: list[Split]
     frame: Any = None  # a Dataset's X with named columns, for a model that picks them by name
+    encoder: Any = None  # for a Dataset's table
+    of_votes: Labels | None = None  # what a method for votes gets in place of `labels`
 
 
 def from_arrays(
@@ -52,6 +56,8 @@ def from_arrays(
     task: Task | None,
 ) -> Problem:
     X = X.tocsr() if hasattr(X, "tocsr") else X
+    if task is Task.VOTES:
+        return _from_votes(X, Y, y_true, groups, cv, seed)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     given: Any = as_values(Y, "Y")
     if not (task and task.label_sets):  # a single column holds one label for each row
@@ -74,6 +80,22 @@ def from_arrays(
     return Problem(X, labels, make_splits(cv, X, matrix, groups, seed))
 
 
+def _from_votes(
+    X: MatrixLike, Y: MatrixLike, y_true: MatrixLike, groups: MatrixLike, cv: Any, seed: int | None
+) -> Problem:
+    """The labels that got a vote count as the candidates. No vote is taken for the truth."""
+    votes = read_votes(Y)
+    n_rows, classes = votes.n_rows, votes.classes
+    X = pd.DataFrame(index=range(n_rows)) if X is None else X
+    if (count := X.shape[0] if hasattr(X, "shape") else len(X)) != n_rows:
+        raise ValueError(f"Y has votes for {n_rows} rows, but there are {count} samples.")
+    matrix = np.where(votes.counts[:, None] > 0, votes.candidates(), np.nan).astype(np.float32)
+    truth = None if y_true is None else read_truth(y_true, n_rows, classes)
+    given, groups = as_frame(Y, "Y"), read_groups(groups, n_rows)
+    labels = Labels(given, matrix, classes, truth, classes.tolist(), Task.VOTES, groups)
+    return Problem(X, labels, make_splits(cv, X, matrix, groups, seed))
+
+
 def from_dataset(data: Dataset, cv: Any, seed: int | None) -> Problem:
     """Labels go by column here, so that the names of a test part can be matched first."""
     if isinstance(cv, str) and cv == "auto":
@@ -88,7 +110,7 @@ def from_dataset(data: Dataset, cv: Any, seed: int | None) -> Problem:
         cv = data.folds
     labels = _labels_of(data, _matrix_of(data), _truth_of(data), data.label_names)
     splits = make_splits(cv, data.X, labels.matrix, labels.groups, seed)
-    return Problem(data.X, labels, splits, _named(data.X, data))
+    return _problem_of(data, data.X, labels, splits)
 
 
 def take(values: Any, rows: Indices) -> Any:
@@ -110,7 +132,8 @@ def columns_of(labels: MatrixLike, classes: Array) -> Indices:
 
 def is_unambiguous(data: Dataset) -> bool:
     """Whether each row has exactly one label, where one is wanted."""
-    return not data.task.label_sets and bool((_matrix_of(data).sum(axis=1) == 1).all())
+    certain = not (data.task.label_sets or data.task is Task.VOTES)  # a lone vote may be wrong
+    return certain and bool((_matrix_of(data).sum(axis=1) == 1).all())
 
 
 def _matrix_of(data: Dataset) -> Array:
@@ -128,6 +151,8 @@ def _labels_of(data: Dataset, Y: Array, truth: Array | None, names: list[Any]) -
     if groups is not None:  # a test part is in no group
         groups = np.pad(groups, (0, len(Y) - len(groups)), constant_values=-1)
     given = Y.argmax(axis=1) if task.one_label else Y
+    if task is Task.VOTES:  # to a partial-label method, a row with no vote may have any label
+        given = np.nan_to_num(Y, nan=1.0)
     return Labels(given, Y, np.arange(Y.shape[1]), truth, list(names), task, groups)
 
 
@@ -146,17 +171,29 @@ def _with_test_part(train: Dataset, test: Dataset) -> Problem:
     if (test_truth := _truth_of(test)) is not None:
         known = _truth_of(train)
         truth = stack(np.full_like(Y, np.nan) if known is None else known, test_truth)
-    labels = _labels_of(train, stack(Y, _matrix_of(test)), truth, names)
+    tested = _matrix_of(test)
+    if test.unlabelled is not None:  # or every prediction would be among the row's candidates
+        tested[test.unlabelled] = np.nan
+    labels = _labels_of(train, stack(Y, tested), truth, names)
     rows = np.arange(len(labels.matrix))
     split = (rows[: len(Y)], rows[len(Y) :])
-    X = _stack_features(train, test)
-    return Problem(X, labels, [split], _named(X, train))
+    return _problem_of(train, _stack_features(train, test), labels, [split])
 
 
-def _named(X: Any, data: Dataset) -> Any:
-    if not isinstance(X, np.ndarray) or X.ndim != 2:
-        return X
-    return pd.DataFrame(X, columns=data.feature_names, copy=False)
+def _problem_of(data: Dataset, X: Any, labels: Labels, splits: list[Split]) -> Problem:
+    frame, of_votes = X, None
+    if isinstance(X, np.ndarray) and X.ndim == 2:
+        frame = pd.DataFrame(X, columns=data.feature_names, copy=False)
+    if data.task is Task.VOTES:
+        if data.votes is None:
+            raise ValueError("A Dataset of votes needs `votes`, the table of rows x sources.")
+        votes = data.votes.reset_index(drop=True)
+        if len(votes) < len(labels.matrix):  # a test part's votes are only scored against
+            votes = votes.reindex(range(len(labels.matrix)))
+        of_votes = replace(labels, given=votes, classes=np.array(labels.names))
+    if not data.feature_names:  # the votes decide alone
+        return Problem(frame, labels, splits, of_votes=of_votes)
+    return Problem(X, labels, splits, frame, data.make_encoder(), of_votes)
 
 
 def _stack_features(*parts: Dataset) -> Any:

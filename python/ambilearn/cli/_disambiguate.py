@@ -1,0 +1,262 @@
+"""`ambilearn disambiguate` and `ambilearn review`: one label for each row, and rows to check."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import _inputs, _methods, _options, _output, _reading, _verified
+from ._options import Choice
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..datasets import Dataset
+
+_SHOWN_ROWS = 10
+
+
+@click.command(cls=_reading.DataCommand)
+@click.argument("path", metavar="DATA", type=_options.INPUT)
+@_options.output(
+    "FILE.csv", "Gets each row's id, label, confidence, runner_up, doubt and suggestion."
+)
+@_verified.option
+@click.option(
+    "--accept",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="RATE",
+    help="With a random sheet, mark the rows that are right at this rate, such as 0.9.",
+)
+@click.option(
+    "--report", type=_options.OUTPUT, metavar="FILE.html", help="Write a page of pictures."
+)
+@_options.choice("auto")
+@_options.as_json
+@_reading.options()
+def disambiguate(
+    path: Path,
+    output: Path,
+    sheets: tuple[Path, ...],
+    accept: float | None,
+    report: Path | None,
+    choice: Choice,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Say which candidate or vote is true, and how surely.
+
+    \b
+    Examples:
+      ambilearn disambiguate birds.csv --labels species --id ring -o answers.csv
+      ambilearn disambiguate items.csv --votes votes.csv --verified audit.csv --accept 0.9 -o a.csv
+    """
+    from .. import review
+
+    _inputs.check_outputs()
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"The report is a web page, so {report} must end in .html.")
+    data, name, method = _prepare(path, reading, choice)
+    verified = _verified.read(sheets, data, promising=accept is not None)
+    if accept is not None:
+        _verified.check_promise(verified, accept)
+    fitted = _methods.fit_all_rows(
+        name, method, data, choice, group=reading["group"], verified=verified.chosen
+    )
+    answers = _answers(method, data, verified)
+    result = {"method": name, "output": str(output)} | _counts(answers, data, verified)
+    audit = _verified.audit(method, verified) if len(verified.sample) else None
+    if audit:
+        result["audit"] = _verified.describe(audit)
+    if audit and accept is not None:
+        passed = audit.accepted(_verified.confidences(method), accept)
+        answers["accepted"] = passed | verified.known
+        result["accepted_rows"] = int((passed & ~verified.known).sum())
+    review.save(answers, output)
+    if report:
+        review.write_report(report, fitted.model, data, answers)
+
+    doubtful = _to_check(answers, data, verified)
+    sources = getattr(method, "sources_", None)
+    if as_json:
+        result["check_first"] = doubtful.to_dict("records")
+        result |= {} if sources is None else {"sources": sources.reset_index().to_dict("records")}
+        _output.show_json(_output.describe(data) | result)
+        return
+    _output.show_data(path, data)
+    _show_counts(
+        type(method).__name__, result, " and ".join(map(str, filter(None, [output, report])))
+    )
+    if audit:
+        _verified.show(audit)
+    else:
+        _output.show(
+            "Confidences rank the rows; they are not rates of being right. For a rate, verify a "
+            "random sample: 'ambilearn review --random'."
+        )
+    if "accepted_rows" in result:
+        _show_promise(result["accepted_rows"], len(answers) - result["verified_rows"], accept)
+    if sources is not None:
+        _output.show_sources(sources, "Sources, with their estimated accuracy")
+    _output.show_rows("The least certain rows; check these first:", doubtful)
+
+
+@click.command(cls=_reading.DataCommand)
+@click.argument("path", metavar="DATA", type=_options.INPUT)
+@_options.output("SHEET", "The .csv, .xlsx or .html sheet to write.")
+@click.option("--rows", type=click.IntRange(1), default=50, metavar="N", help="50 by default.")
+@click.option("--random", is_flag=True, help="Draw the rows at random, for an audit.")
+@_verified.option
+@_options.choice("auto")
+@_options.as_json
+@_reading.options()
+def review(
+    path: Path,
+    output: Path,
+    rows: int,
+    random: bool,
+    sheets: tuple[Path, ...],
+    choice: Choice,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Write the least sure rows, or random ones, for somebody to verify.
+
+    \b
+    Examples:
+      ambilearn review items.csv --votes votes.csv -o first.html
+      ambilearn review items.csv --votes votes.csv --verified first.csv --random -o audit.html
+    """
+    import numpy as np
+    import pandas as pd
+
+    from ..review import least_sure, write_sheet
+
+    _inputs.check_outputs()
+    if output.suffix.lower() not in (".csv", ".xlsx", ".html", ".htm"):
+        raise ValueError(f"Cannot tell the format of {output}: end it in .csv, .xlsx or .html.")
+    data, name, method = _prepare(path, reading, choice)
+    verified = _verified.read(sheets, data)
+    if verified.known.all():
+        raise ValueError("Every row is verified already, so there is nothing to ask.")
+    if (repeated := pd.Index(_inputs.row_ids(data)).duplicated()).any():
+        raise ValueError(
+            f"Data row {repeated.argmax() + 1} repeats an id, so an answer could not find its row. "
+            "Name a column of distinct values with --id."
+        )
+    _methods.fit_all_rows(
+        name, method, data, choice, group=reading["group"], verified=verified.chosen
+    )
+    if random:
+        order = np.random.default_rng(choice.seed).permutation(len(data.Y))
+    else:
+        order = least_sure(method)
+    asked = order[~verified.known[order]][:rows]
+    left_out = int(pd.notna(verified.chosen).sum()) if random else 0
+    write_sheet(output, method, data, asked, random=random, left_out=left_out)
+
+    if as_json:
+        result = {"method": name, "output": str(output), "asked": len(asked), "random": random}
+        _output.show_json(_output.describe(data) | result)
+        return
+    _output.show_data(path, data)
+    _output.show(f"Wrote {len(asked)} {'random' if random else 'least sure'} rows to {output}.")
+    how = "from the top, skipping none" if random else "where you can"
+    _output.show(f"Give the true label {how}, and pass the saved sheet with --verified.")
+
+
+def _prepare(path: Path, reading: dict[str, Any], choice: Choice) -> tuple["Dataset", str, Any]:
+    from ..base import Task
+
+    spelling = choice.method or "auto"
+    task = _methods.implied_task(spelling)
+    if not (_methods.is_auto(spelling) or (task and Task(task).ambiguous)):
+        raise ValueError(
+            f"{spelling} is not a partial-label method; see 'ambilearn methods'. Derive your own "
+            "from ambilearn.base.PartialLabelModel."
+        )
+    data = _inputs.read_either(path, reading, task, Task.PARTIAL, Task.MIPL)
+    if data.task.label_sets:
+        raise ValueError(f"In {data.task} data all labels apply, so there is none to choose.")
+    if _methods.is_auto(spelling) and data.task.bags:  # even if each bag has one label
+        spelling = _methods.find("auto", Task.MIPL).__name__
+    return data, *_methods.make_model(spelling, data, choice)
+
+
+def _answers(method: Any, data: "Dataset", verified: _verified.Verified) -> "pd.DataFrame":
+    """The fit's answers, but a verified row has its verified label."""
+    from ..review import answers
+
+    table, known = answers(method, Y=data.label_frame, ids=data.ids), verified.known
+    labels = verified.labels[known]
+    certain = {
+        "label": labels,
+        "confidence": 1.0,
+        "runner_up": "",
+        "doubt": 0.0,
+        "suggestion": labels,
+    }
+    for column in table.columns.intersection(list(certain)) if known.any() else ():
+        table.loc[known, column] = certain[column]
+    return table
+
+
+def _counts(
+    answers: "pd.DataFrame", data: "Dataset", verified: _verified.Verified
+) -> dict[str, Any]:
+    import numpy as np
+    import pandas as pd
+
+    counts: dict[str, Any] = {
+        "ambiguous_rows": int(_is_ambiguous(data).sum()),
+        "verified_rows": int(verified.known.sum()),
+    }
+    if "doubt" in answers:
+        counts["doubted_rows"] = int((answers["doubt"] > 0.5).sum())
+    columns = pd.Index(data.label_names).get_indexer(pd.Index(answers["label"]))
+    right = _inputs.true_labels(data)[np.arange(len(columns)), columns]
+    if (scored := ~np.isnan(right)).any():
+        counts |= {"disambiguation_accuracy": right[scored].mean(), "true_labels": scored.sum()}
+    return counts
+
+
+def _is_ambiguous(data: "Dataset") -> Any:
+    return data.Y.sum(axis=1) != 1  # a row with no vote sums to NaN
+
+
+def _to_check(answers: "pd.DataFrame", data: "Dataset", verified: _verified.Verified) -> Any:
+    """Of the ambiguous rows and those that look wrongly labelled, the least sure."""
+    doubt = answers["doubt"] if "doubt" in answers else 0 * answers["confidence"]
+    listed = (_is_ambiguous(data) | (doubt > 0.5)) & ~verified.known
+    sureness = answers["confidence"].clip(upper=1 - doubt)
+    return answers.loc[sureness[listed].nsmallest(_SHOWN_ROWS).index]
+
+
+def _show_counts(method: str, result: dict[str, Any], files: str) -> None:
+    _output.show(f"{method} chose for {result['ambiguous_rows']} ambiguous rows. Wrote {files}.")
+    if result["verified_rows"]:
+        _output.show(f"{result['verified_rows']} rows have their verified label.")
+    if "doubted_rows" in result:
+        _output.show(
+            f"{result['doubted_rows']} rows look wrongly labelled: their doubt is above 0.5."
+        )
+    else:
+        _output.show(
+            f"{method} trusts the given labels, so there is no doubt or suggestion column."
+        )
+    if "disambiguation_accuracy" in result:
+        share, count = result["disambiguation_accuracy"], result["true_labels"]
+        _output.show(f"{share:.1%} of the true labels were recovered ({count} are known).")
+
+
+def _show_promise(accepted: int, unverified: int, rate: float | None) -> None:
+    if accepted:
+        _output.show(
+            f"Accepted {accepted} of the {unverified} unverified rows. With 90% confidence, at "
+            f"least {rate:g} of those are right."
+        )
+    else:
+        _output.show(
+            f"No unverified row is accepted: the surest rows of the audit do not prove {rate:g}. "
+            "Verify the least sure rows and draw a new sample, or accept a lower rate."
+        )
