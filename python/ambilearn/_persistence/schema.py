@@ -12,6 +12,9 @@ from .._auto import bag_views, chances, ridge, selection, spaces, tagger, twins,
 from .._blocks.linear import LinearModel
 from .._blocks.neighbors import NeighborIndex
 from .._blocks.scaling import Scaler
+from ..datasets._media.balance import Balance
+from ..datasets._media.embedding import Embedding
+from ..datasets._media.words import Vocabulary
 from ..miml._mimlknn import CitationTable
 from ..multilabel._emc.completion import HeldOutCodes, LabelCoupling
 from ..multilabel._lift.label import LabelClusters
@@ -49,6 +52,10 @@ STATES: dict[str, Any] = {
     "VoteClassifier": Classifier,
     "VoteCounts": VoteCounts,
     "VoteEvidence": Evidence,
+    # Texts and images.
+    "Balance": Balance,
+    "Embedding": Embedding,
+    "Vocabulary": Vocabulary,
     # The engine of the automatic learners.
     "AmountView": views.AmountView,
     "Calibration": chances.Calibration,
@@ -188,7 +195,12 @@ ESTIMATORS: dict[str, Stored] = {
     "MajorityVote": _stored(votes.MajorityVote, _VOTES, class_shares_="array"),
     "BagScaler": _stored(miml.BagScaler, _INPUT, scaler_="Scaler"),
     "TableEncoder": _stored(
-        datasets.TableEncoder, _INPUT, categorical_="array", categories_="list", medians_="array"
+        datasets.TableEncoder,
+        _INPUT,
+        _optional(media_="dict", balance_="Balance"),
+        categorical_="array",
+        categories_="list",
+        medians_="array",
     ),
 }
 

@@ -168,7 +168,7 @@ class Decoder:
             if isinstance(model, Learner):
                 _try_out(model)
             elif isinstance(model, TableEncoder):
-                model.get_feature_names_out()  # reads all its parts together
+                model._check_fitted_parts()
         return model
 
 

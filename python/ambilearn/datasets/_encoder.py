@@ -1,4 +1,4 @@
-"""Categories and blank cells to numbers, learnt from training rows only."""
+"""Categories, blank cells, texts and images to numbers, learnt from training rows only."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -6,21 +6,26 @@ from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.types import Array, Floats, MatrixLike
+from .._utils.types import Array, Floats, Indices, MatrixLike, is_sparse
 from ._files import check_cells
+from ._media.balance import Balance
+from ._media.embedding import Embedding, choose_models
+from ._media.words import Vocabulary
 from ._names import Header
+from ._options import Columns
 
 
 class _Wrapped(TransformerMixin):
     """scikit-learn wraps this `transform` to obey `set_output`, which knows only single tables."""
 
-    _encode: Callable[[pd.DataFrame], Floats]
+    _encode: Callable[[Any], Any]
 
-    def transform(self, X: pd.DataFrame) -> Any:
+    def transform(self, X: Any) -> Any:
         return self._encode(X)
 
 
@@ -28,10 +33,14 @@ class _ByBag:
     """Stacks bags into one table, and cuts the result. As no transformer, it is not wrapped."""
 
     fit: Callable[..., Self]
+    _is_one_column: Callable[[Any], bool]
 
     def transform(self, X: MatrixLike) -> Any:
-        """Return a float64 matrix, or one for each bag, with the columns in their fitted order."""
-        check_is_fitted(self)
+        """Return a float64 matrix, or one for each bag. It is CSR if it holds TF-IDF weights."""
+        if not hasattr(self, "medians_"):  # the check itself is slow beside one text
+            check_is_fitted(self)
+        if self._is_one_column(X):
+            return _Wrapped.transform(cast(_Wrapped, self), X)
         table, sizes = _stack(X)
         rows = _Wrapped.transform(cast(_Wrapped, self), table)
         if sizes is None:
@@ -45,15 +54,31 @@ class _ByBag:
 
 
 class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
-    """Turn a table with categories and blank cells into a matrix of numbers.
+    """Turn a table with categories, blank cells, texts and images into a matrix of numbers.
 
-    A column of text, or of pandas' ``category`` type, becomes one 0/1 column a category; a blank
+    A column of strings, or of pandas' ``category`` type, becomes one 0/1 column a category; a blank
     cell, or a category that `fit` never saw, is 0 in all of them. A blank cell in a column of
     numbers becomes the column's median. Put it first in a ``Pipeline``, so that it is fitted
     inside each fold and saved with the model.
 
     X is a DataFrame, an array, or a list of either (bags). A DataFrame's columns are matched by
     name, and extra ones are passed over. Under ``set_output``, each bag becomes a DataFrame.
+    If the only column is a text or an image, X may be a plain list or Series of its cells.
+
+    The numbers and categories come first, then each text or image column. Beside texts or images,
+    the numbers are centred and weighted, so that neither part drowns the other.
+
+    Parameters
+    ----------
+    text : str or list of str, optional
+        The columns of free text. Each becomes the TF-IDF weights of its words and pairs of words,
+        and the result is then sparse. A blank text is a row with no words.
+    image : str or list of str, optional
+        The columns that hold paths of image files. They need the extra ``embeddings``.
+    embedding : str, optional
+        A model's name on huggingface.co, or its folder. It replaces TF-IDF for the text columns;
+        if there are none, it replaces ``facebook/dinov2-small`` for the images. To name both,
+        write ``"text=MODEL,image=MODEL"``.
 
     Attributes
     ----------
@@ -65,6 +90,8 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
         The sorted categories of each categorical column.
     medians_ : array of shape (n_features,)
         0 for a categorical or wholly blank column.
+    text_columns_, image_columns_ : list of str
+        The names of the text columns, and of the image columns.
 
     Examples
     --------
@@ -76,26 +103,107 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
            [3., 1., 0.]])
     """
 
+    def __init__(
+        self,
+        *,
+        text: Columns | None = None,
+        image: Columns | None = None,
+        embedding: str | None = None,
+    ) -> None:
+        self.text = text
+        self.image = image
+        self.embedding = embedding
+
     def fit(self, X: MatrixLike, y: Any = None) -> Self:
-        """Learn each column's categories or median."""
+        """Learn each column's categories, median or vocabulary, or its embedding's revision."""
+        marked = [*np.ravel(self.text), *np.ravel(self.image)]
+        if (names := [str(name) for name in marked if name is not None]) and _is_flat(X):
+            X = pd.DataFrame({names[0]: _cells(X)})
         table, _ = _stack(X)
+        media = self._fit_media(table)
         self.n_features_in_ = table.shape[1]
         if _is_named(table):
             self.feature_names_in_ = np.array(table.columns.tolist())
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
+        vars(self).pop("balance_", None)
+        self.media_ = media
         self.categorical_ = np.array([_is_categorical(column) for _, column in table.items()])
+        self.categorical_[list(media)] = False
         self.categories_ = [
             np.array(sorted(set(_texts(column).dropna())), dtype=str)
             for _, column in table.loc[:, self.categorical_].items()
         ]
-        numbers = _numbers(table.loc[:, ~self.categorical_])
+        numeric = self._numeric()
+        numbers = _numbers(table.loc[:, numeric])
         numbers[0, np.isnan(numbers).all(axis=0)] = 0
         self.medians_ = np.zeros(table.shape[1])
-        self.medians_[~self.categorical_] = [np.median(c[~np.isnan(c)]) for c in numbers.T]
+        self.medians_[numeric] = [np.median(c[~np.isnan(c)]) for c in numbers.T]
+        if 0 < len(media) < table.shape[1]:
+            self.balance_ = Balance.fit(
+                self._encode_plain(table),
+                self._widths(),
+                words=any(isinstance(part, Vocabulary) for part in media.values()),
+                embedded=sum(part.width for part in media.values() if isinstance(part, Embedding)),
+            )
         return self
 
-    def _encode(self, table: pd.DataFrame) -> Floats:
+    def _fit_media(self, table: pd.DataFrame) -> dict[int, Vocabulary | Embedding]:
+        header = Header(list(map(str, table.columns)))
+        texts, images = header.many(self.text, "text"), header.many(self.image, "image")
+        if both := set(texts) & set(images):
+            raise ValueError(
+                f"Column {header.names[min(both)]!r} is in text and image. Choose one."
+            )
+        models = choose_models(self.embedding, text=bool(texts), image=bool(images))
+        media: dict[int, Vocabulary | Embedding] = {}
+        for at in images + texts:  # images first, since one may be missing
+            kind, cells = "text" if at in texts else "image", _cells(table.iloc[:, at])
+            embedded = kind in models
+            media[at] = (
+                Embedding.fit(kind, models[kind], cells) if embedded else Vocabulary.fit(cells)
+            )
+        return dict(sorted(media.items()))
+
+    @property
+    def text_columns_(self) -> list[str]:
+        return self._columns_of("text")
+
+    @property
+    def image_columns_(self) -> list[str]:
+        return self._columns_of("image")
+
+    def _columns_of(self, kind: str) -> list[str]:
+        names = self._input_names()
+        return [str(names[at]) for at, part in self._media.items() if part.kind == kind]
+
+    @property
+    def _media(self) -> dict[int, Vocabulary | Embedding]:
+        """Text and image columns by position. An encoder from an older file has no `media_`."""
+        return getattr(self, "media_", {})
+
+    def _input_names(self) -> Any:
+        default = [f"x{position}" for position in range(self.n_features_in_)]
+        return getattr(self, "feature_names_in_", default)
+
+    def _numeric(self) -> Array:
+        numeric: Array = ~self.categorical_
+        numeric[list(self._media)] = False
+        return numeric
+
+    def _widths(self) -> Indices:
+        """How many columns each number or category becomes."""
+        widths = self._numeric().astype(np.intp)
+        widths[self.categorical_] = [len(categories) for categories in self.categories_]
+        return widths
+
+    def _is_one_column(self, X: MatrixLike) -> bool:
+        """Whether X holds just the cells of the only column, a text or an image."""
+        return self.n_features_in_ == len(self._media) == 1 and _is_flat(X)
+
+    def _encode(self, table: Any) -> Any:
+        if not isinstance(table, pd.DataFrame):
+            return self._media[0].transform(_cells(table))
         if hasattr(self, "feature_names_in_") and _is_named(table):
             header = Header(table.columns.tolist())
             table = table.take(header.required(self.feature_names_in_.tolist()), axis=1)
@@ -104,36 +212,94 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
                 f"X has {table.shape[1]} features, but TableEncoder is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        numeric = ~self.categorical_
-        widths = np.ones(self.n_features_in_, dtype=np.intp)
-        widths[self.categorical_] = [len(categories) for categories in self.categories_]
+        if not self._media:
+            return self._encode_plain(table)
+        blocks = []
+        if hasattr(self, "balance_"):
+            blocks.append(self.balance_.transform(self._encode_plain(table)))
+        blocks += [part.transform(_cells(table.iloc[:, at])) for at, part in self._media.items()]
+        if len(blocks) == 1:
+            return blocks[0]
+        if not any(map(is_sparse, blocks)):
+            return np.hstack(blocks)
+        return sparse.csr_array(sparse.hstack(list(map(sparse.csr_array, blocks)), "csr"))
+
+    def _encode_plain(self, table: pd.DataFrame) -> Floats:
+        numeric, categorical, widths = self._numeric(), self.categorical_, self._widths()
         starts, shape = np.cumsum(widths) - widths, (len(table), int(widths.sum()))
         check_cells(shape, "With one column a category, X")
         matrix = np.zeros(shape)
         numbers = _numbers(table.loc[:, numeric])
         matrix[:, starts[numeric]] = np.where(np.isnan(numbers), self.medians_[numeric], numbers)
-        columns = (column for _, column in table.loc[:, ~numeric].items())
-        for column, start, known in zip(columns, starts[~numeric], self.categories_, strict=True):
+        columns = (column for _, column in table.loc[:, categorical].items())
+        for column, start, known in zip(
+            columns, starts[categorical], self.categories_, strict=True
+        ):
             codes = _codes(column, known)
             rows = np.flatnonzero(codes >= 0)
             matrix[rows, start + codes[rows]] = 1
         return matrix
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
-        """Return the output's column names; a category's is ``column=category``."""
+        """Return the output's column names, such as ``column=category`` and ``column:word``."""
         check_is_fitted(self)
-        if input_features is None:
-            default = [f"x{position}" for position in range(self.n_features_in_)]
-            input_features = getattr(self, "feature_names_in_", default)
+        inputs = list(self._input_names() if input_features is None else input_features)
         categories, names = iter(self.categories_), []
-        for name, categorical in zip(input_features, self.categorical_, strict=True):
-            names += [f"{name}={one}" for one in next(categories)] if categorical else [str(name)]
+        for at, (name, categorical) in enumerate(zip(inputs, self.categorical_, strict=True)):
+            if categorical:
+                names += [f"{name}={one}" for one in next(categories)]
+            elif at not in self._media:
+                names.append(str(name))
+        if hasattr(self, "balance_"):
+            names = self.balance_.names(names)
+        for at, part in self._media.items():
+            names += [f"{inputs[at]}:{name}" for name in part.names()]
         return np.array(names, dtype=object)
+
+    def _check_fitted_parts(self) -> None:
+        """Refuse parts that do not fit each other, as in a damaged file. Nothing is fetched."""
+        shape, media = (self.n_features_in_,), self._media
+        names = getattr(self, "feature_names_in_", None)
+        if not (
+            type(self.n_features_in_) is int
+            and (self.categorical_.shape, self.categorical_.dtype.kind) == (shape, "b")
+            and (self.medians_.shape, self.medians_.dtype.kind) == (shape, "f")
+            and np.isfinite(self.medians_).all()
+            and (names is None or (names.shape == shape and all(isinstance(n, str) for n in names)))
+            and len(self.categories_) == self.categorical_.sum()
+            and all(map(_is_set_of_texts, self.categories_))
+            and all(type(at) is int and 0 <= at < shape[0] for at in media)
+            and all(isinstance(part, Vocabulary | Embedding) for part in media.values())
+            and not self.categorical_[list(media)].any()
+            and hasattr(self, "balance_") == (0 < len(media) < shape[0])
+            and (not hasattr(self, "balance_") or len(self.balance_.factor) == self._widths().sum())
+        ):
+            raise ValueError("the parts of its TableEncoder do not fit each other")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _is_set_of_texts(values: Any) -> bool:
+    listed = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind == "U"
+    return listed and len(set(values.tolist())) == len(values)
+
+
+def _is_flat(X: MatrixLike) -> bool:
+    """Whether X holds cells, and not rows or bags."""
+    if isinstance(X, str):
+        raise ValueError("X is one string, but must hold one for each row. Put it in a list.")
+    if isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1:
+        return len(X) > 0 and not pd.api.types.is_list_like(next(iter(X)))
+    return False
+
+
+def _cells(column: Any) -> list[str]:
+    """Texts or paths as strings, which are empty for a blank."""
+    texts = (c if isinstance(c, str) else "" if pd.isna(c) else _text(c) for c in column)
+    return ["" if text.isspace() else text for text in texts]
 
 
 def _stack(X: MatrixLike) -> tuple[pd.DataFrame, list[int] | None]:
@@ -171,13 +337,13 @@ def _is_categorical(column: "pd.Series[Any]") -> bool:
     return blank_text or kind in ("string", "categorical", "mixed", "mixed-integer")
 
 
+def _text(value: Any) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """Values as text; a blank makes pandas hold 1 as 1.0, which is still the category "1"."""
-
-    def text(value: Any) -> str:
-        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-    return column.astype(object).map(text, na_action="ignore")
+    return column.astype(object).map(_text, na_action="ignore")
 
 
 def _codes(column: "pd.Series[Any]", categories: Array) -> Array:

@@ -1,0 +1,1 @@
+"""Columns of text and of images, as numbers."""

@@ -1,0 +1,52 @@
+"""Giving a table's numbers and categories a fair weight beside its texts and images."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..._utils.state import State
+from ..._utils.types import Floats, Indices
+
+# Beside words, whose rows have length 1: the squared size of one column, and of all together.
+_COLUMN_SHARE, _TABLE_SHARE = 0.1, 0.25
+
+
+@dataclass(frozen=True)
+class Balance(State):
+    """``(x - offset) * factor``, `copies` times side by side.
+
+    Estimators scale each dense column by itself, which would undo any factor, and leave three
+    numbers unheard among an embedding's hundreds. Copies are a weight that survives this.
+    """
+
+    offset: Floats
+    factor: Floats
+    copies: int
+
+    def __post_init__(self) -> None:
+        self._check_shapes(offset="columns", factor="columns")
+        finite = np.isfinite(self.offset).all() and np.isfinite(self.factor).all()
+        if not (finite and type(self.copies) is int and 0 < self.copies <= 2**20):
+            raise ValueError("Balance needs finite weights and a number of copies.")
+
+    @classmethod
+    def fit(cls, table: Floats, widths: Indices, *, words: bool, embedded: int) -> Self:
+        """`widths` counts the columns that each feature became, and `embedded` the embeddings'."""
+        offset, factor = np.zeros(table.shape[1]), np.ones(table.shape[1])
+        for at in np.flatnonzero(((table != 0) & (table != 1)).any(axis=0)):
+            # Without its ends, so that a code such as -9999 does not flatten the other values.
+            middle = table[:, at].clip(*np.quantile(table[:, at], [0.02, 0.98]))
+            values = middle if np.ptp(middle) else table[:, at]
+            offset[at] = np.mean(middle) if np.ptp(middle) else middle[0]
+            factor[at] = 1 / values.std() if np.ptp(values) else 0
+        n_features = max(np.count_nonzero(widths), 1)
+        share = min(_COLUMN_SHARE, _TABLE_SHARE / n_features)
+        copies = max(int(min(share * embedded, embedded / max(table.shape[1], 1))), 1)
+        return cls(offset, factor * (share / copies) ** 0.5 if words else factor, copies)
+
+    def transform(self, table: Floats) -> Floats:
+        return np.tile((table - self.offset) * self.factor, self.copies)
+
+    def names(self, names: list[str]) -> list[str]:
+        return names + [f"{name}#{copy + 1}" for copy in range(1, self.copies) for name in names]

@@ -1,0 +1,137 @@
+"""Texts and images as the vectors of a pretrained model."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..._blocks.scaling import unit_rows
+from ..._utils.progress import progress_bar
+from ..._utils.state import State
+from ..._utils.types import Floats
+from .._files import check_cells
+from .cache import VectorCache
+from .images import check_file, check_images
+from .networks import load_network
+from .sources import file_hash, resolve
+
+DEFAULT_IMAGE_MODEL = "facebook/dinov2-small"
+_BATCH = 32
+# Raise this when the same model and content would give another vector.
+_RECIPE = 1
+
+
+def choose_models(embedding: str | None, *, text: bool, image: bool) -> dict[str, str]:
+    """The model for each kind of column. A bare name is for the text, if there is any."""
+    models = {"image": DEFAULT_IMAGE_MODEL} if image else {}
+    if embedding is None:
+        return models
+    first, *rest = re.split(r"(?:^|,)\s*(text|image)\s*=\s*", str(embedding).strip())
+    named = dict(zip(rest[::2], rest[1::2], strict=True))
+    if first or not named:
+        named = {"image" if image and (not text or "text" in named) else "text": first} | named
+    for kind, name in named.items():
+        if not {"text": text, "image": image}[kind]:
+            raise ValueError(
+                f"embedding names a model for {kind} columns, but there are none. "
+                f"Name them with {kind}= (--{kind}), or leave the embedding out."
+            )
+        if not name:
+            raise ValueError("embedding is blank. Name a model on huggingface.co, or a folder.")
+    return models | named
+
+
+@dataclass(frozen=True)
+class Embedding(State):
+    """One revision of a model for "text" or "image" columns, whose vectors have `width` numbers."""
+
+    kind: str
+    name: str
+    revision: str
+    width: int
+
+    def __post_init__(self) -> None:
+        if not (
+            self.kind in ("text", "image")
+            and isinstance(self.name, str)
+            and self.name.isprintable()
+            and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", self.revision)
+            and type(self.width) is int
+            and 0 < self.width <= 2**20
+        ):
+            raise ValueError("An embedding needs a kind, a name, a revision and a width.")
+
+    @classmethod
+    def fit(cls, kind: str, name: str, cells: Sequence[str]) -> Self:
+        """Fix the revision. One vector tells the width, and is usually in the cache."""
+        if kind == "image":
+            _check_files(cells)
+        name, revision = resolve(name, kind)
+        first = next(filter(None, cells), "A trial.")
+        return cls(kind, name, revision, len(cls(kind, name, revision, 1)._vectors([first])[0]))
+
+    def names(self) -> list[str]:
+        return list(map(str, range(self.width)))
+
+    def transform(self, cells: Sequence[str]) -> Floats:
+        """Return rows of length 1, or of zeros for a blank text."""
+        check_cells((len(cells), self.width), "The embedded column", 8)
+        rows = np.zeros((len(cells), self.width))
+        filled = [row for row, cell in enumerate(cells) if cell or self.kind == "image"]
+        for row, vector in zip(filled, self._vectors([cells[row] for row in filled]), strict=True):
+            if len(vector) != self.width:
+                raise ValueError(
+                    f"The embedding {self.name!r} gives {len(vector)} numbers, but the model was "
+                    f"fitted on {self.width}. Fit it again."
+                )
+            rows[row] = vector
+        return rows
+
+    def _vectors(self, cells: Sequence[str]) -> list[Floats]:
+        if self.kind == "image":
+            _check_files(cells)
+        keys = list(map(file_hash if self.kind == "image" else _text_hash, cells))
+        contents = dict(zip(keys, cells, strict=True))
+        cache = VectorCache(f"{self.kind}-{self.revision}-{_RECIPE}")
+        found = cache.read(contents)
+        if new := [row for row, key in enumerate(keys) if key not in found]:
+            if self.kind == "image":
+                check_images([cells[row] for row in new], lambda at: _place(new[at]))
+            with cache.turn() if len(new) > _BATCH else nullcontext():
+                found |= cache.read(contents.keys() - found.keys())
+                found |= self._embed({k: c for k, c in contents.items() if k not in found}, cache)
+        return [found[key] for key in keys]
+
+    def _embed(self, contents: dict[bytes, str], cache: VectorCache) -> dict[bytes, Floats]:
+        """Each batch is stored at once, so an interrupted run goes on where it stopped."""
+        made: dict[bytes, Floats] = {}
+        keys = sorted(contents, key=lambda key: -len(contents[key]))  # like lengths pad least
+        with progress_bar(f"Embedding {len(keys):,} {self.kind}s", show=len(keys) > _BATCH) as draw:
+            for start in range(0, len(keys), _BATCH):
+                batch = keys[start : start + _BATCH]
+                network = load_network(self.kind, self.name, self.revision)
+                vectors = np.array(network([contents[key] for key in batch]), np.float32)
+                if not np.isfinite(vectors).all():
+                    raise ValueError(f"The embedding {self.name!r} gives NaN. Name another model.")
+                done = dict(zip(batch, unit_rows(vectors), strict=True))
+                cache.write(done)
+                made |= done
+                draw(len(made) / len(keys))
+        return made
+
+
+def _text_hash(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="replace")).digest()
+
+
+def _check_files(paths: Sequence[str]) -> None:
+    for row, path in enumerate(paths):
+        check_file(path, row, _place)
+
+
+def _place(row: int) -> str:
+    return f"Row {row} of X"

@@ -1,0 +1,111 @@
+"""Loading and running pretrained networks. Nothing else in the package imports PyTorch."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from types import ModuleType
+from typing import Any, TypeAlias
+
+from ..._utils.extras import require
+from ..._utils.types import Floats
+from .images import open_image
+from .sources import locate
+
+Network: TypeAlias = Callable[[Sequence[str]], Floats]
+
+# Networks take images of 224 to 518 pixels, so a photo need not be decoded at its full size.
+_ENOUGH_PIXELS = 768
+
+
+@lru_cache(maxsize=2)
+def load_network(kind: str, name: str, revision: str) -> Network:
+    """Return a function from a batch of texts, or of image paths, to their vectors."""
+    libraries = _library("sentence_transformers"), _library("transformers")
+    source, commit = locate(name, revision)
+    try:
+        with _quiet(libraries[1]):
+            return (_for_text if kind == "text" else _for_images)(source, commit)
+    except MemoryError:
+        raise
+    except Exception as error:  # a model's files can be wrong in any way
+        reason = " ".join(str(error).split()).split(". ")[0][:300]
+        if "trust_remote_code" in str(error):
+            reason = "it needs code of its own, which is never run"
+        elif "weights_only" in str(error):
+            reason = "its weights are a pickle that holds more than numbers"
+        raise ValueError(
+            f"The embedding {name!r} cannot be loaded for {kind} columns: {reason}. "
+            "Name another model."
+        ) from error
+
+
+def _for_text(source: str, commit: str | None) -> Network:
+    model = _library("sentence_transformers").SentenceTransformer(
+        source,
+        revision=commit,
+        trust_remote_code=False,
+        model_kwargs={"weights_only": True, "dtype": "float32"},
+    )
+
+    def run(texts: Sequence[str]) -> Any:
+        # As a bare string, an address in a text could be fetched by a model that also takes images.
+        inputs = [{"text": text} for text in texts] if len(model.modalities) > 1 else list(texts)
+        return model.encode(inputs, batch_size=len(texts), show_progress_bar=False)
+
+    run(["A trial."])
+    return run
+
+
+def _for_images(source: str, commit: str | None) -> Network:
+    torch, transformers = _library("torch"), _library("transformers")
+    options = {"revision": commit, "trust_remote_code": False}
+    # With torchvision the pixels would differ a little, and so would the cached vectors.
+    processor = transformers.AutoImageProcessor.from_pretrained(source, backend="pil", **options)
+    model, report = transformers.AutoModel.from_pretrained(
+        source, weights_only=True, dtype="float32", output_loading_info=True, **options
+    )
+    # Weights that the files lack are drawn at random. A classifier's files often lack the pooler.
+    if lacking := [key for key in report["missing_keys"] if "pooler" not in key]:
+        raise ValueError(f"its files lack the weights {min(lacking)}")
+    device = _library("sentence_transformers").util.get_device_name()
+    model = getattr(model, "vision_model", model).to(device).eval()
+
+    def embed(images: list[Any]) -> Any:
+        batch = processor(images=images, return_tensors="pt", input_data_format="channels_last")
+        with torch.inference_mode():
+            output = model(pixel_values=batch["pixel_values"].to(device))
+        vectors = None if report["missing_keys"] else output.get("pooler_output")
+        if vectors is None:
+            states = output.last_hidden_state  # of tokens, or of channels x height x width
+            vectors = states.mean(dim=1 if states.ndim == 3 else (2, 3))
+        return vectors.flatten(1).cpu().numpy()
+
+    embed([_library("PIL.Image").new("RGB", (64, 64))])
+    return lambda paths: embed([open_image(path, _ENOUGH_PIXELS) for path in paths])
+
+
+def _library(name: str) -> ModuleType:
+    return require(name, extra="embeddings", purpose="An embedding")
+
+
+@contextmanager
+def _quiet(transformers: ModuleType) -> Iterator[None]:
+    """Hold back the libraries' bars and reports on loading, and then put their settings back."""
+    had_bars = transformers.logging.is_progress_bar_enabled()
+    levels = {
+        logger: logger.level
+        for logger in map(logging.getLogger, ("transformers", "sentence_transformers"))
+    }
+    with warnings.catch_warnings(action="ignore"):
+        transformers.logging.disable_progress_bar()
+        for logger in levels:
+            logger.setLevel(logging.CRITICAL)
+        try:
+            yield
+        finally:
+            for logger, level in levels.items():
+                logger.setLevel(level)
+            if had_bars:
+                transformers.logging.enable_progress_bar()

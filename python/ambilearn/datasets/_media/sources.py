@@ -1,0 +1,130 @@
+"""Where a pretrained model is, and which revision of it: on huggingface.co, or in a folder."""
+
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from ..._utils.extras import require
+from .cache import say
+
+# A model for each kind of column has at least one of these files.
+_MARKS = {
+    "text": ("modules.json", "tokenizer_config.json", "tokenizer.json"),
+    "image": ("preprocessor_config.json", "processor_config.json"),
+}
+# A revision is a commit of 40 digits, or the hash of a folder's files.
+_FOLDER_DIGITS = 64
+
+
+def resolve(name: str, kind: str) -> tuple[str, str]:
+    """Return the model's full name and its revision. One that is here already is not updated."""
+    if os.path.isdir(folder := os.path.expanduser(name)):
+        if not any(Path(folder, mark).is_file() for mark in _MARKS[kind]):
+            raise _wrong_kind(name, kind)
+        return os.path.abspath(folder), _folder_hash(folder)
+    hub = _hub()
+    try:
+        _hub(".utils").validate_repo_id(name)
+        for mark in _MARKS[kind]:
+            if isinstance(path := hub.try_to_load_from_cache(name, mark), str):
+                return name, Path(path).parent.name
+        _announce(name)
+        for mark in _MARKS[kind]:
+            try:
+                return name, Path(hub.hf_hub_download(name, mark)).parent.name
+            except _hub(".errors").RemoteEntryNotFoundError:
+                continue
+        hub.hf_hub_download(name, "config.json")  # a mirror may say the same of an unknown model
+    except Exception as error:  # the client's errors and its HTTP library's share no other base
+        raise _unavailable(name, error) from error
+    raise _wrong_kind(name, kind)
+
+
+def locate(name: str, revision: str) -> tuple[str, str | None]:
+    """Return the name and revision under which the libraries load exactly this model."""
+    if len(revision) == _FOLDER_DIGITS:
+        here = name.replace("\\", "/").rpartition("/")[2]
+        for folder in (name, here):
+            if os.path.isdir(folder) and _folder_hash(folder) == revision:
+                return os.path.abspath(folder), None
+        raise ValueError(
+            f"The model needs the embedding in the folder {name}, which is gone or has changed. "
+            f"Put the same files there or in ./{here}, or fit again."
+        )
+    if os.path.exists(name):
+        raise ValueError(
+            f"The model needs the embedding {name} from huggingface.co, but a folder of that name "
+            "would be loaded instead. Rename it, or work in another folder."
+        )
+    hub = _hub()
+    try:
+        weights = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+        cached = (hub.try_to_load_from_cache(name, file, revision=revision) for file in weights)
+        if not any(isinstance(path, str) for path in cached):
+            _announce(name)
+            # Without a network, sentence-transformers would pass over the files that it lacks.
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, ".gitattributes", revision=revision))
+    except _hub(".errors").RemoteEntryNotFoundError:
+        pass
+    except Exception as error:
+        raise _unavailable(name, error) from error
+    return name, revision
+
+
+def _hub(part: str = "") -> ModuleType:
+    return require(f"huggingface_hub{part}", extra="embeddings", purpose="An embedding")
+
+
+@cache
+def _announce(name: str) -> None:
+    if not _hub().is_offline_mode():
+        say(f"The embedding {name} is needed. Fetching it from huggingface.co.")
+
+
+def _unavailable(name: str, error: Exception) -> ValueError:
+    status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
+    status = getattr(getattr(error, "response", None), "status_code", status)
+    if status in (401, 403, 404) or isinstance(error, _hub(".errors").HFValidationError):
+        return ValueError(
+            f"The embedding {name!r} is neither a folder nor a model that huggingface.co offers. "
+            "Check the name; for a private model, run: hf auth login"
+        )
+    return ValueError(
+        f"The embedding {name!r} is not on this computer, and huggingface.co cannot be reached. "
+        "Connect once (with HF_HUB_OFFLINE unset), or fit with a folder that holds the model."
+    )
+
+
+def _wrong_kind(name: str, kind: str) -> ValueError:
+    return ValueError(
+        f"The embedding {name!r} is not a model for {kind} columns: it has no {_MARKS[kind][0]}. "
+        "Name one that is. In a table with both kinds, write text=MODEL,image=MODEL."
+    )
+
+
+def _folder_hash(folder: str) -> str:
+    """Hidden files, such as Git's, are no part of the model."""
+    files = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+    whole = hashlib.sha256()
+    for name, path in sorted((path.relative_to(folder).as_posix(), path) for path in files):
+        if path.is_file():
+            status = path.stat()
+            stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            whole.update(os.fsencode(name) + b"\0" + _remembered_hash(path.absolute(), stamp))
+    return whole.hexdigest()
+
+
+@cache
+def _remembered_hash(path: Path, stamp: tuple[int, ...]) -> bytes:
+    """Each fold asks again. `stamp` tells when the file has changed."""
+    return file_hash(path)
+
+
+def file_hash(path: str | Path) -> bytes:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
