@@ -20,6 +20,7 @@ MODULES = [
     "experiment",
     "review",
     "base",
+    "testing",
     "ops",
 ]
 INTRODUCTION = """\

@@ -131,8 +131,7 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
         self.categorical_ = np.array([_is_categorical(column) for _, column in table.items()])
         self.categorical_[list(media)] = False
         self.categories_ = [
-            np.array(sorted(set(_texts(column).dropna())), dtype=str)
-            for _, column in table.loc[:, self.categorical_].items()
+            _categories(column) for _, column in table.loc[:, self.categorical_].items()
         ]
         numeric = self._numeric()
         numbers = _numbers(table.loc[:, numeric])
@@ -344,6 +343,13 @@ def _text(value: Any) -> str:
 def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """Values as text; a blank makes pandas hold 1 as 1.0, which is still the category "1"."""
     return column.astype(object).map(_text, na_action="ignore")
+
+
+def _categories(column: "pd.Series[Any]") -> Array:
+    texts = sorted(set(_texts(column).dropna()))
+    shape = (len(texts), max(map(len, texts), default=0))
+    check_cells(shape, f"The categories of {column.name!r}, padded to the longest,")
+    return np.array(texts, dtype=str)
 
 
 def _codes(column: "pd.Series[Any]", categories: Array) -> Array:
