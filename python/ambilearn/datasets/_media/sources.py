@@ -5,6 +5,7 @@ import os
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from ..._utils.extras import require
 from .cache import say
@@ -14,6 +15,7 @@ _MARKS = {
     "text": ("modules.json", "tokenizer_config.json", "tokenizer.json"),
     "image": ("preprocessor_config.json", "processor_config.json"),
 }
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
 # A revision is a commit of 40 digits, or the hash of a folder's files.
 _FOLDER_DIGITS = 64
 
@@ -27,19 +29,16 @@ def resolve(name: str, kind: str) -> tuple[str, str]:
     hub = _hub()
     try:
         _hub(".utils").validate_repo_id(name)
-        for mark in _MARKS[kind]:
-            if isinstance(path := hub.try_to_load_from_cache(name, mark), str):
-                return name, Path(path).parent.name
-        _announce(name)
-        for mark in _MARKS[kind]:
-            try:
-                return name, Path(hub.hf_hub_download(name, mark)).parent.name
-            except _hub(".errors").RemoteEntryNotFoundError:
-                continue
-        hub.hf_hub_download(name, "config.json")  # a mirror may say the same of an unknown model
-    except Exception as error:  # the client's errors and its HTTP library's share no other base
-        raise _unavailable(name, error) from error
-    raise _wrong_kind(name, kind)
+    except ValueError as error:
+        raise _unknown(name) from error
+    for mark in _MARKS[kind]:
+        if isinstance(path := hub.try_to_load_from_cache(name, mark), str):
+            return name, Path(path).parent.name
+    _announce(name)
+    for mark in _MARKS[kind]:
+        if path := _fetch(name, mark):
+            return name, Path(path).parent.name
+    raise _wrong_kind(name, kind) if _fetch(name, "config.json") else _unknown(name)
 
 
 def locate(name: str, revision: str) -> tuple[str, str | None]:
@@ -59,18 +58,31 @@ def locate(name: str, revision: str) -> tuple[str, str | None]:
             "would be loaded instead. Rename it, or work in another folder."
         )
     hub = _hub()
-    try:
-        weights = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
-        cached = (hub.try_to_load_from_cache(name, file, revision=revision) for file in weights)
-        if not any(isinstance(path, str) for path in cached):
-            _announce(name)
-            # Without a network, sentence-transformers would pass over the files that it lacks.
-            hub.get_hf_file_metadata(hub.hf_hub_url(name, ".gitattributes", revision=revision))
-    except _hub(".errors").RemoteEntryNotFoundError:
-        pass
-    except Exception as error:
-        raise _unavailable(name, error) from error
+    cached = (hub.try_to_load_from_cache(name, file, revision=revision) for file in _WEIGHTS)
+    if not any(isinstance(path, str) for path in cached):
+        _announce(name)
+        # This tells a lost network from a wrong model, which the libraries report alike.
+        marks = ("config.json", "modules.json")
+        if not any(_fetch(name, mark, revision=revision, force_download=True) for mark in marks):
+            raise _unknown(f"{name}@{revision}")
     return name, revision
+
+
+def _fetch(name: str, file: str, **options: Any) -> str | None:
+    """Download a small file and return its path, or None if the hub does not offer it."""
+    hub = _hub()
+    try:
+        return str(hub.hf_hub_download(name, file, **options))
+    except Exception as error:  # the client's errors and its HTTP library's share no other base
+        responses = (getattr(one, "response", None) for one in (error, error.__cause__))
+        if {getattr(response, "status_code", None) for response in responses} & {401, 403, 404}:
+            return None
+        if isinstance(error, OSError) and error.filename:
+            raise  # the fault is in the folder that it is saved to
+        raise ValueError(
+            f"The embedding {name!r} is not on this computer, and huggingface.co cannot be "
+            "reached. Connect once, with HF_HUB_OFFLINE unset, or fit with the model's folder."
+        ) from error
 
 
 def _hub(part: str = "") -> ModuleType:
@@ -83,17 +95,10 @@ def _announce(name: str) -> None:
         say(f"The embedding {name} is needed. Fetching it from huggingface.co.")
 
 
-def _unavailable(name: str, error: Exception) -> ValueError:
-    status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
-    status = getattr(getattr(error, "response", None), "status_code", status)
-    if status in (401, 403, 404) or isinstance(error, _hub(".errors").HFValidationError):
-        return ValueError(
-            f"The embedding {name!r} is neither a folder nor a model that huggingface.co offers. "
-            "Check the name; for a private model, run: hf auth login"
-        )
+def _unknown(name: str) -> ValueError:
     return ValueError(
-        f"The embedding {name!r} is not on this computer, and huggingface.co cannot be reached. "
-        "Connect once (with HF_HUB_OFFLINE unset), or fit with a folder that holds the model."
+        f"The embedding {name!r} is neither a folder nor a model that huggingface.co offers. "
+        "Check the name; for a private model, run: hf auth login"
     )
 
 
