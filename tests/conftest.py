@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -26,3 +27,13 @@ def data_folder():
     if not folder:
         pytest.skip("set AMBILEARN_DATA to the folder of public benchmark files")
     return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def _embeddings(request):
+    """A test with the mark `embeddings` needs the extra, and starts with no vector in its cache."""
+    if request.node.get_closest_marker("embeddings"):
+        if not find_spec("sentence_transformers"):
+            pytest.skip("it needs the extra 'embeddings'")
+        folder = request.getfixturevalue("tmp_path_factory").mktemp("vectors")
+        request.getfixturevalue("monkeypatch").setenv("AMBILEARN_CACHE", str(folder))

@@ -61,7 +61,9 @@ def reuters(folder: str) -> Iterator[Result]:
     )
     svc = OneVsRestClassifier(LinearSVC(class_weight="balanced"))
     rival = make_pipeline(TfidfVectorizer(sublinear_tf=True), svc).fit(train["text"], known)
-    ours, theirs = (f1_score(truth, Y, average="micro") for Y in (found, rival.predict(test["text"])))
+    ours, theirs = (
+        f1_score(truth, Y, average="micro") for Y in (found, rival.predict(test["text"]))
+    )
     path = Path(folder, "fitted.model")
     yield Result("reuters, TF-IDF", "micro-F1", ours, 0.88, detail=f"LinearSVC {theirs:.3f}")
     yield Result("reuters, TF-IDF", "GB at the peak", peak, at_most=1.5)

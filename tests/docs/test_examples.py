@@ -9,6 +9,7 @@ import re
 import runpy
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -20,7 +21,12 @@ from tests.cli.running import run
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+EMBEDDING_PAGES = [ROOT / "docs/tutorials/images.md"]
+
+
+def each_page(test, marked=()):
+    cases = [pytest.param(p, marks=[pytest.mark.embeddings] * (p in marked)) for p in PAGES]
+    return pytest.mark.parametrize("page", cases, ids=lambda p: str(p.relative_to(ROOT)))(test)
 
 
 def tokens(page):
@@ -33,7 +39,7 @@ def commands(block):
             yield shlex.split(line, comments=True)[1:]
 
 
-@each_page
+@partial(each_page, marked=EMBEDDING_PAGES)
 def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "example", ModuleType("example"))  # so that its classes pickle

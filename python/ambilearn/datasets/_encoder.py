@@ -8,11 +8,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.types import Array, Floats, Indices, MatrixLike, is_sparse
 from ._files import check_cells
+from ._frames import (
+    categories_of,
+    category_codes,
+    is_categorical,
+    is_flat,
+    is_named,
+    numbers_of,
+    stack_bags,
+    text_cells,
+)
 from ._media.balance import Balance
 from ._media.embedding import Embedding, choose_models
 from ._media.words import Vocabulary
@@ -41,7 +51,7 @@ class _ByBag:
             check_is_fitted(self)
         if self._is_one_column(X):
             return _Wrapped.transform(cast(_Wrapped, self), X)
-        table, sizes = _stack(X)
+        table, sizes = stack_bags(X)
         rows = _Wrapped.transform(cast(_Wrapped, self), table)
         if sizes is None:
             return rows
@@ -117,24 +127,24 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
     def fit(self, X: MatrixLike, y: Any = None) -> Self:
         """Learn each column's categories, median or vocabulary, or its embedding's revision."""
         marked = [*np.ravel(self.text), *np.ravel(self.image)]
-        if (names := [str(name) for name in marked if name is not None]) and _is_flat(X):
-            X = pd.DataFrame({names[0]: _cells(X)})
-        table, _ = _stack(X)
+        if (names := [str(name) for name in marked if name is not None]) and is_flat(X):
+            X = pd.DataFrame({names[0]: text_cells(X)})
+        table, _ = stack_bags(X)
         media = self._fit_media(table)
         self.n_features_in_ = table.shape[1]
-        if _is_named(table):
+        if is_named(table):
             self.feature_names_in_ = np.array(table.columns.tolist())
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         vars(self).pop("balance_", None)
         self.media_ = media
-        self.categorical_ = np.array([_is_categorical(column) for _, column in table.items()])
+        self.categorical_ = np.array([is_categorical(column) for _, column in table.items()])
         self.categorical_[list(media)] = False
         self.categories_ = [
-            _categories(column) for _, column in table.loc[:, self.categorical_].items()
+            categories_of(column) for _, column in table.loc[:, self.categorical_].items()
         ]
         numeric = self._numeric()
-        numbers = _numbers(table.loc[:, numeric])
+        numbers = numbers_of(table.loc[:, numeric])
         numbers[0, np.isnan(numbers).all(axis=0)] = 0
         self.medians_ = np.zeros(table.shape[1])
         self.medians_[numeric] = [np.median(c[~np.isnan(c)]) for c in numbers.T]
@@ -142,7 +152,7 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
             self.balance_ = Balance.fit(
                 self._encode_plain(table),
                 self._widths(),
-                words=any(isinstance(part, Vocabulary) for part in media.values()),
+                words=sum(part.width for part in media.values() if isinstance(part, Vocabulary)),
                 embedded=sum(part.width for part in media.values() if isinstance(part, Embedding)),
             )
         return self
@@ -157,10 +167,11 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
         models = choose_models(self.embedding, text=bool(texts), image=bool(images))
         media: dict[int, Vocabulary | Embedding] = {}
         for at in images + texts:  # images first, since one may be missing
-            kind, cells = "text" if at in texts else "image", _cells(table.iloc[:, at])
-            embedded = kind in models
+            kind, cells = "text" if at in texts else "image", text_cells(table.iloc[:, at])
             media[at] = (
-                Embedding.fit(kind, models[kind], cells) if embedded else Vocabulary.fit(cells)
+                Embedding.fit(kind, models[kind], cells)
+                if kind in models
+                else Vocabulary.fit(cells)
             )
         return dict(sorted(media.items()))
 
@@ -198,12 +209,12 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
 
     def _is_one_column(self, X: MatrixLike) -> bool:
         """Whether X holds just the cells of the only column, a text or an image."""
-        return self.n_features_in_ == len(self._media) == 1 and _is_flat(X)
+        return self.n_features_in_ == len(self._media) == 1 and is_flat(X)
 
     def _encode(self, table: Any) -> Any:
         if not isinstance(table, pd.DataFrame):
-            return self._media[0].transform(_cells(table))
-        if hasattr(self, "feature_names_in_") and _is_named(table):
+            return self._media[0].transform(text_cells(table))
+        if hasattr(self, "feature_names_in_") and is_named(table):
             header = Header(table.columns.tolist())
             table = table.take(header.required(self.feature_names_in_.tolist()), axis=1)
         if table.shape[1] != self.n_features_in_:
@@ -216,7 +227,9 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
         blocks = []
         if hasattr(self, "balance_"):
             blocks.append(self.balance_.transform(self._encode_plain(table)))
-        blocks += [part.transform(_cells(table.iloc[:, at])) for at, part in self._media.items()]
+        blocks += [
+            part.transform(text_cells(table.iloc[:, at])) for at, part in self._media.items()
+        ]
         if len(blocks) == 1:
             return blocks[0]
         if not any(map(is_sparse, blocks)):
@@ -228,13 +241,13 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
         starts, shape = np.cumsum(widths) - widths, (len(table), int(widths.sum()))
         check_cells(shape, "With one column a category, X")
         matrix = np.zeros(shape)
-        numbers = _numbers(table.loc[:, numeric])
+        numbers = numbers_of(table.loc[:, numeric])
         matrix[:, starts[numeric]] = np.where(np.isnan(numbers), self.medians_[numeric], numbers)
         columns = (column for _, column in table.loc[:, categorical].items())
         for column, start, known in zip(
             columns, starts[categorical], self.categories_, strict=True
         ):
-            codes = _codes(column, known)
+            codes = category_codes(column, known)
             rows = np.flatnonzero(codes >= 0)
             matrix[rows, start + codes[rows]] = 1
         return matrix
@@ -284,107 +297,3 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
 def _is_set_of_texts(values: Any) -> bool:
     listed = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind == "U"
     return listed and len(set(values.tolist())) == len(values)
-
-
-def _is_flat(X: MatrixLike) -> bool:
-    """Whether X holds cells, and not rows or bags."""
-    if isinstance(X, str):
-        raise ValueError("X is one string, but must hold one for each row. Put it in a list.")
-    if isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1:
-        return len(X) > 0 and not pd.api.types.is_list_like(next(iter(X)))
-    return False
-
-
-def _cells(column: Any) -> list[str]:
-    """Texts or paths as strings, which are empty for a blank."""
-    texts = (c if isinstance(c, str) else "" if pd.isna(c) else _text(c) for c in column)
-    return ["" if text.isspace() else text for text in texts]
-
-
-def _stack(X: MatrixLike) -> tuple[pd.DataFrame, list[int] | None]:
-    """All rows or instances in one frame, and the bags' sizes if there are bags."""
-    if isinstance(X, pd.Series) or (isinstance(X, np.ndarray) and X.ndim in (1, 3)):
-        X = list(X)
-    if not (isinstance(X, list | tuple) and X and np.ndim(X[0]) == 2):
-        return _frame(X), None
-    for position, bag in enumerate(X):
-        if np.ndim(bag) != 2 or np.shape(bag)[1] != np.shape(X[0])[1] or not len(bag):
-            raise ValueError(
-                f"Bag {position} has shape {np.shape(bag)}, but each bag needs at least one "
-                f"instance of {np.shape(X[0])[1]} features."
-            )
-    framed = all(isinstance(bag, pd.DataFrame) for bag in X)
-    table = pd.concat(X) if framed else np.concatenate(X)
-    return _frame(table), [len(bag) for bag in X]
-
-
-def _frame(X: MatrixLike) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame) and X.size:
-        return X
-    rows = np.array(X, dtype=object) if isinstance(X, list) else X  # or numbers would become text
-    return pd.DataFrame(check_array(rows, dtype=None, ensure_all_finite=False))
-
-
-def _is_named(table: pd.DataFrame) -> bool:
-    return all(isinstance(name, str) for name in table.columns)
-
-
-def _is_categorical(column: "pd.Series[Any]") -> bool:
-    kind = pd.api.types.infer_dtype(column)
-    # Text that is blank in these rows may be filled in others.
-    blank_text = column.dtype.kind == "O" and bool(column.isna().all())
-    return blank_text or kind in ("string", "categorical", "mixed", "mixed-integer")
-
-
-def _text(value: Any) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Values as text; a blank makes pandas hold 1 as 1.0, which is still the category "1"."""
-    return column.astype(object).map(_text, na_action="ignore")
-
-
-def _categories(column: "pd.Series[Any]") -> Array:
-    texts = sorted(set(_texts(column).dropna()))
-    shape = (len(texts), max(map(len, texts), default=0))
-    check_cells(shape, f"The categories of {column.name!r}, padded to the longest,")
-    return np.array(texts, dtype=str)
-
-
-def _codes(column: "pd.Series[Any]", categories: Array) -> Array:
-    known = pd.Index(categories.tolist(), dtype=object)
-    if not _is_categorical(column) and any(c[:1] == "0" and c[1:].isdigit() for c in known):
-        raise ValueError(
-            f"Column {column.name!r} holds numbers, but its categories were text with leading "
-            "zeros. Read it as text, as datasets.load(path, like=encoder) does."
-        )
-    return np.asarray(known.get_indexer(pd.Index(_texts(column), dtype=object)))
-
-
-def _numbers(table: pd.DataFrame) -> Floats:
-    for name, dtype in table.dtypes.items():
-        if dtype.kind in "mM":
-            raise ValueError(f"Column {name!r} holds times. Turn them into numbers, or drop it.")
-        if dtype.kind == "O":
-            wrong = pd.to_numeric(table[name], errors="coerce").isna() & table[name].notna()
-            if wrong.any():
-                row = int(wrong.argmax())
-                raise ValueError(
-                    f"Column {name!r} should hold numbers, but row {row} has "
-                    f"{table[name].iloc[row]!r}. Correct it or leave it blank."
-                )
-    numbers = table.astype(object).where(table.notna(), np.nan) if _has_objects(table) else table
-    matrix = np.array(numbers, dtype=np.float64)
-    if np.isinf(matrix).any():
-        row, column = np.argwhere(np.isinf(matrix))[0]
-        raise ValueError(
-            f"Column {table.columns[column]!r} has infinity in row {row}. Correct it or leave it "
-            "blank."
-        )
-    return matrix
-
-
-def _has_objects(table: pd.DataFrame) -> bool:
-    """Whether a blank may be None or pandas' NA, which NumPy cannot turn into a float."""
-    return not all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in table.dtypes)

@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._dataset import Dataset, numbered
 from ._encoder import TableEncoder
-from ._names import Header
 from ._options import Template
 
 
@@ -21,15 +20,17 @@ def template_of(like: Dataset | TableEncoder | Sequence[str]) -> Template:
     check_is_fitted(like)
     names = np.asarray(getattr(like, "feature_names_in_", numbered(like.n_features_in_))).tolist()
     pairs = zip(np.array(names)[like.categorical_].tolist(), like.categories_, strict=True)
-    parameters = like.get_params()
+    in_file = dict(zip(like._input_names(), names, strict=True))  # files count columns from 1
+    if len(like.image_columns_) > 1:
+        raise ValueError("like has several image columns, but load reads one. Use pandas for it.")
     return Template(
         names,
         {name: categories.tolist() for name, categories in pairs},
         None,
         as_frame=True,
-        text=[names[column] for column in Header(names).many(parameters.get("text"), "text")],
-        image=parameters.get("image"),
-        embedding=parameters.get("embedding"),
+        text=[in_file[name] for name in like.text_columns_],
+        image=in_file[like.image_columns_[0]] if like.image_columns_ else None,
+        embedding=like.embedding,
     )
 
 

@@ -8,8 +8,10 @@ import numpy as np
 from ..._utils.state import State
 from ..._utils.types import Floats, Indices
 
-# Beside words, whose rows have length 1: the squared size of one column, and of all together.
+# The weight of one number or category, and of all together, as a share of the texts' or images'.
 _COLUMN_SHARE, _TABLE_SHARE = 0.1, 0.25
+# scaling="auto" gives a text the weight of this many numbers, if it has many more words than that.
+_NUMBERS_A_TEXT, _WORDS_A_NUMBER = 50, 8
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,8 @@ class Balance(State):
             raise ValueError("Balance needs finite weights and a number of copies.")
 
     @classmethod
-    def fit(cls, table: Floats, widths: Indices, *, words: bool, embedded: int) -> Self:
-        """`widths` counts the columns that each feature became, and `embedded` the embeddings'."""
+    def fit(cls, table: Floats, widths: Indices, *, words: int, embedded: int) -> Self:
+        """The last three count columns: of each feature in `table`, of TF-IDF, of embeddings."""
         offset, factor = np.zeros(table.shape[1]), np.ones(table.shape[1])
         for at in np.flatnonzero(((table != 0) & (table != 1)).any(axis=0)):
             # Without its ends, so that a code such as -9999 does not flatten the other values.
@@ -42,7 +44,8 @@ class Balance(State):
             factor[at] = 1 / values.std() if np.ptp(values) else 0
         n_features = max(np.count_nonzero(widths), 1)
         share = min(_COLUMN_SHARE, _TABLE_SHARE / n_features)
-        copies = max(int(min(share * embedded, embedded / max(table.shape[1], 1))), 1)
+        rivals = embedded or min(_NUMBERS_A_TEXT, words // _WORDS_A_NUMBER)
+        copies = max(int(min(share * rivals, rivals / max(table.shape[1], 1))), 1)
         return cls(offset, factor * (share / copies) ** 0.5 if words else factor, copies)
 
     def transform(self, table: Floats) -> Floats:

@@ -5,6 +5,7 @@ import sqlite3
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,8 @@ def cache_folder() -> Path:
     return Path(folders.user_cache_dir("ambilearn", appauthor=False))
 
 
-def say(line: str) -> None:
+@cache
+def say_once(line: str) -> None:
     if sys.stderr is not None:
         with suppress(OSError):  # a closed pipe must not end the work
             print(line, file=sys.stderr, flush=True)
@@ -56,9 +58,9 @@ class VectorCache:
                 database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
         except (sqlite3.Error, OSError) as error:
             self._writable = False
-            say(
+            say_once(
                 f"The vectors cannot be kept in {self._path} ({error}), so they will be made "
-                "again. Set AMBILEARN_CACHE to another folder."
+                "again. Set AMBILEARN_CACHE to another folder, or delete a damaged file."
             )
 
     @contextmanager
@@ -72,7 +74,7 @@ class VectorCache:
                 try:
                     held.enter_context(lock.acquire(timeout=1))
                 except locks.Timeout:
-                    say("Waiting for another process that uses the same embedding.")
+                    say_once("Waiting for another process that uses the same embedding.")
                     held.enter_context(lock.acquire())
             yield
 

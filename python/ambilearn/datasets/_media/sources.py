@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from ..._utils.extras import require
-from .cache import say
+from .cache import say_once
 
 # A model for each kind of column has at least one of these files.
 _MARKS = {
@@ -89,10 +89,9 @@ def _hub(part: str = "") -> ModuleType:
     return require(f"huggingface_hub{part}", extra="embeddings", purpose="An embedding")
 
 
-@cache
 def _announce(name: str) -> None:
     if not _hub().is_offline_mode():
-        say(f"The embedding {name} is needed. Fetching it from huggingface.co.")
+        say_once(f"The embedding {name} is needed. Fetching it from huggingface.co.")
 
 
 def _unknown(name: str) -> ValueError:

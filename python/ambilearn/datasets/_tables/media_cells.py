@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..._utils.types import Array
+from .._media.images import check_images
 from .._notes import Notes, quoted
 from .grid import Grid
 
@@ -28,6 +29,7 @@ def image_paths(grid: Grid, column: int, folder: Path) -> Array:
                 f"{grid.place(row, column)} {found}. Give each row the path of an image, from "
                 "the table's folder."
             )
+    check_images(paths, lambda row: grid.place(row, column))
     return np.array(paths, dtype=object)
 
 
