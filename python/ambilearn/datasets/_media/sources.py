@@ -1,0 +1,134 @@
+"""Where a pretrained model is, and which revision of it: on huggingface.co, or in a folder."""
+
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ..._utils.extras import require
+from .cache import say_once
+
+# A model for each kind of column has at least one of these files.
+_MARKS = {
+    "text": ("modules.json", "tokenizer_config.json", "tokenizer.json"),
+    "image": ("preprocessor_config.json", "processor_config.json"),
+}
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+# A revision is a commit of 40 digits, or the hash of a folder's files.
+_FOLDER_DIGITS = 64
+
+
+def resolve(name: str, kind: str) -> tuple[str, str]:
+    """Return the model's full name and its revision. One that is here already is not updated."""
+    if os.path.isdir(folder := os.path.expanduser(name)):
+        if not any(Path(folder, mark).is_file() for mark in _MARKS[kind]):
+            raise _wrong_kind(name, kind)
+        return os.path.abspath(folder), _folder_hash(folder)
+    hub = _hub()
+    try:
+        _hub(".utils").validate_repo_id(name)
+    except ValueError as error:
+        raise _unknown(name) from error
+    for mark in _MARKS[kind]:
+        if isinstance(path := hub.try_to_load_from_cache(name, mark), str):
+            return name, Path(path).parent.name
+    _announce(name)
+    for mark in _MARKS[kind]:
+        if path := _fetch(name, mark):
+            return name, Path(path).parent.name
+    raise _wrong_kind(name, kind) if _fetch(name, "config.json") else _unknown(name)
+
+
+def locate(name: str, revision: str) -> tuple[str, str | None]:
+    """Return the name and revision under which the libraries load exactly this model."""
+    if len(revision) == _FOLDER_DIGITS:
+        here = name.replace("\\", "/").rpartition("/")[2]
+        for folder in (name, here):
+            if os.path.isdir(folder) and _folder_hash(folder) == revision:
+                return os.path.abspath(folder), None
+        raise ValueError(
+            f"The model needs the embedding in the folder {name}, which is gone or has changed. "
+            f"Put the same files there or in ./{here}, or fit again."
+        )
+    if os.path.exists(name):
+        raise ValueError(
+            f"The model needs the embedding {name} from huggingface.co, but a folder of that name "
+            "would be loaded instead. Rename it, or work in another folder."
+        )
+    hub = _hub()
+    cached = (hub.try_to_load_from_cache(name, file, revision=revision) for file in _WEIGHTS)
+    if not any(isinstance(path, str) for path in cached):
+        _announce(name)
+        # This tells a lost network from a wrong model, which the libraries report alike.
+        marks = ("config.json", "modules.json")
+        if not any(_fetch(name, mark, revision=revision, force_download=True) for mark in marks):
+            raise _unknown(f"{name}@{revision}")
+    return name, revision
+
+
+def _fetch(name: str, file: str, **options: Any) -> str | None:
+    """Download a small file and return its path, or None if the hub does not offer it."""
+    hub = _hub()
+    try:
+        return str(hub.hf_hub_download(name, file, **options))
+    except Exception as error:  # the client's errors and its HTTP library's share no other base
+        responses = (getattr(one, "response", None) for one in (error, error.__cause__))
+        if {getattr(response, "status_code", None) for response in responses} & {401, 403, 404}:
+            return None
+        if isinstance(error, OSError) and error.filename:
+            raise  # the fault is in the folder that it is saved to
+        raise ValueError(
+            f"The embedding {name!r} is not on this computer, and huggingface.co cannot be "
+            "reached. Connect once, with HF_HUB_OFFLINE unset, or fit with the model's folder."
+        ) from error
+
+
+def _hub(part: str = "") -> ModuleType:
+    return require(f"huggingface_hub{part}", extra="embeddings", purpose="An embedding")
+
+
+def _announce(name: str) -> None:
+    if not _hub().is_offline_mode():
+        say_once(f"The embedding {name} is needed. Fetching it from huggingface.co.")
+
+
+def _unknown(name: str) -> ValueError:
+    return ValueError(
+        f"The embedding {name!r} is neither a folder nor a model that huggingface.co offers. "
+        "Check the name; for a private model, run: hf auth login"
+    )
+
+
+def _wrong_kind(name: str, kind: str) -> ValueError:
+    return ValueError(
+        f"The embedding {name!r} is not a model for {kind} columns: it has no {_MARKS[kind][0]}. "
+        "Name one that is. In a table with both kinds, write text=MODEL,image=MODEL."
+    )
+
+
+def _folder_hash(folder: str) -> str:
+    """Hidden files, such as Git's, are no part of the model."""
+    files = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+    whole = hashlib.sha256()
+    for name, path in sorted((path.relative_to(folder).as_posix(), path) for path in files):
+        if path.is_file():
+            status = path.stat()
+            stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            whole.update(os.fsencode(name) + b"\0" + _remembered_hash(path.absolute(), stamp))
+    return whole.hexdigest()
+
+
+@cache
+def _remembered_hash(path: Path, stamp: tuple[int, ...]) -> bytes:
+    """Each fold asks again. `stamp` tells when the file has changed."""
+    return file_hash(path)
+
+
+def file_hash(path: str | Path) -> bytes:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
