@@ -46,7 +46,7 @@ def result(line):
 def test_every_command_takes_votes(truth):
     for line in f"info {VOTES}", f"disambiguate {VOTES} -o out.csv":
         accuracy = {row["source"]: row["accuracy"] for row in result(line)["sources"]}
-        assert accuracy["ann"] > accuracy["cy"] + 0.2
+        assert accuracy["ann"] > accuracy["bob"] > accuracy["cy"]
     answers = read_answers("out.csv")
     assert list(answers) == ["id", "label", "confidence", "runner_up", "doubt", "suggestion"]
     assert np.mean(answers["label"] == truth.to_numpy()) > 0.93

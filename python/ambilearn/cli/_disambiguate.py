@@ -225,11 +225,11 @@ def _is_ambiguous(data: "Dataset") -> Any:
 
 
 def _to_check(answers: "pd.DataFrame", data: "Dataset", verified: _verified.Verified) -> Any:
-    """Of the ambiguous rows and those that look wrongly labelled, the least sure."""
-    doubt = answers["doubt"] if "doubt" in answers else 0 * answers["confidence"]
-    listed = (_is_ambiguous(data) | (doubt > 0.5)) & ~verified.known
-    sureness = answers["confidence"].clip(upper=1 - doubt)
-    return answers.loc[sureness[listed].nsmallest(_SHOWN_ROWS).index]
+    """The rows that look wrongly labelled, up to half of the list, and then the least sure."""
+    doubts = answers["doubt"] if "doubt" in answers else 0 * answers["confidence"]
+    doubted = doubts[doubts > 0.5].nlargest(_SHOWN_ROWS // 2).index
+    unsure = answers[_is_ambiguous(data) & ~verified.known].nsmallest(_SHOWN_ROWS, "confidence")
+    return answers.loc[doubted.append(unsure.index).unique()[:_SHOWN_ROWS]]
 
 
 def _show_counts(method: str, result: dict[str, Any], files: str) -> None:

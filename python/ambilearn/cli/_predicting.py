@@ -52,7 +52,7 @@ def fit(
         raise ValueError(f"{path} has no feature to predict from. Use 'ambilearn disambiguate'.")
     verified, audit = _verified.read(sheets, data), None
     how = {"group": reading["group"], "table": _inputs.may_be_table(path)}
-    if len(verified.sample) and data.task.ambiguous:  # the audit needs a fit without its answers
+    if len(verified.sample) and model.task.ambiguous:  # the audit needs a fit without its answers
         blind = _methods.fit_all_rows(
             name, clone(model), data, choice, verified=verified.chosen, **how
         )
