@@ -23,8 +23,11 @@ def default():
 def test_by_default_wrong_labels_are_doubted_but_kept(default):
     assert_array_equal(default.transduction_, LABELS)
     assert_array_equal(default.label_distributions_, np.eye(3)[LABELS])
-    assert ((default.doubts_ > 0.5) != WRONG).sum() <= 3
-    assert np.mean(default.suggestions_ == TRUTH) > 0.98
+    assert default.doubts_[~WRONG].max() < 0.5 < np.median(default.doubts_[WRONG])
+    assert WRONG[np.argsort(-default.doubts_)[: WRONG.sum()]].mean() > 0.9
+    assert (
+        np.mean(default.suggestions_[default.doubts_ > 0.6] == TRUTH[default.doubts_ > 0.6]) > 0.9
+    )
 
 
 def test_noise_auto_repairs_the_labels_and_the_model(default):

@@ -7,13 +7,16 @@ import numpy as np
 from scipy.special import softmax
 
 from ..._utils.types import Floats, Indices, Mask
+from .rounds import Partition
 
 # Wrong labels flatten the blend, so its scores are tried at these multiples.
 _GAINS = np.geomspace(1, 6, 13)
 _RATES = np.geomspace(1e-4, 0.5, 48)
-# A weak model and wrong labels explain the sets about equally well. So the rate is shrunk as if
-# more rows were known to be right: this many, times the square of the classes' overlap.
-_RIGHT_ROWS = 150
+# Overlapping classes and wrong labels explain the sets about equally well. So the rate is shrunk as
+# if this many more rows were known to be right, unless the scores fall into clear clusters.
+_RIGHT_ROWS = 30
+# The `_overlap` of one bell curve that is cut in the middle.
+_BELL = 1 - 2 / np.pi
 
 
 @dataclass(frozen=True)
@@ -35,20 +38,19 @@ class Leak:
             return cls(1.0, 0.0)
         floors = _floors(candidates, rows)
         logits, candidates = logits[rows], candidates[rows]
+        right = _RIGHT_ROWS * min(_overlap(logits) / _BELL, 1) ** 4
         table = []
         for gain in _GAINS:
-            chances = softmax(gain * logits, axis=1)
-            inside, outside = _mean_chances(chances, candidates, floors)
+            inside, outside = _mean_chances(gain * logits, candidates, floors)
             terms = np.log(np.outer(1 - _RATES, inside) + np.outer(_RATES, outside))
-            prior = _RIGHT_ROWS * _overlap(chances) ** 2 * np.log1p(-_RATES)
-            table.append(np.round(terms.sum(axis=1) + prior, 6))
+            table.append(np.round(terms.sum(axis=1) + right * np.log1p(-_RATES), 6))
         gain, rate = np.unravel_index(np.argmax(table), np.shape(table))
         return cls(float(_GAINS[gain]), float(_RATES[rate]))
 
     def doubts(self, logits: Floats, candidates: Mask) -> Floats:
         """Return the probability, for each row, that its label is none of its candidates."""
         floors = _floors(candidates, np.arange(len(logits)))
-        inside, outside = _mean_chances(softmax(self.gain * logits, axis=1), candidates, floors)
+        inside, outside = _mean_chances(self.gain * logits, candidates, floors)
         doubts: Floats = self.rate * outside / (self.rate * outside + (1 - self.rate) * inside)
         return doubts
 
@@ -69,15 +71,16 @@ def _floors(candidates: Mask, rows: Indices) -> Floats:
     return floors
 
 
-def _overlap(chances: Floats) -> float:
-    """The share of the doubt about a row's class that is left once the row is seen: 0 to 1."""
-    before, after = 1 - (chances.mean(axis=0) ** 2).sum(), 1 - (chances**2).sum(axis=1).mean()
-    return float((after + 1e-3) / (before + 1e-3))
+def _overlap(logits: Floats) -> float:
+    """The share of the scores' variance that lies within the classes that they predict."""
+    best = Partition(logits.argmax(axis=1))
+    centres = best.totals(logits) / best.totals(np.ones((len(logits), 1)))
+    return float((np.mean((logits - centres) ** 2) + 1e-9) / (logits.var(axis=0).mean() + 1e-9))
 
 
-def _mean_chances(chances: Floats, candidates: Mask, floors: Floats) -> tuple[Floats, Floats]:
+def _mean_chances(logits: Floats, candidates: Mask, floors: Floats) -> tuple[Floats, Floats]:
     """The mean probability of the classes inside each set, and of those outside it."""
-    sizes = candidates.sum(axis=1)
+    chances, sizes = softmax(logits, axis=1), candidates.sum(axis=1)
     inside = (np.einsum("ij,ij->i", chances, candidates) + floors) / sizes
     rest = np.einsum("ij,ij->i", chances, ~candidates) / (candidates.shape[1] - sizes).clip(1)
     return inside, rest
