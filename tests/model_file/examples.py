@@ -17,7 +17,7 @@ def data_for(task):
     if task == "votes":
         return X, np.column_stack([NAMES[y], NAMES[np.where(np.arange(36) % 4, y, y - 1)]])
     bags = [X[y == label][row % 9 :][: 1 + row % 3] for row, label in enumerate(y)]
-    return bags, Y if task == "miml" else np.where(y == 0, "yes", "no")
+    return bags, Y if task in ("miml", "mipl") else np.where(y == 0, "yes", "no")
 
 
 def fitted(method):

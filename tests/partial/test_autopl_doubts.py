@@ -23,6 +23,7 @@ def default():
 def test_by_default_wrong_labels_are_doubted_but_kept(default):
     assert_array_equal(default.transduction_, LABELS)
     assert_array_equal(default.label_distributions_, np.eye(3)[LABELS])
+    assert f"{(default.doubts_ > 0.5).sum()} of 178 look wrongly labelled" in default.summary_
     assert default.doubts_[~WRONG].max() < 0.5 < np.median(default.doubts_[WRONG])
     assert WRONG[np.argsort(-default.doubts_)[: WRONG.sum()]].mean() > 0.9
     assert (
@@ -33,7 +34,8 @@ def test_by_default_wrong_labels_are_doubted_but_kept(default):
 def test_noise_auto_repairs_the_labels_and_the_model(default):
     model = AutoPL(noise="auto").fit(X, LABELS)
     assert np.mean(model.transduction_ == TRUTH) > 0.98
-    assert_allclose(1 - model.label_distributions_[np.eye(3, dtype=bool)[LABELS]], model.doubts_)
+    given = model.label_distributions_[np.arange(len(X)), LABELS]
+    assert_allclose(1 - given, model.doubts_, atol=1e-12)
     assert_allclose(model.label_distributions_.sum(axis=1), 1)
     before, after = (m.predict_proba(X)[WRONG, TRUTH[WRONG]].mean() for m in (default, model))
     assert after > 0.95 > before

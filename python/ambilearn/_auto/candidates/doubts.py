@@ -12,9 +12,11 @@ from .rounds import Partition
 # Wrong labels flatten the blend, so its scores are tried at these multiples.
 _GAINS = np.geomspace(1, 6, 13)
 _RATES = np.geomspace(1e-4, 0.5, 48)
-# Overlapping classes and wrong labels explain the sets about equally well. So the rate is shrunk as
-# if this many more rows were known to be right, unless the scores fall into clear clusters.
+# Overlapping classes and wrong labels explain the sets about equally well, so a prior decides.
+# Where the scores are one blur, the rate is shrunk as if this many more rows were surely right.
 _RIGHT_ROWS = 30
+# Where they fall into clear clusters, the prior grows with this power of the gain.
+_SHARPNESS = 2
 # The `_overlap` of one bell curve that is cut in the middle.
 _BELL = 1 - 2 / np.pi
 
@@ -38,12 +40,14 @@ class Leak:
             return cls(1.0, 0.0)
         floors = _floors(candidates, rows)
         logits, candidates = logits[rows], candidates[rows]
-        right = _RIGHT_ROWS * min(_overlap(logits) / _BELL, 1) ** 4
+        blur = min(_overlap(logits) / _BELL, 1)
         table = []
         for gain in _GAINS:
             inside, outside = _mean_chances(gain * logits, candidates, floors)
             terms = np.log(np.outer(1 - _RATES, inside) + np.outer(_RATES, outside))
-            table.append(np.round(terms.sum(axis=1) + right * np.log1p(-_RATES), 6))
+            prior = _RIGHT_ROWS * blur**4 * np.log1p(-_RATES)
+            prior += _SHARPNESS * (1 - blur) * np.log(gain)
+            table.append(np.round(terms.sum(axis=1) + prior, 6))
         gain, rate = np.unravel_index(np.argmax(table), np.shape(table))
         return cls(float(_GAINS[gain]), float(_RATES[rate]))
 

@@ -116,6 +116,10 @@ def fit_candidates(
         leak = Leak.fit(logits, sets.mask, sample)
         doubts, gain = leak.doubts(logits, sets.mask) * ~certain, leak.gain
 
+    if n_doubted := int((doubts > 0.5).sum()):
+        remedy = "were set aside" if repair else 'noise="auto" would set them aside'
+        summary += f"\n{n_doubted:,} of {n_rows:,} look wrongly labelled (doubts_), and {remedy}."
+
     inside, overall = np.zeros((2, *candidates.shape))
     inside[:, seen] = beliefs(gain * logits, sets.mask, np.zeros(n_rows))
     overall[:, seen] = beliefs(gain * logits, sets.mask, doubts)
