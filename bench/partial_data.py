@@ -76,7 +76,8 @@ def accuracy(model: Any, X: Any, Y: Mask, truth: Indices, folds: int = 10) -> fl
 def _labelled(name: str) -> tuple[Any, Any]:
     if name in UCI_FILES:
         data = datasets.load(data_path(f"uci/{UCI_FILES[name]}"))
-        return datasets.TableEncoder().fit_transform(data.X)[:2310], np.asarray(data.y_true)[:2310]
+        first = slice(2000 if name == "USPS" else None)
+        return datasets.TableEncoder().fit_transform(data.X)[first], np.asarray(data.y_true)[first]
     if name in ("digits", "wine"):
         table = load_digits() if name == "digits" else load_wine()
         return table.data, table.target

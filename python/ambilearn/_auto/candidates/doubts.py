@@ -1,7 +1,7 @@
 """Wrong labels: the chance that a row's true label is none of its candidates."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -57,6 +57,24 @@ class Leak:
         inside, outside = _mean_chances(self.gain * logits, candidates, floors)
         doubts: Floats = self.rate * outside / (self.rate * outside + (1 - self.rate) * inside)
         return doubts
+
+
+class Verdict(NamedTuple):
+    """Each row's doubt, and the factor that makes the logits those of the true labels."""
+
+    doubts: Floats
+    gain: float
+
+    @property
+    def doubted(self) -> Mask:
+        """The rows that look wrongly labelled."""
+        return self.doubts > 0.5
+
+
+def judge(logits: Floats, candidates: Mask, sample: Indices, certain: Mask) -> Verdict:
+    """Doubt all rows but the `certain` ones, by the leak that suits the rows of the `sample`."""
+    leak = Leak.fit(logits, candidates, sample)
+    return Verdict(leak.doubts(logits, candidates) * ~certain, leak.gain)
 
 
 def beliefs(logits: Floats, candidates: Mask, doubts: Floats) -> Floats:

@@ -14,9 +14,9 @@ from ..ridge import Ridge
 from ..samples import Samples
 from ..spaces import Space
 from .blend import SoftmaxBlend, fit_weights, mix, select_members
-from .doubts import Leak, beliefs
+from .doubts import beliefs, judge
 from .ladder import choose_rule
-from .report import Record, influences, summarize, tabulate
+from .report import Record, influences, mention_doubts, summarize, tabulate
 from .rounds import FULL, LADDER, CandidateSets, HeldOut, blind_scores, disambiguate
 from .search import search_spaces
 
@@ -105,24 +105,23 @@ def fit_candidates(
     probabilities = softmax(mix(weights, blind), axis=1)
     summary = summarize(len(searched), members, choice, probabilities, sets.mask[rows])
 
-    sample, logits = plan.order[~certain[plan.order]][:_LEAK_ROWS], mix(weights, scores)
-    doubts = Leak.fit(logits, sets.mask, sample).doubts(logits, sets.mask) * ~certain
+    sample = plan.order[~certain[plan.order]][:_LEAK_ROWS]
+    verdict = judge(mix(weights, scores), sets.mask, sample, certain)
     hidden, gain = np.zeros(n_rows, bool), 1.0
     for _ in range(_REPAIRS if repair else 0):
-        if np.array_equal(hidden, hidden := doubts > 0.5):
+        if np.array_equal(hidden, verdict.doubted):
             break
+        hidden = verdict.doubted
         confidences = disambiguate(together, sets, [choice.rule], FULL, hidden[:, None])[:, 0]
-        logits = mix(weights, np.array([ridge.held_out(confidences) for ridge in ridges]))
-        leak = Leak.fit(logits, sets.mask, sample)
-        doubts, gain = leak.doubts(logits, sets.mask) * ~certain, leak.gain
+        scores = np.array([ridge.held_out(confidences) for ridge in ridges])
+        verdict = judge(mix(weights, scores), sets.mask, sample, certain)
+        gain = verdict.gain
+    summary += mention_doubts(verdict.doubted, repair)
 
-    if n_doubted := int((doubts > 0.5).sum()):
-        remedy = "were set aside" if repair else 'noise="auto" would set them aside'
-        summary += f"\n{n_doubted:,} of {n_rows:,} look wrongly labelled (doubts_), and {remedy}."
-
+    logits, doubts = gain * mix(weights, scores), verdict.doubts
     inside, overall = np.zeros((2, *candidates.shape))
-    inside[:, seen] = beliefs(gain * logits, sets.mask, np.zeros(n_rows))
-    overall[:, seen] = beliefs(gain * logits, sets.mask, doubts)
+    inside[:, seen] = beliefs(logits, sets.mask, np.zeros(n_rows))
+    overall[:, seen] = beliefs(logits, sets.mask, doubts)
     models = [ridges[index].model(confidences) for index in np.flatnonzero(weights)]
     model = SoftmaxBlend(models, gain * weights[weights > 0], seen)
     members = [replace(member, weight=gain * member.weight) for member in members]

@@ -86,3 +86,11 @@ def summarize(
         f"{merit(probabilities, candidates):.3f}."
     )
     return "\n".join(lines)
+
+
+def mention_doubts(doubted: Mask, repaired: bool) -> str:
+    """Return a further line for the summary, if any sample looks wrongly labelled."""
+    if not doubted.any():
+        return ""
+    remedy = "They were set aside." if repaired else 'noise="auto" would set them aside.'
+    return f"\n{doubted.sum():,} of {len(doubted):,} look wrongly labelled (see doubts_). {remedy}"

@@ -111,6 +111,8 @@ def disambiguate(
     start = sets.uniform[:, None] * shown
     shares = start.sum(axis=0, dtype=np.float64) / shown.sum(axis=0).clip(1)
     start += (1 - shown) * shares.astype(np.float32)
+    if allowed.sum() == len(allowed):  # no row has a choice
+        return start
     confidences = start.copy()
     for done in range(schedule.rounds):
         values = score_runs(held_out, confidences)
