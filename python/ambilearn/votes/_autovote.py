@@ -4,88 +4,123 @@ from dataclasses import KW_ONLY, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
-from .._auto.samples import take
+from .._auto.samples import Samples, take
 from .._blocks.graphs import sum_to_one
+from .._blocks.rows import row_blocks
 from .._labels.votes import Votes
 from .._utils.progress import Report
 from .._utils.types import Floats, Seed
 from ..base._model import with_parameters
 from ..base._rules import share
-from ._evidence import Evidence
-from ._features import Features, fit_gain
-from ._model import Supervision, VoteModel, mean_by_source
+from ._features import Features
+from ._model import VoteModel
+from ._rounds import run_rounds
+from ._supervision import Supervision, mean_by_source
 
-_ROUNDS = 10
+# Real sources share their mistakes, so the posterior is too sure. The confidences that are shown
+# are this power of it, mixed with at most this much of the plain shares of the votes.
+_POWER, _MOST_SHARES = 0.6, 0.2
 
 
 @with_parameters
 class AutoVote(VoteModel):
-    """Finds each row's label from votes and features together, with no true label to tune on.
+    """Finds each row's label from its votes and its features together, with no true label.
+
+    A row's belief is ``softmax(w f(x) + b + sum over its votes of log(r / pi))``. Here f is a
+    Gaussian kernel ridge regression on the other rows' beliefs, r is the distribution of the true
+    class when this source gives this label, and pi holds the classes' shares. Twenty rounds
+    estimate f, w, b and r from the beliefs, each without the row that it judges. Sources that copy
+    each other share one vote. New rows get ``softmax(w f(x) + b)``.
+
+    With m rows, v votes and q classes, a round costs O(v q) and one pass of the regression. That is
+    factored once: O(m^3) in the exact mode, and linear in m in the approximate mode. Sparse rows
+    stay sparse.
 
     Parameters
     ----------
-    balance : float, default=0.3
-        From 0 to 1: how far the classes are drawn towards equal shares.
+    balance : float, default=0.5
+        From 0 to 1. Rules often fire too much for one class, so the classes' shares are drawn
+        towards the shares of the votes to the power ``1 - balance``. That is a bet: use 0 if the
+        votes have the true shares, and 1 if the classes are equally common. It acts less on sources
+        that are not rules, and not at all with weak features.
     $scaling
+    mode : {"auto", "exact", "approximate"}, default="auto"
+        "approximate" restricts the kernel model to landmarks. "auto" chooses it past 8,000 rows.
+    $landmarks
+    random_state : int, RandomState or None, default=0
+        Draws the landmarks, and the sample on which the kernel is chosen.
     $verbose
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (q,)
+    transduction_ : ndarray of shape (m,)
+        Each training row's likeliest label. It need not be one that got a vote.
+    label_distributions_ : ndarray of shape (m, q)
+        Each training row's confidence in each class. They rank rows for review, and are not rates:
+        a mistake that all sources share cannot be seen.
+    doubts_ : ndarray of shape (m,)
+        The probability that none of a row's voted labels is true, by a classifier and by records
+        that leave the row out. A row with no vote has nothing to doubt, and gets 0.
+    sources_ : DataFrame
+        Each source's number of `votes` and estimated `accuracy`.
+    mode_ : {"exact", "approximate"}
+
+    Notes
+    -----
+    The procedure is this library's own. See docs/votes.md.
 
     Examples
     --------
     >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> votes = pd.DataFrame({"p": list("aaabbb"), "q": ["a", "b", None, "b", None, "b"]})
-    >>> AutoVote().fit(X, votes).transduction_.tolist()
+    >>> votes = {"p": ["a", "a", "a", "b", "b", None], "q": ["a", "b", None, "b", None, None]}
+    >>> model = AutoVote().fit(X, votes)
+    >>> model.transduction_.tolist()
     ['a', 'a', 'a', 'b', 'b', 'b']
+    >>> model.sources_["accuracy"].idxmax()
+    'p'
     """
 
     parameter_rules = {"balance": share}  # noqa: RUF012
 
     _: KW_ONLY
-    balance: float = 0.3
+    balance: float = 0.5
     scaling: str | None = "auto"
     mode: str = "auto"
     n_landmarks: int = 2000
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Features, given: Supervision, report: Report) -> None:
-        Y, verified = given
-        labelled, n_classes = X.labelled, len(Y.classes)
-        checked = verified >= 0
-        answers = verified[checked, None] == np.arange(n_classes)
-        shares = sum_to_one(Y.tallies(), 1 / n_classes)
-        beliefs, gain = shares.copy(), 4.0
-        beliefs[checked] = answers
-        for done in range(_ROUNDS):
-            evidence = Evidence.fit(Y, beliefs).log_ratios(Y, beliefs)[labelled]
-            evidence[checked[labelled]] = np.where(answers, 0, -np.inf)
-            scores = X.held_out(beliefs[labelled])
-            gain = fit_gain(scores, evidence, gain)
-            offsets = np.zeros(n_classes)
-            for _ in range(8):
-                offsets -= np.log(1e-9 + n_classes * softmax(gain * scores + offsets, 1).mean(0))
-            offsets *= self.balance
-            beliefs[labelled] = softmax(gain * scores + offsets + evidence, axis=1)
-            report(0.6 + 0.4 * done / _ROUNDS)
-        self.model_ = X.classifier(beliefs[labelled], gain, offsets)
-        self.evidence_ = Evidence.fit(Y, beliefs)
-        others = np.flatnonzero((Y.counts == 0) & ~checked)
-        beliefs[others] = softmax(self.model_.predict(take(X.samples, others)), axis=1)
-        self.doubts_ = (beliefs * (Y.tallies() == 0)).sum(axis=1).clip(0, 1) * (Y.counts > 0)
-        self.source_accuracies_ = mean_by_source(Y, (beliefs[Y.rows] * Y.members[Y.choices]).sum(1))
-        trust = np.where(checked, 0, (Y.counts - 1).clip(0) / (Y.counts + 4))[:, None]
-        self.label_distributions_ = (1 - trust) * sum_to_one(np.sqrt(beliefs)) + trust * shares
+    def _fit(self, X: tuple[Samples, Features], Y: Supervision, report: Report) -> None:
+        (samples, features), votes = X, Y.votes
+        found = run_rounds(features, Y.of_labelled(), self.balance, report)
+        self.model_, self.evidence_ = found.classifier, found.evidence
+        beliefs = np.empty((votes.n_rows, len(votes.classes)))
+        beliefs[Y.labelled] = found.beliefs
+        beliefs[~Y.labelled] = self._decide(take(samples, np.flatnonzero(~Y.labelled)))
+        self.doubts_ = np.sum(beliefs * ~votes.candidates(), axis=1).clip(0, 1) * (votes.counts > 0)
+        right = [
+            np.sum(beliefs[votes.rows[block]] * votes.members[votes.choices[block]], axis=1)
+            for block in row_blocks(len(votes.rows), len(votes.classes))
+        ]
+        self.source_accuracies_ = mean_by_source(votes, np.concatenate(right))
+        self.label_distributions_ = _shown(beliefs, Y)
 
     def _weigh(self, votes: Votes, chances: Floats | None) -> Floats:
         prior = self.evidence_.shares if chances is None else chances
-        return np.log(np.maximum(prior, 1e-300)) + self.evidence_.log_ratios(self._match(votes))
+        logits = np.log(np.maximum(prior, 1e-300)) + self.evidence_.log_ratios(self._match(votes))
+        beliefs = sum_to_one(np.exp(logits - logits.max(axis=1, keepdims=True)))
+        return _shown(beliefs, Supervision(votes, np.full(votes.n_rows, -1)))
 
     def _match(self, votes: Votes) -> Votes:
         """Number the sources and the choices as in the fit; new ones come after those."""
-        known, names = self.source_names_, votes.source_names
+        known, names = (
+            pd.Index(names, tupleize_cols=False)
+            for names in (self.source_names_, votes.source_names)
+        )
         if votes.named and self.named_sources_:
-            places = pd.Index(known, tupleize_cols=False).get_indexer(names)
+            places = known.get_indexer(names)
             places[places < 0] = len(known)
         elif len(names) == len(known):
             places = np.arange(len(names))
@@ -95,7 +130,7 @@ class AutoVote(VoteModel):
                 "columns as in fit, or name the columns in both."
             )
         members = np.vstack([self.evidence_.members, votes.members])
-        _, first, numbers = np.unique(members, True, True, axis=0)
+        _, first, numbers = np.unique(members, return_index=True, return_inverse=True, axis=0)
         choices = first[numbers.ravel()[len(self.evidence_.members) :]]
         return replace(
             votes,
@@ -104,3 +139,9 @@ class AutoVote(VoteModel):
             members=members,
             source_names=np.arange(len(known) + 1),
         )
+
+
+def _shown(beliefs: Floats, given: Supervision) -> Floats:
+    counts = given.votes.counts[:, None]
+    plain = ((counts - 1) / (counts + 4)).clip(0, _MOST_SHARES)
+    return (1 - plain) * sum_to_one(beliefs**_POWER) + plain * given.shares()

@@ -1,4 +1,9 @@
-"""How much a vote says about its row's class, learnt from the other votes of its source."""
+"""How much a vote says about its row's class, learnt from the other votes of its source.
+
+A *cell* is a source with one of its choices. The model is r = p(true class | cell), and r divided
+by the classes' shares is the vote's likelihood ratio. Dawid and Skene's p(vote | true class) would
+say nothing of a rule, which has only one label to give.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,74 +17,113 @@ from .._labels.votes import Votes
 from .._utils.state import State
 from .._utils.types import Floats, Indices, Mask
 
-# The weights of the priors, in votes: of the errors, of a source's skill, and of a single cell.
-_ERROR_PULL, _SKILL_PULL, _CELL_PULL = 20.0, 10.0, 10.0
-# The correlation that is assumed between the votes on one row.
-_OVERLAP = 0.1
+# The weight of the prior on how often a cell is wrong, in votes.
+_PULL = 10.0
+# Those on how often a source is wrong, and on which class is true then, in wrong votes. The second
+# is large because a mistake that has not been seen yet would otherwise seem impossible.
+_ERRORS_PULL, _PATTERN_PULL = 3.0, 30.0
+# Before its own record counts, a cell is wrong between these shares as often as a guess.
+_BEST, _WORST = 0.02, 0.95
 
 
 @dataclass(frozen=True)
 class Evidence(State):
-    """For each cell, a source with one of its choices, the expected classes of its rows."""
+    """The record of each cell.
+
+    `counts` sums the believed classes of a cell's rows, and `checked` counts their verified ones.
+    `members` says which classes a choice names. `weights` has one entry for each source.
+    """
 
     sources: Indices
     choices: Indices
     counts: Floats
+    checked: Floats
     members: Mask
     shares: Floats
+    weights: Floats
 
     def __post_init__(self) -> None:
         self._check_shapes(
             sources="cells",
             choices="cells",
             counts="cells classes",
+            checked="cells classes",
             members="choices classes",
             shares="classes",
+            weights="sources",
         )
+        for numbers, size in (self.sources, len(self.weights)), (self.choices, len(self.members)):
+            if numbers.dtype.kind != "i" or not 0 <= numbers.min() <= numbers.max() < size:
+                raise ValueError("Evidence names a source or a choice that it does not have.")
 
     @classmethod
-    def fit(cls, votes: Votes, beliefs: Floats) -> Self:
-        width = len(votes.members)
+    def fit(
+        cls, votes: Votes, beliefs: Floats, verified: Indices, rules: Mask, weights: Floats
+    ) -> Self:
+        """Count by `beliefs`, of shape (rows, classes)."""
+        width, n_classes = votes.members.shape
         keys, cells = np.unique(votes.sources * width + votes.choices, return_inverse=True)
         counts = _sums(cells, votes.rows, len(keys), beliefs)
+        # Verified rows are often the hardest ones, on which people would seem worse than they are.
+        # But nothing else shows a rule's mistakes, since the features repeat them.
+        seen = rules[votes.sources] & (verified[votes.rows] >= 0)
+        checked = _sums(cells[seen], verified[votes.rows[seen]], len(keys), np.eye(n_classes))
         shares = 1 + beliefs[votes.counts > 0].sum(axis=0)
-        return cls(keys // width, keys % width, counts, votes.members, shares / shares.sum())
+        sources, choices = np.divmod(keys, width)
+        return cls(sources, choices, counts, checked, votes.members, shares / shares.sum(), weights)
 
     def log_ratios(self, votes: Votes, beliefs: Floats | None = None) -> Floats:
-        n_sources, width = len(votes.source_names), len(votes.members)
-        members, shares = votes.members, self.shares
-        chance = np.minimum(members @ shares, 1)
-        totals = self.counts.sum(axis=1)
-        hits = (self.counts * members[self.choices]).sum(axis=1)
-        gains = np.bincount(self.sources, hits - totals * chance[self.choices], n_sources)
-        rooms = np.bincount(self.sources, totals * (1 - chance[self.choices]), n_sources)
-        usual = np.clip(gains.sum() / max(rooms.sum(), 1e-9), 0.05, 0.99)
-        pooled = _sums(self.choices, np.arange(len(totals)), width, self.counts)
-        errors = sum_to_one((pooled + _ERROR_PULL * shares) * ~members)
-        inside = sum_to_one(members * shares)
-        keys = self.sources * width + self.choices
-        order = np.argsort(keys)
-        result = np.zeros((votes.n_rows, len(shares)))
-        for block in row_blocks(len(votes.rows), len(shares)):
+        """Return, for each row and class, the sum of its votes' log likelihood ratios.
+
+        For the votes that were counted, `beliefs` takes each row's own part out of the counts.
+        Sources and choices that are new have numbers after the known ones.
+        """
+        members, n_sources = votes.members, len(votes.source_names)
+        room = (1 - members @ self.shares).clip(0)
+        inside, outside, usual = self._pooled(members)
+        wrong = (self.counts * ~members[self.choices]).sum(axis=1)
+        made = np.bincount(self.sources, wrong, n_sources)
+        due = np.bincount(self.sources, self.counts.sum(axis=1) * usual[self.choices], n_sources)
+        weights = np.pad(self.weights, (0, n_sources - len(self.weights)), constant_values=1)
+        keys = self.sources * len(members) + self.choices
+        total = np.zeros((votes.n_rows, len(self.shares)))
+        for block in row_blocks(len(votes.rows), len(self.shares)):
             rows, sources, choices = votes.rows[block], votes.sources[block], votes.choices[block]
-            wanted = sources * width + choices
-            cells = order[keys.searchsorted(wanted, sorter=order).clip(max=len(keys) - 1)]
-            counts = self.counts[cells] * (keys[cells] == wanted)[:, None]
-            gain, room, luck = gains[sources], rooms[sources], chance[choices]
+            wanted = sources * len(members) + choices
+            cells = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+            known = (keys[cells] == wanted)[:, None]
+            counts, errors, expected = self.counts[cells] * known, made[sources], due[sources]
             if beliefs is not None:
-                own = beliefs[rows]
-                counts -= own
-                gain, room = gain - (own * members[choices]).sum(axis=1) + luck, room - (1 - luck)
-            skill = np.clip((gain + _SKILL_PULL * usual) / (room + _SKILL_PULL), 0.05, 0.95)
-            right = (luck + (1 - luck) * skill)[:, None]
-            counts += _CELL_PULL * (right * inside[choices] + (1 - right) * errors[choices])
-            ratios = np.log(np.maximum(sum_to_one(counts), 1e-9) / shares)
+                counts -= beliefs[rows]
+                errors -= (beliefs[rows] * ~members[choices]).sum(axis=1)
+                expected -= usual[choices]
+            # A source errs a fixed multiple as often as all sources do with the same choice.
+            miss = usual[choices] * (errors + _ERRORS_PULL) / (expected + _ERRORS_PULL)
+            miss = miss.clip(_BEST * room[choices], _WORST * room[choices])
+            slips = counts * ~members[choices]
+            miss = ((slips.sum(axis=1) + _PULL * miss) / (counts.sum(axis=1) + _PULL))[:, None]
+            chances = (1 - miss) * sum_to_one(counts - slips + _PULL * inside[choices])
+            chances += miss * sum_to_one(slips + _PATTERN_PULL * outside[choices])
+            chances = sum_to_one(_PULL * chances + self.checked[cells] * known)
+            ratios = weights[sources, None] * np.log(np.maximum(chances, 1e-9) / self.shares)
             voted, starts = np.unique(rows, return_index=True)
-            result[voted] += np.add.reduceat(ratios, starts)
-        return result / (1 + _OVERLAP * (votes.counts[:, None] - 1))
+            total[voted] += np.add.reduceat(ratios, starts)
+        return total
+
+    def _pooled(self, members: Mask) -> tuple[Floats, Floats, Floats]:
+        """For each choice: the true classes if it is right, and if it is wrong; how often it is."""
+        counts = _sums(self.choices, np.arange(len(self.choices)), len(members), self.counts)
+        sizes, wrong = counts.sum(axis=1), (counts * ~members).sum(axis=1)
+        room = (1 - members @ self.shares).clip(0)
+        overall = np.clip(wrong.sum() / max(sizes @ room, 1e-9), 0.01, _WORST)
+        return (
+            sum_to_one(members * self.shares),
+            sum_to_one(~members * (counts + _PATTERN_PULL * self.shares)),
+            (wrong + _PULL * overall * room) / (sizes + _PULL),
+        )
 
 
 def _sums(groups: Indices, rows: Indices, n_groups: int, values: Floats) -> Floats:
     """For each group, the sum of its rows of `values`."""
-    chosen = sparse.coo_array((np.ones(len(rows)), (groups, rows)), shape=(n_groups, len(values)))
+    chosen = sparse.csr_array((np.ones(len(rows)), (groups, rows)), shape=(n_groups, len(values)))
     return np.asarray(chosen @ values)

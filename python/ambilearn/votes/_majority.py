@@ -4,16 +4,15 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
+from .._auto.samples import Samples
 from .._blocks.graphs import sum_to_one
 from .._labels.votes import Votes
 from .._utils.progress import Report
 from .._utils.types import Floats, Indices, Seed
 from ..base._model import with_parameters
-from ._features import Features, fit_gain
-from ._model import Supervision, VoteModel, mean_by_source
-
-# Small enough to decide ties only.
-_TIE = 1e-9
+from ._features import Features, fit_link
+from ._model import VoteModel
+from ._supervision import TIE, Supervision, mean_by_source, vote_shares, winners
 
 
 @with_parameters
@@ -61,30 +60,25 @@ class MajorityVote(VoteModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Features, given: Supervision, report: Report) -> None:
-        Y, verified = given
-        shares = self._shares(Y)
-        checked = verified >= 0
-        shares[checked] = verified[checked, None] == np.arange(len(Y.classes))
-        known = shares[X.labelled]
-        self.label_distributions_, self.class_shares_ = shares, known.mean(axis=0)
-        self.source_accuracies_ = mean_by_source(
-            Y, Y.members[Y.choices, self._best(shares)[Y.rows]]
-        )
-        winners = known >= known.max(axis=1, keepdims=True) - _TIE
-        targets = sum_to_one(winners)
-        gain = fit_gain(X.held_out(targets), np.where(winners, 0, -np.inf), 4.0, steps=12)
-        offsets = np.log(self.class_shares_ + _TIE) * (not self.has_features_)
-        self.model_ = X.classifier(targets, gain, offsets)
-
-    def _shares(self, votes: Votes) -> Floats:
-        return sum_to_one(votes.tallies(), 1 / len(votes.classes))
+    def _fit(self, X: tuple[Samples, Features], Y: Supervision, report: Report) -> None:
+        features, votes = X[1], Y.votes
+        self.label_distributions_ = Y.shares()
+        shares = self.label_distributions_[Y.labelled]
+        self.class_shares_ = shares.mean(axis=0)
+        best = self._best(self.label_distributions_)
+        right = votes.members[votes.choices, best[votes.rows]]
+        self.source_accuracies_ = mean_by_source(votes, right)
+        targets, evidence = sum_to_one(winners(shares)), np.where(winners(shares), 0, -np.inf)
+        blind = None if self.has_features_ else self.class_shares_
+        link = fit_link(features.held_out(targets), evidence, 4.0, blind, steps=12)
+        self.model_ = features.classifier(targets, *link)
 
     def _best(self, confidences: Floats) -> Indices:
-        return (confidences + _TIE * self.class_shares_).argmax(axis=1)
+        best: Indices = (confidences + TIE * self.class_shares_).argmax(axis=1)
+        return best
 
     def _weigh(self, votes: Votes, chances: Floats | None) -> Floats:
-        scores = self._shares(votes) + _TIE * self.class_shares_
+        shares = vote_shares(votes)
         if chances is not None:
-            scores[votes.counts == 0] = chances[votes.counts == 0]
-        return scores
+            shares[votes.counts == 0] = chances[votes.counts == 0]
+        return shares

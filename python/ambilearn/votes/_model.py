@@ -1,6 +1,6 @@
 """What the learners from votes share: their parameters, their input and their answers."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -9,29 +9,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._auto.groups import read_groups
 from .._auto.member import Plan
-from .._auto.samples import Samples
+from .._auto.samples import Samples, take
 from .._labels.notes import quoted
 from .._labels.reading import label_positions
 from .._labels.verified import read_verified
 from .._labels.votes import Votes, read_votes
 from .._utils.memory import require_memory
-from .._utils.progress import Report
+from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed
 from .._utils.types import Array, Floats, Indices, MatrixLike, Seed
 from ..base._partial import OneLabelModel
 from ..base._task import Task
 from ._features import Classifier, Features
-
-
-class Supervision(NamedTuple):
-    """The votes, and each row's verified class or -1."""
-
-    votes: Votes
-    verified: Indices
+from ._supervision import Supervision
 
 
 class VoteModel(OneLabelModel):
-    """A subclass's `_fit` sets `model_`, `label_distributions_` and `source_accuracies_`."""
+    """Base of the learners from votes.
+
+    `_fit` gets all scaled rows with the `Features` of the labelled ones, and the `Supervision`. It
+    sets `model_`, `label_distributions_` and `source_accuracies_`.
+    """
 
     task = Task.VOTES
     auto_scaling = "sphere"
@@ -97,7 +95,7 @@ class VoteModel(OneLabelModel):
         chances = None if _has_no_features(X) else self.predict_proba(X)
         if chances is not None:
             _check_length(aligned, len(chances))
-        best: Array = self.classes_[self._weigh(aligned, chances).argmax(axis=1)]
+        best: Array = self.classes_[self._best(self._weigh(aligned, chances))]
         return best
 
     def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
@@ -138,13 +136,15 @@ class VoteModel(OneLabelModel):
             remedy="add the verified labels to the votes as one more source",
         )
         groups = read_groups(extras["groups"], len(Y))
-        labelled = np.flatnonzero((votes.counts > 0) | (verified >= 0))
-        self.has_features_ = not extras["blind"]
-        features = Features(samples, labelled, self._plan(labelled, groups), report)
-        self.mode_ = features.mode
+        given = Supervision(votes, verified)
+        self.has_features_, labelled = not extras["blind"], np.flatnonzero(given.labelled)
+        plan = self._plan(labelled, groups)
+        known = samples if len(labelled) == len(Y) else take(samples, labelled)
+        features = Features(known, given.shares()[labelled], plan, stage(report, 0, 0.5))
+        self.mode_ = plan.mode if plan else "exact"
         self.source_names_, self.named_sources_ = votes.source_names, votes.named
         self.source_votes_ = np.bincount(votes.sources, minlength=len(votes.source_names))
-        self._fit(features, Supervision(votes, verified), report)
+        self._fit((samples, features), given, stage(report, 0.5, 1))
         self.transduction_ = self.classes_[self._best(self.label_distributions_)]
 
     def _plan(self, labelled: Indices, groups: Indices | None) -> Plan | None:
@@ -159,7 +159,8 @@ class VoteModel(OneLabelModel):
         )
 
     def _best(self, confidences: Floats) -> Indices:
-        return confidences.argmax(axis=1)
+        best: Indices = confidences.argmax(axis=1)
+        return best
 
     def _read_new(self, X: MatrixLike) -> Any:
         check_is_fitted(self, "model_")
@@ -171,13 +172,6 @@ class VoteModel(OneLabelModel):
         model: Classifier = self.model_
         chances: Floats = softmax(model.predict(X), axis=1)
         return chances
-
-
-def mean_by_source(votes: Votes, values: Array) -> Floats:
-    """The mean of one value for each vote; NaN for a source with no vote."""
-    size = len(votes.source_names)
-    counts = np.bincount(votes.sources, minlength=size)
-    return np.bincount(votes.sources, values, size) / np.where(counts > 0, counts, np.nan)
 
 
 def _has_no_features(X: MatrixLike) -> bool:
