@@ -1,6 +1,7 @@
 """Multi-instance multi-label learning: each sample is a bag of instances, with several labels."""
 
 from ._automiml import AutoMIML
+from ._automipl import AutoMIPL
 from ._dmimlsvm import DMIMLSVM
 from ._m3miml import M3MIML
 from ._mimlboost import MIMLBoost
@@ -15,6 +16,7 @@ __all__ = [
     "MIMLKNN",
     "MIMLSVM",
     "AutoMIML",
+    "AutoMIPL",
     "BagScaler",
     "MIMLBoost",
     "SubCod",
