@@ -2,11 +2,12 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from ambilearn._utils.types import Array
-from ambilearn.votes import from_long
+from ambilearn._utils.types import Array, Mask
+from ambilearn.votes import MajorityVote, from_long
 
 from .data import data_path
 
@@ -34,3 +35,21 @@ def load_votes(name: str, terms: int | None = 3000) -> VoteSet:
         X, new_X = (table[items.columns.drop("id")].to_numpy() for table in (items, new))
     labels = truth.set_index("id")["label"][items["id"]].to_numpy()
     return VoteSet(X, from_long(long, items["id"]), labels, new_X, new["truth"].to_numpy())
+
+
+def voted_rows(data: VoteSet) -> Mask:
+    return data.votes.notna().any(axis=1).to_numpy()
+
+
+def recovered(model: Any, data: VoteSet) -> float:
+    """The share of the voted rows whose label a fitted model has right."""
+    return float(np.mean((model.transduction_ == data.truth)[voted_rows(data)]))
+
+
+def majority_accuracy(data: VoteSet) -> float:
+    """The same for the majority vote, with ties at their expected credit."""
+    model = MajorityVote().fit(None, data.votes)
+    shares = model.label_distributions_
+    tied = shares == shares.max(axis=1, keepdims=True)
+    credit = (tied & (model.classes_ == data.truth[:, None])).sum(axis=1) / tied.sum(axis=1)
+    return float(credit[voted_rows(data)].mean())

@@ -113,10 +113,12 @@ def _categorical(n_rows: int, rows: Indices, codes: Indices, kind: Any) -> Any:
 
 
 def _sparse(n_rows: int, rows: Indices, codes: Indices, kind: Any) -> Any:
+    values, array = kind.categories.to_numpy(object)[codes], pd.arrays.SparseArray
+    if hasattr(array, "from_indices"):  # since pandas 3.1, which deprecates the other way
+        return array.from_indices(values, indices=rows, length=n_rows, fill_value=np.nan)
     pattern = sparse.csc_array((np.ones(len(rows)), rows, [0, len(rows)]), shape=(n_rows, 1))
-    places = pd.arrays.SparseArray.from_spmatrix(pattern).sp_index
-    values = kind.categories.to_numpy(object)[codes]
-    return pd.arrays.SparseArray(values, sparse_index=places, dtype=pd.SparseDtype(object, np.nan))
+    places = array.from_spmatrix(pattern).sp_index
+    return array(values, sparse_index=places, dtype=pd.SparseDtype(object, np.nan))
 
 
 def as_frame(votes: MatrixLike, name: str) -> pd.DataFrame:
@@ -217,16 +219,14 @@ def _minus_one_abstains(frame: pd.DataFrame, known: Array | None) -> bool:
     if not _is_plain(frame):
         return False
     labels: set[Any] = set()
-    blanks, among_integers = False, False
     for _, column in frame.items():
         rows, _, entries = _factorize(column)
+        if len(rows) < len(column) and -1 in entries:  # This source abstains with blanks.
+            return False
         labels.update(entries)
-        blanks |= len(rows) < len(column)
-        among_integers |= -1 in entries and np.asarray(column).dtype.kind == "i"
     numbers = {label for label in labels if isinstance(label, int | float | np.number)}
-    if labels == {-1, 1} or min(numbers, default=0) != -1:  # two classes, or a scale such as -2..2
-        return False
-    return among_integers or not blanks or (numbers == {-1} and len(labels) > 1)
+    # Two classes may be -1 and 1, and a scale may run from -2 to 2.
+    return labels != {-1, 1} and min(numbers, default=0) == -1
 
 
 def _factorize(column: Any) -> tuple[Indices, Indices, list[Any]]:

@@ -1,5 +1,6 @@
 """The one reader of votes: a table of rows x sources becomes a list of (row, source, choice)."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from .notes import Notes, quoted
 from .reading import label_positions
 from .spelling import NUMBER
 from .vote_tables import FilledCells, as_frame, filled_cells, refuse_other_tables
+
+_NOTATION = "write None for no vote, and | between the labels of a set."
 
 
 @dataclass(frozen=True)
@@ -121,7 +124,9 @@ def read_votes(
     if known is None:
         _refuse_names_of_rows(found, name)
     if notes is None:
-        own_notes.raise_warnings(name, stacklevel=3)
+        # The options that these remedies name would make candidate sets of the votes.
+        texts = [re.sub(r"pass --[\w-]+ .*", _NOTATION, text) for text in own_notes.warnings]
+        Notes(warnings=texts).raise_warnings(name, stacklevel=3)
     return found
 
 

@@ -62,7 +62,7 @@ class Features:
 
 
 def _choose(member: Member, targets: Floats) -> Setting:
-    """Votes are noisy, and part of the noise can be learnt, so small gains are not to be trusted."""
+    """Part of the votes' noise can be learnt too, so a small gain is not to be trusted."""
     trials = member.search(squared_error(targets), start=_START, low=_LOW, high=_HIGH)
     explained = max(float(targets[member.sample].var(axis=0).mean()) - trials[0].loss, 0.0)
     steps = np.abs(np.subtract([trial.setting for trial in trials], _START)).sum(axis=1)

@@ -1,0 +1,65 @@
+"""AutoVote on the public sets of votes, beside the majority vote, CROWDLAB and Dawid-Skene."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ambilearn.votes import AutoVote
+
+from ..reference.votes import Peers
+from ..timing import Result
+from ..vote_data import (
+    TABLE_AND_TEXT,
+    VoteSet,
+    load_votes,
+    majority_accuracy,
+    recovered,
+    voted_rows,
+)
+
+_METHODS = ("AutoVote", "majority", "CROWDLAB", "Dawid-Skene")
+
+
+def run() -> Iterator[Result]:
+    tables = []
+    for name in TABLE_AND_TEXT:
+        tables.append(table := _accuracies(load_votes(name)))
+        lead = 100 * (table[0][0] - table[1][0])
+        yield Result(name, "points over the majority", lead, -3.5, detail=_describe(table))
+    mean = np.mean(tables, axis=0)
+    yield Result("mean of the six", "of voted rows right", mean[0, 0], 0.780)
+    yield Result(
+        "mean of the six", "of new rows right", mean[0, 1], 0.752, detail=_describe(mean.tolist())
+    )
+    data = load_votes("semeval", terms=None)
+    accuracy = AutoVote().fit(data.X, data.votes).score(data.new_X, data.new_truth)
+    yield Result("semeval, all terms", "of new rows right", accuracy, 0.79)
+    yield Result("music, 2 x 50 answers", "of rows right", reviewed(load_votes("music")), 0.91)
+
+
+def reviewed(data: VoteSet, batches: int = 2, size: int = 50) -> float:
+    """The accuracy once the least sure rows have been verified, batch by batch."""
+    verified = np.full(len(data.truth), None)
+    model = AutoVote().fit(data.X, data.votes)
+    for _ in range(batches):
+        second, first = np.sort(model.label_distributions_, axis=1)[:, -2:].T
+        asked = np.argsort(first - second, kind="stable")[:size]
+        verified[asked] = data.truth[asked]
+        model.fit(data.X, data.votes, verified=verified)
+    return recovered(model, data)
+
+
+def _accuracies(data: VoteSet) -> list[list[float]]:
+    """For each method, its accuracy on the voted rows and on the new ones."""
+    model, peers = AutoVote().fit(data.X, data.votes), Peers(data)
+    table = [[recovered(model, data), model.score(data.new_X, data.new_truth)]]
+    for peer in peers.majority, peers.crowdlab, peers.dawid_skene:
+        old, new = peer()
+        table.append([np.mean(old == data.truth[voted_rows(data)]), np.mean(new == data.new_truth)])
+    table[1][0] = majority_accuracy(data)
+    return table
+
+
+def _describe(table: list[list[float]]) -> str:
+    pairs = zip(_METHODS, table, strict=True)
+    return ", ".join(f"{name} {old:.3f} / {new:.3f}" for name, (old, new) in pairs)
