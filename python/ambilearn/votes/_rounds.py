@@ -23,6 +23,8 @@ _ANCHOR = 0.5
 _WEAK, _STRONG = 0.15, 0.4
 # How far a round goes towards the balanced shares, for rules and for other sources.
 _RULE_STEP, _OTHER_STEP = 0.6, 0.15
+# With lone votes, a class keeps at least this much of the share that its votes imply.
+_KEPT = 0.9
 
 
 class Outcome(NamedTuple):
@@ -50,6 +52,7 @@ def run_rounds(features: Features, given: Supervision, balance: float, report: R
     # With weak features nothing would stop the balance from taking the rows of a common class.
     pull = np.interp(explained, [_WEAK, _STRONG], [0, min(1, 2 * balance)])
     pull *= np.interp(by_rules, [0, 1], [_OTHER_STEP, _RULE_STEP])
+    lone = (1 - by_rules) * float(np.mean(votes.counts == 1))
     for done in range(_ROUNDS):
         if done and done % 2 == 0:
             scores = features.held_out(beliefs)
@@ -62,9 +65,24 @@ def run_rounds(features: Features, given: Supervision, balance: float, report: R
             scores, ratios, gain, evidence.shares if explained < _WEAK else None
         )
         offsets += pull * offsets_for(gain * scores + offsets, balanced)
+        if lone:
+            wrong = 1 - float(np.sum(beliefs * (shares > 0))) / len(shares)
+            offsets += lone * _rescue(gain * scores + offsets, voted_shares, wrong)
         beliefs = softmax(gain * scores + offsets + ratios, axis=1)
         report((done + 1) / _ROUNDS)
     return Outcome(beliefs, features.classifier(beliefs, gain, offsets), evidence)
+
+
+def _rescue(logits: Floats, voted_shares: Floats, wrong: float) -> Floats:
+    """Return offsets that keep each class near the least share that its votes imply.
+
+    With lone votes, a class that resembles another could be explained away as a common mistake.
+    """
+    stray = min(wrong / max(len(voted_shares) - 1, 1), 0.9 / len(voted_shares))
+    implied = (voted_shares - stray) / (1 - stray * len(voted_shares))
+    least = _KEPT * np.minimum(voted_shares, implied)
+    shares = np.maximum(softmax(logits, axis=1).mean(axis=0), least.clip(1e-9))
+    return offsets_for(logits, shares / shares.sum())
 
 
 def _explained(scores: Floats, targets: Floats) -> float:
