@@ -11,7 +11,7 @@ from .._utils.types import Floats, Indices, Mask
 from . import unknown
 from .blend import useful_members
 from .groups import deal
-from .member import Criterion, Member, Plan, Setting
+from .member import Member, Plan, Setting
 from .ridge import Expansion, Ridge
 from .samples import Samples
 from .selection import FewFeatures, correlations, fit_few_features
@@ -56,7 +56,7 @@ def fit_members(
     setting = Setting(1, -1)
     for space in spaces:
         member = Member(space, samples, plan)
-        setting = member.search(_error(searched, folds, everywhere), start=setting)[0].setting
+        setting = _search(member, searched, folds, everywhere, start=setting)
         choices[space.name] = _Choice([(member, everywhere)], setting)
         report(0.2 * len(choices) / len(spaces))
 
@@ -69,8 +69,8 @@ def fit_members(
         model, scores = fit_few_features(member.space.view, member.points, targets, folds)
         fitted.append(Fitted("few features", [model], scores))
         parts = _relevance_parts(member, samples, targets, plan)
-        best = parts[0][0].search(_error(searched, folds, parts[0][1]), start=plain.setting)[0]
-        choices["relevance"] = _Choice(parts, best.setting)
+        setting = _search(parts[0][0], searched, folds, parts[0][1], start=plain.setting)
+        choices["relevance"] = _Choice(parts, setting)
     report(0.3)
 
     # The sample shows cheaply which members would not repay a fit to all rows.
@@ -101,14 +101,15 @@ def _relevance_parts(
     return parts
 
 
-def _error(labels: Floats, folds: Indices, among: Mask) -> Criterion:
-    """The sum of squared held-out errors over the known entries of the marked rows."""
+def _search(member: Member, labels: Floats, folds: Indices, among: Mask, start: Setting) -> Setting:
+    """Minimise the squared held-out errors over the known entries of the marked rows."""
 
     def criterion(ridge: Ridge, rows: Indices) -> float:
         errors = unknown.held_out(ridge, labels[rows], folds[rows]) - labels[rows]
         return float(np.nansum(errors[among[rows]] ** 2, dtype=np.float64))
 
-    return criterion
+    # A table of two or three columns may need a very narrow kernel.
+    return member.search(criterion, start=start, high=Setting(7, 3))[0].setting
 
 
 def _on_sample(choice: _Choice, labels: Floats, folds: Indices) -> Floats:

@@ -20,9 +20,10 @@ class AutoMIML(TagModel, BagModel):
     """A classifier of bags with nothing to tune: a set of labels for each bag, or one class.
 
     It is `AutoMultiLabel` on three ways to compare bags: the average Hausdorff distance, a set
-    kernel, and the ranks of each feature's mean, minimum, maximum and deviation. A 0 in Y may be a
-    missing label, and NaN is unknown. The time grows with the square of the number of instances,
-    and in the approximate mode with that number times the instances of the landmark bags.
+    kernel, and the ranks of each feature's mean, minimum, maximum and deviation (for words, the
+    text of the whole bag). A 0 in Y may be a missing label, and NaN is unknown. The time grows with
+    the square of the number of instances, and in the approximate mode with that number times the
+    instances of the landmark bags.
 
     If `fit` is given a vector of classes, `predict` returns one class for each bag, the rows of
     `predict_proba` sum to 1, and `score` is the accuracy.

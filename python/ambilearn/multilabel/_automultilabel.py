@@ -19,7 +19,7 @@ class AutoMultiLabel(TagModel):
     are all learnt from held-out scores. Two further members weigh and select single features.
 
     Raw numbers, categories and text need no scaling, and sparse rows stay sparse. A 0 in Y may be
-    a missing label, and NaN is unknown. For n rows the exact mode takes about ``5 n^3`` operations
+    a missing label, and NaN is unknown. For n rows the exact mode takes up to ``5 n^3`` operations
     and ``4 n^2`` bytes; the approximate mode takes time in proportion to ``n n_landmarks^2``.
 
     Parameters
@@ -40,7 +40,8 @@ class AutoMultiLabel(TagModel):
     threshold_ : float
         The log-odds with the best held-out micro-F1; `decision_function` is the log-odds less this.
     weights_ : dict
-        Each member's weight in the blend, as a mean over the labels.
+        Each member's weight in the blend, as a mean over the labels. Members that did not help
+        on the search's sample are left out.
     mode_ : {"exact", "approximate"}
 
     Examples
