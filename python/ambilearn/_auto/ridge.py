@@ -4,19 +4,23 @@ Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2`` for the kernel ``exp(-ga
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from .._blocks.rows import row_blocks
 from .._utils.state import State
-from .._utils.types import Floats, Indices
+from .._utils.types import Floats, Indices, is_sparse
 from ..ops._cholesky import invert
-from ..ops._dissimilarity import exponential_kernel
+from ..ops._dissimilarity import ColumnIndex, exponential_kernel
 from ..ops._product import product
 from .groups import Correction, by_size
 from .samples import Samples, count, take
 from .spaces import Space
+
+# Up to this many sparse rows are compared through an index of the centers' columns.
+_FEW_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,19 @@ class Kernel(State):
         self._check_shapes(gamma="")
 
     def __call__(self, points: Samples) -> Floats:
-        table = self.space.compare(points, self.centers)
+        if is_sparse(points) and count(points) <= _FEW_ROWS and self._index is not None:
+            table = self._index.squared_distances(points)
+        else:
+            table = self.space.compare(points, self.centers)
         return exponential_kernel(table, self.gamma, out=table)
+
+    @cached_property
+    def _index(self) -> ColumnIndex | None:
+        """Made for the first single text, if its rounding is far below that of float32."""
+        if self.space.metric != "squared" or not is_sparse(self.centers):
+            return None
+        index = ColumnIndex(self.centers)
+        return index if self.gamma * index.squared_lengths.max() < 1e4 else None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Matrices of distances in float32, and the kernels made from them."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,33 @@ def dissimilarities(
     with native() as context:
         core.dissimilarities(context, *core_pair(rows, others), chosen, out)
     return out
+
+
+class ColumnIndex:
+    """Fixed CSR rows, listed by column, for the squared distances from a few rows at a time.
+
+    A row then costs only the entries in its own columns, where `dissimilarities` reads and checks
+    all of them. The rounding error is about 1e-16 times the rows' squared lengths.
+    """
+
+    def __init__(self, rows: Rows) -> None:
+        self._columns = rows.T.tocsr()
+        self.squared_lengths = _squared_lengths(rows)
+
+    def squared_distances(self, rows: Rows) -> Floats:
+        """Return float32 distances from each of the CSR rows to each fixed row."""
+        table = _squared_lengths(rows)[:, None] + self.squared_lengths
+        for line, (start, stop) in zip(table, pairwise(rows.indptr), strict=True):
+            values = rows.data[start:stop].astype(np.float64)
+            line -= 2 * (self._columns[rows.indices[start:stop]].T @ values)
+        distances: Floats = table.clip(0, 1e38).astype(np.float32)
+        return distances
+
+
+def _squared_lengths(rows: Rows) -> Floats:
+    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    squares = rows.data[: rows.nnz].astype(np.float64) ** 2
+    return np.bincount(owners, squares, rows.shape[0]).astype(np.float64)
 
 
 def exponential_kernel(D: Floats, gamma: float, *, out: Floats | None = None) -> Floats:
