@@ -37,11 +37,11 @@ def draw(count, width, density=0.2, dtype=np.float64):
     return rows.astype(dtype)
 
 
-def widen(rows):
+def widen(rows, width=10**12):
     """The same rows among so many empty columns that no dense copy could exist."""
     rows = sparse.csr_array(rows)
-    columns = rows.indices * np.int64(10**9)
-    return sparse.csr_array((rows.data, columns, rows.indptr), (rows.shape[0], 10**12))
+    columns = rows.indices * np.int64(width // 1000)
+    return sparse.csr_array((rows.data, columns, rows.indptr), (rows.shape[0], width))
 
 
 @given(shapes, densities, dtypes, st.sampled_from(PAIRS))
@@ -143,7 +143,8 @@ def test_bags(sizes, other_sizes, density, dtype, forms):
 
 def test_bags_among_themselves_on_one_thread_and_two():
     dense = cut([3, 200, 1, 96, 5, *[7] * 30], 0.3)
-    bags = as_bags(list(map(widen, dense)), "bags", keep_sparse=True)
+    # SciPy 1.11 cannot stack or slice more than 2^31 columns.
+    bags = as_bags([widen(bag, 2 * 10**9) for bag in dense], "bags", keep_sparse=True)
     with threadpool_limits(1):
         found = ops.hausdorff(bags, kind="average")
     with threadpool_limits(2):

@@ -184,8 +184,8 @@ def read_assignments(
     if labels.unknown is not None and not allow_unknown:
         raise ValueError(
             f"{name} has NaN in row {labels.unknown.any(axis=1).argmax()}, and this method needs "
-            "every label to be known. Fill in or drop such rows, or use EMC or SLRM, which accept "
-            "unknown labels."
+            "every label to be known. Fill in or drop such rows, or use an automatic learner, "
+            "EMC or SLRM, which accept unknown labels."
         )
     labels = _align(labels, classes, name)
     return _with_nan(labels), labels.classes

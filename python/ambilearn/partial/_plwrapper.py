@@ -215,7 +215,7 @@ def _training_shares(learner: Any, confidences: Floats, random: np.random.Random
         return confidences.copy()
     ends = confidences.cumsum(axis=1)
     drawn = (ends > random.random_sample((len(ends), 1)) * ends[:, -1:]).argmax(axis=1)
-    return (drawn[:, None] == np.arange(ends.shape[1])).astype(np.float64)
+    return np.asarray(drawn[:, None] == np.arange(ends.shape[1]), np.float64)
 
 
 def _fit_copy(learner: Any, X: Any, shares: Floats, classes: Array) -> tuple[Any, Indices]:
