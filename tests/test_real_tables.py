@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from ambilearn import _registry, load_model, save_model
 from ambilearn._blocks.scaling import SCALINGS, fit_scaler
 from ambilearn.multilabel import LIFT, SLRM, FaIE
-from ambilearn.partial import PLKNN
+from ambilearn.partial import PLECOC, PLKNN
 
 TRAIN, TEST = slice(0, 200), slice(200, None)
 RANDOM = np.random.default_rng(0)
@@ -145,6 +145,47 @@ def test_a_code_in_many_rows_is_named_even_by_auto():
     X = np.where(np.random.default_rng(0).random(NUMBERS.shape) < 0.03, -999, NUMBERS)
     with pytest.warns(UserWarning, match="-999 in row .* impute"):
         assert accuracy(PLKNN(), X) > 0.85
+
+
+@pytest.mark.parametrize("share", [0.3, 0.45, 0.8])
+@pytest.mark.parametrize("code", [-999, 9999])
+def test_a_code_that_fills_much_of_a_column_is_named_and_drawn_in(share, code):
+    X = NUMBERS.copy()
+    X[np.random.default_rng(0).random(600) < share, 4] = code
+    with pytest.warns(UserWarning, match=f"{code} in row .*, column 4"):
+        scaled = fit_scaler(X, "auto", warn=True).transform(X)
+    assert scaled[X[:, 4] != code, 4].std() > 0.1  # z-scores leave about 0.003
+
+
+def test_a_lone_far_value_does_not_hide_a_common_code():
+    X = NUMBERS.copy()
+    X[0], X[10:40, 3] = -1e9, -999
+    with pytest.warns(UserWarning, match="-999 in row 10, column 3"):
+        fit_scaler(X, "auto", warn=True)
+
+
+def test_zeros_and_few_levels_are_not_codes():
+    X = np.column_stack([(2000 + NUMBERS[:, 0]) * (TRUTH > 0), np.array([1, 2, 100])[TRUTH]])
+    assert fit_scaler(X, "auto").ranges is None
+
+
+@pytest.mark.parametrize("width", [60, 200])
+def test_tfidf_with_many_frequent_words_is_still_text(width):
+    shares = np.linspace(0.02, 0.7, width)
+    counts = np.random.default_rng(0).poisson(shares, size=(600, width))
+    X = TfidfTransformer().fit_transform(counts).toarray()
+    np.testing.assert_allclose(fit_scaler(X, "auto").transform(X), X)
+    with_length = np.column_stack([X, counts.sum(axis=1)])
+    assert fit_scaler(with_length, "auto").factor[:-1].tolist() == [1] * width
+    assert not fit_scaler(counts.astype(float), "auto").unit_rows
+
+
+def test_plecoc_hands_libsvm_sparse_rows_with_any_index_type(monkeypatch):
+    X = tfidf()
+    expected = scores(PLECOC(), X)
+    X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
+    monkeypatch.setattr("ambilearn.partial._plecoc._KERNEL_ROWS", 10)
+    np.testing.assert_allclose(scores(PLECOC(), X), expected, atol=0.01)
 
 
 @pytest.mark.parametrize("kind", [FaIE, SLRM])

@@ -45,4 +45,7 @@ def as_csr(rows: Any) -> Any:
     copy = sparse.csr_array(rows, dtype=np.float64, copy=True)
     copy.sum_duplicates()
     copy.eliminate_zeros()
+    if max(copy.nnz, *copy.shape) < 2**31:  # scikit-learn's learners take no wider indices
+        copy.indices = copy.indices.astype(np.int32, copy=False)
+        copy.indptr = copy.indptr.astype(np.int32, copy=False)
     return copy

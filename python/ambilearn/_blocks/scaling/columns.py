@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
 from ..._utils.types import Floats, Indices, Mask, is_sparse
@@ -32,9 +33,12 @@ class Columns:
 
     def sample(self, columns: Mask) -> Floats:
         """Return some columns of a few thousand rows, dense."""
-        chosen = draw(self.rows.shape[0], _SAMPLED_ROWS, np.random.default_rng(0))
-        rows = self.rows[chosen][:, columns]
-        return dense_rows(rows).astype(np.float64) if columns.any() else np.empty((len(chosen), 0))
+        rows = self._sampled_rows[:, columns]
+        return dense_rows(rows).astype(np.float64) if columns.any() else np.empty(rows.shape)
+
+    @cached_property
+    def _sampled_rows(self) -> Any:
+        return self.rows[draw(self.rows.shape[0], _SAMPLED_ROWS, np.random.default_rng(0))]
 
     @cached_property
     def energies(self) -> Floats:
@@ -48,16 +52,22 @@ class Columns:
 
         The other columns of a text are measurements, such as its length, which would drown them.
         """
-        if len(self.shares) < _FEWEST_WORDS or not 0 < self.shares.mean() < _RARE:
+        if len(self.shares) < _FEWEST_WORDS or not 0 < self.shares.mean() < 2 * _RARE:
             return None
-        frequent = ~self.rare & ~self.flags
-        enough = max(min(_FEWEST_WORDS, len(self.shares) / 2), 4 * frequent.sum())
-        if frequent.any() and (self.rare & ~self.flags).sum() < enough:
+        frequent, rare_words = ~self.rare & ~self.flags, (self.rare & ~self.flags).sum()
+        if frequent.any() and rare_words < min(_FEWEST_WORDS, len(self.shares) / 2):
             return None  # categories, beside some numbers
         values, words = self.sample(frequent), np.ones(len(self.shares), bool)
         loud = np.median(values**2, axis=0) > self.energies[self.rare].sum()
         words[frequent] = ~loud & ((values < 0).mean(axis=0) < 0.05)
-        return words
+        if self.shares.mean() < _RARE and rare_words >= 4 * frequent.sum():
+            return words
+        # Long texts, or a small vocabulary, make many words frequent. TF-IDF still shows itself.
+        return words if frequent.any() and self._have_unit_length(words) else None
+
+    def _have_unit_length(self, columns: Mask) -> bool:
+        squares = row_norms(self._sampled_rows[:, columns].astype(np.float64), squared=True)
+        return bool(np.sum(np.abs(squares - 1) < 0.02) > 0.9 * np.count_nonzero(squares))
 
 
 def word_columns(X: Any) -> Mask | None:

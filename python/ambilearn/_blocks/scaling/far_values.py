@@ -15,6 +15,8 @@ _GAP = 8
 _GAP_AMONG_FEW = 100
 _MOST_FAR = 0.2
 _FEWEST_ROWS = 20
+# Fewer different values than this have no range to be far from.
+_FEWEST_OTHERS = 5
 # More rows than this share are no accident, so even "auto" speaks of them.
 _MOST_UNREMARKED = 0.02
 
@@ -43,10 +45,26 @@ def ordinary_ranges(X: Any, columns: Columns) -> Floats | None:
         start = max(len(moved) - int(_MOST_FAR * len(moved)) - 1, 0)
         tail = np.sort(np.partition(moved, start)[start:])
         gap = _GAP if 4 * len(moved) >= len(values) else _GAP_AMONG_FEW
-        if (gaps := np.flatnonzero(tail[1:] > gap * tail[:-1])).size:
-            near = values[offsets <= tail[gaps[0]]]
+        gaps = np.flatnonzero(tail[1:] > gap * tail[:-1])
+        near = values[offsets <= tail[gaps[0]]] if gaps.size else values
+        if frequent[column]:
+            near = _without_common_code(near)
+        if len(near) < len(values):
             ranges[:, column] = near.min(), near.max()
     return ranges if np.isfinite(ranges).any() else None
+
+
+def _without_common_code(values: Floats) -> Floats:
+    """Leave out one far value that so many rows hold that it is no tail. 0 is never a code."""
+    for code in values.min(), values.max():
+        others = values[values != code]
+        if code == 0 or not 0 < len(others) < (1 - _MOST_FAR / 2) * len(values):
+            continue
+        low, high = float(others.min()), float(others.max())
+        far = max(low - float(code), float(code) - high) > _GAP * (high - low)
+        if far and len(np.unique(others)) >= _FEWEST_OTHERS:
+            return others
+    return values
 
 
 def draw_in(values: Floats, low: Floats, high: Floats) -> Floats:
@@ -65,18 +83,20 @@ def warn_of_far_values(X: Any, ranges: Floats | None, scaling: str | None) -> No
     values = X[:, bounded].toarray() if is_sparse(X) else X[:, bounded]
     far = (values < ranges[0, bounded]) | (values > ranges[1, bounded])
     rows = np.flatnonzero(far.any(axis=1))
-    place = far[rows[0]].argmax()
-    found = values[rows[0], place]
+    # Name the value that most rows hold, counting it once in each row.
+    held = np.sort(np.where(far, values, np.nan)[rows], axis=1)
+    first_of_its_value = np.diff(held, axis=1, prepend=-np.inf) > 0
+    codes, counts = np.unique(held[first_of_its_value], return_counts=True)
+    found = codes[counts.argmax()]
+    row, place = np.argwhere(far & (values == found))[0]
     if scaling != "auto":
         remedy = 'That can spoil the whole model. Correct it, or use scaling="auto".'
-    elif np.count_nonzero((values == found).any(axis=1) & far.any(axis=1)) > max(
-        _MOST_UNREMARKED * len(far), 2
-    ):
+    elif counts.max() > max(_MOST_UNREMARKED * len(far), 2):
         remedy = "If it stands for a missing value, impute it: it is now read as a number."
     else:
         return
     warnings.warn(
-        f"X has {found:g} in row {rows[0]}, column {bounded[place]}, far beyond that column's "
+        f"X has {found:g} in row {row}, column {bounded[place]}, far beyond that column's "
         f"other values; {len(rows):,} of {len(far):,} rows hold such a value. {remedy}",
         stacklevel=2,
     )
