@@ -138,6 +138,7 @@ def test_metrics_read_the_same_text():
         ["-2", "-1", "0", "1"],
         ["class_1", "class_2", "class_11", "1.1", "11", "x"],
         ["non-smoker", "smoker", "ex-smoker"],
+        ["pear___scab", "pear___healthy", "plum___healthy"],
         ["mouse", "moose", "cat", "bat"],
     ],
 )
@@ -255,3 +256,21 @@ def test_a_vector_keeps_its_spelling_so_that_predictions_equal_it():
 def test_a_class_that_the_model_knows_is_not_split():
     classes = np.array(["a|b", "unknown"])
     assert read_candidates(["unknown", "a|b"], 2, classes=classes)[0].tolist() == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize("pair", [("ash", "ash "), ("1", "1.0"), ("h\xeatre", "he\u0302tre")])
+def test_spellings_that_a_vector_keeps_apart_draw_a_warning(pair):
+    with pytest.warns(DataWarning, match="read as different labels"):
+        _, classes = read_candidates(pd.Series([*pair, "elm"]), None)
+    assert len(classes) == 3
+    read_candidates(list(pair), None, classes=classes)  # the model's own classes draw none
+
+
+def test_crosses_beside_ticks_draw_a_warning():
+    with pytest.warns(DataWarning, match="Row 1 of column 'ash' has an x"):
+        encode_labels(pd.DataFrame({"ash": ["\u2713", "x"], "elm": "\u2713"}), unlabelled="?")
+
+
+def test_marks_as_postgresql_writes_them():
+    marks = pd.DataFrame({"ash": ["t", "f"], "elm": ["F", "T"]})
+    assert_array_equal(encode_labels(marks, unlabelled="?"), np.eye(2))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from .notes import Notes, quoted
-from .spelling import NUMBER, fold, label_key
+from .spelling import NUMBER, fold, label_key, tidy, whole
 
 _MARKERS = {
     *("?", "??", "???", "-", "--", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"),
@@ -66,7 +66,18 @@ def warn_of_doubtful_names(
             "use that between all names."
         )
     texts = {name: count for name, count in counts.items() if isinstance(name, str)}
-    if pairs := list(dict.fromkeys(_near_duplicates(texts, match_case=match_case))):
+    _warn_of_pairs(_near_duplicates(texts, match_case=match_case), notes)
+
+
+def warn_of_spellings_kept_apart(classes: Iterable[Any], notes: Notes) -> None:
+    """A plain vector keeps "cat " beside "cat", and "1.0" beside "1", which cells would merge."""
+    first: dict[str, str] = {}
+    pairs = ((n, first.setdefault(whole(tidy(n)), n)) for n in classes if isinstance(n, str))
+    _warn_of_pairs(((name, other) for name, other in pairs if name != other), notes)
+
+
+def _warn_of_pairs(found: Iterable[tuple[str, str]], notes: Notes) -> None:
+    if pairs := list(dict.fromkeys(found)):
         listed = "; ".join(f"{quoted([rare])} and {quoted([usual])}" for rare, usual in pairs[:5])
         notes.warn(
             f"These are read as different labels: {listed}. If they are one, spell it in one way."
@@ -108,7 +119,7 @@ def _joins(written: Collection[str]) -> Iterator[tuple[str, str]]:
             > 1
         }
         seen = Counter(part for parts in split.values() for part in set(parts))
-        if separator in _INSIDE_NAMES:
+        if separator in _INSIDE_NAMES or set(separator) == {"_"}:
             # "red oak" and "red maple" share a word; but in joins, a name moves about.
             moving = {parts[0] for parts in split.values()} & {p[-1] for p in split.values()}
             found = [name for name, parts in split.items() if alone.issuperset(parts)]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .._utils.types import Array, Mask, MatrixLike, is_sparse
 from .cells import COLLECTIONS, Cells, Notation, read_cells
+from .doubts import warn_of_spellings_kept_apart
 from .notes import Notes
 from .spelling import NUMBER, tidy, whole
 
@@ -102,6 +103,8 @@ def read_labels(
     # A plain vector keeps its own spelling, so that predictions are equal to its entries.
     plain = entries is not values or _is_plain(values, cells)
     labels = _read_vector(values, name) if plain else from_cells(cells, name)
+    if plain and not notation.known.issuperset(labels.classes.tolist()):
+        warn_of_spellings_kept_apart(labels.classes.tolist(), notes)
     notes.raise_warnings(name, stacklevel=4)
     return labels
 

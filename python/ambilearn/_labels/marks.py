@@ -11,9 +11,10 @@ from .notes import Notes, quoted
 from .remedies import SEVERAL_COLUMNS
 from .spelling import label_key
 
+_TICKS = ("✓", "✔", "√")
 _MARKS = {
-    **dict.fromkeys(["1", "+1", "true", "yes", "y", "x", "✓", "✔", "√", "是"], 1.0),
-    **dict.fromkeys(["0", "-0", "false", "no", "n", "否"], 0.0),
+    **dict.fromkeys(["1", "+1", "true", "t", "yes", "y", "x", *_TICKS, "是"], 1.0),
+    **dict.fromkeys(["0", "-0", "false", "f", "no", "n", "否"], 0.0),
     **dict.fromkeys(["", "?", "na", "n/a", "nan", "#n/a"], np.nan),
     "-1": -1.0,
 }
@@ -46,6 +47,12 @@ def read_marks(
     if (Y == -1).any() and (Y == 0).any():
         raise ValueError(both_signs(place(*np.argwhere(Y == -1)[0])))
     Y[Y == -1] = 0
+    if "x" in keys and "x" not in unlabelled and not set(_TICKS).isdisjoint(keys):
+        cross = np.argwhere((np.array(keys) == "x")[codes].reshape(Y.shape))[0]
+        notes.warn(
+            f"{place(*cross)} has an x, which is read as present, as the ticks in other cells "
+            "are. If it means absent, replace it with 0."
+        )
     blank = np.array([key == "" and key not in unlabelled for key in keys])[codes].reshape(Y.shape)
     if not (Y == 0).any() and blank.any():
         notes.say("No label cell has a 0, so a blank beside a marked label means absent.")
