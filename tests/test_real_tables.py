@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 from ambilearn import _registry, load_model, save_model
 from ambilearn._blocks.scaling import SCALINGS, fit_scaler
+from ambilearn.miml import BagScaler
 from ambilearn.multilabel import LIFT, SLRM, FaIE
 from ambilearn.partial import PLECOC, PLKNN
 
@@ -162,6 +163,13 @@ def test_a_lone_far_value_does_not_hide_a_common_code():
     X[0], X[10:40, 3] = -1e9, -999
     with pytest.warns(UserWarning, match="-999 in row 10, column 3"):
         fit_scaler(X, "auto", warn=True)
+
+
+def test_a_code_in_a_bag_is_named_by_its_bag():
+    bags = NUMBERS.reshape(60, 10, 8).copy()
+    bags[7, 0, 2] = -9999
+    with pytest.warns(UserWarning, match="-9999 in bag 7, row 0, column 2"):
+        BagScaler(scaling="standard").fit(bags)
 
 
 def test_zeros_and_few_levels_are_not_codes():

@@ -38,7 +38,7 @@ class BagInput(Model):
         return len(samples)
 
     def _fit_scaler(self, rows: Bags) -> Scaler:
-        return super()._fit_scaler(rows.instances)
+        return self._scaler_for(rows.instances, rows.offsets)
 
     def _scale(self, samples: Bags) -> Bags:
         return Bags(self.scaler_.transform(samples.instances), samples.offsets)

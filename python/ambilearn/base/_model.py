@@ -13,7 +13,7 @@ from .._blocks.rows import is_mostly_zero, row_blocks
 from .._blocks.scaling import Scaler, fit_scaler
 from .._utils.memory import require_memory
 from .._utils.progress import Report, progress_bar
-from .._utils.types import Array, Floats, MatrixLike, is_sparse
+from .._utils.types import Array, Floats, Indices, MatrixLike, is_sparse
 from ..ops._checks import as_matrix, check_finite
 from ._docs import fill_docstring
 from ._rules import FRAME_RULES, SHARED_RULES, Rule
@@ -101,12 +101,15 @@ class Model(BaseEstimator):
         return int(samples.shape[0])
 
     def _fit_scaler(self, rows: Any) -> Scaler:
+        return self._scaler_for(rows)
+
+    def _scaler_for(self, rows: Any, bags: Indices | None = None) -> Scaler:
         scaling, keep_sparse = getattr(self, "scaling", "auto"), self._keeps_sparse(rows)
         require_memory(
             2 * rows.size * rows.dtype.itemsize, "Scaling X", "Use float32, or fewer rows."
         )
         scaler = fit_scaler(
-            rows, scaling, auto=self.auto_scaling, keep_sparse=keep_sparse, warn=True
+            rows, scaling, auto=self.auto_scaling, keep_sparse=keep_sparse, warn=True, bags=bags
         )
         if keep_sparse and self._distances_only and not (scaler.sparse or scaler.unit_rows):
             return replace(scaler, offset=np.zeros(rows.shape[1]), sparse=True)

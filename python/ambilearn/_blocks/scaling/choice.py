@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._utils.types import Floats, Mask, is_sparse
+from ..._utils.types import Floats, Indices, Mask, is_sparse
 from ..rows import as_csr, is_mostly_zero
 from .columns import Columns, extremes, mean_and_deviation
 from .far_values import ordinary_ranges, warn_of_far_values
@@ -34,20 +34,22 @@ def fit_scaler(
     auto: str | None = "standard",
     keep_sparse: bool = False,
     warn: bool = False,
+    bags: Indices | None = None,
 ) -> Scaler:
     """Learn one of `SCALINGS` from dense or CSR rows; with `keep_sparse`, to give CSR if it can.
 
     "auto" draws far values in, and gives a text rows of length 1. Other tables get the scaling
     that `auto` names, but their 0/1 columns are not magnified. `auto` may also be "whitened": the
     sphere of decorrelated z-scores where features are few, and otherwise z-scores. With
-    ``auto=None``, far values are drawn in and nothing else changes.
+    ``auto=None``, far values are drawn in and nothing else changes. `bags` has the offsets of
+    the bags that the rows belong to, so that a warning can name one.
     """
     X = as_csr(X) if is_sparse(X) else X
     if scaling == "auto" or warn:
         columns = Columns(X)
         ranges = ordinary_ranges(X, columns)
         if warn:
-            warn_of_far_values(X, ranges, scaling)
+            warn_of_far_values(X, ranges, scaling, bags)
     scaler = _automatic(X, auto, columns, ranges) if scaling == "auto" else _named(X, scaling)
     if keep_sparse and scaler.whitening is None and is_mostly_zero(scaler.offset[None]):
         return replace(scaler, sparse=True)

@@ -70,11 +70,6 @@ class Columns:
         return bool(np.sum(np.abs(squares - 1) < 0.02) > 0.9 * np.count_nonzero(squares))
 
 
-def word_columns(X: Any) -> Mask | None:
-    """The columns that count or weigh words, or None if X is not text."""
-    return Columns(X).words
-
-
 def extremes(X: Any) -> tuple[Floats, Floats]:
     """Return each column's least and greatest value, in float64."""
     low, high = min_max_axis(X, axis=0) if is_sparse(X) else (X.min(axis=0), X.max(axis=0))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._utils.types import Floats, is_sparse
+from ..._utils.types import Floats, Indices, is_sparse
 from .columns import Columns, extremes
 
 # Far values lie this many times as far from the median as any other does. A long tail has no such
@@ -75,7 +75,9 @@ def draw_in(values: Floats, low: Floats, high: Floats) -> Floats:
     return drawn
 
 
-def warn_of_far_values(X: Any, ranges: Floats | None, scaling: str | None) -> None:
+def warn_of_far_values(
+    X: Any, ranges: Floats | None, scaling: str | None, bags: Indices | None
+) -> None:
     """Name a far value, unless "auto" has dealt with the few that there are."""
     if ranges is None or scaling == "unit":
         return
@@ -95,8 +97,12 @@ def warn_of_far_values(X: Any, ranges: Floats | None, scaling: str | None) -> No
         remedy = "If it stands for a missing value, impute it: it is now read as a number."
     else:
         return
+    where = f"row {row}"
+    if bags is not None:
+        bag = bags.searchsorted(row, side="right") - 1
+        where = f"bag {bag}, row {row - bags[bag]}"
     warnings.warn(
-        f"X has {found:g} in row {row}, column {bounded[place]}, far beyond that column's "
+        f"X has {found:g} in {where}, column {bounded[place]}, far beyond that column's "
         f"other values; {len(rows):,} of {len(far):,} rows hold such a value. {remedy}",
         stacklevel=2,
     )
