@@ -268,3 +268,9 @@ def test_many_columns_are_matched_by_name(read):
     names = [f"g{n}" for n in range(3000)]
     data = read(",".join(names) + "\n" + ",".join(map(str, range(3000))), like=names[::-1])
     assert data.X[0].tolist() == list(range(3000))[::-1]
+
+
+def test_a_column_of_vectors_is_not_taken_for_names_of_rows():
+    frame = pd.DataFrame({"code": list(np.arange(18.0).reshape(6, 3) / 7), "label": list("ababab")})
+    with pytest.raises(ValueError, match=r"'code' holds lists of numbers.*a column of its own"):
+        load(frame)

@@ -14,6 +14,7 @@ from ambilearn import metrics
 from ambilearn._labels.forms import is_label_vector
 from ambilearn._labels.lists import printed_lists
 from ambilearn._labels.reading import read_assignments, read_candidates
+from ambilearn._labels.truth import read_truth
 from ambilearn.datasets import DataWarning, encode_labels, load
 from ambilearn.partial import PLKNN
 
@@ -274,3 +275,20 @@ def test_crosses_beside_ticks_draw_a_warning():
 def test_marks_as_postgresql_writes_them():
     marks = pd.DataFrame({"ash": ["t", "f"], "elm": ["F", "T"]})
     assert_array_equal(encode_labels(marks, unlabelled="?"), np.eye(2))
+
+
+@pytest.mark.parametrize("tags", ["ash|elm", {"ash", "elm"}])
+def test_a_missing_cell_is_not_read_as_no_tags_in_silence(tags):
+    with pytest.warns(DataWarning, match='first row 1.*unlabelled=""'):
+        assert read_assignments([tags, None], 2)[0].tolist() == [[1, 1], [0, 0]]
+    assert_array_equal(encode_labels([tags, None], unlabelled=""), [[1, 1], [np.nan] * 2])
+    assert read_assignments([tags, set()], 2)[0].tolist() == [[1, 1], [0, 0]]
+
+
+def test_a_matrix_of_digits_as_text():
+    assert read_assignments(np.array(MATRIX).astype(str), 4)[0].tolist() == MATRIX
+
+
+def test_a_truth_counted_from_one_is_named_by_the_number_that_is_too_large():
+    with pytest.raises(ValueError, match="y_true has 3 in row 2"):
+        read_truth([1, 2, 3], 3, np.array(NAMES))

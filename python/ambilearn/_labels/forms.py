@@ -173,7 +173,7 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
         return Labels(matrix.copy(), classes, named)
     if matrix.dtype.kind not in "iuf":
         try:
-            matrix = np.where(pd.isna(matrix), np.nan, matrix).astype(np.float64)
+            matrix = np.where(pd.isna(matrix), np.nan, matrix.astype(object)).astype(np.float64)
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"{name} must hold 0/1, booleans or -1/+1 ({error}). Turn label names into a "

@@ -180,7 +180,16 @@ def read_assignments(
     With `classes`, the matrix has exactly those columns: other labels are dropped, and a class
     that `Y` does not mention is 0.
     """
-    labels = read_labels(as_values(Y, name), n_rows, name, classes)
+    values = as_values(Y, name)
+    labels = read_labels(values, n_rows, name, classes)
+    if values.ndim == 1 and labels.unknown is None and (blank := np.asarray(pd.isna(values))).any():
+        notes = Notes()
+        notes.warn(
+            f"None or NaN stands in {counted(blank.sum(), 'row')} (first row {blank.argmax()}), "
+            "and is read as having no label. If the labels are not known there, pass "
+            f'datasets.encode_labels({name}, unlabelled=""); if there are none, write set().'
+        )
+        notes.raise_warnings(name, stacklevel=3)
     if labels.unknown is not None and not allow_unknown:
         raise ValueError(
             f"{name} has NaN in row {labels.unknown.any(axis=1).argmax()}, and this method needs "

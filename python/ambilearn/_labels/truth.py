@@ -58,10 +58,10 @@ def truth_columns(values: Array, classes: Array) -> Indices:
             "datasets.encode_labels(y_true); for column numbers, pass "
             f"numpy.eye({len(classes)})[y_true]."
         )
-    bare = are_numbered(classes)
-    found = by_number if numbers_fit or (bare and (by_name < 0).all()) else by_name
+    numbered = numbers_fit or (by_name < 0).all()
+    found = by_number if numbered else by_name
     # A name may be missing from every candidate set. A bare matrix has no names to miss.
-    if (found < 0).all() or ((found < 0).any() and bare):
+    if (found < 0).all() or ((found < 0).any() and (numbered or are_numbered(classes))):
         shown = _entry(values, known, int(found.argmin())) if known.any() else "only blanks"
         raise ValueError(
             f"y_true has {shown}, which is not a label of Y. Give Y's column names, or column "

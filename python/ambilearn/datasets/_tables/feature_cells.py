@@ -40,6 +40,7 @@ _FRACTION = {mark: re.compile(rf"[-+]?[0-9]*[{mark}][0-9]+(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # Digits dressed with a currency, a percent sign, brackets or separators.
 _DRESSED = re.compile(r"[-+($€£¥ ]*+[0-9][0-9.,' ]*+[-%)$€£¥ ]*+")
+_VECTOR = re.compile(r"\[[-+0-9.eE, ]++\]")
 _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]*+ ?([^\W\d]{1,5})")
 
 
@@ -84,6 +85,7 @@ def read_features(
         categorical.append(name)
         check_cost(table_cost(n_columns=10 * len(categorical)))  # they are slower than numbers
         if not options.like and column not in declared:
+            _refuse_vectors(values[-1], name)
             notice_media(values[-1], name, notes)
             refuse_identifier(values[-1], name)
         if name in known and (new := set(values[-1]) - {None, *known[name]}):
@@ -240,4 +242,14 @@ def refuse_identifier(values: Array, name: str) -> None:
             f"Column {name!r} has {distinct} different texts in {len(filled)} rows, such as "
             f"{quoted(filled[:1])}, so it names rows and cannot be a feature. Pass it to --id or "
             "--ignore."
+        )
+
+
+def _refuse_vectors(values: Array, name: str) -> None:
+    """Lists of numbers, such as embeddings. A few that repeat, such as [0, 5], are categories."""
+    filled = values[pd.notna(values)]
+    if all(map(_VECTOR.fullmatch, filled)) and len(set(filled)) >= max(5, 0.9 * len(filled)):
+        raise ValueError(
+            f"Column {name!r} holds lists of numbers, such as {quoted(filled[:1])}. Give each "
+            "number a column of its own, or pass the column to --ignore."
         )
