@@ -66,21 +66,18 @@ def yeast_bp() -> Iterator[Result]:
     file = io.loadmat(data_path("multilabel/mat/yeastBP.mat"))
     X = sparse.csr_matrix(file["data"], dtype=float)
     given, truth = (file[name].T.astype(float) for name in ("partial_labels", "target"))
-    folds, n_false = list(FOLDS.split(X)), int((given - truth).sum())
-    precisions, suspects = {}, {}
+    train, test = next(FOLDS.split(X))
+    tags, false = given[test], (given - truth)[test]
+    precisions, suspects, top = {}, {}, int(false.sum())
     for rival, rows in (trees, X), (logistic, TfidfTransformer().fit_transform(X)):
-        scores = np.empty(given.shape)
-        for train, test in folds:
-            scores[test] = rival(rows[train], given[train], rows[test])
-        first = folds[0][1]
-        precisions[rival.__name__] = metrics.average_precision(truth[first], scores[first])
-        lowest = np.argsort(scores[given == 1], kind="stable")[:n_false]
-        suspects[rival.__name__] = 1 - truth[given == 1][lowest].mean()
-    train, test = folds[0]
-    ours = AutoMultiLabel().fit(X[train], given[train]).score(X[test], truth[test])
-    yield ahead("yeastBP", "average precision", ours, precisions)
-    found = AutoMultiLabel().fit(X, given).suspect(X, given, top=n_false)
-    ours = 1 - truth[found["row"], found["label"]].mean()
+        scores = rival(rows[train], given[train], rows[test])
+        precisions[rival.__name__] = metrics.average_precision(truth[test], scores)
+        lowest = np.argsort(scores[tags == 1], kind="stable")[:top]
+        suspects[rival.__name__] = false[tags == 1][lowest].mean()
+    model = AutoMultiLabel().fit(X[train], given[train])
+    yield ahead("yeastBP", "average precision", model.score(X[test], truth[test]), precisions)
+    found = model.suspect(X[test], tags, top=top)
+    ours = false[found["row"], found["label"]].mean()
     yield ahead("yeastBP", "precision of suspect", ours, suspects)
 
 
