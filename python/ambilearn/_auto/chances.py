@@ -89,7 +89,8 @@ def _precision(errors: Floats) -> Floats:
     """``inverse(E'E + ridge)``, with the ridge that predicts held-out rows best."""
     products, part = gram(errors).astype(np.float64), errors[:: len(errors) // 2000 + 1]
     unit = (products.trace() / len(products) + 1e-3) * np.eye(len(products))
-    best, least = unit, np.inf
+    best: Floats = unit
+    least = np.inf
     for share in 256, 16, 4, 1, 0.25:
         invert(precision := products + share * unit)
         precision = precision.astype(np.float32)
@@ -106,7 +107,7 @@ def _context_inputs(
     shift[:, coupled] = _expected(precision, np.nan_to_num(labels - chances)[:, coupled], seen)
 
     def others(values: Floats) -> Floats:
-        return np.clip(values.sum(axis=1, keepdims=True) - values, 0, None)
+        return np.asarray(values.sum(axis=1, keepdims=True) - values).clip(0)
 
     given, hidden = others(np.nan_to_num(labels)), others(chances * unknown)
     none = (given == 0) * np.exp(-hidden)

@@ -4,6 +4,7 @@ A kernel treats all features alike, so it suffers where only a few of them matte
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
@@ -75,7 +76,8 @@ def fit_few_features(
     scores, weights, biases = np.empty_like(targets), [], []
     for fold, rows in enumerate(parts):
         if narrow:
-            system, sides, squares = map(sum, zip(*sums[:fold], *sums[fold + 1 :], strict=True))
+            rest = zip(*sums[:fold], *sums[fold + 1 :], strict=True)
+            system, sides, squares = (reduce(np.add, terms) for terms in rest)
         else:
             others = np.delete(np.arange(len(targets)), rows)
             strength = correlations(points[others], targets[others])[1]
@@ -95,7 +97,7 @@ def fit_few_features(
 
 
 def _linear(points: Samples, weights: Samples, biases: Floats) -> Floats:
-    outputs = (points @ weights + biases.ravel()).reshape(-1, *biases.shape)
+    outputs = np.asarray(points @ weights + biases.ravel()).reshape(-1, *biases.shape)
     return np.asarray(outputs.clip(0, 1).mean(axis=1), np.float32)
 
 
@@ -106,7 +108,7 @@ def _sums(points: Samples, targets: Floats) -> tuple[Floats, Floats, Floats]:
     for block in row_blocks(len(targets)):
         ones = np.ones((block.stop - block.start, 1), np.float32)
         if is_sparse(points):
-            table = sparse.hstack([points[block], sparse.csr_array(ones)], "csr")
+            table: Samples = sparse.hstack([points[block], sparse.csr_array(ones)], "csr")
             pairs = (table.T @ table).tocoo()
             system[pairs.row, pairs.col] += pairs.data
         else:
@@ -125,7 +127,8 @@ def _forward(system: Floats, sides: Floats, errors: Floats, least_gain: float) -
     weights = np.zeros((width, n_labels))
     for label in range(n_labels):
         side, spread, error = sides[:, label].copy(), system.diagonal().copy(), errors[label]
-        factor, chosen = np.empty((_MOST_STEPS, width)), []
+        factor = np.empty((_MOST_STEPS, width))
+        chosen: list[int] = []
         for step in range(min(_MOST_STEPS, width)):
             gains = side**2 / spread.clip(1e-9)
             gains[chosen] = 0

@@ -147,10 +147,11 @@ class TagModel(MultiLabelModel):
         return self._decide(block)
 
     def _decide(self, X: Samples) -> Floats:
-        scores = np.tile(self.constant_odds_, (count(X), 1))
+        scores: Floats = np.tile(self.constant_odds_, (count(X), 1))
         if len(self.learnt_labels_):
             scores[:, self.learnt_labels_] = self.model_.log_odds(super()._scale(X))
-        return scores - self.threshold_
+        scores -= self.threshold_
+        return scores
 
     def _chances(
         self, X: MatrixLike, Y: MatrixLike, top: int | None

@@ -66,7 +66,7 @@ class ScaledView(State):
 
     def transform(self, samples: Samples) -> Floats:
         scaled = self.scaler.transform(dense_columns(samples, self.columns))
-        return scaled.clip(self.low, self.high, out=scaled).astype(np.float32, copy=False)
+        return np.asarray(scaled.clip(self.low, self.high, out=scaled), np.float32)
 
 
 @dataclass(frozen=True)
