@@ -176,6 +176,14 @@ def test_new_rows_with_votes_match_sources_by_name():
             model.disambiguate(X, bad)
 
 
+def test_the_same_ids_in_another_order_are_refused():
+    X = pd.DataFrame({"size": [0.0, 1.0, 2.0]}, index=list("xyz"))
+    votes = pd.Series(list("aba"), index=list("xzy"))
+    with pytest.raises(ValueError, match="Row 1 of X has the id 'y', but that of votes has 'z'"):
+        MajorityVote().fit(X, votes)
+    assert MajorityVote().fit(X, votes.loc[X.index]).transduction_.tolist() == list("aab")
+
+
 @each_learner
 def test_score_is_the_share_of_agreeing_votes(kind):
     X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]

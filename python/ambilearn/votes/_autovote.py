@@ -39,7 +39,7 @@ class AutoVote(VoteModel):
 
     Parameters
     ----------
-    balance : float, default=0.5
+    balance : float, default=0.75
         From 0 to 1. Rules often fire too much for one class, so the classes' shares are drawn
         towards the shares of the votes to the power ``1 - balance``. That is a bet: use 0 if the
         votes have the true shares, and 1 if the classes are equally common. It acts less on sources
@@ -85,7 +85,7 @@ class AutoVote(VoteModel):
     parameter_rules = {"balance": share}  # noqa: RUF012
 
     _: KW_ONLY
-    balance: float = 0.5
+    balance: float = 0.75
     scaling: str | None = "auto"
     mode: str = "auto"
     n_landmarks: int = 2000

@@ -32,7 +32,8 @@ class MajorityVote(VoteModel):
     mode : {"auto", "exact", "approximate"}, default="auto"
         "approximate" restricts the kernel model to landmarks. "auto" chooses it past 8,000 rows.
     $landmarks
-    $mode_seed
+    random_state : int, RandomState or None, default=0
+        Draws the landmarks, and the sample on which the kernel is chosen.
     $verbose
 
     Attributes

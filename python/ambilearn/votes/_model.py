@@ -57,6 +57,7 @@ class VoteModel(OneLabelModel):
             The true label of the rows that somebody has checked, and None for the others.
         """
         votes = read_votes(y)
+        _check_order(X, y)
         rows = _blank_rows(votes.n_rows) if _has_no_features(X) else X
         return self._train(
             rows, votes, votes=votes, groups=groups, verified=verified, blind=rows is not X
@@ -83,6 +84,7 @@ class VoteModel(OneLabelModel):
         """
         check_is_fitted(self, "model_")
         found = read_votes(votes, known=self.classes_)
+        _check_order(X, votes)
         aligned = found.among(self.classes_)
         strange = label_positions(found.classes, self.classes_)[:, None] < 0
         if strange.any():
@@ -120,8 +122,9 @@ class VoteModel(OneLabelModel):
 
     def _read_labels(self, y: Votes, n_samples: int, classes: Any = None) -> tuple[Array, Array]:
         _check_length(y, n_samples)
+        cells = min(len(y.rows), len(y.source_names) * len(y.members))
         require_memory(
-            80 * y.n_rows * len(y.classes),
+            (80 * y.n_rows + 40 * cells) * len(y.classes),
             f"A fit to {y.n_rows:,} rows and {len(y.classes):,} classes",
             "Merge rare labels, or fit on fewer rows.",
         )
@@ -180,6 +183,27 @@ def _has_no_features(X: MatrixLike) -> bool:
 
 def _blank_rows(n_rows: int) -> Floats:
     return np.zeros((n_rows, 1))
+
+
+def _check_order(X: MatrixLike, votes: MatrixLike) -> None:
+    """Rows are matched by position. Refuse two indexes that hold the same ids in other orders."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(votes, pd.DataFrame | pd.Series)):
+        return
+    ours, theirs = X.index, votes.index
+    plain = pd.RangeIndex(len(ours))
+    if (
+        len(ours) != len(theirs)
+        or ours.equals(theirs)
+        or plain.equals(ours)
+        or plain.equals(theirs)
+    ):
+        return
+    if ours.is_unique and ours.isin(theirs).all():
+        row = int(np.argmax(ours.to_numpy() != theirs.to_numpy()))
+        raise ValueError(
+            f"Row {row} of X has the id {quoted([ours[row]])}, but that of votes has "
+            f"{quoted([theirs[row]])}. Put them in one order, as votes.loc[X.index] does."
+        )
 
 
 def _check_length(votes: Votes, n_rows: int) -> None:

@@ -18,11 +18,11 @@ _ROUNDS = 20
 # The doubt in every vote at the start. From none, a lone vote would confirm itself for ever.
 _RULE_DOUBT, _OTHER_DOUBT = 0.15, 0.3
 # A rule's silence is not modelled, so its record would drift. This share stays with the majority.
-_ANCHOR = 0.5
+_ANCHOR = 0.4
 # Features are weak or strong if their held-out scores explain these shares of the votes' variance.
 _WEAK, _STRONG = 0.15, 0.4
 # How far a round goes towards the balanced shares, for rules and for other sources.
-_RULE_STEP, _OTHER_STEP = 0.6, 0.15
+_RULE_STEP, _OTHER_STEP = 0.45, 0.25
 # With lone votes, a class keeps at least this much of the share that its votes imply.
 _KEPT = 0.9
 
@@ -61,9 +61,8 @@ def run_rounds(features: Features, given: Supervision, balance: float, report: R
         ratios = evidence.log_ratios(votes, counted)
         ratios[checked] = np.where(shares[checked] > 0, 0, -np.inf)
         # Weak scores get a gain too small to tell a rare class from a common one.
-        gain, offsets = fit_link(
-            scores, ratios, gain, evidence.shares if explained < _WEAK else None
-        )
+        kept_shares = evidence.shares if explained < _WEAK else None
+        gain, offsets = fit_link(scores, ratios, gain, kept_shares)
         offsets += pull * offsets_for(gain * scores + offsets, balanced)
         if lone:
             wrong = 1 - float(np.sum(beliefs * (shares > 0))) / len(shares)
