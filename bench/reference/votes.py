@@ -35,7 +35,7 @@ class Peers:
         self._folds = KFold(3, shuffle=True, random_state=0)
         grid = {"C": [0.01, 0.1, 1, 10, 100]}
         search = GridSearchCV(
-            LogisticRegression(max_iter=300), grid, scoring=_log_likelihood, cv=self._folds
+            LogisticRegression(max_iter=1000), grid, scoring=_log_likelihood, cv=self._folds
         )
         self._learner = search.fit(self._X, self._majority).best_estimator_
 

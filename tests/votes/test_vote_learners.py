@@ -24,14 +24,18 @@ def world(n_rows, n_classes, spread=2.0):
     return World(X, truth, n_classes, random)
 
 
-def test_the_majority_is_the_mode_and_ties_go_to_the_commoner_class():
+def test_the_majority_is_the_mode_and_ties_favour_no_class():
     votes = world(200, 2).crowd(5)
     found = MajorityVote().fit(None, votes).transduction_
     np.testing.assert_array_equal(found, stats.mode(votes, axis=1).mode)
     model = MajorityVote().fit(None, [["a", "b"], ["b", "b"], [None, None], ["a|b", "b"]])
-    assert model.transduction_.tolist() == ["b"] * 4
-    assert model.label_distributions_.tolist() == [[0.5, 0.5], [0, 1], [0.5, 0.5], [0.25, 0.75]]
-    assert model.sources_.to_dict("list") == {"votes": [3, 3], "accuracy": [2 / 3, 1]}
+    assert model.transduction_[1:].tolist() == ["b"] * 3
+    assert model.label_distributions_.tolist() == [[0.5, 0.5], [0, 1], [0.25, 0.75], [0.25, 0.75]]
+    model = MajorityVote().fit(None, [["a", "b"]] * 400 + [["c", "c"]])
+    share = np.sum(model.transduction_ == "a") / 401
+    assert 0.4 < share < 0.6
+    assert model.sources_["votes"].tolist() == [401, 401]
+    np.testing.assert_allclose(model.sources_["accuracy"], [share + 1 / 401, 1 - share])
 
 
 @pytest.mark.parametrize("crowd", [name for name in CROWDS if name != "thresholds"])

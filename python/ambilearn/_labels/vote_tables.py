@@ -61,7 +61,7 @@ def from_long(table: pd.DataFrame, ids: Iterable[Any]) -> pd.DataFrame:
     index = pd.Index(ids if hasattr(ids, "dtype") else list(ids), tupleize_cols=False)
     if (faulty := index.duplicated() | index.isna()).any():
         raise ValueError(
-            f"ids has {quoted([index[faulty.argmax()]])} in row {faulty.argmax()}, which is blank "
+            f"ids has {quoted([index[int(faulty.argmax())]])} in row {faulty.argmax()}, which is blank "
             "or stands in an earlier row too. Give each row of X an id of its own."
         )
     given, codes, entries = _factorize(table["label"])
@@ -113,12 +113,13 @@ def _categorical(n_rows: int, rows: Indices, codes: Indices, kind: Any) -> Any:
 
 
 def _sparse(n_rows: int, rows: Indices, codes: Indices, kind: Any) -> Any:
-    values, array = kind.categories.to_numpy(object)[codes], pd.arrays.SparseArray
+    values = kind.categories.to_numpy(object)[codes]
+    array: Any = pd.arrays.SparseArray
     if hasattr(array, "from_indices"):  # since pandas 3.1, which deprecates the other way
         return array.from_indices(values, indices=rows, length=n_rows, fill_value=np.nan)
-    pattern = sparse.csc_array((np.ones(len(rows)), rows, [0, len(rows)]), shape=(n_rows, 1))
+    pattern = sparse.csc_array((np.ones(len(rows)), (rows, np.zeros_like(rows))), shape=(n_rows, 1))
     places = array.from_spmatrix(pattern).sp_index
-    return array(values, sparse_index=places, dtype=pd.SparseDtype(object, np.nan))
+    return array(values, sparse_index=places, fill_value=np.nan)
 
 
 def as_frame(votes: MatrixLike, name: str) -> pd.DataFrame:
@@ -147,7 +148,7 @@ def as_frame(votes: MatrixLike, name: str) -> pd.DataFrame:
         frame = pd.DataFrame(values, copy=False)
     if (twice := frame.columns.duplicated()).any():
         raise ValueError(
-            f"{name} has two columns for the source {quoted([frame.columns[twice.argmax()]])}, "
+            f"{name} has two columns for the source {quoted([frame.columns[int(twice.argmax())]])}, "
             "which would vote twice on a row. Drop one, or rename it if it is another source."
         )
     if set(_LONG_COLUMNS) <= set(frame.columns):
@@ -238,8 +239,8 @@ def _factorize(column: Any) -> tuple[Indices, Indices, list[Any]]:
     else:
         rows = np.flatnonzero(column.notna().to_numpy())
         values = column.array[rows]
-    if np.asarray(values).dtype == object and not isinstance(values, pd.Categorical):
-        values = np.fromiter(map(_hashable, np.asarray(values)), object, len(values))
+    if not isinstance(values, pd.Categorical) and (values := np.asarray(values)).dtype == object:
+        values = np.fromiter(map(_hashable, values), object, len(values))
     codes, distinct = pd.factorize(values)
     return rows, codes, np.asarray(distinct).tolist()
 

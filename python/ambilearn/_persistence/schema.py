@@ -201,7 +201,7 @@ ESTIMATORS: dict[str, Stored] = {
         classifier_="LinearModel estimator pipeline none",
     ),
     "AutoVote": _stored(votes.AutoVote, _VOTES, evidence_="VoteEvidence", doubts_="array"),
-    "MajorityVote": _stored(votes.MajorityVote, _VOTES, class_shares_="array"),
+    "MajorityVote": _stored(votes.MajorityVote, _VOTES, class_shares_="array", seed_="number"),
     "BagScaler": _stored(miml.BagScaler, _INPUT, scaler_="Scaler"),
     "TableEncoder": _stored(
         datasets.TableEncoder,

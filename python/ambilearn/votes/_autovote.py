@@ -144,4 +144,5 @@ class AutoVote(VoteModel):
 def _shown(beliefs: Floats, given: Supervision) -> Floats:
     counts = given.votes.counts[:, None]
     plain = ((counts - 1) / (counts + 4)).clip(0, _MOST_SHARES)
-    return (1 - plain) * sum_to_one(beliefs**_POWER) + plain * given.shares()
+    shown: Floats = (1 - plain) * sum_to_one(beliefs**_POWER) + plain * given.shares()
+    return shown

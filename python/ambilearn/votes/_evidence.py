@@ -92,7 +92,9 @@ class Evidence(State):
             wanted = sources * len(members) + choices
             cells = keys.searchsorted(wanted).clip(max=len(keys) - 1)
             known = (keys[cells] == wanted)[:, None]
-            counts, errors, expected = self.counts[cells] * known, made[sources], due[sources]
+            counts: Floats = np.where(known, self.counts[cells], 0.0)
+            errors: Floats = made[sources].astype(np.float64)
+            expected: Floats = due[sources].astype(np.float64)
             if beliefs is not None:
                 counts -= beliefs[rows]
                 errors -= (beliefs[rows] * ~members[choices]).sum(axis=1)
@@ -117,8 +119,8 @@ class Evidence(State):
         room = (1 - members @ self.shares).clip(0)
         overall = np.clip(wrong.sum() / max(sizes @ room, 1e-9), 0.01, _WORST)
         return (
-            sum_to_one(members * self.shares),
-            sum_to_one(~members * (counts + _PATTERN_PULL * self.shares)),
+            sum_to_one(np.where(members, self.shares, 0.0)),
+            sum_to_one(np.where(members, 0.0, counts + _PATTERN_PULL * self.shares)),
             (wrong + _PULL * overall * room) / (sizes + _PULL),
         )
 

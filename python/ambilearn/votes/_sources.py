@@ -45,4 +45,5 @@ def source_weights(votes: Votes) -> Floats:
     by_chance = (totals[first] * totals[second]).sum(axis=1) / n_rows
     likeness = (((shared.data[near] - by_chance) / scale[near] - _ALIKE) / (1 - _ALIKE)).clip(0, 1)
     copies = sum(np.bincount(side, likeness, n_sources) for side in (first, second))
-    return 1 / (1.0 + np.asarray(copies))
+    weights: Floats = 1 / (1.0 + np.asarray(copies))
+    return weights

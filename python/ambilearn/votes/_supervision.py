@@ -10,7 +10,7 @@ from .._labels.votes import Votes
 from .._utils.types import Array, Floats, Indices, Mask
 
 # Shares closer than this differ by rounding.
-TIE = 1e-9
+_TIE = 1e-9
 
 
 class Supervision(NamedTuple):
@@ -44,7 +44,7 @@ def vote_shares(votes: Votes) -> Floats:
 
 def winners(shares: Floats) -> Floats:
     """1 for the classes that have a row's largest share, and 0 for the others."""
-    return np.where(shares >= shares.max(axis=1, keepdims=True) - TIE, 1.0, 0.0)
+    return np.where(shares >= shares.max(axis=1, keepdims=True) - _TIE, 1.0, 0.0)
 
 
 def mean_by_source(votes: Votes, values: Array) -> Floats:
