@@ -167,6 +167,8 @@ def test_new_rows_with_votes_match_sources_by_name():
     X, new, truth = rows.X[400:], votes[400:], rows.truth[400:]
     found = model.disambiguate(X, new)
     assert np.mean(found == truth) > 0.93
+    np.testing.assert_allclose(model.weigh(X, new).sum(axis=1), 1)
+    assert model.weigh(X, new).max(axis=1)[found == truth].mean() > 0.7
     np.testing.assert_array_equal(model.disambiguate(X, new[list("srqp")]), found)
     np.testing.assert_array_equal(model.disambiguate(X, new.to_numpy()), found)
     np.testing.assert_array_equal(model.disambiguate(X, {"p": [None] * 200}), model.predict(X))

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ambilearn._labels import vote_tables
 from ambilearn._labels.verified import read_verified
-from ambilearn._labels.votes import read_votes
+from ambilearn._labels.votes import WARNED, read_votes
 from ambilearn.datasets import DataWarning, encode_labels
 from ambilearn.votes import from_long
 
@@ -146,6 +146,14 @@ def test_a_long_table_may_hold_sets_and_blanks():
 def test_bad_long_tables_are_refused(table, ids, message):
     with pytest.raises(ValueError, match=message):
         from_long(table, list(ids))
+
+
+def test_a_frame_whose_reader_has_warned_does_not_warn_again():
+    frame = pd.DataFrame({"p": ["a", "b", "NA"]})
+    with pytest.warns(DataWarning, match="'NA' is read as a label"):
+        read_votes(frame)
+    frame.attrs[WARNED] = True
+    assert read_votes(frame.iloc[1:]).classes.tolist() == ["NA", "b"]
 
 
 def test_verified_labels():

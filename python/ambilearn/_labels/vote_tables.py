@@ -60,9 +60,10 @@ def from_long(table: pd.DataFrame, ids: Iterable[Any]) -> pd.DataFrame:
         )
     index = pd.Index(ids if hasattr(ids, "dtype") else list(ids), tupleize_cols=False)
     if (faulty := index.duplicated() | index.isna()).any():
+        row = int(faulty.argmax())
         raise ValueError(
-            f"ids has {quoted([index[int(faulty.argmax())]])} in row {faulty.argmax()}, which is blank "
-            "or stands in an earlier row too. Give each row of X an id of its own."
+            f"ids has {quoted([index[row]])} in row {row}, which is blank or stands in an earlier "
+            "row too. Give each row of X an id of its own."
         )
     given, codes, entries = _factorize(table["label"])
     written = np.array([not isinstance(e, str) or bool(e.strip()) for e in entries], bool)[codes]
@@ -131,7 +132,9 @@ def as_frame(votes: MatrixLike, name: str) -> pd.DataFrame:
             f"{name} is a sparse matrix, in which the label 0 looks like a missing vote. Pass its "
             "entries to votes.from_long or, if it marks candidates, use partial.AutoPL."
         )
-    if isinstance(votes, pd.Series | pd.DataFrame | Mapping):
+    if isinstance(votes, pd.DataFrame):
+        frame = votes
+    elif isinstance(votes, pd.Series | Mapping):
         frame = pd.DataFrame(votes)
     elif isinstance(votes, pd.api.extensions.ExtensionArray):
         frame = pd.Series(votes).to_frame()
@@ -148,7 +151,7 @@ def as_frame(votes: MatrixLike, name: str) -> pd.DataFrame:
         frame = pd.DataFrame(values, copy=False)
     if (twice := frame.columns.duplicated()).any():
         raise ValueError(
-            f"{name} has two columns for the source {quoted([frame.columns[int(twice.argmax())]])}, "
+            f"{name} has two columns for the source {quoted(frame.columns[twice][:1])}, "
             "which would vote twice on a row. Drop one, or rename it if it is another source."
         )
     if set(_LONG_COLUMNS) <= set(frame.columns):

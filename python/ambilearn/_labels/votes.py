@@ -20,6 +20,8 @@ from .reading import label_positions
 from .spelling import NUMBER
 from .vote_tables import FilledCells, as_frame, filled_cells, refuse_other_tables
 
+# The key in `DataFrame.attrs` by which a reader of files says that it has given the warnings.
+WARNED = "ambilearn.warned"
 _NOTATION = "write None for no vote, and | between the labels of a set."
 
 
@@ -123,7 +125,7 @@ def read_votes(
     )
     if known is None:
         _refuse_names_of_rows(found, name)
-    if notes is None:
+    if notes is None and not frame.attrs.get(WARNED):
         # The options that these remedies name would make candidate sets of the votes.
         texts = [re.sub(r"pass --[\w-]+ .*", _NOTATION, text) for text in own_notes.warnings]
         Notes(warnings=texts).raise_warnings(name, stacklevel=3)

@@ -77,7 +77,13 @@ class VoteModel(OneLabelModel):
         return self._class_scores(X)
 
     def disambiguate(self, X: MatrixLike, votes: MatrixLike) -> Array:
-        """Return the best class of new rows, from their features and their votes together.
+        """Return the best class of new rows, from their features and their votes together."""
+        best = self._best(self.weigh(X, votes))
+        labels: Array = self.classes_[best]
+        return labels
+
+    def weigh(self, X: MatrixLike, votes: MatrixLike) -> Floats:
+        """Return the confidences of new rows with votes, as `label_distributions_` has them.
 
         Sources are matched by name, or by position if the columns have none. A new source counts
         as an average one. X may be None.
@@ -97,8 +103,7 @@ class VoteModel(OneLabelModel):
         chances = None if _has_no_features(X) else self.predict_proba(X)
         if chances is not None:
             _check_length(aligned, len(chances))
-        best: Array = self.classes_[self._best(self._weigh(aligned, chances))]
-        return best
+        return self._weigh(aligned, chances)
 
     def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
         """Return the predictions' mean share of their rows' votes: accuracy, for true labels.
