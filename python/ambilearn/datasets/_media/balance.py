@@ -9,7 +9,7 @@ from ..._utils.state import State
 from ..._utils.types import Floats, Indices
 
 # The weight of one number or category, and of all together, as a share of the texts' or images'.
-_COLUMN_SHARE, _TABLE_SHARE = 0.1, 0.25
+_COLUMN_SHARE, _TABLE_SHARE = 0.1, 0.5
 # scaling="auto" gives a text the weight of this many numbers, if it has many more words than that.
 _NUMBERS_A_TEXT, _WORDS_A_NUMBER = 50, 8
 
