@@ -113,8 +113,8 @@ class Dataset:
 
     def make_encoder(self) -> TableEncoder:
         """Return an unfitted `TableEncoder` that knows the text and image columns of `X`."""
-        media = {"text": list(self.text), "image": self.image, "embedding": self.embedding}
-        return TableEncoder(**{name: value for name, value in media.items() if value})
+        text = list(self.text) or None
+        return TableEncoder(text=text, image=self.image or None, embedding=self.embedding or None)
 
     def __repr__(self) -> str:
         return (

@@ -126,8 +126,8 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
 
     def fit(self, X: MatrixLike, y: Any = None) -> Self:
         """Learn each column's categories, median or vocabulary, or its embedding's revision."""
-        marked = [*np.ravel(self.text), *np.ravel(self.image)]
-        if (names := [str(name) for name in marked if name is not None]) and is_flat(X):
+        marked = (np.ravel(given) for given in (self.text, self.image) if given is not None)
+        if (names := [str(name) for part in marked for name in part]) and is_flat(X):
             X = pd.DataFrame({names[0]: text_cells(X)})
         table, _ = stack_bags(X)
         media = self._fit_media(table)
@@ -136,7 +136,6 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
             self.feature_names_in_ = np.array(table.columns.tolist())
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-        vars(self).pop("balance_", None)
         self.media_ = media
         self.categorical_ = np.array([is_categorical(column) for _, column in table.items()])
         self.categorical_[list(media)] = False
@@ -155,6 +154,8 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
                 words=sum(part.width for part in media.values() if isinstance(part, Vocabulary)),
                 embedded=sum(part.width for part in media.values() if isinstance(part, Embedding)),
             )
+        elif hasattr(self, "balance_"):
+            del self.balance_
         return self
 
     def _fit_media(self, table: pd.DataFrame) -> dict[int, Vocabulary | Embedding]:

@@ -1,7 +1,7 @@
 """Coarse labels in Python objects."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -65,7 +65,11 @@ def expand_labels(
         cells[filled], cells[~filled] = np.fromiter(expanded, object)[found.codes[:-1]], None
         result = pd.DataFrame(cells, index=frame.index, columns=frame.columns, dtype=object)
     notes.raise_warnings("taxonomy", stacklevel=2)
-    return result if isinstance(labels, pd.DataFrame) else result.iloc[:, 0].rename(series.name)
+    if isinstance(labels, pd.DataFrame):
+        return result
+    column = result.iloc[:, 0]
+    column.name = cast(Hashable, series.name)
+    return column
 
 
 def _cell(leaves: list[Any]) -> Any:

@@ -42,7 +42,7 @@ class Balance(State):
             values = middle if np.ptp(middle) else table[:, at]
             offset[at] = np.mean(middle) if np.ptp(middle) else middle[0]
             factor[at] = 1 / values.std() if np.ptp(values) else 0
-        n_features = max(np.count_nonzero(widths), 1)
+        n_features = int(np.count_nonzero(widths)) or 1
         share = min(_COLUMN_SHARE, _TABLE_SHARE / n_features)
         rivals = embedded or min(_NUMBERS_A_TEXT, words // _WORDS_A_NUMBER)
         copies = max(int(min(share * rivals, rivals / max(table.shape[1], 1))), 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -158,7 +158,8 @@ def count_votes(
     Y = np.zeros((n_rows, len(names)), dtype=np.float32)
     places = {name: place for place, name in enumerate(names)}
     for code, own in pd.Series(rows).groupby(codes):
-        Y[np.ix_(own.to_numpy(), [places[name] for name in members[code]])] = 1
+        columns = np.array([places[name] for name in members[cast(int, code)]])
+        Y[np.ix_(own.to_numpy(), columns)] = 1
     silent = ~Y.any(axis=1)
     Y[silent] = np.nan
     notes.say(f"{counted(len(rows), 'vote')}; no vote in {counted(int(silent.sum()), 'row')}.")
