@@ -179,3 +179,9 @@ def test_a_nominal_that_names_rows_is_no_feature(read):
     assert read(text, "a.arff", id="who").feature_names == ["u"]
     assert read(text, "a.arff", ignore="who").feature_names == ["u"]
     assert len(read(text, "a.arff", categorical="who").feature_names) == 25
+
+
+def test_features_named_x1_and_x2_are_matched_by_name_in_another_order(read):
+    text = "@relation r\n@attribute x{} real\n@attribute x{} real\n@attribute class {{a}}\n@data\n"
+    train = read(text.format(1, 2) + "10,20,a\n", "a.arff")
+    assert read(text.format(2, 1) + "20,10,a\n", "b.arff", like=train).X.tolist() == [[10, 20]]

@@ -273,7 +273,8 @@ def _align_features(data: Dataset, like: Template) -> Dataset:
     own, wanted = data.feature_names, like.feature_names
     if own == wanted:
         return data
-    if own == numbered(len(own)) or wanted == numbered(len(wanted)):  # one has positions only
+    unnamed = own == numbered(len(own)) or wanted == numbered(len(wanted))
+    if unnamed and set(own) != set(wanted):  # one has positions only
         if len(own) != len(wanted):
             raise ValueError(f"It has {len(own)} features, but the training data {len(wanted)}.")
         return replace(data, feature_names=wanted)
