@@ -274,3 +274,14 @@ def test_a_column_of_vectors_is_not_taken_for_names_of_rows():
     frame = pd.DataFrame({"code": list(np.arange(18.0).reshape(6, 3) / 7), "label": list("ababab")})
     with pytest.raises(ValueError, match=r"'code' holds lists of numbers.*a column of its own"):
         load(frame)
+
+
+@pytest.mark.parametrize(("n_classes", "name"), [(3, "checked"), (2, "gold")])
+def test_a_numbered_truth_beside_noisy_votes_is_a_leak(read, n_classes, name):
+    random = np.random.default_rng(0)
+    truth, other, *guesses = random.integers(n_classes, size=(4, 200))
+    votes = np.where(random.random((2, 200)) < 0.5, truth, guesses).astype(float)
+    votes[:, :40] = np.nan
+    table = pd.DataFrame({"rooms": other, name: truth, "p": votes[0], "q": votes[1]})
+    data = read(table.to_csv(index=False), vote_columns="p,q")
+    assert noted(data, f"feature '{name}' are label names")

@@ -7,8 +7,11 @@ from ..._labels.cells import Notation, read_cells
 from ..._labels.remedies import SEVERAL_COLUMNS
 from ..._labels.spelling import NUMBER, fold, whole
 from ..._utils.types import Array
+from .._names import column_key
 from .._notes import Notes, quoted
+from .._options import Options
 from .grid import Grid
+from .truth_cells import TRUTH_HEADERS
 
 _FEWEST_ROWS = 20  # below this, chance explains any pattern
 
@@ -18,9 +21,10 @@ def check_columns_for_leaks(
     columns: list[int],
     Y: Array,
     label_names: list[str],
-    notation: Notation,
+    options: Options,
     notes: Notes,
 ) -> None:
+    notation, labelled = options.notation, ~np.isnan(Y).all(axis=1)
     places = {fold(name): place for place, name in enumerate(label_names)}
     numbered = all(name.lstrip("+-").isdigit() for name in label_names)
     leaking = []
@@ -47,10 +51,10 @@ def check_columns_for_leaks(
         named = np.array([bool(labels) and min(labels) >= 0 for labels in found])[codes]
         if named.sum() < 0.9 * np.sum((texts != "")[codes]):
             continue
-        if numbered:  # any small count looks like such labels, so it must also agree with them
-            first = np.array([labels[0] if labels else 0 for labels in found])[codes][named]
-            agreement, chance = np.mean(Y[named, first] == 1), np.mean((Y == 1).mean(axis=0)[first])
-            if agreement < 0.95 or chance > 0.9:
+        # Any small count looks like numbered labels, so it must also agree with them.
+        if numbered and column_key(name) not in TRUTH_HEADERS:
+            first = np.array([labels[0] if labels else 0 for labels in found])[codes]
+            if not _agrees(first[named & labelled], Y[named & labelled] == 1, options.has_votes):
                 continue
         leaking.append(name)
     if leaking:
@@ -58,6 +62,17 @@ def check_columns_for_leaks(
             f"The values of the feature {quoted(leaking)} are label names, so it may leak the "
             f"answer. Pass it to --truth or --ignore. {SEVERAL_COLUMNS}"
         )
+
+
+def _agrees(columns: Array, present: Array, noisy: bool) -> bool:
+    """Whether a feature names one of its row's labels too often. Votes often miss the truth."""
+    if not len(columns):
+        return False
+    agreement = present[np.arange(len(columns)), columns].mean()
+    chance = present.mean(axis=0)[columns].mean()
+    # With two classes, any telling 0/1 feature would pass the lower bar.
+    lenient = noisy and len(np.unique(columns)) == present.shape[1] > 2
+    return bool(chance <= 0.9 and agreement >= (chance + 0.4 * (1 - chance) if lenient else 0.95))
 
 
 def _places(texts: Array, places: dict[str, int], notation: Notation) -> list[list[int]]:

@@ -62,7 +62,7 @@ def read_table(source: Path | pd.DataFrame, options: Options, notes: Notes) -> D
             data.Y, data.label_names = tree.expand_columns(data.Y, data.label_names)
     if options.like is None:
         plain = sorted(set(roles.features) - {*roles.text, roles.image})
-        check_columns_for_leaks(grid, plain, data.Y, data.label_names, options.notation, notes)
+        check_columns_for_leaks(grid, plain, data.Y, data.label_names, options, notes)
         if roles.group is None and bags is None:
             check_runs(data.Y, notes)
     labelled = bool(data.label_names)

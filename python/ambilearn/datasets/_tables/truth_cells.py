@@ -15,7 +15,7 @@ from .roles import Roles
 from .side import content_columns, id_column, named_column, require_ids, rows_of, side_table
 from .taxonomy import Taxonomy
 
-_HEADERS = ("truth", "true", "truelabel", "gold", "groundtruth", "label", "class", "answer")
+TRUTH_HEADERS = ("truth", "true", "truelabel", "gold", "groundtruth", "label", "class", "answer")
 
 
 def true_names(
@@ -32,7 +32,7 @@ def true_names(
     with side_table(options.truth_table, "--truth", options, set(ids), notes) as table:
         key = id_column(table, grid.header.names[key_column])
         others = [column for column in content_columns(table) if column != key]
-        column = others[0] if len(others) == 1 else named_column(table, _HEADERS, others)
+        column = others[0] if len(others) == 1 else named_column(table, TRUTH_HEADERS, others)
         if column is None:
             raise ValueError(
                 f"It needs the columns id and truth, but has {quoted(table.header.names)}."
