@@ -3,6 +3,7 @@
 Run it after adding a method or raising the format version. It never replaces a file.
 """
 
+import functools
 import json
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import make_pipeline
 
-from ambilearn import _registry, datasets, load_model, miml, multilabel, partial, save_model
+from ambilearn import _registry, datasets, load_model, miml, multilabel, partial, save_model, votes
 from ambilearn._persistence import FORMAT_VERSION
 from ambilearn._persistence.schema import describe
 from tests.model_file.examples import data_for, fitted
@@ -41,6 +42,14 @@ def examples():
     yield "m3miml-linear", lambda: miml.M3MIML(kernel="linear").fit(bags, bag_labels)
     yield "mimlsvm-constant", lambda: miml.MIMLSVM().fit(bags, np.tile([0, 1], (len(bags), 1)))
     yield "subcod-one-class", lambda: miml.SubCod().fit(bags, ["yes"] * len(bags))
+    landmarks = {"mode": "approximate", "n_landmarks": 12}
+    yield "autopl-approximate", lambda: partial.AutoPL(noise="auto", **landmarks).fit(X, Y)
+    yield "automultilabel-approximate", lambda: multilabel.AutoMultiLabel(**landmarks).fit(X, Y)
+    yield "automiml-one-label", lambda: miml.AutoMIML().fit(*data_for("multi-instance"))
+    for method in (partial.AutoPL, partial.PLSRD, multilabel.AutoMultiLabel, votes.AutoVote):
+        model = make_pipeline(datasets.TableEncoder(text="note"), method())
+        fit = functools.partial(model.fit, as_texts(X), data_for(method.task)[1])
+        yield f"text-{method.__name__.lower()}", fit
 
 
 def as_table(X):
@@ -48,8 +57,15 @@ def as_table(X):
     return pd.DataFrame({"colour": np.where(X[:, 0] > 0, "red", "blue"), "size": size})
 
 
+def as_texts(X):
+    words = [" ".join(f"w{column}x{value:.0f}" for column, value in enumerate(row)) for row in X]
+    return pd.DataFrame({"note": words})
+
+
 def as_input(name, model, rows):
-    """Rows as they are, as a table or as bags of two."""
+    """Rows as they are, as a table, as texts or as bags of two."""
+    if name.startswith("text-"):
+        return as_texts(rows)
     if name == "table":
         return as_table(rows)
     if name == "scaled-bags" or model.task in ("miml", "multi-instance", "mipl"):
