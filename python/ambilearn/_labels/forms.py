@@ -12,6 +12,8 @@ from .doubts import warn_of_spellings_kept_apart
 from .notes import Notes
 from .spelling import NUMBER, tidy, whole
 
+_IF_VOTES = "If each column holds one source's votes, use votes.AutoVote."
+
 
 class Labels(NamedTuple):
     present: Mask
@@ -177,7 +179,7 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"{name} must hold 0/1, booleans or -1/+1 ({error}). Turn label names into a "
-                "matrix with datasets.encode_labels."
+                f"matrix with datasets.encode_labels. {_IF_VOTES}"
             ) from error
     present, zero = matrix == 1, matrix == 0
     if np.count_nonzero(present) + np.count_nonzero(zero) == matrix.size:
@@ -188,7 +190,7 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
         raise ValueError(
             f"{name} has {matrix[row, column]} in row {row}, column {column}, but a label matrix "
             "holds 0/1, booleans or -1/+1. Turn lists of labels into a matrix with "
-            "datasets.encode_labels."
+            f"datasets.encode_labels. {_IF_VOTES}"
         )
     if negative.any() and zero.any():
         raise ValueError(

@@ -64,7 +64,8 @@ def disambiguate(
         name, method, data, choice, group=reading["group"], verified=verified.chosen
     )
     answers = _answers(method, data, verified)
-    result = {"method": name, "output": str(output)} | _counts(answers, data, verified)
+    result: dict[str, Any] = {"method": name, "output": str(output)}
+    result |= _counts(answers, data, verified)
     audit = _verified.audit(method, verified) if len(verified.sample) else None
     if audit:
         result["audit"] = _verified.describe(audit)
@@ -150,7 +151,7 @@ def review(
     if random:
         order = np.random.default_rng(choice.seed).permutation(len(data.Y))
     else:
-        order = least_sure(method)
+        order = least_sure(method).astype(np.int64)
     asked = order[~verified.known[order]][:rows]
     left_out = int(pd.notna(verified.chosen).sum()) if random else 0
     write_sheet(output, method, data, asked, random=random, left_out=left_out)

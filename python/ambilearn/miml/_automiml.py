@@ -69,7 +69,7 @@ class AutoMIML(TagModel, BagModel):
         """Return a 0/1 matrix of shape (n_bags, n_labels), or one class for each bag."""
         if not getattr(self, "one_class_", False):
             return super().predict(X)
-        return self.classes_[self.decision_function(X).argmax(axis=1)]
+        return np.take(self.classes_, self.decision_function(X).argmax(axis=1))
 
     def predict_proba(self, X: BagsLike) -> Floats:
         """Return the chance that each bag is given each label, in shape (n_bags, n_labels)."""

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.manifold import TSNE
 
 from .._blocks.graphs import sum_to_one
-from .._blocks.rows import dense_rows, draw
+from .._blocks.rows import as_csr, dense_rows, draw
 from .._blocks.scaling import fit_scaler
 from .._labels.reading import label_positions
 from .._utils.threads import one_openmp_thread
-from .._utils.types import Floats, Indices
+from .._utils.types import Floats, Indices, is_sparse
 from ..datasets import Dataset
 from ..ops import nearest_neighbors
 from ._answers import answers as answer_table
@@ -102,8 +101,8 @@ def _points(model: Any, data: Dataset) -> Any:
     X = as_the_method_sees(model, data.X)
     if data.task.bags:
         X = np.vstack([np.asarray(bag.mean(axis=0)).ravel() for bag in X])
-    X = X.tocsr() if sparse.issparse(X) else np.asarray(X, np.float64)
-    points = fit_scaler(X, "auto", auto="sphere", keep_sparse=sparse.issparse(X)).transform(X)
+    X = as_csr(X) if is_sparse(X) else np.asarray(X, np.float64)
+    points = fit_scaler(X, "auto", auto="sphere", keep_sparse=is_sparse(X)).transform(X)
     return points if np.any((points != points[np.zeros(X.shape[0], int)]).sum()) else None
 
 
@@ -125,7 +124,7 @@ def _map(shown: Rows, points: Any, labels: Indices, doubtful: Indices) -> str:
 def _explanations(
     shown: Rows, points: Any, table: pd.DataFrame, labels: Indices, doubtful: Indices
 ) -> str:
-    near = np.empty((len(doubtful), 0), np.intp)
+    near: Indices = np.empty((len(doubtful), 0), np.intp)
     if points is not None and len(doubtful):
         near = nearest_neighbors(points[doubtful], points, n_neighbors=_NEIGHBORS + 1).indices
     parts = []

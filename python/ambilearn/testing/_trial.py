@@ -122,7 +122,7 @@ class Trial:
         width = np.shape(X[0])[-1]
         strange = self.from_rows(np.array([np.full(width, 1e3), np.zeros(width)]))
         samples = [*X, *strange] if self.task.bags else np.vstack([X, strange])
-        scores, seen = self.scores(model, samples), Y.any(axis=0)
+        scores, seen = self.scores(model, samples), Y.sum(axis=0) > 0
         require_close(scores.shape, (len(samples), Y.shape[1]), "The shape of the scores")
         require(np.isfinite(scores).all(), "Some scores are not finite.")
         if self.task.label_sets:
