@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ..._registry import declared_task
 from ..._utils.types import Array, Floats, is_sparse
-from ..._utils.wrappers import innermost
+from ..._utils.wrappers import innermost, last_step
 from ...base import Task
 from .._splits import IterativeStratifiedKFold
 
@@ -60,9 +60,7 @@ def proves_encoder(model: Any, table: Any, y: Any) -> bool:
 
 def fit(model: Any, X: Any, Y: Any, groups: Array | None) -> None:
     """Fit, and give `groups` to the method if it takes them, also at the end of a pipeline."""
-    prefix, last = "", model
-    while isinstance(last, Pipeline):
-        prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
+    prefix, last = last_step(model)
     inner_folds = getattr(last, "cv", None)  # of a search, which hands `groups` to its splitter
     grouped = "Group" in type(inner_folds).__name__ or isinstance(
         inner_folds, IterativeStratifiedKFold
