@@ -10,7 +10,7 @@ import pytest
 
 from ambilearn import datasets, review
 from ambilearn.partial import PLKNN
-from tests.cli.running import GRAPES, read_answers, run
+from tests.cli.running import GRAPES, read_answers, run, write_wine
 
 VOTES = "items.csv --votes votes.csv"
 WINE = "wine.csv --labels grape --id bottle --ignore truth --method plknn"
@@ -168,6 +168,61 @@ def test_a_sheet_survives_a_spreadsheet_and_is_never_overwritten(wine, truth):
     assert Path("sheet.csv").read_bytes() == before
     assert result(f"disambiguate {WINE} --verified sheet.csv -o out.csv")["verified_rows"] == 9
     assert "overwrite an input" in run(f"disambiguate {VOTES} -o votes.csv", status=2).stderr
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_sheet_in_another_encoding_is_kept_and_gets_a_remedy_that_works(wine, truth, encoding):
+    run(f"review {WINE} --rows 5 -o sheet.csv")
+    sheet = answer("sheet.csv", truth).assign(note="rosé")
+    sheet.to_csv("sheet.csv", index=False, encoding=encoding)
+    assert "holds answers" in run(f"fit {WINE} -o sheet.csv", status=2).stderr
+    if encoding == "cp1252":
+        message = run(f"fit {WINE} --verified sheet.csv -o m", status=2).stderr
+        assert "CSV UTF-8" in message
+        assert "--encoding" not in message
+
+
+def test_a_page_is_protected_before_anything_is_written(wine):
+    for _ in range(2):
+        run(f"review {WINE} --rows 5 -o sheet.html")
+    for line in f"fit {WINE} -o", f"disambiguate {WINE} -o out.csv --report":
+        assert "review sheet" in run(f"{line} sheet.html", status=2).stderr
+    assert not Path("out.csv").exists()
+
+
+def test_answers_are_not_joined_to_other_rows(wine, truth):
+    plain = "wine.csv --labels grape --ignore truth,bottle --method plknn"
+    run(f"review {plain} --rows 20 -o sheet.csv")
+    answer("sheet.csv", truth.set_axis([str(n + 1) for n in range(len(truth))]))
+    line = "--verified sheet.csv -o out.csv"
+    assert "other labels" not in run(f"disambiguate {plain} {line}").stderr
+    wine.assign(bottle=np.arange(len(wine), 0, -1)).to_csv("wine.csv", index=False)
+    assert "belong to other rows" in run(f"disambiguate {WINE} {line}").stderr
+    wine[::-1].to_csv("wine.csv", index=False)
+    assert "matched by number" in run(f"disambiguate {plain} {line}", status=2).stderr
+
+
+def test_no_promise_is_made_about_data_that_outgrew_the_sample_or_learnt_from_it(wine, truth):
+    line = f"disambiguate {WINE} --verified audit.csv --accept 0.9 -o out.csv"
+    wine[:100].to_csv("wine.csv", index=False)
+    run(f"review {WINE} --random --rows 40 -o audit.csv")
+    asked = wine["bottle"].isin(answer("audit.csv", truth)["id"])
+    run(line)
+    wine.to_csv("wine.csv", index=False)
+    assert "drawn from 100 rows, but the data has 178" in run(line, status=2).stderr
+    wine.assign(grape=wine["grape"].mask(asked, wine["truth"]))[:100].to_csv(
+        "wine.csv", index=False
+    )
+    assert "the fit would see them" in run(line, status=2).stderr
+    assert "audit" not in result(line.replace("--accept 0.9", ""))
+
+
+def test_an_answer_may_spell_its_accents_apart():
+    wine = write_wine("wine.csv", ("rosé", "red", "dry white"))
+    run(f"review {WINE} --rows 30 -o sheet.csv")
+    typed = wine.set_index("bottle")["truth"].str.normalize("NFD").str.replace(" ", "\xa0")
+    answer("sheet.csv", typed)
+    assert result(f"disambiguate {WINE} --verified sheet.csv -o out.csv")["verified_rows"] == 30
 
 
 def test_the_pages_are_written_and_a_test_file_needs_only_the_truth(wine, truth):

@@ -21,7 +21,9 @@ def test_a_wrong_lone_label_is_asked_about_before_sure_rows(birds):
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 def test_a_sheet_reads_back_blank_with_its_draw(birds, tmp_path, suffix):
     sheet = review.read_sheet(written(birds, tmp_path / f"a{suffix}", random=True, left_out=5))
-    assert sheet._replace(lines=[]) == (["007", "003", "011", "000"], [None] * 4, [], True, 5)
+    assert (sheet.ids, sheet.answers) == (["007", "003", "011", "000"], [None] * 4)
+    assert (sheet.random, sheet.left_out, sheet.n_rows) == (True, 5, 60)
+    assert list(map(len, sheet.given)) == birds.data.Y[[7, 3, 11, 0]].sum(axis=1).tolist()
     assert not review.read_sheet(written(birds, tmp_path / f"b{suffix}")).random
 
 

@@ -79,6 +79,8 @@ def may_be_table(path: Path) -> bool:
 
 def check_outputs() -> None:
     """No file that the command writes may be one that it reads or writes, or hold answers."""
+    from ..review import check_overwrite
+
     context = click.get_current_context()
     files: dict[bool, list[Any]] = {True: [], False: []}
     for option in context.command.params:
@@ -92,16 +94,6 @@ def check_outputs() -> None:
             raise ValueError(f"Two options name the same file, {output}. Give each its own.")
         if output.exists() and any(map(output.samefile, inputs)):
             raise ValueError(f"Writing {output} would overwrite an input. Choose another name.")
-        if output.is_file() and _holds_answers(output):
-            raise ValueError(
-                f"{output} is a review sheet that holds answers, so it is not overwritten. Choose "
-                f"another name, and feed the answers with --verified {output}."
-            )
-
-
-def _holds_answers(path: Path) -> bool:
-    from ..review import read_sheet
-
-    with suppress(ValueError, ImportError):  # it is no sheet
-        return any(answer is not None for answer in read_sheet(path).answers)
-    return False
+        # `review` may write the very same page again, which only its content will show.
+        if not (context.command.name == "review" and output.suffix.lower() in (".html", ".htm")):
+            check_overwrite(output)

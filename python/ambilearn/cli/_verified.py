@@ -5,22 +5,21 @@ they can judge it. docs/review.md gives the reasons.
 """
 
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import _inputs, _options, _output
+from . import _options, _output
+from ._joining import join
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ..datasets import Dataset
-    from ..review import Audit
+    from ..review import Audit, Sheet
 
 option = click.option(
     "--verified",
@@ -58,24 +57,21 @@ def read(paths: Sequence[Path], data: "Dataset", *, promising: bool = False) -> 
     from ..review import read_sheet
 
     if paths and data.task.label_sets:
-        raise ValueError(f"--verified gives a row one label, but this is {data.task} data.")
+        raise ValueError(
+            f"--verified gives a row one label, but this is {data.task} data. If just one of the "
+            f"labels is true, add --task {'mipl' if data.task.bags else 'partial'}."
+        )
     labels = np.full(len(data.Y), None, dtype=object)
-    sheets = [(path, read_sheet(path)) for path in paths]
-    rows_of = _matcher(_inputs.row_ids(data) if paths else [])
-    rows = [_enter(path, sheet, data, rows_of, labels) for path, sheet in sheets]
+    joined = [join(path, read_sheet(path), data, labels) for path in paths]
     chosen, drawn = set(), []
-    for (path, sheet), own in zip(sheets, rows, strict=True):
+    for path, sheet, own, corrected in joined:
         answered = [row for row, one in zip(own, sheet.answers, strict=True) if one is not None]
         if not answered:
             warnings.warn(f"{path} has no answer in its column 'verified'.", stacklevel=1)
         elif not sheet.random:
             chosen.update(answered)
-        elif answered != own[: len(answered)]:
-            _no_audit(
-                f"{path} is blank in row {sheet.lines[sheet.answers.index(None)]} but has later "
-                "answers. Skipping the hard rows would flatter an audit, so answer them in order.",
-                promising,
-            )
+        elif reason := _why_biased(path, sheet, corrected, len(data.Y)):
+            _no_audit(reason, promising)
             chosen.update(answered)
         else:
             drawn.append((path, sheet.left_out, answered))
@@ -92,64 +88,31 @@ def read(paths: Sequence[Path], data: "Dataset", *, promising: bool = False) -> 
     return Verified(labels, np.array(list(sample), dtype=np.intp))
 
 
+def _why_biased(path: Path, sheet: "Sheet", corrected: bool, n_rows: int) -> str | None:
+    """Why a random sheet's answers cannot stand for the data's rows."""
+    blank = [answer is None for answer in sheet.answers]
+    if blank != sorted(blank):
+        return (
+            f"{path} is blank in row {sheet.lines[blank.index(True)]} but has later answers. "
+            "Skipping the hard rows would flatter an audit, so answer them in order."
+        )
+    if sheet.n_rows is not None and sheet.n_rows < n_rows:
+        return (
+            f"{path} was drawn from {sheet.n_rows} rows, but the data has {n_rows}, so it says "
+            "nothing of the others. Draw a new sample with 'ambilearn review --random'."
+        )
+    if corrected:
+        return (
+            f"The answers of {path} seem to be in the data's labels now, so the fit would see "
+            "them. Give the labels that the sheet was made with, or draw a new sample."
+        )
+    return None
+
+
 def _no_audit(reason: str, promising: bool) -> None:
     if promising:
         raise ValueError(reason)
     warnings.warn(f"{reason} Its answers are used, but not for an audit.", stacklevel=1)
-
-
-def _enter(path: Path, sheet: Any, data: "Dataset", rows_of: Any, labels: Any) -> list[int]:
-    """Put the sheet's answers into `labels`, and return the row of each of its entries."""
-    voted = (data.Y == 1).any(axis=0) | (data.task != "votes")
-    classes = [name for name, known in zip(data.label_names, voted, strict=True) if known]
-    place_of, rows = _matcher(classes), []
-    for name, answer, line in zip(sheet.ids, sheet.answers, sheet.lines, strict=True):
-        where = f"Row {line} of {path}"
-        if (row := rows_of(name)) is None:
-            raise ValueError(
-                f"{where} has the id {name!r}, which is not the id of one row of the data. Give "
-                "the file and the --id that the sheet was made with, or correct the id."
-            )
-        rows.append(row)
-        if answer is None:
-            continue
-        if (place := place_of(answer)) is None:
-            names = list(map(str, classes))
-            close = get_close_matches(answer, names, n=1)
-            hint = (
-                f"Did you mean {close[0]!r}?"
-                if close
-                else f"Those are {_output.shorten(names, 10)}."
-            )
-            raise ValueError(
-                f"{where} has the label {answer!r}, which is none of the classes. {hint} Write "
-                "one class, or add a new one to that row's labels or votes in the data."
-            )
-        if labels[row] not in (None, classes[place]):
-            raise ValueError(
-                f"{where} says that {name!r} is {classes[place]!r}, but another answer says "
-                f"{labels[row]!r}. Make the two agree."
-            )
-        labels[row] = classes[place]
-    return rows
-
-
-def _matcher(values: Iterable[Any]) -> Any:
-    """A function from a sheet's text to the position of the one value that it can mean."""
-    texts = list(map(str, values))
-    loose = list(map(_as_a_spreadsheet_keeps, texts))
-    exact, near = (
-        {key: place for place, key in enumerate(keys) if counts[key] == 1}
-        for keys, counts in ((texts, Counter(texts)), (loose, Counter(loose)))
-    )
-    return lambda text: exact.get(text, near.get(_as_a_spreadsheet_keeps(text)))
-
-
-def _as_a_spreadsheet_keeps(text: str) -> str:
-    """Without what a spreadsheet or a typist changes: case, spaces, and zeros before a number."""
-    text = text.strip().removeprefix("'").casefold()
-    digits = text.removesuffix(".0")
-    return digits.lstrip("0") or "0" if digits.isdecimal() else text
 
 
 def check_promise(verified: Verified, precision: float) -> None:

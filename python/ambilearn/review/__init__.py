@@ -2,7 +2,7 @@
 
 from ._answers import answers
 from ._audit import Audit, audit
-from ._files import save
+from ._files import check_overwrite, save
 from ._reading import Sheet, read_sheet
 from ._report import write_report
 from ._rows import least_sure
@@ -13,6 +13,7 @@ __all__ = [
     "Sheet",
     "answers",
     "audit",
+    "check_overwrite",
     "least_sure",
     "read_sheet",
     "save",

@@ -13,7 +13,8 @@ from ..datasets._tables.sources import read_grid
 
 PAGE_SUFFIXES = (".html", ".htm")
 PAGE_MARK = '<meta name="generator" content="ambilearn review sheet">'
-_DRAW = re.compile(r"random (\d+) of \d+(?:, after (\d+) verified)?")
+_DRAW = re.compile(r"random (\d+) of \d+(?: from (\d+) rows)?(?:, after (\d+) verified)?")
+_TALLY = re.compile(r" \([\d.e+-]+\)$")
 
 
 class Sheet(NamedTuple):
@@ -29,6 +30,11 @@ class Sheet(NamedTuple):
         The rows were drawn at random, and the sheet still shows that.
     left_out : int
         How many rows could not be drawn, because they had been verified before.
+    n_rows : int or None
+        How many rows the data had when they were drawn at random.
+    given : list of list of str
+        The candidates, or the labels with a vote, that the sheet shows. They tell whether it is
+        still about the same rows.
     """
 
     ids: list[str]
@@ -36,12 +42,16 @@ class Sheet(NamedTuple):
     lines: list[int]
     random: bool
     left_out: int
+    n_rows: int | None
+    given: list[list[str]]
 
 
-def draw_record(place: int, count: int, random: bool, left_out: int) -> str:
+def draw_record(place: int, count: int, random: bool, left_out: int, n_rows: int) -> str:
     """What a row's cell in the column `sample` says. It survives sorting in a spreadsheet."""
-    after = f", after {left_out} verified" if random and left_out else ""
-    return f"{'random' if random else 'chosen'} {place + 1} of {count}{after}"
+    if not random:
+        return f"chosen {place + 1} of {count}"
+    after = f", after {left_out} verified" if left_out else ""
+    return f"random {place + 1} of {count} from {n_rows} rows{after}"
 
 
 def read_sheet(path: str | os.PathLike[str], *, encoding: str | None = None) -> Sheet:
@@ -61,59 +71,48 @@ def read_sheet(path: str | os.PathLike[str], *, encoding: str | None = None) -> 
     try:
         grid = read_grid(source, Options(**settings), Notes())
     except ValueError as error:
+        if isinstance(error.__cause__, UnicodeDecodeError):  # --encoding is about the data alone
+            raise ValueError(
+                f"{source} is not {encoding or 'UTF-8'} text. Open it in your spreadsheet, and "
+                "save it as 'CSV UTF-8' or as .xlsx."
+            ) from error
         raise ValueError(f"{source}: {error}") from error
-    places = [grid.header.find(name) for name in ("id", "verified", "sample")]
+    places = [
+        grid.header.find(name) for name in ("id", "verified", "sample", "candidates", "votes")
+    ]
     if None in places[:2]:
         raise ValueError(f"{source} is no review sheet: it needs the columns 'id' and 'verified'.")
-    ids, answers, *records = grid.texts([place for place in places if place is not None])
-    order, random, left_out = _draw(source, list(records[0]) if records else [""] * len(ids))
+    ids, answers, records, candidates, votes = (
+        [""] * len(grid.numbers) if place is None else list(grid.text(place)) for place in places
+    )
+    order, draw = _draw(source, records)
     return Sheet(
         [str(ids[row]) for row in order],
         [str(answers[row]).strip() or None for row in order],
         [int(grid.numbers[row]) for row in order],
-        random,
-        left_out,
+        draw is not None,
+        int(draw[3] or 0) if draw else 0,
+        int(draw[2]) if draw and draw[2] else None,
+        [_names(candidates[row], votes[row]) if records[row] else [] for row in order],
     )
 
 
-def _draw(source: Path, records: list[str]) -> tuple[list[int], bool, int]:
+def _names(candidates: str, votes: str) -> list[str]:
+    voted = [_TALLY.sub("", entry) for entry in votes.split(" | ")]
+    return list(filter(None, [*candidates.split(" | "), *voted]))
+
+
+def _draw(source: Path, records: list[str]) -> tuple[list[int], re.Match[str] | None]:
+    """The order of the rows and, if they are one whole random draw, a record of it."""
     drawn = [match for record in records if (match := _DRAW.fullmatch(record))]
     places = [int(match[1]) for match in drawn]
     one_draw = len({match[0].partition(" of ")[2] for match in drawn}) == 1
     if one_draw and sorted(places) == list(range(1, len(records) + 1)):
-        return sorted(range(len(places)), key=places.__getitem__), True, int(drawn[0][2] or 0)
+        return sorted(range(len(places)), key=places.__getitem__), drawn[0]
     if drawn:
         warnings.warn(
             f"Rows have been deleted from {source} or added to it, so it is no random sample any "
             "more. For an audit, keep every row, and give each sheet as a file of its own.",
             stacklevel=3,
         )
-    return list(range(len(records))), False, 0
-
-
-def refuse_to_lose_answers(path: str | os.PathLike[str], content: bytes) -> None:
-    """Raise ValueError if writing `content` to `path` would replace a sheet that holds answers."""
-    target = Path(path)
-    if not target.is_file():
-        return
-    if target.suffix.lower() in PAGE_SUFFIXES:
-        if PAGE_MARK.encode() in (old := target.read_bytes()) and old != content:
-            raise ValueError(
-                f"{target} is another review sheet, which may hold answers in a browser. Choose "
-                "another name, or delete it."
-            )
-        return
-    if _may_hold_answers(target):
-        raise ValueError(f"{target} is a review sheet that holds answers. Choose another name.")
-
-
-def _may_hold_answers(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(2**16).replace(b"\0", b"").lower()
-    if b"verified" not in start and not start.startswith(b"pk"):  # spares reading a large table
-        return False
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return any(read_sheet(path).answers)
-    except ValueError:  # perhaps a sheet that was saved in another encoding
-        return b"verified" in start.partition(b"\n")[0]
+    return list(range(len(records))), None

@@ -81,7 +81,8 @@ def _table(shown: Rows, rows: Indices, random: bool, left_out: int) -> pd.DataFr
         own["confidence"] = method.label_distributions_[rows].max(axis=1).round(3)
         if hasattr(method, "suggestions_"):
             own["suggestion"] = shown.named(method.suggestions_[rows])
-    records = [draw_record(place, len(rows), random, left_out) for place in range(len(rows))]
+    draw = len(rows), random, left_out, len(shown.ids)
+    records = [draw_record(place, *draw) for place in range(len(rows))]
     first, rest = content.iloc[:, : len(shown.media)], content.iloc[:, len(shown.media) :]
     middle = pd.DataFrame(own | {"verified": "", "sample": records})
     return pd.concat([pd.DataFrame({"id": shown.ids[rows]}), first, middle, rest], axis=1)
