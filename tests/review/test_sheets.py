@@ -1,3 +1,4 @@
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -23,7 +24,9 @@ def test_a_sheet_reads_back_blank_with_its_draw(birds, tmp_path, suffix):
     sheet = review.read_sheet(written(birds, tmp_path / f"a{suffix}", random=True, left_out=5))
     assert (sheet.ids, sheet.answers) == (["007", "003", "011", "000"], [None] * 4)
     assert (sheet.random, sheet.left_out, sheet.n_rows) == (True, 5, 60)
-    assert list(map(len, sheet.given)) == birds.data.Y[[7, 3, 11, 0]].sum(axis=1).tolist()
+    assert (
+        list(map(len, sheet.given)) == np.asarray(birds.data.Y)[[7, 3, 11, 0]].sum(axis=1).tolist()
+    )
     assert not review.read_sheet(written(birds, tmp_path / f"b{suffix}")).random
 
 
