@@ -225,6 +225,30 @@ def test_an_answer_may_spell_its_accents_apart():
     assert result(f"disambiguate {WINE} --verified sheet.csv -o out.csv")["verified_rows"] == 30
 
 
+def test_predict_takes_coarse_labels_and_a_blank_allows_any_label(wine):
+    run(f"fit {WINE} -o m")
+    Path("tree.csv").write_text("child,parent\nbarolo,b\nbarbera,b\n")
+    blank = wine["truth"] == "grignolino"
+    wine.assign(grape=np.where(blank, "", "b")).to_csv("new.csv", index=False)
+    run("predict m new.csv --labels grape --taxonomy tree.csv -o out.csv")
+    labels = read_answers("out.csv")["label"]
+    assert set(labels[~blank]) == {"barolo", "barbera"}
+    assert np.mean(labels[blank] == "grignolino") > 0.7
+
+
+def test_a_method_that_cannot_use_the_votes_names_one_that_can(truth):
+    line = "disambiguate votes.csv --votes votes.csv --method plknn -o out.csv"
+    assert "--method auto" in run(line, status=2).stderr
+    assert "autovote" in run(f"fit {VOTES} --method lift -o m", status=2).stderr
+
+
+def test_recovered_labels_say_how_many_were_verified(wine, truth):
+    run(f"review {WINE} --rows 5 -o sheet.csv")
+    answer("sheet.csv", truth)
+    line = f"disambiguate {WINE.replace('ignore', 'truth')} --verified sheet.csv -o out.csv"
+    assert "That counts 5 verified rows" in run(line).stdout
+
+
 def test_the_pages_are_written_and_a_test_file_needs_only_the_truth(wine, truth):
     run(f"review {VOTES} --rows 3 -o sheet.html")
     run(f"disambiguate {VOTES} -o out.csv --report report.html")

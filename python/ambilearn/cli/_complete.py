@@ -23,7 +23,7 @@ _SHOWN_ROWS = 10
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Keep only the N likeliest.")
 @_options.choice("auto")
 @_options.as_json
-@_reading.options(without=("truth",))
+@_reading.options(without=("truth", "votes", "vote-columns", "taxonomy"))
 def complete(
     path: Path,
     output: Path,

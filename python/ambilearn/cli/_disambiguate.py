@@ -217,6 +217,7 @@ def _counts(
     right = _inputs.true_labels(data)[np.arange(len(columns)), columns]
     if (scored := ~np.isnan(right)).any():
         counts |= {"disambiguation_accuracy": right[scored].mean(), "true_labels": scored.sum()}
+        counts["verified_true_labels"] = (scored & verified.known).sum()
     return counts
 
 
@@ -237,9 +238,9 @@ def _show_counts(method: str, result: dict[str, Any], files: str) -> None:
     if result["verified_rows"]:
         _output.show(f"{result['verified_rows']} rows have their verified label.")
     if "doubted_rows" in result:
-        _output.show(
-            f"{result['doubted_rows']} rows look wrongly labelled: their doubt is above 0.5."
-        )
+        count = result["doubted_rows"]
+        rows = "1 row looks" if count == 1 else f"{count} rows look"
+        _output.show(f"{rows} wrongly labelled, with a doubt above 0.5.")
     else:
         _output.show(
             f"{method} trusts the given labels, so there is no doubt or suggestion column."
@@ -247,6 +248,8 @@ def _show_counts(method: str, result: dict[str, Any], files: str) -> None:
     if "disambiguation_accuracy" in result:
         share, count = result["disambiguation_accuracy"], result["true_labels"]
         _output.show(f"{share:.1%} of the true labels were recovered ({count} are known).")
+        if given := result["verified_true_labels"]:
+            _output.show(f"That counts {given} verified rows, so it does not measure the method.")
 
 
 def _show_promise(accepted: int, unverified: int, rate: float | None) -> None:

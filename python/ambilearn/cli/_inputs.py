@@ -22,8 +22,8 @@ def read(path: Path, options: dict[str, Any], task: str | None = None, **more: A
     if is_model_file(path):
         raise ValueError(f"{path} is a model file, not data. 'ambilearn info' describes it.")
     given = {name: value for name, value in options.items() if value is not None}
-    if has_votes(options) and task in (None, "partial"):
-        task = "votes"  # a partial-label method then runs on the labels that got a vote
+    if has_votes(options):
+        task = "votes"  # a partial-label method runs on the labels that got a vote
     given.setdefault("task", task)
     return load(path, **given, **more)
 

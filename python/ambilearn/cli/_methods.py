@@ -141,6 +141,8 @@ def make_model(spelling: str, data: "Dataset", choice: Choice) -> tuple[str, Any
 
     find(spelling, data.task)
     [(name, model)] = make_models([spelling], data.task, choice.settings, choice.seed).items()
+    if not data.feature_names and getattr(model, "task", None) != "votes":
+        raise ValueError(f"{name} needs features, but the data has only votes. Use --method auto.")
     unknown = np.isnan(data.Y).any(axis=1)
     if unknown.any() and not data.task.ambiguous and not getattr(model, "accepts_unknown", False):
         row = int(unknown.argmax())

@@ -126,14 +126,18 @@ def predict(
         raise ValueError("A model of votes takes --votes, --vote-columns or --labels.")
     if voted or task is Task.VOTES:
         task = Task.VOTES if choosing else Task.PARTIAL
-    elif choosing and _inputs.may_be_table(path):
+    elif choosing and _inputs.may_be_table(path) and not reading["taxonomy"]:
         # Read as label sets, a blank cell stays unknown, and can stand for any label of the model.
         task = Task.MIML if task.bags else Task.MULTILABEL
     data, X = _read_new_rows(path, model, remembered, reading | {"task": task})
+    given = data.votes if weighing else data.label_frame if choosing else None
+    if choosing and reading["taxonomy"] and not weighing and data.unlabelled is not None:
+        given = data.label_frame.astype(float)
+        given.loc[data.unlabelled] = float("nan")  # any label of the model, not just of this file
     answers = review.answers(
         model,
         X,
-        data.votes if weighing else data.label_frame if choosing else None,
+        given,
         ids=data.ids,
         separator=reading["label_separator"] or remembered.get("label_separator") or "|",
         scores=scores,

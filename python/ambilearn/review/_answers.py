@@ -175,7 +175,8 @@ def _known_candidates(given: Array, names: Array, classes: Array) -> Mask:
     if unknown:
         warnings.warn(
             f"The model has never seen {', '.join(map(repr, unknown[:10]))}, so it chooses among "
-            f"the other candidates; {np.count_nonzero(~mask.any(axis=1))} rows have no other.",
+            f"the other candidates; {np.count_nonzero(~mask.any(axis=1))} rows have no other. "
+            "A coarse label needs --taxonomy.",
             stacklevel=4,
         )
     return mask
