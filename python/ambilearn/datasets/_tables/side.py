@@ -15,6 +15,7 @@ from .._names import column_key
 from .._notes import Notes, quoted
 from .._options import ROLES, Options, Table
 from .grid import INDEX, Grid
+from .roles import SOURCE_HEADERS
 from .sources import read_grid
 
 ID_HEADERS = ("item", "itemid", "task", "taskid", "example", "sample", "sampleid", "row", "id")
@@ -57,7 +58,27 @@ def id_column(grid: Grid, id_name: str) -> int:
     own = None if column_key(id_name) == "id" else id_name
     columns = content_columns(grid)
     found = named_column(grid, [own, *ID_HEADERS], columns)
-    return found if found is not None else columns[0] if len(columns) > 1 else 0
+    if found is not None or len(columns) < 2:
+        return found or 0
+    return next((c for c in columns if column_key(grid.header.names[c]) not in SOURCE_HEADERS), 0)
+
+
+def doubt_id_column(grid: Grid, column: int, ids: Array, notes: Notes) -> None:
+    """Warn of a second column that could hold the ids, as happens when both count from 1."""
+    keys, names = grid.text(column), grid.header.names
+    numbering = len(set(keys)) == len(keys)
+    for other in content_columns(grid):
+        key = column_key(names[other])
+        if other == column or key in SOURCE_HEADERS or not (key in ID_HEADERS or key[-2:] == "id"):
+            continue
+        count = len(set(cells := grid.text(other)))
+        plausible = count > max(1, len(set(keys)) / 20) and (numbering or count < len(cells))
+        if plausible and (cells != keys).any() and (rows_of(cells, ids) >= 0).all():
+            notes.warn(
+                f"--votes is joined by its column {names[column]!r}, but {names[other]!r} holds "
+                f"the data's ids too. If that is the right one, delete {names[column]!r}, and name "
+                "it as the data's column of ids."
+            )
 
 
 def rows_of(keys: Array, ids: Array) -> Indices:

@@ -16,10 +16,19 @@ from .._options import Options
 from .grid import Grid
 from .label_cells import sorted_names
 from .roles import SOURCE_HEADERS, Roles
-from .side import content_columns, id_column, named_column, require_ids, rows_of, side_table
+from .side import (
+    content_columns,
+    doubt_id_column,
+    id_column,
+    named_column,
+    require_ids,
+    rows_of,
+    side_table,
+)
 from .taxonomy import Taxonomy
 
 _VOTE_HEADERS = ("label", "labels", "vote", "answer", "annotation", "response", "class", "tag")
+_FEW_SOURCES = 20
 
 
 class Ballots(NamedTuple):
@@ -49,6 +58,7 @@ def find_ballots(grid: Grid, roles: Roles, options: Options, notes: Notes) -> tu
                 f"{quoted([keys[rows.argmin()]])}, which is not among the data's ids, such as "
                 f"{quoted(ids[:2])}. Correct it or remove the row, or name other ids with --id."
             )
+        doubt_id_column(table, key, ids, notes)
         return _from_table(table, key, rows, options, notes), grid
 
 
@@ -56,19 +66,21 @@ def _from_table(table: Grid, key: int, rows: Indices, options: Options, notes: N
     others = [column for column in content_columns(table) if column != key]
     source = named_column(table, SOURCE_HEADERS, others)
     label = table.header.one(options.labels, "labels")
+    may_be_wide = label is None and source is None and len(set(rows)) == len(rows)
     label = named_column(table, _VOTE_HEADERS, others) if label is None else label
-    if source is None and label is None and len(others) > 1 and len(set(rows)) == len(rows):
-        first, *rest = (set(cells) - {""} for cells in table.texts(others))
-        if len(others) > 2 or first & rest[0]:
-            notes.warn(
-                "--votes has one row for each id, so each of its columns is read as a source."
-            )
-            return _wide(table, others, rows)
+    if may_be_wide and len(columns := _columns_of_votes(table, others, label)) > 1:
+        notes.warn(
+            "--votes has one row for each id, so each of its columns "
+            f"{quoted(table.header.names[column] for column in columns)} is read as a source."
+        )
+        return _wide(table, columns, rows)
     left = [column for column in others if column not in (source, label)]
     if label is None and len(others) in (1, 2):
         label = left.pop() if left else None
+    # A column in which few values repeat holds times or scores, and not the names of sources.
     if source is None and len(others) == 2:
-        source = left.pop()
+        distinct = len(set(table.text(left[0])))
+        source = left.pop() if distinct <= max(_FEW_SOURCES, len(rows) / 2) else None
     if label is None:
         raise ValueError(
             f"It needs the columns id, source and label, but has {quoted(table.header.names)}. "
@@ -82,6 +94,14 @@ def _from_table(table: Grid, key: int, rows: Indices, options: Options, notes: N
     if source is None and left:
         notes.warn("--votes has no column named source or worker, so all sources count alike.")
     return _long(table, source, label, rows)
+
+
+def _columns_of_votes(table: Grid, others: list[int], label: int | None) -> list[int]:
+    """Of a table with one row for each id. Beside `label`, a `label2` holds the same names."""
+    names = {column: set(table.text(column)) - {""} for column in others}
+    if label is not None:
+        return [c for c in others if 2 * len(names[c] & names[label]) > len(names[c])]
+    return others if len(others) != 2 or names[others[0]] & names[others[1]] else []
 
 
 def _wide(grid: Grid, columns: list[int], rows: Indices) -> Ballots:
