@@ -249,6 +249,16 @@ def test_recovered_labels_say_how_many_were_verified(wine, truth):
     assert "That counts 5 verified rows" in run(line).stdout
 
 
+def test_a_test_file_with_the_same_ids_does_not_get_the_training_rows_truth(wine, truth):
+    truth.reset_index().to_csv("truth.csv", index=False)
+    test = wine[::-1].drop(columns=["grape", "bottle"]).assign(id=truth.index)
+    line = f"evaluate {VOTES} --truth truth.csv --method plknn --test test.csv"
+    test.to_csv("test.csv", index=False)
+    assert result(line)["metrics"]["accuracy"]["mean"] > 0.85
+    test.drop(columns="truth").to_csv("test.csv", index=False)
+    assert "178 ids of test.csv are also ids of training rows" in run(line).stderr
+
+
 def test_the_pages_are_written_and_a_test_file_needs_only_the_truth(wine, truth):
     run(f"review {VOTES} --rows 3 -o sheet.html")
     run(f"disambiguate {VOTES} -o out.csv --report report.html")

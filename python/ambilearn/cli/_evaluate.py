@@ -1,6 +1,7 @@
 """`ambilearn evaluate`."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,14 +92,28 @@ def evaluate(
 
 
 def _read_test(path: Path, reading: dict[str, Any], data: "Dataset") -> "Dataset":
-    """A test file has the training file's columns, but it may have only the truth for labels."""
+    """A test file's own column `truth` comes before a file of true labels, joined by id."""
     options = reading | dict.fromkeys(_OF_TRAINING_ALONE) | {"task": data.task}
+    if not (isinstance(reading["truth"], str) and Path(reading["truth"]).is_file()):
+        return _read_labelled(path, options, data)
+    with suppress(ValueError):
+        return _read_labelled(path, options | {"truth": "truth"}, data)
+    test = _read_labelled(path, options, data)
+    if shared := set(_inputs.row_ids(data)) & set(_inputs.row_ids(test)):
+        warnings.warn(
+            f"{len(shared)} ids of {path.name} are also ids of training rows, and --truth gives "
+            "both the same label. If they are other rows, give the test file a column 'truth'.",
+            stacklevel=1,
+        )
+    return test
+
+
+def _read_labelled(path: Path, options: dict[str, Any], data: "Dataset") -> "Dataset":
+    """A test file has the training file's columns, but it may have only the truth for labels."""
     try:
         return _inputs.read(path, options, like=data)
     except ValueError as error:
         bare = dict.fromkeys(["labels", "label_columns", "vote_columns"])
-        if isinstance(reading["truth"], str) and Path(reading["truth"]).is_file():
-            bare["truth"] = None
         try:
             test = _inputs.read(path, options | bare, like=data)
         except ValueError:

@@ -88,7 +88,7 @@ def _enter(path: Path, sheet: "Sheet", data: "Dataset", labels: Any) -> list[int
             )
             raise ValueError(
                 f"{where} has the label {answer!r}, which is none of the classes. {hint} Write "
-                "one class, or add a new one to that row's labels or votes in the data."
+                "one class or nothing, or add a new one to that row's labels or votes in the data."
             )
         if labels[row] not in (None, classes[place]):
             raise ValueError(
