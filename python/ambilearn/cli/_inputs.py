@@ -22,8 +22,8 @@ def read(path: Path, options: dict[str, Any], task: str | None = None, **more: A
     if is_model_file(path):
         raise ValueError(f"{path} is a model file, not data. 'ambilearn info' describes it.")
     given = {name: value for name, value in options.items() if value is not None}
-    if has_votes(options) and task in (None, "partial"):
-        task = "votes"  # a partial-label method then runs on the labels that got a vote
+    if has_votes(options):
+        task = "votes"  # a partial-label method runs on the labels that got a vote
     given.setdefault("task", task)
     return load(path, **given, **more)
 
@@ -79,6 +79,8 @@ def may_be_table(path: Path) -> bool:
 
 def check_outputs() -> None:
     """No file that the command writes may be one that it reads or writes, or hold answers."""
+    from ..review import check_overwrite
+
     context = click.get_current_context()
     files: dict[bool, list[Any]] = {True: [], False: []}
     for option in context.command.params:
@@ -92,16 +94,6 @@ def check_outputs() -> None:
             raise ValueError(f"Two options name the same file, {output}. Give each its own.")
         if output.exists() and any(map(output.samefile, inputs)):
             raise ValueError(f"Writing {output} would overwrite an input. Choose another name.")
-        if output.is_file() and _holds_answers(output):
-            raise ValueError(
-                f"{output} is a review sheet that holds answers, so it is not overwritten. Choose "
-                f"another name, and feed the answers with --verified {output}."
-            )
-
-
-def _holds_answers(path: Path) -> bool:
-    from ..review import read_sheet
-
-    with suppress(ValueError, ImportError):  # it is no sheet
-        return any(answer is not None for answer in read_sheet(path).answers)
-    return False
+        # `review` may write the very same page again, which only its content will show.
+        if not (context.command.name == "review" and output.suffix.lower() in (".html", ".htm")):
+            check_overwrite(output)
