@@ -186,6 +186,9 @@ def test_joins_draw_a_warning_whose_remedy_works(table, separator):
         (["ash", "?"], "--unlabelled '?'"),
         (["['ash', 'elm'", "ash"], "brackets and all"),
         (["1|0|0", "0|1|1"], "one mark for each label"),
+        (["1|0", "0|1", "1|1"], "one mark for each label"),
+        (["[0, 5]", "[5, 10]", "[11, 20]"], "read as a list"),
+        (["(ash, young)", "elm"], "read as a list"),
         (["100", "011"], "one mark for each label"),
         (["[0.2, 0.8]", "[0.9, 0.1]"], "scores or measurements"),
     ],
@@ -292,3 +295,16 @@ def test_a_matrix_of_digits_as_text():
 def test_a_truth_counted_from_one_is_named_by_the_number_that_is_too_large():
     with pytest.raises(ValueError, match="y_true has 3 in row 2"):
         read_truth([1, 2, 3], 3, np.array(NAMES))
+
+
+@pytest.mark.parametrize("cells", [["[0, 1]", "[1, 2]"], ["(0, 2)", "(1, 3)"], ["0|1", "0", "1"]])
+def test_pairs_of_class_numbers_draw_no_warning(everywhere, cells):
+    assert everywhere(cells)[2] == []
+
+
+def test_masked_labels_are_not_known():
+    labels = np.ma.masked_equal([3, 5, 9, 3], 9)
+    with pytest.raises(ValueError, match=r"no label .* in row 2"):
+        read_candidates(labels, None)
+    with pytest.raises(ValueError, match="NaN"):
+        read_candidates(np.ma.masked_array([[1, 0], [1, 1]], [[0, 0], [0, 1]]), None)

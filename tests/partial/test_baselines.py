@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 
-from ambilearn import datasets, partial
+from ambilearn import datasets, experiment, partial
 from ambilearn.partial import CLAPLL, IPAL, LSBCMM, PLECOC, PLKNN, _plecoc
 from ambilearn.partial._lsbcmm.stick_breaking import Gate, log_shares
 from bench.reference.partial import FITS
@@ -181,3 +181,8 @@ def test_plecoc_judges_a_rare_class_by_every_split():
     X, y = load_digits(return_X_y=True)
     y = np.append(y[:99] % 5, 5)  # one row, which a split either gets right or not
     assert PLECOC(C=0.01).fit(X[:100], y).code_weights_.min() > 0
+
+
+def test_plecoc_on_many_rare_classes(data_folder):
+    data = datasets.load(data_folder / "partial" / "FG-NET.mat")
+    assert experiment.evaluate(PLECOC(), data, cv=10)["accuracy"].mean() >= 0.034

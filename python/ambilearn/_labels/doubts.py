@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 from .notes import Notes, quoted
@@ -22,6 +23,10 @@ _DIGIT_MARKS = re.compile(r"[01](?:[ ,;|]*+[01]){2,}+")
 _LOOSE_MARKS = re.compile(r"""(?<![0-9])[-_. ](?=[^\W\d])|[_ ]|['"`\u2018-\u201d]""")
 _MARKUP = re.compile(r"\x1b\[[0-9;]*+m|</?(?:b|i|u|em|strong|p|br|span) ?/?>|\*\*")
 _MOST_GAPS = 20
+_TWO_MARKS = {"0|0", "0|1", "1|0", "1|1"}
+_PAIR = re.compile(r"[\[(](-?[0-9]++(?:\.[0-9]++)?), ?(-?[0-9]++(?:\.[0-9]++)?)[\])]")
+# Programs put quotes around the names in round brackets, so a person wrote this.
+_BARE_TUPLE = re.compile(r"""\([^\W\d][^'"(),]*+,[^'"()]++\)""")
 _LONGEST_TYPO = 30
 
 
@@ -44,11 +49,7 @@ def warn_of_doubtful_names(
             "they are scores or measurements, turn them into classes first."
         )
     marks = [cell for cell in cells if cell.strip()]
-    if (
-        len(marks) > 1
-        and len(set(map(len, marks))) == 1
-        and all(map(_DIGIT_MARKS.fullmatch, marks))
-    ):
+    if _look_like_marks(marks):
         notes.warn(
             f"{quoted(marks[:1])} is not read as one mark for each label. If it means that, write "
             "it as a list, such as [0, 1, 1], or as one column for each label (--label-columns)."
@@ -59,6 +60,12 @@ def warn_of_doubtful_names(
             f"{quoted(broken[:1])} is read as one label, brackets and all. If it is a list, write "
             "it whole and flat, such as ['cat', 'dog']."
         )
+    split = [cell for cell in marks if cell.strip() not in written]
+    if whole_names := list(filter(_BARE_TUPLE.fullmatch, split)) or _as_ranges(split):
+        notes.warn(
+            f"{quoted(whole_names[:1])} is read as a list of labels. If it is the name of one "
+            "class, write it without the brackets or the comma."
+        )
     for joined, separator in _joins(written):
         notes.warn(
             f"{quoted([joined])} is read as one label. If it is several, pass --label-separator "
@@ -67,6 +74,21 @@ def warn_of_doubtful_names(
         )
     texts = {name: count for name, count in counts.items() if isinstance(name, str)}
     _warn_of_pairs(_near_duplicates(texts, match_case=match_case), notes)
+
+
+def _look_like_marks(cells: list[str]) -> bool:
+    if len(cells) < 2 or len(set(map(len, cells))) != 1:
+        return False
+    return all(map(_DIGIT_MARKS.fullmatch, cells)) or {"0|1", "1|0"} <= set(cells) <= _TWO_MARKS
+
+
+def _as_ranges(cells: list[str]) -> list[str]:
+    """The cells, if they follow each other as [0, 5] and [5, 10] do; [0, 1] is two classes."""
+    found = [_PAIR.fullmatch(cell.strip()) for cell in cells]
+    ends = sorted((float(pair[1]), float(pair[2])) for pair in found if pair)
+    follow = all(0 <= later[0] - earlier[1] <= 1 for earlier, later in pairwise(ends))
+    wide = all(low < high != low + 1 for low, high in ends)
+    return cells if len(ends) == len(cells) > 1 and follow and wide else []
 
 
 def warn_of_spellings_kept_apart(classes: Iterable[Any], notes: Notes) -> None:

@@ -35,6 +35,8 @@ def as_values(Y: MatrixLike, name: str) -> Array | pd.DataFrame:
         return Y
     if is_sparse(Y):
         return np.asarray(Y.toarray())
+    if np.ma.is_masked(Y):  # what is masked is not known
+        Y = np.where(np.ma.getmaskarray(Y), np.array(None), np.ma.getdata(Y))
     if isinstance(Y, list | tuple) and any(map(_holds_names, Y)):
         return np.fromiter(Y, dtype=object)
     try:
