@@ -259,6 +259,26 @@ def test_a_test_file_with_the_same_ids_does_not_get_the_training_rows_truth(wine
     assert "178 ids of test.csv are also ids of training rows" in run(line).stderr
 
 
+def test_confidence_and_scores_of_new_rows_count_their_votes(truth):
+    run(f"fit {VOTES} -o m")
+    votes = pd.read_csv("votes.csv", dtype=str)
+    votes.assign(label="barolo").to_csv("votes.csv", index=False)
+    run("predict m items.csv --scores -o plain.csv")
+    run(f"predict m {VOTES} --scores -o voted.csv")
+    plain, voted = read_answers("plain.csv"), read_answers("voted.csv")
+    scores = voted.filter(like="score:")
+    assert voted["label"].tolist() == scores.idxmax(axis=1).str.removeprefix("score:").tolist()
+    assert voted["confidence"].tolist() == scores.max(axis=1).tolist()
+    against = plain["score:barolo"][:168] < 0.5  # with votes, scores near 1 are tempered
+    assert (voted["score:barolo"] > plain["score:barolo"])[:168][against].all()
+
+
+def test_a_doubtful_vote_draws_one_warning(truth):
+    votes = pd.read_csv("votes.csv", dtype=str)
+    votes.assign(label=votes["label"].replace("barolo", "NA")).to_csv("votes.csv", index=False)
+    assert run(f"disambiguate {VOTES} -o out.csv").stderr.count("'NA' is read as a label") == 1
+
+
 def test_the_pages_are_written_and_a_test_file_needs_only_the_truth(wine, truth):
     run(f"review {VOTES} --rows 3 -o sheet.html")
     run(f"disambiguate {VOTES} -o out.csv --report report.html")

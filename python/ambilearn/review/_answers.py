@@ -66,6 +66,8 @@ def answers(
     check_is_fitted(innermost(model))
     if X is None:
         table, graded = _of_training_samples(innermost(model), Y)
+    elif Y is not None and _takes_votes(innermost(model)):
+        table, graded = _weighed(innermost(model), as_the_method_sees(model, X), Y)
     else:
         table = _predicted(model, X, separator) if Y is None else _chosen(model, X, Y)
         kind = "confidences" if hasattr(model, "predict_proba") else "scores"
@@ -117,12 +119,17 @@ def _predicted(model: Any, X: MatrixLike, separator: str) -> pd.DataFrame:
     return table
 
 
+def _weighed(method: Any, X: MatrixLike, votes: MatrixLike) -> tuple[pd.DataFrame, pd.DataFrame]:
+    labels, confidences = method.disambiguate(X, votes), method.weigh(X, votes).astype(np.float64)
+    chosen = confidences[np.arange(len(labels)), label_positions(labels, method.classes_)]
+    table = pd.DataFrame({"label": labels, "confidence": chosen})
+    return table, pd.DataFrame(confidences, columns=method.classes_)
+
+
 def _chosen(model: Any, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
     method = innermost(model)
     if not hasattr(method, "disambiguate"):
         raise ValueError(f"{type(method).__name__} cannot choose among candidates: leave out Y.")
-    if _takes_votes(method):
-        return pd.DataFrame({"label": method.disambiguate(as_the_method_sees(model, X), Y)})
     if isinstance(Y, pd.DataFrame) and Y.columns.empty:  # every cell is blank
         return _predicted(model, X, "")
     classes = method.classes_

@@ -10,6 +10,7 @@ import pandas as pd
 from ..._labels.cells import read_cells
 from ..._labels.doubts import abstains_with_minus_one
 from ..._labels.vote_tables import from_long
+from ..._labels.votes import WARNED
 from ..._utils.types import Array, Indices
 from .._notes import Notes, counted, quoted
 from .._options import Options
@@ -190,7 +191,9 @@ def count_votes(
         long = {"id": list(tallies), "source": "votes", "label": _cells(list(tallies.values()))}
     else:
         long = {"id": rows, "source": ballots.sources[given], "label": _cells(members)[codes]}
-    return from_long(pd.DataFrame(long), np.arange(n_rows)), Y, names
+    votes = from_long(pd.DataFrame(long), np.arange(n_rows))
+    votes.attrs[WARNED] = True  # `notes` has the warnings, with remedies that suit a file
+    return votes, Y, names
 
 
 def _cells(members: list[list[Any]]) -> Array:
