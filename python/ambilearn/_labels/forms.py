@@ -8,8 +8,11 @@ import pandas as pd
 
 from .._utils.types import Array, Mask, MatrixLike, is_sparse
 from .cells import COLLECTIONS, Cells, Notation, read_cells
+from .doubts import warn_of_spellings_kept_apart
 from .notes import Notes
 from .spelling import NUMBER, tidy, whole
+
+_IF_VOTES = "If each column holds one source's votes, use votes.AutoVote."
 
 
 class Labels(NamedTuple):
@@ -102,6 +105,8 @@ def read_labels(
     # A plain vector keeps its own spelling, so that predictions are equal to its entries.
     plain = entries is not values or _is_plain(values, cells)
     labels = _read_vector(values, name) if plain else from_cells(cells, name)
+    if plain and not notation.known.issuperset(labels.classes.tolist()):
+        warn_of_spellings_kept_apart(labels.classes.tolist(), notes)
     notes.raise_warnings(name, stacklevel=4)
     return labels
 
@@ -170,11 +175,11 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
         return Labels(matrix.copy(), classes, named)
     if matrix.dtype.kind not in "iuf":
         try:
-            matrix = np.where(pd.isna(matrix), np.nan, matrix).astype(np.float64)
+            matrix = np.where(pd.isna(matrix), np.nan, matrix.astype(object)).astype(np.float64)
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"{name} must hold 0/1, booleans or -1/+1 ({error}). Turn label names into a "
-                "matrix with datasets.encode_labels."
+                f"matrix with datasets.encode_labels. {_IF_VOTES}"
             ) from error
     present, zero = matrix == 1, matrix == 0
     if np.count_nonzero(present) + np.count_nonzero(zero) == matrix.size:
@@ -185,7 +190,7 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
         raise ValueError(
             f"{name} has {matrix[row, column]} in row {row}, column {column}, but a label matrix "
             "holds 0/1, booleans or -1/+1. Turn lists of labels into a matrix with "
-            "datasets.encode_labels."
+            f"datasets.encode_labels. {_IF_VOTES}"
         )
     if negative.any() and zero.any():
         raise ValueError(
