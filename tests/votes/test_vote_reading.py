@@ -136,6 +136,7 @@ def test_a_long_table_may_hold_sets_and_blanks():
 @pytest.mark.parametrize(
     ("table", "ids", "message"),
     [
+        (LONG, [1, 2], "No id matches"),
         (LONG, "xyz", "Row 3 of table has the id 'w'.*isin"),
         (LONG, "xzwx", "ids has 'x' in row 3"),
         (LONG.assign(source=list("pqqp"), id=list("xzzw")), "xzw", "Rows 1 and 2 .* 'q' on 'z'"),

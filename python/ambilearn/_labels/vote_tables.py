@@ -85,10 +85,14 @@ def _places(table: pd.DataFrame, lines: Indices, index: Any) -> tuple[Indices, I
     rows = index.get_indexer(table["id"])
     if (rows < 0).any():
         first = int(rows.argmin())
+        remedy = (
+            'Correct it, or drop the votes on other rows with table[table["id"].isin(ids)].'
+            if (rows >= 0).any()
+            else "No id matches: give both the same spelling and type, as astype(str) does."
+        )
         raise ValueError(
             f"Row {lines[first]} of table has the id {table['id'].tolist()[first]!r:.60}, which is "
-            f"not among the ids, such as {index[:2].tolist()!r:.80}. Correct it, or drop the votes "
-            'on other rows with table[table["id"].isin(ids)].'
+            f"not among the ids, such as {index[:2].tolist()!r:.80}. {remedy}"
         )
     sources, names = pd.factorize(table["source"].to_numpy(), sort=True)
     if (sources < 0).any():

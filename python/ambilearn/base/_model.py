@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._blocks.rows import is_mostly_zero, row_blocks
 from .._blocks.scaling import Scaler, fit_scaler
+from .._labels.order import by_position
 from .._utils.memory import require_memory
 from .._utils.progress import Report, progress_bar
 from .._utils.types import Array, Floats, Indices, MatrixLike, is_sparse
@@ -167,6 +168,7 @@ class Learner(Model):
     def _train(self, X: MatrixLike, y: MatrixLike, **extras: Any) -> Self:
         """The body of every `fit`. `extras`, such as `groups`, go on to `_fit`."""
         self.check_parameters()
+        extras = by_position(X, y, **extras)
         samples = self._read_samples(X, fitting=True)
         Y, self.classes_ = self._read_labels(y, self._count(samples))
         self.seen_classes_ = (Y == 1).any(axis=0)

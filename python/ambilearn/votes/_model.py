@@ -11,6 +11,7 @@ from .._auto.groups import read_groups
 from .._auto.member import Plan
 from .._auto.samples import Samples, take
 from .._labels.notes import quoted
+from .._labels.order import by_position, disorder
 from .._labels.reading import label_positions
 from .._labels.verified import read_verified
 from .._labels.votes import Votes, read_votes
@@ -59,9 +60,8 @@ class VoteModel(OneLabelModel):
         votes = read_votes(y)
         _check_order(X, y)
         rows = _blank_rows(votes.n_rows) if _has_no_features(X) else X
-        return self._train(
-            rows, votes, votes=votes, groups=groups, verified=verified, blind=rows is not X
-        )
+        columns = by_position(X, y, groups=groups, verified=verified)
+        return self._train(rows, votes, votes=votes, blind=rows is not X, **columns)
 
     @property
     def sources_(self) -> pd.DataFrame:
@@ -191,24 +191,8 @@ def _blank_rows(n_rows: int) -> Floats:
 
 
 def _check_order(X: MatrixLike, votes: MatrixLike) -> None:
-    """Rows are matched by position. Refuse two indexes that hold the same ids in other orders."""
-    if not (isinstance(X, pd.DataFrame) and isinstance(votes, pd.DataFrame | pd.Series)):
-        return
-    ours, theirs = X.index, votes.index
-    plain = pd.RangeIndex(len(ours))
-    if (
-        len(ours) != len(theirs)
-        or ours.equals(theirs)
-        or plain.equals(ours)
-        or plain.equals(theirs)
-    ):
-        return
-    if ours.is_unique and ours.isin(theirs).all():
-        row = int(np.argmax(ours.to_numpy() != theirs.to_numpy()))
-        raise ValueError(
-            f"Row {row} of X has the id {quoted([ours[row]])}, but that of votes has "
-            f"{quoted([theirs[row]])}. Put them in one order, as votes.loc[X.index] does."
-        )
+    if message := disorder(X, votes, "votes"):
+        raise ValueError(message)
 
 
 def _check_length(votes: Votes, n_rows: int) -> None:

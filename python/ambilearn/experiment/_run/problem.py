@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..._labels.forms import as_values, is_label_vector
+from ..._labels.order import by_position
 from ..._labels.reading import read_assignments
 from ..._labels.truth import one_label_each, read_truth
 from ..._labels.vote_tables import as_frame
@@ -55,6 +56,7 @@ def from_arrays(
     seed: int | None,
     task: Task | None,
 ) -> Problem:
+    by_position(X, Y, y_true=y_true, groups=groups)
     X = X.tocsr() if hasattr(X, "tocsr") else X
     if task is Task.VOTES:
         return _from_votes(X, Y, y_true, groups, cv, seed)
