@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from ambilearn import datasets
+from ambilearn._auto.candidates import ladder
 from ambilearn.miml import AutoMIPL
 from ambilearn.partial import PLSRD, AutoPL
 
@@ -27,6 +29,7 @@ def run() -> Iterator[Result]:
     yield from generated_sets()
     yield from other_sets()
     yield from bags()
+    yield from without_correction()
 
 
 def real_sets() -> Iterator[Result]:
@@ -66,6 +69,16 @@ def bags() -> Iterator[Result]:
         X, truth = np.fromiter((data.X[bag] for bag in single), object), data.Y[single].argmax(1)
         problem = Problem(X, uniform(truth), truth)
         yield measure(f"AutoMIPL, {name}", AutoMIPL(), problem, 0.69 if name == "Scene" else None)
+
+
+def without_correction() -> Iterator[Result]:
+    """The same learner, made to believe that false candidates are always random."""
+    with patch.object(ladder, "_DEPENDENCE", np.inf):
+        yield measure(
+            "uncorrected, semeval, paired", AutoPL(), generated("semeval", "paired"), None, 3
+        )
+        for name in LEAST_ACCURACY:
+            yield measure(f"uncorrected, {name}", AutoPL(), real(name))
 
 
 def measure(

@@ -10,6 +10,9 @@ from .rounds import PLAIN, CandidateSets, HeldOut, Rule, disambiguate, score_run
 
 # The gain in the sets' likelihood that shows that labels come together. Chance gives under 0.005.
 _DEPENDENCE = 0.02
+# Rules count as equally good within this much likelihood for each false candidate. Larger sets have
+# a noisier likelihood, and more labels that can be swallowed.
+_SLACK = 0.005
 
 
 class Choice(NamedTuple):
@@ -37,6 +40,7 @@ def choose_rule(
         scores = score_runs(held_out, confidences)
         fits = [fit_sets(scores[:, run], confidences[:, run], sets) for run in range(len(ladder))]
         if max(fit.best for fit in fits) > max(fit.at_random for fit in fits) + _DEPENDENCE:
-            run = max(run for run, fit in enumerate(fits) if fit.best >= fits[0].best)
+            least = fits[0].best - _SLACK * (sets.mask.sum(axis=1).mean() - 1)
+            run = max(run for run, fit in enumerate(fits) if fit.best >= least)
             return Choice(ladder[run], True, confidences[:, run].copy(), fits[run].support)
     return Choice(PLAIN, False, confidences[:, 0].copy(), sets.mask)
