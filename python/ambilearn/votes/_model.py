@@ -1,6 +1,6 @@
 """What the learners from votes share: their parameters, their input and their answers."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -9,29 +9,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._auto.groups import read_groups
 from .._auto.member import Plan
-from .._auto.samples import Samples
+from .._auto.samples import Samples, take
 from .._labels.notes import quoted
 from .._labels.reading import label_positions
 from .._labels.verified import read_verified
 from .._labels.votes import Votes, read_votes
 from .._utils.memory import require_memory
-from .._utils.progress import Report
+from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed
 from .._utils.types import Array, Floats, Indices, MatrixLike, Seed
 from ..base._partial import OneLabelModel
 from ..base._task import Task
 from ._features import Classifier, Features
-
-
-class Supervision(NamedTuple):
-    """The votes, and each row's verified class or -1."""
-
-    votes: Votes
-    verified: Indices
+from ._supervision import Supervision
 
 
 class VoteModel(OneLabelModel):
-    """A subclass's `_fit` sets `model_`, `label_distributions_` and `source_accuracies_`."""
+    """Base of the learners from votes.
+
+    `_fit` gets all scaled rows with the `Features` of the labelled ones, and the `Supervision`. It
+    sets `model_`, `label_distributions_` and `source_accuracies_`.
+    """
 
     task = Task.VOTES
     auto_scaling = "sphere"
@@ -59,6 +57,7 @@ class VoteModel(OneLabelModel):
             The true label of the rows that somebody has checked, and None for the others.
         """
         votes = read_votes(y)
+        _check_order(X, y)
         rows = _blank_rows(votes.n_rows) if _has_no_features(X) else X
         return self._train(
             rows, votes, votes=votes, groups=groups, verified=verified, blind=rows is not X
@@ -78,13 +77,20 @@ class VoteModel(OneLabelModel):
         return self._class_scores(X)
 
     def disambiguate(self, X: MatrixLike, votes: MatrixLike) -> Array:
-        """Return the best class of new rows, from their features and their votes together.
+        """Return the best class of new rows, from their features and their votes together."""
+        best = self._best(self.weigh(X, votes))
+        labels: Array = self.classes_[best]
+        return labels
+
+    def weigh(self, X: MatrixLike, votes: MatrixLike) -> Floats:
+        """Return the confidences of new rows with votes, as `label_distributions_` has them.
 
         Sources are matched by name, or by position if the columns have none. A new source counts
         as an average one. X may be None.
         """
         check_is_fitted(self, "model_")
         found = read_votes(votes, known=self.classes_)
+        _check_order(X, votes)
         aligned = found.among(self.classes_)
         strange = label_positions(found.classes, self.classes_)[:, None] < 0
         if strange.any():
@@ -97,8 +103,7 @@ class VoteModel(OneLabelModel):
         chances = None if _has_no_features(X) else self.predict_proba(X)
         if chances is not None:
             _check_length(aligned, len(chances))
-        best: Array = self.classes_[self._weigh(aligned, chances).argmax(axis=1)]
-        return best
+        return self._weigh(aligned, chances)
 
     def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
         """Return the predictions' mean share of their rows' votes: accuracy, for true labels.
@@ -122,8 +127,9 @@ class VoteModel(OneLabelModel):
 
     def _read_labels(self, y: Votes, n_samples: int, classes: Any = None) -> tuple[Array, Array]:
         _check_length(y, n_samples)
+        cells = min(len(y.rows), len(y.source_names) * len(y.members))
         require_memory(
-            80 * y.n_rows * len(y.classes),
+            (80 * y.n_rows + 40 * cells) * len(y.classes),
             f"A fit to {y.n_rows:,} rows and {len(y.classes):,} classes",
             "Merge rare labels, or fit on fewer rows.",
         )
@@ -138,13 +144,15 @@ class VoteModel(OneLabelModel):
             remedy="add the verified labels to the votes as one more source",
         )
         groups = read_groups(extras["groups"], len(Y))
-        labelled = np.flatnonzero((votes.counts > 0) | (verified >= 0))
-        self.has_features_ = not extras["blind"]
-        features = Features(samples, labelled, self._plan(labelled, groups), report)
-        self.mode_ = features.mode
+        given = Supervision(votes, verified)
+        self.has_features_, labelled = not extras["blind"], np.flatnonzero(given.labelled)
+        plan = self._plan(labelled, groups)
+        known = samples if len(labelled) == len(Y) else take(samples, labelled)
+        features = Features(known, given.shares()[labelled], plan, stage(report, 0, 0.5))
+        self.mode_ = plan.mode if plan else "exact"
         self.source_names_, self.named_sources_ = votes.source_names, votes.named
         self.source_votes_ = np.bincount(votes.sources, minlength=len(votes.source_names))
-        self._fit(features, Supervision(votes, verified), report)
+        self._fit((samples, features), given, stage(report, 0.5, 1))
         self.transduction_ = self.classes_[self._best(self.label_distributions_)]
 
     def _plan(self, labelled: Indices, groups: Indices | None) -> Plan | None:
@@ -159,7 +167,8 @@ class VoteModel(OneLabelModel):
         )
 
     def _best(self, confidences: Floats) -> Indices:
-        return confidences.argmax(axis=1)
+        best: Indices = confidences.argmax(axis=1)
+        return best
 
     def _read_new(self, X: MatrixLike) -> Any:
         check_is_fitted(self, "model_")
@@ -173,19 +182,33 @@ class VoteModel(OneLabelModel):
         return chances
 
 
-def mean_by_source(votes: Votes, values: Array) -> Floats:
-    """The mean of one value for each vote; NaN for a source with no vote."""
-    size = len(votes.source_names)
-    counts = np.bincount(votes.sources, minlength=size)
-    return np.bincount(votes.sources, values, size) / np.where(counts > 0, counts, np.nan)
-
-
 def _has_no_features(X: MatrixLike) -> bool:
     return X is None or (isinstance(X, pd.DataFrame) and not len(X.columns))
 
 
 def _blank_rows(n_rows: int) -> Floats:
     return np.zeros((n_rows, 1))
+
+
+def _check_order(X: MatrixLike, votes: MatrixLike) -> None:
+    """Rows are matched by position. Refuse two indexes that hold the same ids in other orders."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(votes, pd.DataFrame | pd.Series)):
+        return
+    ours, theirs = X.index, votes.index
+    plain = pd.RangeIndex(len(ours))
+    if (
+        len(ours) != len(theirs)
+        or ours.equals(theirs)
+        or plain.equals(ours)
+        or plain.equals(theirs)
+    ):
+        return
+    if ours.is_unique and ours.isin(theirs).all():
+        row = int(np.argmax(ours.to_numpy() != theirs.to_numpy()))
+        raise ValueError(
+            f"Row {row} of X has the id {quoted([ours[row]])}, but that of votes has "
+            f"{quoted([theirs[row]])}. Put them in one order, as votes.loc[X.index] does."
+        )
 
 
 def _check_length(votes: Votes, n_rows: int) -> None:
