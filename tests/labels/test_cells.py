@@ -14,6 +14,7 @@ from ambilearn import metrics
 from ambilearn._labels.forms import is_label_vector
 from ambilearn._labels.lists import printed_lists
 from ambilearn._labels.reading import read_assignments, read_candidates
+from ambilearn._labels.truth import read_truth
 from ambilearn.datasets import DataWarning, encode_labels, load
 from ambilearn.partial import PLKNN
 
@@ -138,6 +139,7 @@ def test_metrics_read_the_same_text():
         ["-2", "-1", "0", "1"],
         ["class_1", "class_2", "class_11", "1.1", "11", "x"],
         ["non-smoker", "smoker", "ex-smoker"],
+        ["pear___scab", "pear___healthy", "plum___healthy"],
         ["mouse", "moose", "cat", "bat"],
     ],
 )
@@ -184,6 +186,9 @@ def test_joins_draw_a_warning_whose_remedy_works(table, separator):
         (["ash", "?"], "--unlabelled '?'"),
         (["['ash', 'elm'", "ash"], "brackets and all"),
         (["1|0|0", "0|1|1"], "one mark for each label"),
+        (["1|0", "0|1", "1|1"], "one mark for each label"),
+        (["[0, 5]", "[5, 10]", "[11, 20]"], "read as a list"),
+        (["(ash, young)", "elm"], "read as a list"),
         (["100", "011"], "one mark for each label"),
         (["[0.2, 0.8]", "[0.9, 0.1]"], "scores or measurements"),
     ],
@@ -255,3 +260,51 @@ def test_a_vector_keeps_its_spelling_so_that_predictions_equal_it():
 def test_a_class_that_the_model_knows_is_not_split():
     classes = np.array(["a|b", "unknown"])
     assert read_candidates(["unknown", "a|b"], 2, classes=classes)[0].tolist() == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize("pair", [("ash", "ash "), ("1", "1.0"), ("h\xeatre", "he\u0302tre")])
+def test_spellings_that_a_vector_keeps_apart_draw_a_warning(pair):
+    with pytest.warns(DataWarning, match="read as different labels"):
+        _, classes = read_candidates(pd.Series([*pair, "elm"]), None)
+    assert len(classes) == 3
+    read_candidates(list(pair), None, classes=classes)  # the model's own classes draw none
+
+
+def test_crosses_beside_ticks_draw_a_warning():
+    with pytest.warns(DataWarning, match="Row 1 of column 'ash' has an x"):
+        encode_labels(pd.DataFrame({"ash": ["\u2713", "x"], "elm": "\u2713"}), unlabelled="?")
+
+
+def test_marks_as_postgresql_writes_them():
+    marks = pd.DataFrame({"ash": ["t", "f"], "elm": ["F", "T"]})
+    assert_array_equal(encode_labels(marks, unlabelled="?"), np.eye(2))
+
+
+@pytest.mark.parametrize("tags", ["ash|elm", {"ash", "elm"}])
+def test_a_missing_cell_is_not_read_as_no_tags_in_silence(tags):
+    with pytest.warns(DataWarning, match='first row 1.*unlabelled=""'):
+        assert read_assignments([tags, None], 2)[0].tolist() == [[1, 1], [0, 0]]
+    assert_array_equal(encode_labels([tags, None], unlabelled=""), [[1, 1], [np.nan] * 2])
+    assert read_assignments([tags, set()], 2)[0].tolist() == [[1, 1], [0, 0]]
+
+
+def test_a_matrix_of_digits_as_text():
+    assert read_assignments(np.array(MATRIX).astype(str), 4)[0].tolist() == MATRIX
+
+
+def test_a_truth_counted_from_one_is_named_by_the_number_that_is_too_large():
+    with pytest.raises(ValueError, match="y_true has 3 in row 2"):
+        read_truth([1, 2, 3], 3, np.array(NAMES))
+
+
+@pytest.mark.parametrize("cells", [["[0, 1]", "[1, 2]"], ["(0, 2)", "(1, 3)"], ["0|1", "0", "1"]])
+def test_pairs_of_class_numbers_draw_no_warning(everywhere, cells):
+    assert everywhere(cells)[2] == []
+
+
+def test_masked_labels_are_not_known():
+    labels = np.ma.masked_equal([3, 5, 9, 3], 9)
+    with pytest.raises(ValueError, match=r"no label .* in row 2"):
+        read_candidates(labels, None)
+    with pytest.raises(ValueError, match="NaN"):
+        read_candidates(np.ma.masked_array([[1, 0], [1, 1]], [[0, 0], [0, 1]]), None)

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 from .notes import Notes, quoted
-from .spelling import NUMBER, fold, label_key
+from .spelling import NUMBER, fold, label_key, tidy, whole
 
 _MARKERS = {
     *("?", "??", "???", "-", "--", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"),
@@ -22,6 +23,10 @@ _DIGIT_MARKS = re.compile(r"[01](?:[ ,;|]*+[01]){2,}+")
 _LOOSE_MARKS = re.compile(r"""(?<![0-9])[-_. ](?=[^\W\d])|[_ ]|['"`\u2018-\u201d]""")
 _MARKUP = re.compile(r"\x1b\[[0-9;]*+m|</?(?:b|i|u|em|strong|p|br|span) ?/?>|\*\*")
 _MOST_GAPS = 20
+_TWO_MARKS = {"0|0", "0|1", "1|0", "1|1"}
+_PAIR = re.compile(r"[\[(](-?[0-9]++(?:\.[0-9]++)?), ?(-?[0-9]++(?:\.[0-9]++)?)[\])]")
+# Programs put quotes around the names in round brackets, so a person wrote this.
+_BARE_TUPLE = re.compile(r"""\([^\W\d][^'"(),]*+,[^'"()]++\)""")
 _LONGEST_TYPO = 30
 
 
@@ -44,11 +49,7 @@ def warn_of_doubtful_names(
             "they are scores or measurements, turn them into classes first."
         )
     marks = [cell for cell in cells if cell.strip()]
-    if (
-        len(marks) > 1
-        and len(set(map(len, marks))) == 1
-        and all(map(_DIGIT_MARKS.fullmatch, marks))
-    ):
+    if _look_like_marks(marks):
         notes.warn(
             f"{quoted(marks[:1])} is not read as one mark for each label. If it means that, write "
             "it as a list, such as [0, 1, 1], or as one column for each label (--label-columns)."
@@ -59,6 +60,12 @@ def warn_of_doubtful_names(
             f"{quoted(broken[:1])} is read as one label, brackets and all. If it is a list, write "
             "it whole and flat, such as ['cat', 'dog']."
         )
+    split = [cell for cell in marks if cell.strip() not in written]
+    if whole_names := list(filter(_BARE_TUPLE.fullmatch, split)) or _as_ranges(split):
+        notes.warn(
+            f"{quoted(whole_names[:1])} is read as a list of labels. If it is the name of one "
+            "class, write it without the brackets or the comma."
+        )
     for joined, separator in _joins(written):
         notes.warn(
             f"{quoted([joined])} is read as one label. If it is several, pass --label-separator "
@@ -66,7 +73,33 @@ def warn_of_doubtful_names(
             "use that between all names."
         )
     texts = {name: count for name, count in counts.items() if isinstance(name, str)}
-    if pairs := list(dict.fromkeys(_near_duplicates(texts, match_case=match_case))):
+    _warn_of_pairs(_near_duplicates(texts, match_case=match_case), notes)
+
+
+def _look_like_marks(cells: list[str]) -> bool:
+    if len(cells) < 2 or len(set(map(len, cells))) != 1:
+        return False
+    return all(map(_DIGIT_MARKS.fullmatch, cells)) or {"0|1", "1|0"} <= set(cells) <= _TWO_MARKS
+
+
+def _as_ranges(cells: list[str]) -> list[str]:
+    """The cells, if they follow each other as [0, 5] and [5, 10] do; [0, 1] is two classes."""
+    found = [_PAIR.fullmatch(cell.strip()) for cell in cells]
+    ends = sorted((float(pair[1]), float(pair[2])) for pair in found if pair)
+    follow = all(0 <= later[0] - earlier[1] <= 1 for earlier, later in pairwise(ends))
+    wide = all(low < high != low + 1 for low, high in ends)
+    return cells if len(ends) == len(cells) > 1 and follow and wide else []
+
+
+def warn_of_spellings_kept_apart(classes: Iterable[Any], notes: Notes) -> None:
+    """A plain vector keeps "cat " beside "cat", and "1.0" beside "1", which cells would merge."""
+    first: dict[str, str] = {}
+    pairs = ((n, first.setdefault(whole(tidy(n)), n)) for n in classes if isinstance(n, str))
+    _warn_of_pairs(((name, other) for name, other in pairs if name != other), notes)
+
+
+def _warn_of_pairs(found: Iterable[tuple[str, str]], notes: Notes) -> None:
+    if pairs := list(dict.fromkeys(found)):
         listed = "; ".join(f"{quoted([rare])} and {quoted([usual])}" for rare, usual in pairs[:5])
         notes.warn(
             f"These are read as different labels: {listed}. If they are one, spell it in one way."
@@ -108,7 +141,7 @@ def _joins(written: Collection[str]) -> Iterator[tuple[str, str]]:
             > 1
         }
         seen = Counter(part for parts in split.values() for part in set(parts))
-        if separator in _INSIDE_NAMES:
+        if separator in _INSIDE_NAMES or set(separator) == {"_"}:
             # "red oak" and "red maple" share a word; but in joins, a name moves about.
             moving = {parts[0] for parts in split.values()} & {p[-1] for p in split.values()}
             found = [name for name, parts in split.items() if alone.issuperset(parts)]

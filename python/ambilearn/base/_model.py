@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._blocks.rows import is_mostly_zero, row_blocks
 from .._blocks.scaling import Scaler, fit_scaler
+from .._labels.order import by_position
 from .._utils.memory import require_memory
 from .._utils.progress import Report, progress_bar
-from .._utils.types import Array, Floats, MatrixLike, is_sparse
+from .._utils.types import Array, Floats, Indices, MatrixLike, is_sparse
 from ..ops._checks import as_matrix, check_finite
 from ._docs import fill_docstring
 from ._rules import FRAME_RULES, SHARED_RULES, Rule
@@ -101,12 +102,15 @@ class Model(BaseEstimator):
         return int(samples.shape[0])
 
     def _fit_scaler(self, rows: Any) -> Scaler:
+        return self._scaler_for(rows)
+
+    def _scaler_for(self, rows: Any, bags: Indices | None = None) -> Scaler:
         scaling, keep_sparse = getattr(self, "scaling", "auto"), self._keeps_sparse(rows)
         require_memory(
             2 * rows.size * rows.dtype.itemsize, "Scaling X", "Use float32, or fewer rows."
         )
         scaler = fit_scaler(
-            rows, scaling, auto=self.auto_scaling, keep_sparse=keep_sparse, warn=True
+            rows, scaling, auto=self.auto_scaling, keep_sparse=keep_sparse, warn=True, bags=bags
         )
         if keep_sparse and self._distances_only and not (scaler.sparse or scaler.unit_rows):
             return replace(scaler, offset=np.zeros(rows.shape[1]), sparse=True)
@@ -164,6 +168,7 @@ class Learner(Model):
     def _train(self, X: MatrixLike, y: MatrixLike, **extras: Any) -> Self:
         """The body of every `fit`. `extras`, such as `groups`, go on to `_fit`."""
         self.check_parameters()
+        extras = by_position(X, y, **extras)
         samples = self._read_samples(X, fitting=True)
         Y, self.classes_ = self._read_labels(y, self._count(samples))
         self.seen_classes_ = (Y == 1).any(axis=0)
