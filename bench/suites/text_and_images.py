@@ -57,7 +57,7 @@ def reuters(folder: str) -> Iterator[Result]:
     known = binarizer.fit_transform(train["tags"].str.split("|"))
     truth, found = (
         binarizer.transform([filter(None, cell.split("|")) for cell in cells])
-        for cells in (test["tags"], answers["labels"])
+        for cells in (test["tags"], answers["label"])
     )
     svc = OneVsRestClassifier(LinearSVC(class_weight="balanced"))
     rival = make_pipeline(TfidfVectorizer(sublinear_tf=True), svc).fit(train["text"], known)

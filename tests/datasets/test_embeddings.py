@@ -79,7 +79,8 @@ def test_texts_get_the_models_vectors_and_a_blank_gets_none(minilm):
 
 def test_images_get_the_models_vectors(photos):
     from PIL import Image
-    from transformers import AutoImageProcessor, AutoModel
+    from transformers import AutoModel
+    from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
     rows = TableEncoder(image="photo").fit_transform(photos)
     processor = AutoImageProcessor.from_pretrained(DINO, backend="pil")

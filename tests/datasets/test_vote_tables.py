@@ -146,7 +146,8 @@ def test_images_are_found_from_the_tables_folder(file, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cell", "flag"), [("it fell in the storm {}", "--text"), ("p/{}.JPG", "--image")]
+    ("cell", "flag"),
+    [("it fell in the storm {}", "--text"), ("p/{}.JPG", "--image"), ("{}.png", "--image")],
 )
 def test_an_unmarked_column_names_its_flag(read, cell, flag):
     assert noted(read("c,label\n" + f"{cell.format(1)},x\n" * 6), f"Pass it to {flag}")

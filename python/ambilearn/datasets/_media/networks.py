@@ -61,8 +61,10 @@ def _for_text(source: str, commit: str | None) -> Network:
 def _for_images(source: str, commit: str | None) -> Network:
     torch, transformers = _library("torch"), _library("transformers")
     options = {"revision": commit, "trust_remote_code": False}
+    # The top level of transformers 5.10 withholds this class unless torchvision is installed.
+    processors = _library("transformers.models.auto.image_processing_auto").AutoImageProcessor
     # With torchvision the pixels would differ a little, and so would the cached vectors.
-    processor = transformers.AutoImageProcessor.from_pretrained(source, backend="pil", **options)
+    processor = processors.from_pretrained(source, backend="pil", **options)
     model, report = transformers.AutoModel.from_pretrained(
         source, weights_only=True, dtype="float32", output_loading_info=True, **options
     )

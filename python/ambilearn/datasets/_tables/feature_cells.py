@@ -16,7 +16,7 @@ from .._notes import Notes, quoted
 from .._options import Options
 from .cost import check_cost, table_cost
 from .grid import Grid
-from .media_cells import notice_media
+from .media_cells import IMAGE_NAME, notice_media
 
 _BLANKS = {"", "?", "-", ".", "na", "n/a", "nan", "null", "none", "<na>"} | {
     f"#{error}" for error in ("n/a", "div/0!", "value!", "ref!", "num!", "name?", "null!")
@@ -208,7 +208,7 @@ def _meant_as_numbers(others: Array, n_numbers: int) -> bool:
     units: Counter[str] = Counter()
     for text, count in Counter(others.tolist()).items():
         texts[text := tidy(text)] += count
-        if match := _WITH_UNIT.fullmatch(text):
+        if (match := _WITH_UNIT.fullmatch(text)) and not IMAGE_NAME.search(text):
             units[match[1]] += count
     measured = max(units.values(), default=0) if len(texts) > len(units) + 2 else 0
     dressed = measured + sum(count for text, count in texts.items() if _DRESSED.fullmatch(text))

@@ -12,7 +12,7 @@ from .._media.images import check_images
 from .._notes import Notes, quoted
 from .grid import Grid
 
-_IMAGE = re.compile(r"\.(?:jpe?g|png|gif|bmp|tiff?|webp)$", re.IGNORECASE)
+IMAGE_NAME = re.compile(r"\.(?:jpe?g|png|gif|bmp|tiff?|webp)$", re.IGNORECASE)
 # A run of letters, or two characters of a script that has no spaces.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|[^\W\d\u0e00-\u0eff\u3040-\u9fff]++")
 _SAMPLE = 200
@@ -40,7 +40,7 @@ def notice_media(values: Array, name: str, notes: Notes) -> None:
     if not (sample := distinct[:_SAMPLE].tolist()):
         return
     varied = len(distinct) >= max(5, 0.9 * len(filled))
-    if all(map(_IMAGE.search, sample)):
+    if all(map(IMAGE_NAME.search, sample)):
         kind, option = "image paths", "--image"
     elif np.mean([len(_WORD.findall(text[:500])) for text in sample]) >= (2 if varied else 4):
         kind, option = "text", "--text"
