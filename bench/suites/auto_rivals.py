@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import io, sparse
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold
 
 from ambilearn import metrics
+from ambilearn._blocks.outside import logistic_regression
 from ambilearn._utils.types import Floats
 from ambilearn.multilabel import AutoMultiLabel
 
@@ -33,7 +33,7 @@ def trees(X: Any, Y: Floats, new: Any) -> Floats:
 
 def logistic(X: Any, Y: Floats, new: Any) -> Floats:
     """One logistic regression for each label, with C = 10, on TF-IDF rows."""
-    model = LogisticRegression(C=10, solver="liblinear")
+    model = logistic_regression(10, solver="liblinear")
     return each_label(lambda rows, y: model.fit(rows, y).predict_proba(new)[:, 1], X, Y)
 
 

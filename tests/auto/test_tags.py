@@ -172,3 +172,10 @@ def test_a_bag_is_recognised_whatever_the_order_of_its_instances():
     bags = [[[1.0, 2], [3, 4]], [[3.0, 4], [1, 2]], [[1.0, 4], [3, 2]]]
     keys = sample_keys(as_bags(bags, "X"))
     assert keys[0] == keys[1] != keys[2]
+
+
+@pytest.mark.parametrize("n_rows", [20, 200])
+def test_useless_features_do_not_give_every_tag_to_every_row(n_rows):
+    random = np.random.default_rng(0)
+    model = AutoMultiLabel().fit(random.random((n_rows, 5)), random.random((n_rows, 4)) < 0.3)
+    assert model.predict(random.random((100, 5))).mean() < 0.3

@@ -170,7 +170,8 @@ def test_class_weights_keep_their_meaning():
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_default_is_a_scaled_logistic_regression(n_classes):
     y = TRUTH % n_classes
-    plain = make_pipeline(StandardScaler(), LogisticRegression(C=0.1)).fit(X, y)
+    plain = make_pipeline(StandardScaler(), LogisticRegression())
+    plain.fit(X, y, logisticregression__sample_weight=np.full(len(y), 0.1))  # as C = 0.1
     assert_allclose(PLWrapper().fit(X, y).predict_proba(X), plain.predict_proba(X), atol=1e-6)
 
 

@@ -138,7 +138,7 @@ class TagModel(MultiLabelModel):
             scaled, labels, self._spaces(scaled), plan, seed, stage(report, 0, 0.95)
         )
         self.mode_, self.held_out_ = plan.mode, HeldOutRows(*keys, log_odds)
-        self.threshold_ = best_threshold(log_odds, labels)
+        self.threshold_ = _threshold(log_odds, labels)
         # Among classes, a sample's other labels would give each answer away.
         if not (np.nansum(Y[rows], axis=1) == 1).all():
             self.context_ = Context.fit(log_odds, labels, seed)
@@ -175,3 +175,16 @@ class TagModel(MultiLabelModel):
                 labels = Y[block, learnt]
                 in_context[block, learnt] = self.context_.chances(log_odds, labels, seen[block])
         return Y, by_features, in_context
+
+
+def _threshold(log_odds: Floats, labels: Floats) -> float:
+    """The cut with the best F1; or even odds, if giving every label to every sample does as well.
+
+    With features that say nothing, F1 is highest for that useless answer.
+    """
+    cut, known, true = best_threshold(log_odds, labels), ~np.isnan(labels), labels == 1
+    best, of_all = (
+        2 * np.sum(given & true) / (given.sum() + true.sum())
+        for given in (known & (log_odds > cut), known)
+    )
+    return cut if best > of_all * (1 + 1 / np.sqrt(true.sum())) else 0.0

@@ -1,8 +1,9 @@
-"""Scores and probabilities from any fitted estimator, whichever methods it offers."""
+"""Outside estimators: their scores and probabilities, whichever methods they offer."""
 
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from .._utils.types import Floats, MatrixLike, is_sparse
 
@@ -47,3 +48,9 @@ def label_margins(estimator: Any, X: MatrixLike) -> Floats:
 
 def _floats(values: MatrixLike) -> Floats:
     return np.asarray(values.toarray() if is_sparse(values) else values, np.float64)
+
+
+def logistic_regression(C: float, max_iter: int = 100, **settings: Any) -> LogisticRegression:
+    """scikit-learn 1.10 replaces the parameter C by alpha, which is 1 / C."""
+    model = LogisticRegression(max_iter=max_iter, **settings)
+    return model.set_params(**{"alpha": 1 / C} if "alpha" in model.get_params() else {"C": C})

@@ -48,7 +48,7 @@ class AutoMIML(TagModel, BagModel):
 
     Examples
     --------
-    >>> bags = [[[0.0 + i / 50], [5.0 * (i % 2)]] for i in range(20)]
+    >>> bags = [[[0.0 + i / 50], [(4 + i / 10) * (i % 2)]] for i in range(20)]
     >>> model = AutoMIML().fit(bags, ["clean", "stained"] * 10)
     >>> model.predict([[[0.1], [4.9], [0.2]], [[0.1]]]).tolist()
     ['stained', 'clean']
@@ -69,7 +69,8 @@ class AutoMIML(TagModel, BagModel):
         """Return a 0/1 matrix of shape (n_bags, n_labels), or one class for each bag."""
         if not getattr(self, "one_class_", False):
             return super().predict(X)
-        return np.take(self.classes_, self.decision_function(X).argmax(axis=1))
+        classes: Array = self.classes_[self.decision_function(X).argmax(axis=1)]
+        return classes
 
     def predict_proba(self, X: BagsLike) -> Floats:
         """Return the chance that each bag is given each label, in shape (n_bags, n_labels)."""

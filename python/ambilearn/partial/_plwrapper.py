@@ -128,7 +128,7 @@ class PLWrapper(ProbabilisticModel):
             raise ValueError("groups has one group only, so none can be held out. Leave it out.")
         learner = self.estimator
         if learner is None:  # rows of length 1 are some ten times shorter than rows of z-scores
-            learner = LogisticRegression(C=10 if self.scaler_.unit_rows else 0.1, max_iter=1000)
+            learner = outside.logistic_regression(10 if self.scaler_.unit_rows else 0.1, 1000)
         learner = seeded(learner, draw_seed(random))
         confidences, failures = uniform_confidences(Y), []
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020

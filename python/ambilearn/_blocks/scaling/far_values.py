@@ -57,7 +57,7 @@ def ordinary_ranges(X: Any, columns: Columns) -> Floats | None:
 def _without_common_code(values: Floats) -> Floats:
     """Leave out one far value that so many rows hold that it is no tail. 0 is never a code."""
     for code in values.min(), values.max():
-        others = values[values != code]
+        others: Floats = values[values != code]
         if code == 0 or not 0 < len(others) < (1 - _MOST_FAR / 2) * len(values):
             continue
         low, high = float(others.min()), float(others.max())

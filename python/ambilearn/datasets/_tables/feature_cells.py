@@ -41,7 +41,7 @@ _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # Digits dressed with a currency, a percent sign, brackets or separators.
 _DRESSED = re.compile(r"[-+($€£¥ ]*+[0-9][0-9.,' ]*+[-%)$€£¥ ]*+")
 _VECTOR = re.compile(r"\[[-+0-9.eE, ]++\]")
-_WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]*+(?<!\.) ?([^\W\d]{1,5})")  # not 7.png
+_WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]*+ ?([^\W\d]{1,5})")
 
 
 def read_features(
