@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
+from enum import EnumType
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -64,6 +65,8 @@ def _summary(member: Any) -> str:
 def _signature(member: Any) -> str:
     if isinstance(member, type) and issubclass(member, Warning):
         return "(message)"
+    if isinstance(member, EnumType):  # its signature differs between Pythons
+        return "(value)"
     parameters = [
         parameter.replace(annotation=parameter.empty)
         for parameter in inspect.signature(member).parameters.values()

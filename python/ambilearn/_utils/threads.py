@@ -1,5 +1,7 @@
 """Calls into other libraries that must answer Ctrl-C, or stay on one thread."""
 
+import atexit
+import ctypes
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -11,6 +13,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+_CALL = "ambilearn-call"
 
 
 def interruptible(function: Callable[..., Result], *arguments: Any) -> Result:
@@ -28,8 +31,17 @@ def interruptible(function: Callable[..., Result], *arguments: Any) -> Result:
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=copy_context().run, args=(call,), daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(call,), name=_CALL, daemon=True).start()
     return outcome.result()
+
+
+@atexit.register
+def _skip_destructors_under_a_call() -> None:
+    """As the process ends, OpenBLAS frees its buffers, which crashes a call that still runs."""
+    if any(thread.name == _CALL for thread in threading.enumerate()):
+        libc = ctypes.CDLL(None)
+        if hasattr(libc, "on_exit"):  # glibc hands the exit status to the function
+            libc.on_exit(libc._exit, None)
 
 
 def one_openmp_thread() -> AbstractContextManager[Any]:
