@@ -90,3 +90,16 @@ def test_a_label_that_is_no_class_is_an_error():
     assert result.accuracy == 0.9
     with pytest.raises(ValueError, match=r"no set reaches 0\.9"):
         result.label_sets(confidences)
+
+
+def test_one_sure_mistake_does_not_void_a_good_sample():
+    sure = np.linspace(1, 0.6, 100)
+    confidences = pd.DataFrame({"cat": sure, "dog": 1 - sure})
+    assert audit(confidences, ["dog"] + ["cat"] * 99).accepted(confidences).sum() >= 91
+
+
+def test_rows_just_under_the_precision_are_seldom_accepted():
+    random, sure = np.random.default_rng(0), np.linspace(1, 0.6, 100)
+    confidences = pd.DataFrame({"cat": sure, "dog": 1 - sure})
+    truths = np.where(random.random((300, 100)) < 0.895, "cat", "dog")
+    assert np.mean([audit(confidences, t).accepted(confidences).any() for t in truths]) < 0.13

@@ -16,6 +16,9 @@ from ..ops._checks import as_matrix, check_number
 
 # The chance that the promise of `accepted` fails, over the draw of the sample.
 _RISK = 0.1
+# One sure mistake would fail a first batch that allows none, however good the other rows are. So it
+# allows as many errors as it can, up to this number, within this share of the sample.
+_FIRST_ERRORS, _FIRST_SHARE = 2, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +70,22 @@ class Audit:
         random = np.random.default_rng(0)
         own_lots, lots = random.random(self.n_rows), random.random(len(tops))
         order = np.lexsort((-own_lots, -self._tops))
-        errors, last = np.cumsum(~self._right[order]), None
-        for allowed in range(self.n_rows):
+        errors, passed = np.cumsum(~self._right[order]), 0
+        first = sum(
+            self.rows_needed(precision, allowed) <= _FIRST_SHARE * self.n_rows
+            for allowed in range(1, _FIRST_ERRORS + 1)
+        )
+        for allowed in range(first, self.n_rows):
             size = self.rows_needed(precision, allowed)
             if size > self.n_rows or errors[size - 1] > allowed:
                 break
-            last = order[size - 1]
-        if last is None:
-            return np.zeros(len(tops), bool)
-        tied = (tops == self._tops[last]) & (lots >= own_lots[last])
-        return np.asarray((tops > self._tops[last]) | tied)
+            passed = size
+        if passed in (0, self.n_rows):
+            return np.full(len(tops), passed > 0)
+        # The tested rows are a random sample of all that are surer than the next one.
+        edge = order[passed]
+        tied = (tops == self._tops[edge]) & (lots > own_lots[edge])
+        return np.asarray((tops > self._tops[edge]) | tied)
 
     def label_sets(self, confidences: MatrixLike, coverage: float = 0.9) -> pd.DataFrame:
         """Return a boolean frame of each row's plausible labels, the top one always among them.
@@ -150,7 +159,7 @@ def audit(confidences: MatrixLike, truth: MatrixLike) -> Audit:
     >>> result = audit(confidences, ["dog"] * 4 + ["cat"] * 36)
     >>> result.accuracy, [round(end, 2) for end in result.interval]
     (0.9, [0.76, 0.97])
-    >>> int(result.accepted(confidences, precision=0.9).sum()) in (21, 22)
+    >>> int(result.accepted(confidences, precision=0.9).sum()) in (22, 23)
     True
     """
     values, classes = _read_confidences(confidences)
