@@ -7,7 +7,7 @@ from scipy import sparse, stats
 from ambilearn._auto.member import Member, Plan, Setting, squared_error
 from ambilearn._auto.samples import count, take
 from ambilearn._auto.spaces import bag_spaces, table_spaces
-from ambilearn._auto.views import RankView
+from ambilearn._auto.views import RankView, TextView, WeightedView
 from ambilearn.ops._bags import as_bags
 
 RANDOM = np.random.default_rng(0)
@@ -75,3 +75,12 @@ def test_bag_kernels_factor_even_when_indefinite(mode):
         model = ridge.model(targets)
         alone = model.predict(take(bags, slice(5, 6)))
         np.testing.assert_allclose(alone, model.predict(bags)[5:6], atol=1e-3)
+
+
+@pytest.mark.parametrize("widths", [(3, 3), (4, 3)])
+def test_views_that_do_not_fit_their_rows_are_refused(widths):
+    view = WeightedView(TextView(np.ones(widths[0]), 1.0), np.ones(widths[1]))
+    with pytest.raises(ValueError, match="damaged: one part has 3 columns"):
+        view.transform(np.ones((2, 4)))
+    with pytest.raises(ValueError, match="damaged: it names columns"):
+        RankView(np.array([4]), np.ones((1, 2))).transform(np.ones((2, 4)))

@@ -29,7 +29,9 @@ def open_file(path, options):
         original = sorted(FIXTURES.glob(f"*/{path.name}"))[-1]
         with np.load(original.with_suffix(".npz")) as stored:
             rows = as_input(path.stem, load_model(original), stored["rows"])
-        return f"{len(model.predict(rows))} answers"
+        # A pipeline that has lost its last step is a sound encoder.
+        answer = model.predict if hasattr(model, "predict") else model.transform
+        return f"{np.shape(answer(rows))[0]} answers"
     data = datasets.load(path, **options)
     n_rows = len(data.X) if data.task.bags else data.X.shape[0]
     assert data.Y.shape == (n_rows, len(data.label_names))

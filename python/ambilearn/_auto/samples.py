@@ -26,5 +26,7 @@ def take(samples: Samples, which: Indices | slice) -> Samples:
 
 def dense_columns(rows: Samples, columns: Indices) -> Floats:
     """Some columns, in rising order, of dense or CSR rows. It need not be a copy."""
+    if len(columns) and not 0 <= columns.min() <= columns.max() < rows.shape[1]:
+        raise ValueError(f"The model is damaged: it names columns outside the {rows.shape[1]}.")
     chosen = rows if len(columns) == rows.shape[1] else rows[:, columns]
     return np.ascontiguousarray(chosen.toarray() if is_sparse(chosen) else chosen)

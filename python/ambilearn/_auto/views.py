@@ -145,7 +145,7 @@ class TextView(State):
     def transform(self, samples: Samples) -> Samples:
         rows = as_csr(samples)
         sizes = np.sqrt(np.minimum(np.abs(rows.data) / self.ceiling, 1))
-        rows.data = (np.copysign(sizes, rows.data) * self.idf[rows.indices]).astype(np.float32)
+        rows.data = (np.copysign(sizes, rows.data) * _at_entries(self.idf, rows)).astype(np.float32)
         return unit_rows(rows)
 
 
@@ -178,5 +178,16 @@ class WeightedView(State):
         points = self.view.transform(samples)
         if not is_sparse(points):
             return points * self.weights
-        points.data *= self.weights[points.indices]
+        points.data *= _at_entries(self.weights, points)
         return unit_rows(points)
+
+
+def _at_entries(by_column: Floats, rows: Samples) -> Floats:
+    """Each stored entry's value of `by_column`. In a damaged model file, the two may not fit."""
+    if len(by_column) != rows.shape[1]:
+        raise ValueError(
+            f"The model is damaged: one part has {len(by_column)} columns, and another "
+            f"{rows.shape[1]}."
+        )
+    values: Floats = by_column[rows.indices]
+    return values
