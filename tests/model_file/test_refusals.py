@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ambilearn import load_model, save_model
-from ambilearn.miml import MIMLKNN
+from ambilearn.miml import MIMLKNN, BagScaler
 from ambilearn.partial import PLSRD
 from tests.model_file.examples import data_for, fitted
 from tests.model_file.make_fixtures import FIXTURES
@@ -204,3 +204,11 @@ def test_indices_and_shapes_are_checked(saved):
     ]:
         with pytest.raises(ValueError, match=message):
             saved.load_parts(content, members | {name: npy(array)})
+
+
+def test_a_damaged_bag_scaler_is_refused_on_loading(tmp_path):
+    saved = Saved(tmp_path / "model", BagScaler().fit(data_for("miml")[0]))
+    content, members = saved.parts()
+    name = content["model"]["estimator"][2]["scaler_"]["state"][1]["offset"]["array"]
+    with pytest.raises(ValueError, match="does not hold a valid model"):
+        saved.load_parts(content, members | {f"{name}.npy": npy(np.array(["a", "b", "c"]))})

@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline
 from .._utils.types import Array
 from ..base._model import Learner
 from ..datasets import TableEncoder
+from ..miml import BagScaler
 from .archive import ARRAY_KINDS, MAX_AXIS
 from .schema import ESTIMATORS, STATES, check_attributes
 
@@ -169,6 +170,8 @@ class Decoder:
                 _try_out(model)
             elif isinstance(model, TableEncoder):
                 model._check_fitted_parts()
+            elif isinstance(model, BagScaler):
+                _try_out(model)
         return model
 
 
@@ -186,10 +189,14 @@ def _named(name: str, table: dict[str, Any]) -> Any:
     return table[name]
 
 
-def _try_out(model: Learner) -> None:
-    """Score one sample, so that parts which do not fit each other are found on loading."""
-    if model.n_features_in_ != len(model.scaler_.offset) or model.classes_.ndim != 1:
+def _try_out(model: Learner | BagScaler) -> None:
+    """Pass one sample through, so that parts which do not fit each other are found on loading."""
+    learns = isinstance(model, Learner)
+    if model.n_features_in_ != len(model.scaler_.offset) or (learns and model.classes_.ndim != 1):
         raise ValueError("its features or its classes do not fit the rest")
     row = np.zeros((1, model.n_features_in_))
     with warnings.catch_warnings(action="ignore"):  # of the row's missing feature names
-        model.predict([row] if model.task.bags else row)
+        if isinstance(model, BagScaler):
+            model.transform([row])
+        else:
+            model.predict([row] if model.task.bags else row)

@@ -253,8 +253,9 @@ def _finish(data: Dataset, like: Template | None, notes: Notes) -> Dataset:
         if like.label_names is not None:
             data = align_labels(data, like.label_names, notes)
     for kind, names in (("label", data.label_names), ("feature", data.feature_names)):
-        if (repeated := pd.Index(names).duplicated()).any():
-            raise ValueError(f"Two {kind}s are named {names[repeated.argmax()]!r}. Rename one.")
+        if len(set(names)) < len(names):  # a set is far smaller than an index of a million names
+            repeated = names[pd.Index(names).duplicated().argmax()]
+            raise ValueError(f"Two {kind}s are named {repeated!r}. Rename one.")
     data = group_repeated_ids(data, notes)
     blanks = sum(_blanks(rows, data) for rows in (data.X if data.task.bags else [data.X]))
     if isinstance(blanks, np.ndarray) and blanks.any():
