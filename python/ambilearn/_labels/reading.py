@@ -213,7 +213,17 @@ def label_positions(wanted: Array, available: Array) -> Array:
     return np.array([places.get(label, -1) for label in wanted.tolist()], dtype=np.intp)
 
 
-def _take_columns(mask: Mask, positions: Array) -> Mask:
+def match_classes(classes: Array, labels: Array, name: str) -> Array:
+    """Where each of a model's classes stands among `labels`, or -1. Text never meets numbers."""
+    if len(labels) and isinstance(labels[0], str) != isinstance(classes[0], str):
+        raise ValueError(
+            f"{name} has labels such as {labels.tolist()[0]!r}, but the model's classes "
+            f"are such as {classes.tolist()[0]!r}. Name the labels as they were named in fit."
+        )
+    return label_positions(classes, labels)
+
+
+def take_columns(mask: Mask, positions: Array) -> Mask:
     """The columns at `positions`; -1 gives a column of False."""
     return np.pad(mask, ((0, 0), (0, 1))).take(positions, axis=1)
 
@@ -232,13 +242,8 @@ def _align(labels: Labels, classes: Array | None, name: str) -> Labels:
                 "Pass one column a class, or a DataFrame whose columns name them."
             )
         return labels._replace(classes=classes)
-    if width and isinstance(labels.classes[0], str) != isinstance(classes[0], str):
-        raise ValueError(
-            f"{name} has labels such as {labels.classes.tolist()[0]!r}, but the model's classes "
-            f"are such as {classes.tolist()[0]!r}. Name the labels as they were named in fit."
-        )
-    positions = label_positions(classes, labels.classes)
+    positions = match_classes(classes, labels.classes, name)
     unknown = labels.unknown
     if unknown is not None:  # a row without labels says nothing of the other classes either
-        unknown = _take_columns(unknown, positions) | unknown.all(axis=1, keepdims=True)
-    return Labels(_take_columns(labels.present, positions), classes, True, unknown)
+        unknown = take_columns(unknown, positions) | unknown.all(axis=1, keepdims=True)
+    return Labels(take_columns(labels.present, positions), classes, True, unknown)

@@ -1,5 +1,6 @@
 """Labels that somebody has checked: one label, or nothing, for each row."""
 
+from collections import Counter
 from difflib import get_close_matches
 
 import numpy as np
@@ -35,7 +36,8 @@ def read_verified(
     exact = {label: place for place, label in enumerate(classes.tolist())}
     # Spaces, case and "1.0" for 1 do not count, unless they tell two classes apart.
     keys = [label_key(label) for label in exact]
-    loose = {"-1": -1} | {key: place for place, key in enumerate(keys) if keys.count(key) == 1}
+    counts = Counter(keys)
+    loose = {"-1": -1} | {key: place for place, key in enumerate(keys) if counts[key] == 1}
 
     def where(position: int) -> str:
         return f"Row {rows[position]} of verified"

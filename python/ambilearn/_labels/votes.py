@@ -16,7 +16,7 @@ from .cells import Notation, read_cells
 from .doubts import warn_of_doubtful_names
 from .forms import class_array, has_named_columns
 from .notes import Notes, quoted
-from .reading import label_positions
+from .reading import match_classes, take_columns
 from .spelling import NUMBER
 from .vote_tables import FilledCells, as_frame, filled_cells, refuse_other_tables
 
@@ -59,12 +59,7 @@ class Votes:
 
     def among(self, classes: Array, name: str = "votes") -> "Votes":
         """The votes over other classes. Other labels are dropped, with votes that name no more."""
-        if len(self.classes) and isinstance(self.classes[0], str) != isinstance(classes[0], str):
-            raise ValueError(
-                f"{name} has labels such as {self.classes.tolist()[0]!r}, but the model's classes "
-                f"are such as {classes.tolist()[0]!r}. Name the labels as they were named in fit."
-            )
-        members = np.pad(self.members, [(0, 0), (0, 1)])[:, label_positions(classes, self.classes)]
+        members = take_columns(self.members, match_classes(classes, self.classes, name))
         members, choices = _number_choices([np.flatnonzero(row) for row in members], len(classes))
         kept = choices[self.choices] >= 0
         return replace(

@@ -15,9 +15,9 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from .._utils.types import Array
-from ..base._model import Learner
+from ..base._bags import BagInput
+from ..base._model import Learner, Model
 from ..datasets import TableEncoder
-from ..miml import BagScaler
 from .archive import ARRAY_KINDS, MAX_AXIS
 from .schema import ESTIMATORS, STATES, check_attributes
 
@@ -166,11 +166,9 @@ class Decoder:
         vars(model).update(self._values(own | added))
         if own:  # an estimator that is another's parameter is not fitted
             check_attributes(name, own)
-            if isinstance(model, Learner) and model.scaler_ is not None:  # else X may be anything
-                _try_out(model)
-            elif isinstance(model, TableEncoder):
+            if isinstance(model, TableEncoder):
                 model._check_fitted_parts()
-            elif isinstance(model, BagScaler):
+            elif model.scaler_ is not None:  # else X may be anything
                 _try_out(model)
         return model
 
@@ -189,14 +187,12 @@ def _named(name: str, table: dict[str, Any]) -> Any:
     return table[name]
 
 
-def _try_out(model: Learner | BagScaler) -> None:
+def _try_out(model: Model) -> None:
     """Pass one sample through, so that parts which do not fit each other are found on loading."""
     learns = isinstance(model, Learner)
     if model.n_features_in_ != len(model.scaler_.offset) or (learns and model.classes_.ndim != 1):
         raise ValueError("its features or its classes do not fit the rest")
     row = np.zeros((1, model.n_features_in_))
     with warnings.catch_warnings(action="ignore"):  # of the row's missing feature names
-        if isinstance(model, BagScaler):
-            model.transform([row])
-        else:
-            model.predict([row] if model.task.bags else row)
+        answer = model.predict if learns else model.transform
+        answer([row] if isinstance(model, BagInput) else row)
