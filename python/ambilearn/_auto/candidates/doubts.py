@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import softmax
 
+from ..._blocks.confidences import uniform_confidences
 from ..._utils.types import Floats, Indices, Mask
 from .rounds import Partition
 
@@ -87,7 +88,7 @@ def beliefs(logits: Floats, candidates: Mask, doubts: Floats) -> Floats:
 
 def _floors(candidates: Mask, rows: Indices) -> Floats:
     """No model can predict a class that hardly any other row has, so such a class gets a floor."""
-    shares = candidates / candidates.sum(axis=1, keepdims=True)
+    shares = uniform_confidences(candidates)
     unknown = np.exp(shares[rows] - shares.sum(axis=0)) * candidates[rows]
     floors: Floats = unknown.sum(axis=1) / len(candidates) + 1e-12
     return floors

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..._blocks.confidences import uniform_confidences
 from ..._utils.progress import Report
 from ..._utils.types import Floats, Indices, Mask
 from ...ops._simplex import project_rows
@@ -75,7 +76,7 @@ class CandidateSets:
 
     def __init__(self, mask: Mask, groups: Indices) -> None:
         self.mask, self.groups = np.ascontiguousarray(mask), groups
-        self.uniform: Floats = (mask / mask.sum(axis=1, keepdims=True)).astype(np.float32)
+        self.uniform: Floats = uniform_confidences(mask).astype(np.float32)
         packed = np.packbits(self.mask, axis=1)
         self.equal = Partition(packed.view(f"V{packed.shape[1]}").ravel().astype(object))
 
