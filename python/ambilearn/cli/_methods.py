@@ -26,8 +26,6 @@ PAPER_METHODS = {
 
 
 class Fitted(NamedTuple):
-    name: str
-    method: Any
     model: Any  # the method, behind an encoder if the data needs one
     samples: Any  # as the method saw them
 
@@ -165,9 +163,10 @@ def fit_all_rows(
     table: bool = False,
     verified: Any = None,
 ) -> Fitted:
-    """Fit with named labels. The model of a `table` gets an encoder, which later files may need.
+    """Fit `method` itself, with named labels.
 
-    `verified` holds a label or None for each row.
+    The model of a `table` gets an encoder, which later files may need. `verified` holds a label or
+    None for each row.
     """
     import numpy as np
     import pandas as pd
@@ -196,10 +195,13 @@ def fit_all_rows(
     if data.feature_names and isinstance(X[0] if isinstance(X, list) else X, pd.DataFrame):
         model = Pipeline([("table", data.make_encoder()), ("method", method)])
         X = model[0].fit_transform(X)
-    talks = ["verbose"] * ("verbose" in method.get_params())
+    if talks := "verbose" in method.get_params():
+        method.set_params(verbose=True)
     with cluster(choice.scheduler, [method], own_tasks=True):
-        method.set_params(**dict.fromkeys(talks, True)).fit(X, Y, **extras)
-    return Fitted(name, method.set_params(**dict.fromkeys(talks, False)), model, X)
+        method.fit(X, Y, **extras)
+    if talks:
+        method.set_params(verbose=False)
+    return Fitted(model, X)
 
 
 def _labels_for(method: Any, data: "Dataset") -> Any:

@@ -53,10 +53,9 @@ def fit(
     verified, audit = _verified.read(sheets, data), None
     how = {"group": reading["group"], "table": _inputs.may_be_table(path)}
     if len(verified.sample) and model.task.ambiguous:  # the audit needs a fit without its answers
-        blind = _methods.fit_all_rows(
-            name, clone(model), data, choice, verified=verified.chosen, **how
-        )
-        audit = _verified.audit(blind.method, verified)
+        blind = clone(model)
+        _methods.fit_all_rows(name, blind, data, choice, verified=verified.chosen, **how)
+        audit = _verified.audit(blind, verified)
     fitted = _methods.fit_all_rows(name, model, data, choice, verified=verified.labels, **how).model
     remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
     save_model(
