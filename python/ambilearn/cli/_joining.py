@@ -3,8 +3,9 @@
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -99,15 +100,21 @@ def _enter(path: Path, sheet: "Sheet", data: "Dataset", labels: Any) -> list[int
     return rows
 
 
-def _matcher(values: Iterable[Any]) -> Any:
+def _matcher(values: Iterable[Any]) -> Callable[[str], int | None]:
     """A function from a sheet's text to the position of the one value that it can mean."""
     texts = list(map(str, values))
-    loose = list(map(_as_a_spreadsheet_keeps, texts))
-    exact, near = (
-        {key: place for place, key in enumerate(keys) if counts[key] == 1}
-        for keys, counts in ((texts, Counter(texts)), (loose, Counter(loose)))
-    )
-    return lambda text: exact.get(text, near.get(_as_a_spreadsheet_keeps(text)))
+    exact = _lone_places(texts)
+
+    @cache
+    def near() -> dict[str, int]:  # slow for many ids, and most sheets never need it
+        return _lone_places(list(map(_as_a_spreadsheet_keeps, texts)))
+
+    return lambda text: exact[text] if text in exact else near().get(_as_a_spreadsheet_keeps(text))
+
+
+def _lone_places(keys: list[str]) -> dict[str, int]:
+    counts = Counter(keys)
+    return {key: place for place, key in enumerate(keys) if counts[key] == 1}
 
 
 def _as_a_spreadsheet_keeps(text: str) -> str:
