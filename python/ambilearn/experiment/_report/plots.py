@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..._utils.extras import require
 from ..._utils.types import Array
+from .._run.cases import SETTING_NAMES, describe
 from .tables import CASE
 
 if TYPE_CHECKING:
@@ -18,12 +19,11 @@ if TYPE_CHECKING:
 # By a panel's title and the name of its x axis, each line's values indexed by x.
 Panels: TypeAlias = dict[tuple[str, str], dict[str, pd.Series]]
 _MOST_LABELS = 25
-_SETTINGS = ("p", "r", "epsilon", "drop")
 _AXIS_ORDER = ("epsilon", "p", "r", "drop")  # the first that varies is the x axis, as in the papers
 
 
 def ambiguity_panels(summary: pd.DataFrame, scores: pd.DataFrame) -> Panels:
-    names = [name for name in _SETTINGS if name in scores]
+    names = [name for name in SETTING_NAMES if name in scores]
     settings = scores[[*CASE, *names]].drop_duplicates(CASE)
     panels: Panels = {}
     for dataset, rows in summary.merge(settings).groupby("dataset", sort=False):
@@ -35,7 +35,7 @@ def ambiguity_panels(summary: pd.DataFrame, scores: pd.DataFrame) -> Panels:
                 continue
             fixed = [name for name in names if name != axis and counts[name]]
             for _, panel in series.groupby(["dataset", *fixed]):
-                rest = ", ".join(f"{name}={panel[name].iloc[0]:g}" for name in fixed)
+                rest = describe({name: f"{panel[name].iloc[0]:g}" for name in fixed})
                 panels[f"{dataset}, {rest}" if rest else str(dataset), axis] = {
                     str(method): line.set_index(axis)["mean"].sort_index()
                     for method, line in panel.groupby("method", sort=False)
