@@ -58,8 +58,9 @@ class NeighborReconstruction(State):
         indices = self.search.find(X).indices
         weights = neighbor_weights(X, self.search.rows, indices)
         X, labels = X.astype(np.float64), self.labels[indices]
+        rows = self.search.rows.astype(np.float64, copy=False)  # or each product would convert them
         scores = np.tile(-row_norms(X)[:, None], self.n_classes)
         for label in labels.T:  # the class of each row's first neighbour, then of its second, ...
             own = as_graph(indices, weights * (labels == label[:, None]), len(self.labels))
-            scores[np.arange(len(label)), label] = -row_norms(own @ self.search.rows - X)
+            scores[np.arange(len(label)), label] = -row_norms(own @ rows - X)
         return scores
