@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._blocks import outside
-from .._blocks.label_counts import BEYOND
+from .._blocks.label_counts import BEYOND, varying_labels
 from .._blocks.medoids import choose_medoids
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
@@ -106,7 +106,7 @@ class InsDif(MultiLabelModel):
             moments += distances.T @ signs[place]
             report(0.5 + 0.5 * place.stop / len(rows))
         self.weights_ = np.linalg.pinv(gram, 1e-13, hermitian=True) @ moments
-        varies = (signs != signs[0]).any(axis=0)
+        varies = varying_labels(signs > 0)
         self.constant_scores_ = np.where(varies, 0.0, BEYOND * signs[0])
 
     def _decide(self, rows: Floats) -> Floats:

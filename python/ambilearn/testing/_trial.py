@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 from .._blocks import outside
@@ -60,7 +59,7 @@ class Trial:
 
     def fresh(self, **parameters: Any) -> Any:
         """Return an unfitted copy, with those of `parameters` that it has."""
-        copy = seeded(clone(self.estimator), 0)
+        copy = seeded(self.estimator, 0)
         return copy.set_params(**{k: v for k, v in parameters.items() if k in self.parameters})
 
     def labels(self, Y: Array) -> Array:
