@@ -19,6 +19,7 @@ def data_path(relative: str) -> Path:
 
 
 PARTIAL_SETS = ("lost", "MSRCv2", "BirdSong", "FG-NET")
+BAG_FILES = {"Scene": "miml/miml-image-data.mat", "Reuters": "miml/miml-text-data.mat"}
 
 
 def unit_z_scores(X: Floats) -> Floats:

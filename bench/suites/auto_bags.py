@@ -9,19 +9,19 @@ from sklearn.model_selection import KFold, ShuffleSplit
 from ambilearn import datasets
 from ambilearn.miml import AutoMIML
 
-from ..data import data_path
+from ..data import BAG_FILES, data_path
 from ..multilabel_data import suggestion_precision
 from ..timing import Result
 
 SLOW = True
-LABEL_SETS = {"Scene": ("miml-image-data.mat", 0.84), "Reuters": ("miml-text-data.mat", 0.975)}
+LEAST_PRECISION = {"Scene": 0.84, "Reuters": 0.975}
 CLASSES = ("musk1.csv", "musk2.csv", "elephant.mat", "fox.mat")
 
 
 def run() -> Iterator[Result]:
     figures = []
-    for name, (file, target) in LABEL_SETS.items():
-        data = datasets.load(data_path(f"miml/{file}"))
+    for name, target in LEAST_PRECISION.items():
+        data = datasets.load(data_path(BAG_FILES[name]))
         splits = ShuffleSplit(3, test_size=500, random_state=0).split(data.Y)
         table = [measure(data, index, *split) for index, split in enumerate(splits)]
         whole, halved, suggested = np.mean(table, axis=0)

@@ -12,7 +12,7 @@ from ambilearn._auto.candidates import ladder
 from ambilearn.miml import AutoMIPL
 from ambilearn.partial import PLSRD, AutoPL
 
-from ..data import data_path
+from ..data import BAG_FILES, data_path
 from ..partial_data import Problem, accuracy, generated, real, splits, uniform
 from ..timing import Result
 
@@ -21,7 +21,6 @@ KINDS = ("uniform", "paired")
 LEAST_ACCURACY = {"lost": 0.845, "MSRCv2": 0.72, "BirdSong": 0.765, "FG-NET": 0.07}
 TUNED_ON = ("Ecoli", "Dermatology", "Vehicle", "Movement")
 OTHERS = ("wine", "digits", "Segment", "CTG", "USPS", "music", "imbalanced", "semeval", "trec")
-BAG_FILES = {"Scene": "miml-image-data.mat", "Reuters": "miml-text-data.mat"}
 
 
 def run() -> Iterator[Result]:
@@ -63,8 +62,8 @@ def other_sets() -> Iterator[Result]:
 
 def bags() -> Iterator[Result]:
     """The bags that have a single label, with generated candidates."""
-    for name, file in BAG_FILES.items():
-        data = datasets.load(data_path(f"miml/{file}"))
+    for name, path in BAG_FILES.items():
+        data = datasets.load(data_path(path))
         single = np.flatnonzero(data.Y.sum(axis=1) == 1)
         X, truth = np.fromiter((data.X[bag] for bag in single), object), data.Y[single].argmax(1)
         problem = Problem(X, uniform(truth), truth)

@@ -10,12 +10,11 @@ from sklearn.model_selection import ShuffleSplit
 from ambilearn import datasets, metrics
 from ambilearn.miml import DMIMLSVM, M3MIML, MIMLKNN, MIMLSVM, MIMLBoost
 
-from ..data import data_path
+from ..data import BAG_FILES, data_path
 from ..timing import Result
 
 SLOW = True
 SPLITS = ShuffleSplit(5, test_size=500, random_state=0)
-FILES = {"Scene": "miml/miml-image-data.mat", "Reuters": "miml/miml-text-data.mat"}
 # The least average precision on each file.
 METHODS: dict[str, tuple[Any, tuple[float | None, float | None]]] = {
     "MIMLSVM": (MIMLSVM(random_state=0), (0.75, 0.93)),
@@ -29,7 +28,7 @@ RANKINGS = (metrics.one_error, metrics.coverage, metrics.ranking_loss, metrics.a
 
 
 def run() -> Iterator[Result]:
-    for column, (name, path) in enumerate(FILES.items()):
+    for column, (name, path) in enumerate(BAG_FILES.items()):
         data, best = datasets.load(data_path(path)), 0.0
         for method, (model, targets) in METHODS.items():
             table = np.array([measure(model, data, *split) for split in SPLITS.split(data.Y)])
