@@ -20,6 +20,7 @@ def data_path(relative: str) -> Path:
 
 PARTIAL_SETS = ("lost", "MSRCv2", "BirdSong", "FG-NET")
 BAG_FILES = {"Scene": "miml/miml-image-data.mat", "Reuters": "miml/miml-text-data.mat"}
+MULTI_INSTANCE_FILES = ("musk1.csv", "musk2.csv", "elephant.mat", "fox.mat")
 
 
 def unit_z_scores(X: Floats) -> Floats:

@@ -9,13 +9,12 @@ from sklearn.model_selection import KFold, ShuffleSplit
 from ambilearn import datasets
 from ambilearn.miml import AutoMIML
 
-from ..data import BAG_FILES, data_path
+from ..data import BAG_FILES, MULTI_INSTANCE_FILES, data_path
 from ..multilabel_data import suggestion_precision
 from ..timing import Result
 
 SLOW = True
 LEAST_PRECISION = {"Scene": 0.84, "Reuters": 0.975}
-CLASSES = ("musk1.csv", "musk2.csv", "elephant.mat", "fox.mat")
 
 
 def run() -> Iterator[Result]:
@@ -29,7 +28,7 @@ def run() -> Iterator[Result]:
         yield Result(name, "average precision", whole, target)
         detail = f"suggestion precision {suggested:.3f}"
         yield Result(f"{name}, half removed", "average precision", halved, detail=detail)
-    for file in CLASSES:
+    for file in MULTI_INSTANCE_FILES:
         data = datasets.load(data_path(f"mil/{file}"))
         y = data.Y.argmax(axis=1)
         values = [

@@ -10,12 +10,11 @@ from ambilearn import datasets, metrics
 from ambilearn.miml import MIMLSVM, SubCod
 from ambilearn.multilabel import InsDif
 
-from ..data import data_path
+from ..data import MULTI_INSTANCE_FILES, data_path
 from ..timing import Result
 
 SLOW = True
 MEASURES = ("hamming_loss", "one_error", "coverage", "ranking_loss", "average_precision")
-FILES = ("musk1.csv", "musk2.csv", "elephant.mat", "fox.mat")
 # The sets are small, so one cross-validation is noisy. The first repeat is the usual KFold.
 REPEATS = 5
 
@@ -34,7 +33,7 @@ def run() -> Iterator[Result]:
         yield Result("InsDif, yeast", name, abs(folds[f"test_{name}"].mean()), target)
 
     leads = []
-    for file in FILES:
+    for file in MULTI_INSTANCE_FILES:
         data = datasets.load(data_path(f"mil/{file}"))
         ours = accuracies(SubCod(random_state=0), data)
         direct = accuracies(MIMLSVM(random_state=0), data)
