@@ -19,3 +19,8 @@ MatrixLike: TypeAlias = Any
 def is_sparse(matrix: MatrixLike) -> bool:
     """SciPy's test, without the type guard that narrows to a base class with no methods."""
     return sparse.issparse(matrix)
+
+
+def count_samples(samples: MatrixLike) -> int:
+    """The number of rows or bags. A sparse matrix has no `len`, and a list no `shape`."""
+    return int(samples.shape[0]) if hasattr(samples, "shape") else len(samples)

@@ -88,6 +88,8 @@ def _start_debugging(context: click.Context, _: click.Parameter, wanted: bool) -
         context.meta["debug"] = True
         logger, handler = logging.getLogger("ambilearn"), _Tracebacks()
         context.call_on_close(lambda: logger.removeHandler(handler))
+        level = logger.level
+        context.call_on_close(lambda: logger.setLevel(level))
         logger.addHandler(handler)
         logger.setLevel(logging.DEBUG)
 

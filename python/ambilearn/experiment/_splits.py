@@ -11,7 +11,7 @@ from sklearn.model_selection import BaseCrossValidator, GroupKFold, KFold
 from sklearn.utils import check_random_state
 
 from .._labels.reading import read_assignments
-from .._utils.types import Array, Indices, MatrixLike, Seed
+from .._utils.types import Array, Indices, MatrixLike, Seed, count_samples
 
 Split: TypeAlias = tuple[Indices, Indices]
 
@@ -47,7 +47,7 @@ class IterativeStratifiedKFold(BaseCrossValidator):
 
     def split(self, X: MatrixLike, y: MatrixLike, groups: MatrixLike = None) -> Iterator[Split]:
         """Yield (train, test) row numbers. `y` holds labels in any form; NaN counts as absent."""
-        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        n_rows = count_samples(X)
         present = sparse.csr_array(
             read_assignments(y, n_rows, allow_unknown=True, name="y")[0] == 1
         )

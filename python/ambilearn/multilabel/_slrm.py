@@ -162,7 +162,7 @@ class SLRM(MultiLabelModel):
             f"SLRM stopped after {self.max_iter} iterations with a residual of "
             f"{max(primal_error, dual_error):.2g}. Raise max_iter or tol.",
             ConvergenceWarning,
-            stacklevel=8,
+            stacklevel=7,
         )
         return low_rank
 

@@ -21,7 +21,7 @@ from .._utils.memory import require_memory
 from .._utils.parallel import run_tasks
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed, seeded
-from .._utils.types import Array, Floats, Indices, Mask, MatrixLike, Seed, is_sparse
+from .._utils.types import Array, Floats, Indices, Mask, MatrixLike, Seed, count_samples, is_sparse
 from .._utils.wrappers import last_step
 from ..base._model import with_parameters
 from ..base._partial import ProbabilisticModel
@@ -158,7 +158,7 @@ class PLWrapper(ProbabilisticModel):
             warnings.warn(
                 f"estimator failed on {len(failures)} folds, whose confidences were not updated. "
                 f"Raise n_folds, so that each fit has more rows. The first error: {failures[0]}",
-                stacklevel=2,
+                stacklevel=6,
             )
         return confidences
 
@@ -179,7 +179,7 @@ class PLWrapper(ProbabilisticModel):
         return samples
 
     def _count(self, samples: Any) -> int:
-        return _length(samples)
+        return count_samples(samples)
 
     def _fit_scaler(self, rows: Any) -> Any:
         return None if self._passes_through() else super()._fit_scaler(rows)
@@ -196,10 +196,6 @@ class PLWrapper(ProbabilisticModel):
         if self._passes_through() and hasattr(self.estimator, "__sklearn_tags__"):
             tags.input_tags = get_tags(self.estimator).input_tags
         return tags
-
-
-def _length(samples: Any) -> int:
-    return int(samples.shape[0]) if hasattr(samples, "shape") else len(samples)
 
 
 def _takes_weights(learner: Any) -> bool:
@@ -256,7 +252,7 @@ def _held_out(
 
 
 def _probabilities(fitted: Any, learnt: Indices, X: Any, n_classes: int) -> Floats:
-    found = np.zeros((_length(X), n_classes))
+    found = np.zeros((count_samples(X), n_classes))
     if fitted is None:
         found[:, learnt] = 1
     elif isinstance(fitted, LinearModel):

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._labels.reading import label_positions, read_assignments
-from .._utils.types import Array, Mask, MatrixLike
+from .._utils.types import Array, Mask, MatrixLike, count_samples
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..metrics._inputs import has_names
@@ -133,7 +133,7 @@ def _chosen(model: Any, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
     if isinstance(Y, pd.DataFrame) and Y.columns.empty:  # every cell is blank
         return _predicted(model, X, "")
     classes = method.classes_
-    n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
+    n_samples = count_samples(X)
     bare = {} if has_names(Y) else {"classes": classes}
     given, names = read_assignments(Y, n_samples, allow_unknown=True, **bare)
     mask = _known_candidates(given, names, classes)

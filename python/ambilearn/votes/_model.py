@@ -18,7 +18,7 @@ from .._labels.votes import Votes, read_votes
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed
-from .._utils.types import Array, Floats, Indices, MatrixLike, Seed
+from .._utils.types import Array, Floats, Indices, MatrixLike, Seed, count_samples
 from ..base._partial import OneLabelModel
 from ..base._task import Task
 from ._features import Classifier, Features
@@ -174,7 +174,7 @@ class VoteModel(OneLabelModel):
         check_is_fitted(self, "model_")
         if self.has_features_ or X is None:
             return super()._read_new(X)
-        return _blank_rows(X.shape[0] if hasattr(X, "shape") else len(X))
+        return _blank_rows(count_samples(X))
 
     def _decide(self, X: Samples) -> Floats:
         model: Classifier = self.model_

@@ -13,7 +13,7 @@ from ..._labels.reading import read_assignments
 from ..._labels.truth import one_label_each, read_truth
 from ..._labels.vote_tables import as_frame
 from ..._labels.votes import read_votes
-from ..._utils.types import Array, Indices, MatrixLike
+from ..._utils.types import Array, Indices, MatrixLike, count_samples
 from ...base import Task
 from ...datasets import Dataset
 from .._splits import Split, make_splits, read_groups
@@ -60,7 +60,7 @@ def from_arrays(
     X = X.tocsr() if hasattr(X, "tocsr") else X
     if task is Task.VOTES:
         return _from_votes(X, Y, y_true, groups, cv, seed)
-    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    n_rows = count_samples(X)
     given: Any = as_values(Y, "Y")
     if not (task and task.label_sets):  # a single column holds one label for each row
         if given.shape[1:] == (1,) and (column := one_label_each(given, n_classes=2)) is not None:
@@ -89,7 +89,7 @@ def _from_votes(
     votes = read_votes(Y)
     n_rows, classes = votes.n_rows, votes.classes
     X = pd.DataFrame(index=range(n_rows)) if X is None else X
-    if (count := X.shape[0] if hasattr(X, "shape") else len(X)) != n_rows:
+    if (count := count_samples(X)) != n_rows:
         raise ValueError(f"Y has votes for {n_rows} rows, but there are {count} samples.")
     matrix = np.where(votes.counts[:, None] > 0, votes.candidates(), np.nan).astype(np.float32)
     truth = None if y_true is None else read_truth(y_true, n_rows, classes)
