@@ -11,7 +11,7 @@ import click
 
 import ambilearn
 
-from . import suites, timing
+from . import records, suites, timing
 
 NAMES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 
@@ -19,9 +19,11 @@ NAMES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice(NAMES))
 @click.option("--repeats", default=timing.REPEATS, show_default=True, type=click.IntRange(1))
-def main(names: tuple[str, ...], repeats: int) -> None:
+@click.option("--record", is_flag=True, help="Keep the figures in bench/results.")
+def main(names: tuple[str, ...], repeats: int, record: bool) -> None:
     timing.REPEATS = repeats
     ambilearn.show_versions()
+    click.echo(f"{'machine':>12}: {records.machine()}")
     missed = 0
     for name in names or NAMES:
         suite = import_module(f".{name}", suites.__name__)
@@ -29,9 +31,13 @@ def main(names: tuple[str, ...], repeats: int) -> None:
             click.echo(f"\n{name}: slow, so it runs only when named")
             continue
         click.echo(f"\n{name}")
+        results = []
         for result in suite.run():
             click.echo(format_line(result))
-            missed += not result.met
+            results.append(result)
+        missed += sum(not result.met for result in results)
+        if record:
+            records.save(name, results, repeats)
     if missed:
         raise SystemExit(f"\n{missed} target(s) missed")
 
