@@ -6,9 +6,9 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from ambilearn._blocks.ridge import NystromRidge
 from ambilearn.ops import KernelRidge
 from ambilearn.ops._kernel_ridge import ExactRidge, KernelModel
+from ambilearn.partial._ridge import NystromRidge
 
 RNG = np.random.default_rng(0)
 X, NEW, TARGETS = RNG.normal(size=(250, 6)), RNG.normal(size=(9, 6)), RNG.random((250, 3))

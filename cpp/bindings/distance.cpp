@@ -66,6 +66,11 @@ void bind_distance(py::module_& module) {
   module.def("exponential_kernel", &exponential_kernel, "context"_a, "distances"_a, "gamma"_a,
              "out"_a, WithoutGil(),
              "Write exp(max(-gamma D, -25)). False if D is negative or NaN.");
+  module.def("kernel_table", &kernel_table, "context"_a, "x"_a, "z"_a, "metric"_a, "gamma"_a,
+             "shift"_a, "out"_a, WithoutGil(), "Write the kernel of a metric, less the shift.");
+  module.def("kernel_product", &kernel_product, "context"_a, "x"_a, "z"_a, "metric"_a, "gamma"_a,
+             "level"_a, "weights"_a, "out"_a, WithoutGil(),
+             "Write the kernel of a metric, less the level, times the weights.");
 }
 
 }  // namespace ambilearn

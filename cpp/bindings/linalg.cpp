@@ -19,6 +19,10 @@ void bind_dense_algebra(py::module_& module, py::class_<Rows>& rows) {
   rows.def(py::init<MatrixIn<T>>(), borrowed("matrix"), KeepFirst());
   module.def("cholesky", &cholesky<T>, "context"_a, "matrix"_a, WithoutGil(),
              "Replace the lower triangle by its factor. False if it is not positive definite.");
+  module.def("factor_cholesky", &factor_cholesky<T>, "context"_a, "matrix"_a, WithoutGil(),
+             "Factor in place, for solves. False if the matrix is not positive definite.");
+  module.def("solve_cholesky", &solve_cholesky<T>, "context"_a, borrowed("factor"), "sides"_a,
+             WithoutGil(), "Multiply the sides, in place, by the inverse of the factored matrix.");
   module.def("inverse_factor", &inverse_factor<T>, "context"_a, "matrix"_a, WithoutGil(),
              "Replace the matrix by its factor's inverse. False if it is not positive definite.");
   module.def("invert", &invert<T>, "context"_a, "matrix"_a, WithoutGil(),
@@ -47,11 +51,12 @@ void bind_linalg(py::module_& module) {
       .value("transposed", blas::Use::kTransposed);
   bind_dense_algebra<double>(module, rows);
   bind_dense_algebra<float>(module, rows);
+  module.def("add_single_gram", &add_single_gram, "context"_a, "a"_a, "wide"_a, "out"_a,
+             WithoutGil(),
+             "Add a.T @ a to the lower triangle of out; with wide, multiply in float64.");
+  module.def("times_transposed_lower", &times_transposed_lower, "context"_a, "lower"_a, "rows"_a,
+             WithoutGil(), "Multiply the rows, in place, by the transpose of a lower triangle.");
   module.attr("solve_block") = kSolveBlock;
-  module.def("factor_cholesky", &factor_cholesky, "context"_a, "matrix"_a, WithoutGil(),
-             "Factor in place, for solves. False if the matrix is not positive definite.");
-  module.def("solve_cholesky", &solve_cholesky, "context"_a, "factor"_a, "sides"_a, WithoutGil(),
-             "Multiply the sides, in place, by the inverse of the factored matrix.");
   module.def("inverse_diagonal", &inverse_diagonal, "context"_a, "factor"_a, WithoutGil(),
              "The diagonal of the inverse of the factored matrix.");
 }

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from ambilearn._auto import landmark_ridge
+from ambilearn._auto import landmark_ridge, landmark_sums
 from ambilearn._auto.groups import read_groups
 from ambilearn._auto.member import Member, Plan, Setting, squared_error
 from ambilearn._auto.spaces import given_space
@@ -26,7 +26,7 @@ def refit(train, rows, gamma, ridge, landmarks):
 
     centers = X[train] if landmarks is None else landmarks
     values, axes = np.linalg.eigh(kernel(centers, centers))
-    values += 0 if landmarks is None else landmark_ridge.JITTER
+    values += 0 if landmarks is None else landmark_sums.JITTER
     penalty = np.c_[np.sqrt(ridge * values.clip(0))[:, None] * axes.T, np.zeros(len(centers))]
     design = np.r_[np.c_[kernel(X[train], centers), np.ones(train.sum())], penalty]
     weights = np.linalg.lstsq(design, np.r_[TARGETS[train], np.zeros((len(centers), 3))], None)[0]

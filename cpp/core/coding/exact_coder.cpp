@@ -12,9 +12,9 @@ namespace ambilearn {
 namespace {
 
 // A few over-relaxed ADMM iterations find most of a long code at once; a short one is cheaper to
-// grow from nothing.
+// grow from nothing. So is a long one among many atoms, since each iteration reads them all twice.
 constexpr AdmmSettings kWarmStart{1, 1.8, 10, 0};
-constexpr double kLongCode = 40;
+constexpr double kLongCode = 40, kFewAtoms = 2000, kAtomsPerCoded = 15;
 // Rows that share a product of correlations; their factors must stay in cache together.
 constexpr Index kFinishRows = 6;
 // Looking inner products up beats computing them when atoms are long and the table is in cache.
@@ -106,7 +106,8 @@ ExactCoder::ExactCoder(Context& context, MatrixIn<double> x, const GraphSettings
   });
   if (size <= kLargestGram && depth >= kShortestForGram) fill_gram(context);
   find_copies();
-  if (typical_support(context) >= kLongCode) {
+  const double support = typical_support(context);
+  if (support >= kLongCode && size <= std::max(kFewAtoms, kAtomsPerCoded * support)) {
     admm_.emplace(context, atoms(), settings_.sparsity, kWarmStart);
   }
 }

@@ -1,6 +1,7 @@
 #include "core/distance/dissimilarity.hpp"
 
 #include "core/distance/sparse_tiles.hpp"
+#include "core/linalg/blas.hpp"
 
 namespace ambilearn {
 namespace {
@@ -90,17 +91,44 @@ std::unique_ptr<TileSource<float>> tiles_of(Context& context, const Rows& x, con
   return std::make_unique<DirectTiles<Metric>>(context, x, z);
 }
 
+std::unique_ptr<TileSource<float>> tiles_of(Context& context, const Rows& x, const Rows& z,
+                                            Dissimilarity metric) {
+  return metric == Dissimilarity::kSquared     ? tiles_of<Squared>(context, x, z)
+         : metric == Dissimilarity::kManhattan ? tiles_of<Manhattan>(context, x, z)
+                                               : tiles_of<ChiSquare>(context, x, z);
+}
+
+float exponent_factor(double gamma) {
+  return static_cast<float>(-std::min<double>(gamma, std::numeric_limits<float>::max()));
+}
+
+inline float floored_exp(float exponent) {
+  return exp_nonpositive(exponent > -25 ? exponent : -25.f);
+}
+
+// Writes a tile's kernel values, less `shift`, to `out`, which may be the tile itself.
+void exponentiate(const Tile<float> tile, float factor, const float* shift, float* out,
+                  Index out_stride) {
+  vectorised([=](auto) {
+    for (Index row = 0; row < tile.rows; ++row) {
+      const float* distances = tile.row(row);
+      float* values = out + row * out_stride;
+#pragma omp simd
+      for (Index column = 0; column < tile.columns; ++column) {
+        values[column] = floored_exp(factor * distances[column]) - shift[column];
+      }
+    }
+  });
+}
+
 }  // namespace
 
 void dissimilarities(Context& context, const Rows& x, const Rows& z, Dissimilarity metric,
                      MatrixOut<float> out) {
   require(out.rows() == x.count() && out.cols() == z.count(), "The output has the wrong shape.");
-  const auto make = metric == Dissimilarity::kSquared     ? tiles_of<Squared>
-                    : metric == Dissimilarity::kManhattan ? tiles_of<Manhattan>
-                                                          : tiles_of<ChiSquare>;
   const bool symmetric = &x == &z;
   const Part part = symmetric ? Part::kLower : Part::kWhole;
-  for_each_tile(context, *make(context, x, z), part, [&](const Tile<float>& tile) {
+  for_each_tile(context, *tiles_of(context, x, z, metric), part, [&](const Tile<float>& tile) {
     for (Index row = 0; row < tile.rows; ++row) {
       std::copy_n(tile.row(row), tile.columns, &out(tile.first_row + row, tile.first_column));
     }
@@ -112,8 +140,7 @@ bool exponential_kernel(Context& context, MatrixIn<float> distances, double gamm
                         MatrixOut<float> out) {
   require(out.rows() == distances.rows() && out.cols() == distances.cols(),
           "The output has the wrong shape.");
-  const auto factor =
-      static_cast<float>(-std::min<double>(gamma, std::numeric_limits<float>::max()));
+  const float factor = exponent_factor(gamma);
   const Index columns = out.cols(), height = 1 + (1 << 16) / (1 + columns);
   std::atomic<bool> proper{true};
   context.parallel_for(block_count(out.rows(), height), [&](Index task, int) {
@@ -124,15 +151,43 @@ bool exponential_kernel(Context& context, MatrixIn<float> distances, double gamm
         float* target = out.row(row).data();
 #pragma omp simd reduction(| : improper)
         for (Index column = 0; column < columns; ++column) {
-          const float distance = source[column], exponent = factor * distance;
+          const float distance = source[column];
           improper |= !(distance >= 0);
-          target[column] = exp_nonpositive(exponent > -25 ? exponent : -25.f);
+          target[column] = floored_exp(factor * distance);
         }
       }
       if (improper) proper = false;
     });
   });
   return proper;
+}
+
+void kernel_table(Context& context, const Rows& x, const Rows& z, Dissimilarity metric,
+                  double gamma, VectorIn<float> shift, MatrixOut<float> out) {
+  require(out.rows() == x.count() && out.cols() >= z.count() && shift.size() == z.count(),
+          "The output or the shift has the wrong shape.");
+  const auto tiles = tiles_of(context, x, z, metric);
+  for_each_tile(context, *tiles, Part::kWhole, [&](const Tile<float>& tile) {
+    exponentiate(tile, exponent_factor(gamma), shift.data() + tile.first_column,
+                 &out(tile.first_row, tile.first_column), out.outerStride());
+  });
+}
+
+void kernel_product(Context& context, const Rows& x, const Rows& z, Dissimilarity metric,
+                    double gamma, float level, MatrixIn<float> weights, MatrixOut<float> out) {
+  require(weights.rows() == z.count() && out.rows() == x.count() && out.cols() == weights.cols(),
+          "There must be one row of weights for each reference, and one of outputs for each row.");
+  out.setZero();
+  if (out.size() == 0) return;
+  const std::vector<float> shift(kTileColumns, level);
+  const auto tiles = tiles_of(context, x, z, metric);
+  for_each_tile(context, *tiles, Part::kWhole, [&](const Tile<float>& tile) {
+    exponentiate(tile, exponent_factor(gamma), shift.data(), tile.values, kTileColumns);
+    const Eigen::Map<const Matrix<float>> kernel(tile.values, tile.rows, kTileColumns);
+    blas::multiply<float>(1, kernel.leftCols(tile.columns), blas::Use::kPlain,
+                          weights.middleRows(tile.first_column, tile.columns), blas::Use::kPlain, 1,
+                          out.middleRows(tile.first_row, tile.rows));
+  });
 }
 
 }  // namespace ambilearn

@@ -18,4 +18,13 @@ void dissimilarities(Context& context, const Rows& x, const Rows& z, Dissimilari
 bool exponential_kernel(Context& context, MatrixIn<float> distances, double gamma,
                         MatrixOut<float> out);
 
+// Both of the above in one pass, with shift[j] taken off column j. `out` may be wider than that.
+void kernel_table(Context& context, const Rows& x, const Rows& z, Dissimilarity metric,
+                  double gamma, VectorIn<float> shift, MatrixOut<float> out);
+
+// out = (kernel(x, z) - level) * weights, without ever holding the kernel. A `level` near the
+// kernel's mean saves the digits of the sums.
+void kernel_product(Context& context, const Rows& x, const Rows& z, Dissimilarity metric,
+                    double gamma, float level, MatrixIn<float> weights, MatrixOut<float> out);
+
 }  // namespace ambilearn

@@ -36,12 +36,13 @@ void update_trailing(Context& context, MatrixOut<T> matrix, Index first, Index w
 // Triangular solves on right-hand sides held in panels. For the dozen or so columns of a label
 // matrix this is faster than BLAS, which would pack the whole factor each time. Both directions
 // read the factor along its rows.
+template <class T>
 class Substitution {
  public:
-  Substitution(MatrixIn<double> factor, Index columns)
+  Substitution(MatrixIn<T> factor, Index columns)
       : sides(factor.rows(), columns), factor_(factor), block_(kSolveBlock, columns) {}
 
-  Panels<double> sides;
+  Panels<T> sides;
 
   // sides = inverse(L) * sides: each block takes off what the solved ones above it contribute.
   void forward(Context& context) {
@@ -53,9 +54,9 @@ class Substitution {
         const Index row = first + task * height, rows = std::min(height, first + size - row);
         for (Index step = 0; step < first; step += kDepth) {
           // The next group of rows, or after the last group the first one's next stretch.
-          const double* here = entry(row, step);
+          const T* here = entry(row, step);
           const auto ahead = [=, stride = stride()](Index group, Index offset) {
-            const double* next =
+            const T* next =
                 group + kRowGroup < rows ? here + (group + kRowGroup) * stride : here + kDepth;
             __builtin_prefetch(next + offset / 64 * stride + offset % 64 * 6, 0, 2);
           };
@@ -75,7 +76,7 @@ class Substitution {
       const Index runs = std::min<Index>(block, context.threads());
       context.parallel_for(runs, [&](Index run, int) {
         for (Index tile = block * run / runs; tile < block * (run + 1) / runs; ++tile) {
-          const double* here = entry(first, tile * kSolveBlock);
+          const T* here = entry(first, tile * kSolveBlock);
           const auto ahead = [=, stride = stride()](Index group, Index offset) {
             __builtin_prefetch(here + kSolveBlock + offset * stride + group, 0, 2);
           };
@@ -89,11 +90,9 @@ class Substitution {
  private:
   Index stride() const { return factor_.outerStride(); }
   Index block_size(Index first) const { return std::min(kSolveBlock, factor_.rows() - first); }
-  const double* entry(Index row, Index column) const {
-    return factor_.data() + row * stride() + column;
-  }
+  const T* entry(Index row, Index column) const { return factor_.data() + row * stride() + column; }
 
-  void solve_diagonal(const LeftOperand<double>& inverse, Index first) {
+  void solve_diagonal(const LeftOperand<T>& inverse, Index first) {
     for (Index column = 0; column < sides.columns(); column += sides.width) {
       std::copy_n(sides.at(first, column), inverse.rows * sides.width, block_.at(0, column));
     }
@@ -103,14 +102,14 @@ class Substitution {
   // Multiplies `left` by `depth` rows of `right`, and writes the product over the sides from
   // `first_row` on, or subtracts it from them.
   template <class Prefetch>
-  void apply(const LeftOperand<double> left, const Panels<double>& right, Index first_step,
-             Index depth, Index first_row, bool subtract, Prefetch prefetch) {
+  void apply(const LeftOperand<T> left, const Panels<T>& right, Index first_step, Index depth,
+             Index first_row, bool subtract, Prefetch prefetch) {
     vectorised([=, &right](auto width) {
-      using L = Lanes<double, decltype(width)>;
+      using L = Lanes<T, decltype(width)>;
       for (Index first = 0; first < sides.columns(); first += sides.width) {
-        double* out = sides.at(first_row, first);
+        T* out = sides.at(first_row, first);
         const auto finish = [=](Index row, Index column, const auto& product) {
-          double* target = out + row * kPanelWidth<double> + column;
+          T* target = out + row * kPanelWidth<T> + column;
           L::store(target, subtract ? L::load(target) - product : product);
         };
         if (first == 0) {
@@ -122,8 +121,8 @@ class Substitution {
     });
   }
 
-  const Eigen::Ref<const Matrix<double>> factor_;
-  Panels<double> block_;
+  const Eigen::Ref<const Matrix<T>> factor_;
+  Panels<T> block_;
 };
 
 double cube(double value) { return value * value * value; }
@@ -149,40 +148,39 @@ bool cholesky(Context& context, MatrixOut<T> matrix) {
   return definite;
 }
 
-template bool cholesky<float>(Context&, MatrixOut<float>);
-template bool cholesky<double>(Context&, MatrixOut<double>);
-
-bool factor_cholesky(Context& context, MatrixOut<double> matrix) {
+template <class T>
+bool factor_cholesky(Context& context, MatrixOut<T> matrix) {
   if (!cholesky(context, matrix)) return false;
   const Index order = matrix.rows();
   context.parallel_for(block_count(order, kSolveBlock), [&](Index task, int) {
     const Index first = task * kSolveBlock, size = std::min(kSolveBlock, order - first);
     auto block = matrix.block(first, first, size, size);
-    blas::invert_lower(block);
-    block.triangularView<Eigen::StrictlyUpper>().setZero();
+    blas::invert_lower<T>(block);
+    block.template triangularView<Eigen::StrictlyUpper>().setZero();
   });
   return true;
 }
 
-void solve_cholesky(Context& context, MatrixIn<double> factor, MatrixOut<double> sides) {
+template <class T>
+void solve_cholesky(Context& context, MatrixIn<T> factor, MatrixOut<T> sides) {
   const Index skipped = factor.rows() - sides.rows();
   require(factor.rows() == factor.cols() && skipped >= 0 && skipped % kSolveBlock == 0,
           "The right-hand sides do not match the factor.");
-  Substitution solver(factor.bottomRightCorner(sides.rows(), sides.rows()), sides.cols());
+  Substitution<T> solver(factor.bottomRightCorner(sides.rows(), sides.rows()), sides.cols());
   const auto for_each_piece = [&](auto copy) {
     for (Index row = 0; row < sides.rows(); ++row) {
-      for (Index first = 0; first < sides.cols(); first += kPanelWidth<double>) {
+      for (Index first = 0; first < sides.cols(); first += kPanelWidth<T>) {
         copy(&sides(row, first), solver.sides.at(row, first),
-             std::min(kPanelWidth<double>, sides.cols() - first));
+             std::min(kPanelWidth<T>, sides.cols() - first));
       }
     }
   };
-  for_each_piece([](double* plain, double* packed, Index n) { std::copy_n(plain, n, packed); });
+  for_each_piece([](T* plain, T* packed, Index n) { std::copy_n(plain, n, packed); });
   context.with_threads([&] {
     solver.forward(context);
     solver.backward(context);
   });
-  for_each_piece([](double* plain, double* packed, Index n) { std::copy_n(packed, n, plain); });
+  for_each_piece([](T* plain, T* packed, Index n) { std::copy_n(packed, n, plain); });
 }
 
 Vector<double> inverse_diagonal(Context& context, MatrixIn<double> factor) {
@@ -192,7 +190,7 @@ Vector<double> inverse_diagonal(Context& context, MatrixIn<double> factor) {
   context.parallel_for(block_count(factor.rows(), kSolveBlock), [&](Index task, int) {
     const Index first = task * kSolveBlock, rest = factor.rows() - first;
     const Index columns = std::min(kSolveBlock, rest);
-    Substitution solver(factor.bottomRightCorner(rest, rest), columns);
+    Substitution<double> solver(factor.bottomRightCorner(rest, rest), columns);
     for (Index column = 0; column < columns; ++column) *solver.sides.at(column, column) = 1;
     solver.forward(context);
     for (Index row = 0; row < rest; ++row) {
@@ -203,5 +201,12 @@ Vector<double> inverse_diagonal(Context& context, MatrixIn<double> factor) {
   });
   return diagonal;
 }
+
+#define AMBILEARN_INSTANTIATE(T)                            \
+  template bool cholesky<T>(Context&, MatrixOut<T>);        \
+  template bool factor_cholesky<T>(Context&, MatrixOut<T>); \
+  template void solve_cholesky<T>(Context&, MatrixIn<T>, MatrixOut<T>);
+AMBILEARN_INSTANTIATE(float)
+AMBILEARN_INSTANTIATE(double)
 
 }  // namespace ambilearn

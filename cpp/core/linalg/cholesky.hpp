@@ -15,11 +15,13 @@ bool cholesky(Context& context, MatrixOut<T> matrix);
 
 // The same, but each diagonal block of order kSolveBlock is stored inverted and whole, so that a
 // solve is all products.
-bool factor_cholesky(Context& context, MatrixOut<double> matrix);
+template <class T>
+bool factor_cholesky(Context& context, MatrixOut<T> matrix);
 
 // Replaces `sides` by inverse(matrix) * sides. If `sides` is shorter than the factor, by a multiple
 // of kSolveBlock, it is multiplied by that trailing block of the inverse.
-void solve_cholesky(Context& context, MatrixIn<double> factor, MatrixOut<double> sides);
+template <class T>
+void solve_cholesky(Context& context, MatrixIn<T> factor, MatrixOut<T> sides);
 
 // The diagonal of inverse(matrix), at about the cost of the factorisation and in little memory.
 Vector<double> inverse_diagonal(Context& context, MatrixIn<double> factor);

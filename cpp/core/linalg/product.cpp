@@ -84,6 +84,45 @@ void add_gram(Context& context, MatrixIn<T> a, Use use, MatrixOut<T> out) {
   add_blocks<T>(context, {a, use}, {a, flipped(use)}, true, out);
 }
 
+void add_single_gram(Context& context, MatrixIn<float> a, bool wide, MatrixOut<double> out) {
+  const Index order = a.cols();
+  require(out.rows() == order && out.cols() == order, "The sum has the wrong shape.");
+  constexpr Index kHeight = 64, kWidened = 1024;
+  const auto for_rows = [&](Index count, auto body) {
+    context.parallel_for(block_count(count, kHeight), [&](Index task, int) {
+      for (Index row = task * kHeight; row < std::min(count, (task + 1) * kHeight); ++row)
+        body(row);
+    });
+  };
+  context.with_threads([&] {
+    if (wide) {
+      Matrix<double> part(std::min(kWidened, a.rows()), order);
+      for (Index first = 0; first < a.rows(); first += kWidened) {
+        const Index rows = std::min(kWidened, a.rows() - first);
+        for_rows(rows, [&](Index row) { part.row(row) = a.row(first + row).cast<double>(); });
+        add_gram<double>(context, part.topRows(rows), Use::kTransposed, out);
+      }
+      return;
+    }
+    Matrix<float> sum(order, order);
+    for_rows(order, [&](Index row) { sum.row(row).setZero(); });
+    add_gram<float>(context, a, Use::kTransposed, sum);
+    for_rows(order, [&](Index row) {
+      out.row(row).head(row + 1) += sum.row(row).head(row + 1).cast<double>();
+    });
+  });
+}
+
+void times_transposed_lower(Context& context, MatrixIn<float> lower, MatrixOut<float> rows) {
+  require(lower.rows() == rows.cols() && lower.cols() == rows.cols(), "The shapes do not match.");
+  constexpr Index kHeight = 512;
+  context.parallel_for(block_count(rows.rows(), kHeight), [&](Index task, int) {
+    const Index first = task * kHeight;
+    blas::multiply_lower<float>(1, lower, Use::kTransposed, blas::Side::kRight,
+                                rows.middleRows(first, std::min(kHeight, rows.rows() - first)));
+  });
+}
+
 template <class T>
 void mirror_lower(Context& context, MatrixOut<T> matrix) {
   require(matrix.rows() == matrix.cols(), "Only a square matrix has a mirror image.");

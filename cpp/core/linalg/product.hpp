@@ -15,6 +15,12 @@ void add_product(Context& context, MatrixIn<T> a, blas::Use use_a, MatrixIn<T> b
 template <class T>
 void add_gram(Context& context, MatrixIn<T> a, blas::Use use, MatrixOut<T> out);
 
+// The lower triangle of out += a' * a, multiplied in single precision, or with `wide` in double.
+void add_single_gram(Context& context, MatrixIn<float> a, bool wide, MatrixOut<double> out);
+
+// rows = rows * lower'.
+void times_transposed_lower(Context& context, MatrixIn<float> lower, MatrixOut<float> rows);
+
 // Copies the lower triangle of a square matrix to the upper.
 template <class T>
 void mirror_lower(Context& context, MatrixOut<T> matrix);

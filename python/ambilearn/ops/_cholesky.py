@@ -12,7 +12,7 @@ from ._runtime import core, native
 
 
 class Cholesky:
-    """The factor of a positive definite float64 matrix, whose lower triangle it overwrites."""
+    """The factor of a positive definite matrix, whose lower triangle it overwrites."""
 
     def __init__(self, matrix: Floats, report: Report | None = None) -> None:
         with native(report) as context:
@@ -24,23 +24,34 @@ class Cholesky:
 
     @classmethod
     def of_gaussian_kernel(
-        cls, X: MatrixLike, *, gamma: float, ridge: float, report: Report | None = None
+        cls,
+        X: MatrixLike,
+        *,
+        gamma: float,
+        ridge: float,
+        single: bool = False,
+        report: Report | None = None,
     ) -> Self:
-        """Factor ``gaussian_kernel(X) + ridge * I``, computing only its lower triangle."""
+        """Factor ``gaussian_kernel(X) + ridge * I``, computing only its lower triangle.
+
+        With `single` the factor is float32, and so is the accuracy of its solves.
+        """
         checked = as_rows(X, "X")
         rows, order = core_rows(checked), checked.shape[0]
-        cls.require_room(order)
-        matrix = np.empty((order, order))
+        cls.require_room(order, single=single)
+        matrix = np.empty((order, order), np.float32 if single else np.float64)
         with native() as context:
             core.gaussian_kernel(context, rows, rows, gamma, True, matrix)
         np.fill_diagonal(matrix, 1 + ridge)
         return cls(matrix, report)
 
     @staticmethod
-    def require_room(order: int) -> None:
+    def require_room(order: int, *, single: bool = False) -> None:
         """Refuse an exact kernel model that cannot fit in memory."""
         require_memory(
-            8 * order**2, f"The exact kernel matrix of {order:,} rows", 'Use mode="approximate".'
+            (4 if single else 8) * order**2,
+            f"The exact kernel matrix of {order:,} rows",
+            'Use mode="approximate".',
         )
 
     def solve(self, sides: Floats) -> Floats:
@@ -51,12 +62,12 @@ class Cholesky:
         """
         skipped = len(self._factor) - len(sides)
         padding = skipped % core.solve_block
-        solved = np.zeros((padding + len(sides), sides.shape[1]))
+        solved = np.zeros((padding + len(sides), sides.shape[1]), self._factor.dtype)
         solved[padding:] = sides
         if len(sides):
             with native() as context:
                 core.solve_cholesky(context, self._factor, solved)
-        return solved[padding:]
+        return solved[padding:].astype(np.float64, copy=False)
 
     def inverse_diagonal(self) -> Floats:
         """Return the diagonal of the matrix's inverse."""

@@ -40,15 +40,29 @@ def dissimilarities(
     >>> dissimilarities([[0, 1], [3, 3]], metric="l1").tolist()
     [[0.0, 5.0], [5.0, 0.0]]
     """
-    check_choice(metric, "metric", METRICS)
-    rows, others = as_row_pair(X, Z)
-    _check_range(rows, "X", metric)
-    if others is not rows:
-        _check_range(others, "Z", metric)
+    rows, others, chosen = _read(X, Z, metric)
     out = _output(out, (rows.shape[0], others.shape[0]))
-    chosen = getattr(core.Dissimilarity, metric)
     with native() as context:
         core.dissimilarities(context, *core_pair(rows, others), chosen, out)
+    return out
+
+
+def kernel_table(X: Rows, Z: Rows, metric: str, gamma: float, shift: Floats, out: Floats) -> None:
+    """Write the `exponential_kernel` of the distances, less `shift`, to the left part of `out`."""
+    rows, others, chosen = _read(X, Z, metric)
+    with native() as context:
+        core.kernel_table(context, *core_pair(rows, others), chosen, gamma, shift, out)
+
+
+def kernel_product(
+    X: Rows, Z: Rows, metric: str, gamma: float, level: float, weights: Floats
+) -> Floats:
+    """Compute ``(kernel(X, Z) - level) @ weights`` in float32, a tile of the kernel at a time."""
+    rows, others, chosen = _read(X, Z, metric)
+    weights = np.ascontiguousarray(weights, np.float32)
+    out = _output(None, (rows.shape[0], weights.shape[1]))
+    with native() as context:
+        core.kernel_product(context, *core_pair(rows, others), chosen, gamma, level, weights, out)
     return out
 
 
@@ -93,6 +107,15 @@ def exponential_kernel(D: Floats, gamma: float, *, out: Floats | None = None) ->
         if not core.exponential_kernel(context, distances, gamma, out):
             raise ValueError("D must hold distances, but has an entry that is negative or NaN.")
     return out
+
+
+def _read(X: MatrixLike, Z: MatrixLike | None, metric: str) -> tuple[Rows, Rows, Any]:
+    check_choice(metric, "metric", METRICS)
+    rows, others = as_row_pair(X, Z)
+    _check_range(rows, "X", metric)
+    if others is not rows:
+        _check_range(others, "Z", metric)
+    return rows, others, getattr(core.Dissimilarity, metric)
 
 
 def _check_range(rows: Rows, name: str, metric: str) -> None:

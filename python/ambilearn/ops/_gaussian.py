@@ -6,7 +6,7 @@ from sklearn.utils import gen_batches
 from .._utils.memory import require_memory
 from .._utils.types import Floats, MatrixLike, is_sparse
 from ._checks import as_matrix, check_number
-from ._rows import as_row_pair, as_rows, core_pair, core_rows
+from ._rows import Rows, as_row_pair, as_rows, core_pair, core_rows
 from ._runtime import core, native
 
 # A kernel value's error is a few times epsilon * gamma * |x - centre|^2. Past this size of the last
@@ -49,9 +49,7 @@ def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float)
     )
     kernel = np.empty((n_rows, n_others), dtype)
     with native() as context:
-        # Distances between sparse rows have a small relative error, wherever the rows lie.
-        exact = dtype == np.float64 or is_sparse(rows) or is_sparse(others)
-        if exact or gamma * _reach(others) <= _WIDEST_SINGLE:
+        if dtype == np.float64 or is_sparse(rows) or suits_single(others, gamma):
             core.gaussian_kernel(context, *core_pair(rows, others), gamma, False, kernel)
         else:
             for block in gen_batches(n_rows, max(384, 2**22 // n_others)):
@@ -63,10 +61,12 @@ def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float)
     return kernel
 
 
-def _reach(rows: Floats) -> float:
-    """The largest squared distance of a row from the mean."""
+def suits_single(rows: Rows, gamma: float) -> bool:
+    """Whether the kernel to these rows can be computed in float32."""
+    if is_sparse(rows):  # their distances have a small relative error, wherever the rows lie
+        return True
     centred = rows - rows.mean(axis=0, dtype=np.float64).astype(rows.dtype)
-    return float(np.einsum("ij,ij->i", centred, centred).max())
+    return gamma * float(np.einsum("ij,ij->i", centred, centred).max()) <= _WIDEST_SINGLE
 
 
 def gaussian_product(X: MatrixLike, Z: MatrixLike, weights: MatrixLike, *, gamma: float) -> Floats:

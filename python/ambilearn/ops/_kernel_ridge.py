@@ -3,7 +3,7 @@
 Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2``. The system is factored once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +14,11 @@ from .._utils.state import State
 from .._utils.types import Floats, Mask, MatrixLike
 from ._checks import as_matrix, check_number
 from ._cholesky import Cholesky
-from ._gaussian import gaussian_product, mean_distance
+from ._gaussian import gaussian_product, mean_distance, suits_single
 
 # Beyond this many rows an exact mean distance would cost more than an approximate fit.
 _DISTANCE_SAMPLE = 30_000
+_REFINEMENTS = 6
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,24 @@ def kernel_gamma(X: Floats, bandwidth: float) -> float:
     return float(np.clip(width, 1e-150, 1e150) ** -2)
 
 
+def prefers_single(X: Any, n_outputs: int, gamma: float, ridge: float) -> bool:
+    """Whether a float32 factor is safe, and saves more than its refinement costs."""
+    n_rows, width = X.shape[0], X.size / X.shape[0]
+    pays = n_rows > max(3000, 30 * (width + n_outputs + 15))
+    # Even if all of a row's rounding errors add up, they stay well below the ridge.
+    safe = ridge >= 1e-6 * n_rows and 1e-20 < gamma < 1e20
+    return pays and safe and suits_single(X, gamma)
+
+
 class ExactRidge:
     """One weight a row: m^3 / 3 to factor, then 2 m^2 a label for each fit.
 
     `varying` marks the rows whose targets change from one fit to the next. The others are ordered
     first, so that a refit needs only the trailing block of the factor. Their outputs are not
     updated after the first fit.
+
+    A `single` factor is float32, which halves the time and the memory. The first fit and every
+    model are then refined in float64, and only the changes between fits keep float32's error.
     """
 
     def __init__(
@@ -67,14 +80,15 @@ class ExactRidge:
         gamma: float,
         ridge: float,
         varying: Mask | None = None,
+        single: bool = False,
         report: Report | None = None,
     ) -> None:
         varying = np.ones(X.shape[0], bool) if varying is None else varying
-        self._rows, self._gamma, self._ridge = X, gamma, ridge
+        self._rows, self._gamma, self._ridge, self._single = X, gamma, ridge, single
         self._order = np.argsort(varying, kind="stable")
         self._varying = np.flatnonzero(varying)
         self._factor = Cholesky.of_gaussian_kernel(
-            X[self._order], gamma=gamma, ridge=ridge, report=report
+            X[self._order], gamma=gamma, ridge=ridge, single=single, report=report
         )
         self._ones_solved = self._factor.solve(np.ones((len(varying), 1)))
         self._ones_total = float(self._ones_solved.sum())
@@ -82,7 +96,7 @@ class ExactRidge:
 
     def fit(self, targets: Floats) -> tuple[Floats, float]:
         """Return the outputs on the training rows, and the minimum of the objective."""
-        if self._first_fit is None or len(self._varying) == len(targets):
+        if self._first_fit is None:
             errors = self._ridge * self.model(targets).weights
             self._first_fit = targets.copy(), errors
             return targets - errors, inner(targets, errors)
@@ -96,8 +110,23 @@ class ExactRidge:
 
     def model(self, targets: Floats) -> KernelModel:
         """Return the fitted function."""
+        model = self._rough_model(targets)
+        for _ in range(_REFINEMENTS if self._single else 0):
+            rest = targets - model.predict(self._rows) - self._ridge * model.weights
+            step = self._rough_model(rest)
+            model = replace(
+                model, weights=model.weights + step.weights, bias=model.bias + step.bias
+            )
+            # What remains is about the square of the step's share.
+            if inner(step.weights, step.weights) <= 1e-6 * inner(model.weights, model.weights):
+                break
+        return model
+
+    def _rough_model(self, targets: Floats) -> KernelModel:
         weights = np.empty(targets.shape)
         weights[self._order], bias = self._solve(targets[self._order])
+        if self._single:  # the kernel's large common part would magnify what rounding left of this
+            weights -= weights.mean(axis=0)
         return KernelModel(self._rows, self._gamma, weights, bias)
 
     def leverage_gaps(self) -> Floats:

@@ -41,6 +41,19 @@ def gram(A: Array) -> Floats:
     return out
 
 
+def add_gram(A: Floats, precision: type[np.floating], total: Floats) -> None:
+    """Add ``A.T @ A``, for a float32 A, to the lower triangle of a float64 `total`."""
+    with native() as context:
+        core.add_single_gram(context, A, precision is np.float64, total)
+
+
+def times_transposed_lower(A: Floats, lower: Floats) -> Floats:
+    """Turn A into ``A @ lower.T``, for half the work of `product`. Both are C-ordered float32."""
+    with native() as context:
+        core.times_transposed_lower(context, lower, A)
+    return A
+
+
 def _zeros(n_rows: int, n_columns: int, dtype: Any) -> Floats:
     precision = np.dtype("f4" if dtype == np.float32 else "f8")
     require_memory(

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._blocks.mode import choose_mode
-from .._blocks.ridge import NystromRidge, factor_ridge
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask
 from ..base._partial import PartialLabelModel
 from ..ops._cholesky import Cholesky
 from ..ops._kernel_ridge import ExactRidge, KernelModel
 from ..ops._runtime import serial_blas
+from ._ridge import NystromRidge, factor_ridge
 
 # The weight of the graph against the pull towards uniform confidences, in a graph-only start.
 START_GRAPH_WEIGHT = 1e3
@@ -81,7 +81,7 @@ class AlternatingModel(PartialLabelModel):
     ) -> Floats:
         ridge = factor_ridge(
             X,
-            Y.sum(axis=1) > 1,
+            Y,
             bandwidth=width * self.bandwidth,
             ridge=self.ridge,
             n_landmarks=None if self.mode_ == "exact" else self.n_landmarks,

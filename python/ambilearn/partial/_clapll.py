@@ -9,7 +9,6 @@ from .._blocks.confidences import among_candidates, best_label, uniform_confiden
 from .._blocks.graphs import as_graph, normalized_affinity, sum_to_one
 from .._blocks.mode import choose_mode
 from .._blocks.neighbors import NeighborIndex
-from .._blocks.ridge import factor_ridge
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Indices, Mask, Seed
 from ..base._model import with_parameters
@@ -21,6 +20,7 @@ from ._alternation import USUAL_WIDTH, Alternation, alternate, choose_kernel_mod
 from ._ipal import propagate
 from ._lalo import smoothing_steps
 from ._neighbor_rules import NeighborReconstruction
+from ._ridge import factor_ridge
 
 
 @with_parameters
@@ -132,9 +132,8 @@ def _lalo(
     X: Any, Y: Mask, graph: Any, n_landmarks: int | None, seed: Seed, report: Report
 ) -> Alternation:
     """LALO with its default settings, on this graph in place of its own."""
-    varying = Y.sum(axis=1) > 1
     ridge = factor_ridge(
-        X, varying, bandwidth=USUAL_WIDTH, ridge=0.05, n_landmarks=n_landmarks, seed=seed
+        X, Y, bandwidth=USUAL_WIDTH, ridge=0.05, n_landmarks=n_landmarks, seed=seed
     )
     steps = smoothing_steps(normalized_affinity(graph), Y, 0.005)
     return alternate(ridge, uniform_confidences(Y), *steps, max_iter=30, tol=1e-4, report=report)

@@ -1,0 +1,87 @@
+"""Kernel ridge regression on landmarks, and the choice between it and the exact one."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._auto.landmark_ridge import LandmarkRidge
+from .._auto.ridge import Kernel
+from .._auto.spaces import given_space
+from .._blocks.rows import as_csr, row_blocks
+from .._utils.progress import Report
+from .._utils.types import Floats, Mask, Seed, is_sparse
+from ..ops._gaussian import gaussian_product
+from ..ops._kernel_ridge import ExactRidge, KernelModel, inner, kernel_gamma, prefers_single
+
+# In kernel widths. Its square still fits in float32.
+_FARTHEST = 1e12
+
+
+class NystromRidge:
+    """One weight for each of n landmarks: m n^2 to set up, then two passes over the rows a fit.
+
+    The passes are in float32. The final model is refined by two more in float64.
+    """
+
+    def __init__(
+        self, X: Any, landmarks: Any, *, gamma: float, ridge: float, report: Report | None = None
+    ) -> None:
+        self._rows, self._landmarks, self._gamma = X, landmarks, gamma
+        points, centers = (_in_widths(rows, landmarks, gamma) for rows in (X, landmarks))
+        kernel = Kernel(given_space(centers), centers, 1.0)
+        self._ridge = LandmarkRidge(kernel, points, ridge, None, report or (lambda share: None))
+        self._last: tuple[Any, Any] = 0.0, 0.0
+
+    def fit(self, targets: Floats) -> tuple[Floats, float]:
+        """Return the outputs on the training rows, and the minimum of the objective."""
+        # Only the change is fitted, so the rounding shrinks with it and the rounds can settle.
+        last_targets, last_errors = self._last
+        errors = last_errors + self._ridge.errors(targets - last_targets).astype(np.float64)
+        self._last = targets.copy(), errors
+        return targets - errors, inner(targets, errors)
+
+    def model(self, targets: Floats) -> KernelModel:
+        """Return the fitted function."""
+        landmarks, gamma, solver = self._landmarks, self._gamma, self._ridge
+        first = solver.model(targets)
+        rough = KernelModel(landmarks, gamma, first.weights.astype(np.float64), first.bias)
+        errors = targets - rough.predict(self._rows)
+        slopes = -solver.ridge * gaussian_product(landmarks, landmarks, rough.weights, gamma=gamma)
+        for block in row_blocks(len(errors)):
+            slopes += gaussian_product(landmarks, self._rows[block], errors[block], gamma=gamma)
+        step = solver.solution(solver.landmarks.centre(slopes, errors.sum(axis=0)), rough.bias)
+        return KernelModel(landmarks, gamma, rough.weights + step.weights, step.bias)
+
+
+def _in_widths(rows: Any, landmarks: Any, gamma: float) -> Any:
+    """Rows that float32 can compare, whatever their unit and origin, under the kernel's gamma 1."""
+    if is_sparse(rows):
+        points = as_csr(rows)
+        points.data = (points.data * gamma**0.5).clip(-_FARTHEST, _FARTHEST)
+        return points
+    origin, points = np.median(landmarks, axis=0).astype(np.float64), np.empty(rows.shape, "f4")
+    for block in row_blocks(*rows.shape):
+        points[block] = ((rows[block] - origin) * gamma**0.5).clip(-_FARTHEST, _FARTHEST)
+    return points
+
+
+def factor_ridge(
+    X: Any,
+    Y: Mask,
+    *,
+    bandwidth: float,
+    ridge: float,
+    n_landmarks: int | None,
+    seed: Seed,
+    report: Report | None = None,
+) -> ExactRidge | NystromRidge:
+    """Factor the ridge system for the candidates Y, exactly or on `n_landmarks` random rows."""
+    gamma = kernel_gamma(X, bandwidth)
+    if n_landmarks is None:
+        single, varying = prefers_single(X, Y.shape[1], gamma, ridge), Y.sum(axis=1) > 1
+        return ExactRidge(
+            X, gamma=gamma, ridge=ridge, varying=varying, single=single, report=report
+        )
+    chosen = check_random_state(seed).permutation(X.shape[0])[:n_landmarks]
+    return NystromRidge(X, X[chosen], gamma=gamma, ridge=ridge, report=report)
