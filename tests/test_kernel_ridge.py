@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 
 from ambilearn.ops import KernelRidge
-from ambilearn.ops._kernel_ridge import ExactRidge, KernelModel
+from ambilearn.ops._kernel_ridge import ExactRidge, KernelModel, prefers_single
 from ambilearn.partial._ridge import NystromRidge
 
 RNG = np.random.default_rng(0)
@@ -40,6 +40,24 @@ def test_refits_equal_fresh_solutions(share):
     assert_allclose(ridge.model(changed).predict(NEW), predictions, atol=1e-10)
 
 
+@pytest.mark.parametrize("ridge", [0.05, 3e-4])
+def test_a_float32_factor_is_refined(ridge):
+    exact, single = (ExactRidge(X, gamma=0.02, ridge=ridge, single=flag) for flag in (False, True))
+    assert_allclose(
+        single.model(TARGETS).predict(NEW), exact.model(TARGETS).predict(NEW), atol=1e-6
+    )
+    for targets in TARGETS, TARGETS + 0.01 * TARGETS[::-1]:
+        assert_allclose(single.fit(targets)[0], exact.fit(targets)[0], atol=1e-4)
+
+
+def test_float32_is_chosen_only_for_large_and_mild_systems():
+    rows = RNG.normal(size=(5000, 6))
+    assert prefers_single(rows, 3, 0.2, 0.05)
+    assert not prefers_single(rows[:2000], 3, 0.2, 0.05)
+    assert not prefers_single(rows, 3, 0.2, 1e-4)
+    assert not prefers_single(rows, 3, 200, 0.05)
+
+
 def test_leverage_gives_the_leave_one_out_error():
     ridge = ExactRidge(X, varying=np.arange(len(X)) < 100, **SETTINGS)
     errors = (TARGETS - ridge.fit(TARGETS)[0]) / ridge.leverage_gaps()[:, None]
@@ -50,11 +68,16 @@ def test_leverage_gives_the_leave_one_out_error():
 
 def test_nystrom_equals_ridge_on_scikit_learns_features():
     features = Nystroem(gamma=0.2, n_components=40, random_state=0).fit(X)
-    expected = Ridge(0.05).fit(features.transform(X), TARGETS).predict(features.transform(NEW))
+    unexpressed = 1 - np.square(features.transform(X)).sum(axis=1).mean()
     repeated = np.vstack([features.components_, features.components_[:5]])
     for landmarks in features.components_, repeated:
-        model = NystromRidge(X, landmarks, **SETTINGS).model(TARGETS)
-        assert_allclose(model.predict(NEW), expected, atol=1e-7)
+        ridge = NystromRidge(X, landmarks, **SETTINGS)
+        assert ridge.ridge == pytest.approx(0.05 + unexpressed, abs=1e-4)
+        oracle = Ridge(ridge.ridge).fit(features.transform(X), TARGETS)
+        expected = oracle.predict(features.transform(NEW))
+        assert_allclose(ridge.model(TARGETS).predict(NEW), expected, atol=1e-7)
+        ridge.fit(1 - TARGETS)
+        assert_allclose(ridge.fit(TARGETS)[0], oracle.predict(features.transform(X)), atol=1e-4)
 
 
 def test_a_model_whose_parts_do_not_fit_is_refused():

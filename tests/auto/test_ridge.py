@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from ambilearn._auto import landmark_ridge, landmark_sums
 from ambilearn._auto.groups import read_groups
 from ambilearn._auto.member import Member, Plan, Setting, squared_error
+from ambilearn._auto.ridge import Kernel
 from ambilearn._auto.spaces import given_space
 
 RANDOM = np.random.default_rng(0)
@@ -79,3 +80,19 @@ def test_the_search_ends_where_no_neighbour_is_better():
 def test_unusable_groups_are_refused(groups, message):
     with pytest.raises(ValueError, match=message):
         Plan.make(3, seed=0, groups=read_groups(groups, 3))
+
+
+@pytest.mark.parametrize(("width", "expected"), [(40, np.float32), (1, np.float64)])
+def test_float32_sums_are_used_only_where_they_change_nothing(width, expected):
+    rows = np.random.default_rng(0).normal(size=(3000, width))
+    kernel = Kernel(given_space(rows), rows[:100], 0.5 / width)
+    penalty = landmark_sums.Penalty(landmark_sums.Landmarks(kernel), 1e-3)
+    assert penalty.precision(rows, len(rows)) is expected
+
+    targets = np.sin(3 * rows[:, :1])
+    ridge = landmark_ridge.LandmarkRidge(kernel, rows, 1e-3, None, lambda share: None)
+    table = np.exp(-kernel.gamma * cdist(rows, rows[:100], "sqeuclidean"))
+    root = np.linalg.cholesky(ridge.ridge * (table[:100] + landmark_sums.JITTER * np.eye(100)))
+    design = np.block([[table, np.ones((3000, 1))], [root.T, np.zeros((100, 1))]])
+    weights = np.linalg.lstsq(design, np.r_[targets, np.zeros((100, 1))], None)[0]
+    np.testing.assert_allclose(ridge.errors(targets), targets - design[:3000] @ weights, atol=2e-3)

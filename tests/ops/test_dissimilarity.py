@@ -10,7 +10,13 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import additive_chi2_kernel
 from threadpoolctl import threadpool_limits
 
-from ambilearn.ops._dissimilarity import METRICS, dissimilarities, exponential_kernel
+from ambilearn.ops._dissimilarity import (
+    METRICS,
+    dissimilarities,
+    exponential_kernel,
+    kernel_product,
+    kernel_table,
+)
 
 ORACLES = {
     "squared": lambda X, Z: cdist(X, Z, "sqeuclidean"),
@@ -139,3 +145,18 @@ def test_the_exponential_kernel_equals_numpy_also_in_place(n_rows, n_columns, ga
 def test_the_exponential_kernel_refuses_what_is_no_distance(value):
     with pytest.raises(ValueError, match="negative or NaN"):
         exponential_kernel(np.array([[0, value]]), 1)
+
+
+@pytest.mark.parametrize("metric", ["squared", "l1", "chi_square"])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("n_rows", "n_others"), [(1, 1), (101, 259), (263, 31)])
+def test_fused_kernels_equal_their_steps(metric, form, n_rows, n_others):
+    random = np.random.default_rng(0)
+    X, Z = (form(random.normal(size=(size, 7)).clip(0)) for size in (n_rows, n_others))
+    kernel = np.exp(-0.3 * dissimilarities(X, Z, metric=metric).astype(float))
+    shift, weights = random.random(n_others, "f"), random.normal(size=(n_others, 3))
+    table = np.full((n_rows, n_others + 1), 9, "f")
+    kernel_table(X, Z, metric, 0.3, shift, table)
+    np.testing.assert_allclose(table, np.c_[kernel - shift, np.full(n_rows, 9)], atol=1e-6)
+    found = kernel_product(X, Z, metric, 0.3, 0.25, weights)
+    np.testing.assert_allclose(found, (kernel - 0.25) @ weights, atol=2e-5)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
 
-from ambilearn.ops._product import gram, product
+from ambilearn.ops._product import add_gram, gram, product, times_transposed_lower
 
 LAYOUTS = [np.ascontiguousarray, np.asfortranarray, lambda matrix: matrix[::-1, ::-1]]
 sizes = st.integers(0, 220)
@@ -55,3 +55,15 @@ def test_one_result_on_any_number_of_threads(shape):
 def test_shapes_that_do_not_fit_are_named():
     with pytest.raises(ValueError, match=r"\(2, 3\) and \(2, 3\)"):
         product(np.ones((2, 3)), np.ones((2, 3)))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1100, 70), (30, 130)])
+def test_products_of_float32_blocks(shape):
+    A = np.random.default_rng(0).normal(size=shape).astype("f")
+    exact = A.T.astype(float) @ A
+    for precision, error in (np.float32, 1e-3), (np.float64, 1e-10):
+        total = np.ones(exact.shape)
+        add_gram(A, precision, total)
+        np.testing.assert_allclose(total, 1 + np.tril(exact), rtol=0, atol=error)
+    lower = np.tril(exact / len(A)).astype("f")
+    np.testing.assert_allclose(times_transposed_lower(A.copy(), lower), A @ lower.T, atol=1e-4)

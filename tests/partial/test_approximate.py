@@ -8,7 +8,8 @@ from ambilearn._blocks import mode as _mode
 from ambilearn._blocks.neighbors import NeighborIndex
 from ambilearn.multilabel import MLKNN, SLRM
 from ambilearn.ops._neighbors import nearest_neighbors
-from ambilearn.partial import IPAL, LALO, PLAGGD, PLKNN, PLSRD
+from ambilearn.partial import IPAL, LALO, PLAGGD, PLKNN, PLSRD, SURE
+from bench.partial_scale import generate
 
 DIGITS, TRUTH = load_digits(return_X_y=True)
 CANDIDATES = np.asarray(datasets.make_candidates(TRUTH, p=0.7, r=3, random_state=0), bool)
@@ -80,3 +81,22 @@ def test_every_family_learns_through_the_index(kind):
         DIGITS[train], (TRUTH if sets else CANDIDATES)[train]
     )
     assert (model.decision_function(DIGITS[test]).argmax(axis=1) == TRUTH[test]).mean() > 0.85
+
+
+def test_landmarks_serve_many_classes_as_well_as_all_rows_do():
+    X, Y, truth = generate(3500, 80, 110)
+    exact, rough = (
+        SURE(mode=mode, n_landmarks=600).fit(X[:2000], Y[:2000]).score(X[2000:], truth[2000:])
+        for mode in ("exact", "approximate")
+    )
+    assert rough >= exact - 0.005
+
+
+@pytest.mark.parametrize(("unit", "origin"), [(1e-60, 0), (1e60, 0), (1, 1e9)])
+def test_landmarks_do_not_depend_on_the_unit_or_the_origin(unit, origin):
+    X, Y, _ = generate(300, 5, 3)
+    plain, moved = (
+        SURE(mode="approximate", n_landmarks=300, scaling=None).fit(rows, Y).decision_function(rows)
+        for rows in (X, X * unit + origin)
+    )
+    assert_allclose(moved, plain, atol=1e-3)

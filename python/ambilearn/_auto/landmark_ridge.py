@@ -23,15 +23,15 @@ class LandmarkRidge:
     """One weight for each of m landmarks: 2 n m^2 to set up, then two passes for each call.
 
     Held-out scores are those of a refit on the same landmarks. Where more than ten groups have over
-    256 rows, several of those are left out at once. With no `groups` this is the textbook Nystrom
-    regression: no held-out scores, half the time to set up, and `ridge` as it is given.
+    256 rows, several of those are left out at once. With no `groups` there are no held-out scores,
+    and setting up takes half the time.
     """
 
     def __init__(
         self, kernel: Kernel, points: Samples, ridge: float, groups: Indices | None, report: Report
     ) -> None:
         self.landmarks, self._points = Landmarks(kernel), points
-        penalty = Penalty(self.landmarks, ridge, None if groups is None else points)
+        penalty = Penalty(self.landmarks, ridge, points)
         self.ridge = penalty.ridge
 
         self._alone = groups is None or bool((groups == groups[0]).all())

@@ -17,7 +17,7 @@ from .samples import Samples, count, take
 # Just above the rounding errors in the eigenvalues of a float32 kernel.
 JITTER = 2e-5
 # Below this many rows for each landmark, finding out whether float32 will do costs what it saves.
-_ROWS_FOR_SINGLE = 8
+_ROWS_FOR_SINGLE = 12
 # float32 will do if its rounding is this many times smaller than the system's least eigenvalue.
 _MARGIN = 10
 

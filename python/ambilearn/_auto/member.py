@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -93,12 +94,18 @@ class Member:
     def __init__(
         self, space: Space, samples: Samples, plan: Plan, *, sample_size: int = 1500
     ) -> None:
-        self.space, self._plan = space, plan
-        self.points = space.view.transform(samples)
+        self.space, self._samples, self._plan = space, samples, plan
         self.sample = np.sort(plan.order[:sample_size])
-        self._sample_points = take(self.points, self.sample)
+        self._sample_points = space.view.transform(take(samples, self.sample))
         self._table = space.compare(self._sample_points)
         self._typical = _typical(self._table)
+
+    @cached_property
+    def points(self) -> Samples:
+        """All the samples in the space's view. A member that loses the search never needs them."""
+        if len(self.sample) == len(self._plan.order):
+            return self._sample_points
+        return self.space.view.transform(self._samples)
 
     def gamma(self, setting: Setting) -> float:
         """The factor of the dissimilarities in the kernel's exponent."""

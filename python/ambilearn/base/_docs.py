@@ -20,7 +20,8 @@ scaling : {"auto", "standard", "minmax", "unit", "sphere", None}, default="auto"
     "mode": """\
 mode : {"auto", "exact", "approximate"}, default="auto"
     "approximate" is nearly linear in the rows: it looks for neighbours in nearby clusters only,
-    and restricts any kernel model to landmarks. "auto" chooses it past 25,000 rows.""",
+    and restricts any kernel model to landmarks. "auto" chooses it past 6,000 rows (25,000
+    sparse ones), or past 15,000 if the method has no kernel model.""",
     "landmarks": """\
 n_landmarks : int, default=2000
     Used in the approximate mode only.""",

@@ -106,7 +106,7 @@ class InsDif(MultiLabelModel):
             moments += distances.T @ signs[place]
             report(0.5 + 0.5 * place.stop / len(rows))
         self.weights_ = np.linalg.pinv(gram, 1e-13, hermitian=True) @ moments
-        varies = varying_labels(signs > 0)
+        varies = varying_labels(signs.clip(0))
         self.constant_scores_ = np.where(varies, 0.0, BEYOND * signs[0])
 
     def _decide(self, rows: Floats) -> Floats:

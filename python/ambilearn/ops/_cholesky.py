@@ -39,7 +39,7 @@ class Cholesky:
         checked = as_rows(X, "X")
         rows, order = core_rows(checked), checked.shape[0]
         cls.require_room(order, single=single)
-        matrix = np.empty((order, order), np.float32 if single else np.float64)
+        matrix: Floats = np.empty((order, order), np.float32 if single else np.float64)
         with native() as context:
             core.gaussian_kernel(context, rows, rows, gamma, True, matrix)
         np.fill_diagonal(matrix, 1 + ridge)

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._blocks.mode import choose_mode
+from .._blocks.mode import EXACT_SPARSE_LIMIT, choose_mode
 from .._utils.progress import Report, stage
-from .._utils.types import Floats, Mask
+from .._utils.types import Floats, Mask, is_sparse
 from ..base._partial import PartialLabelModel
 from ..ops._cholesky import Cholesky
 from ..ops._kernel_ridge import ExactRidge, KernelModel
@@ -56,10 +56,12 @@ def alternate(
     )
 
 
-def choose_kernel_mode(mode: str, n_rows: int) -> str:
+def choose_kernel_mode(mode: str, X: Any) -> str:
     """Resolve `mode`, and refuse a fit that would run out of memory before any work is done."""
-    if (mode := choose_mode(mode, n_rows)) == "exact":
-        Cholesky.require_room(n_rows)
+    if (
+        mode := choose_mode(mode, X.shape[0], EXACT_SPARSE_LIMIT if is_sparse(X) else None)
+    ) == "exact":
+        Cholesky.require_room(X.shape[0])
     return mode
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._blocks.confidences import among_candidates, best_label, uniform_confidences
 from .._blocks.graphs import as_graph, normalized_affinity, sum_to_one
-from .._blocks.mode import choose_mode
+from .._blocks.mode import EXACT_SEARCH_LIMIT, choose_mode
 from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Indices, Mask, Seed
@@ -94,9 +94,10 @@ class CLAPLL(PartialLabelModel):
     verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
-        self.mode_ = (choose_kernel_mode if self.method == "lalo" else choose_mode)(
-            self.mode, len(Y)
-        )
+        if self.method == "lalo":
+            self.mode_ = choose_kernel_mode(self.mode, X)
+        else:
+            self.mode_ = choose_mode(self.mode, len(Y), EXACT_SEARCH_LIMIT)
         index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
         indices = index.find(report=stage(report, 0, 0.5)).indices
         by_features = sum_to_one(neighbor_weights(X, None, indices))

@@ -87,7 +87,7 @@ class LALO(AlternatingModel):
     verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
-        self.mode_ = choose_kernel_mode(self.mode, len(Y))
+        self.mode_ = choose_kernel_mode(self.mode, X)
         index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
         indices, distances = index.find()
         reach = distances.max(axis=1, initial=0).mean() or 1.0

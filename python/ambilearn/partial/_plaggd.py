@@ -97,7 +97,7 @@ class PLAGGD(AlternatingModel):
     verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
-        self.mode_ = choose_kernel_mode(self.mode, len(Y))
+        self.mode_ = choose_kernel_mode(self.mode, X)
         features = unit_rows(X.astype(np.float64))
         index = NeighborIndex.fit(features, self.n_neighbors, self.mode_, self.random_state)
         indices = index.find().indices

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY
 from typing import Any
 
-from .._blocks.mode import choose_mode
+from .._blocks.mode import EXACT_SEARCH_LIMIT, choose_mode
 from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report
 from .._utils.types import Floats, Mask, Seed
@@ -60,7 +60,7 @@ class PLKNN(PartialLabelModel):
     verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
-        self.mode_ = choose_mode(self.mode, len(Y))
+        self.mode_ = choose_mode(self.mode, len(Y), EXACT_SEARCH_LIMIT)
         index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
         self.model_ = NeighborVote(index, Y)
         return self.model_.predict()

@@ -3,16 +3,18 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import check_random_state
 
 from .._auto.landmark_ridge import LandmarkRidge
 from .._auto.ridge import Kernel
 from .._auto.spaces import given_space
-from .._blocks.rows import as_csr, row_blocks
+from .._blocks.rows import as_csr, draw, row_blocks
 from .._utils.progress import Report
 from .._utils.types import Floats, Mask, Seed, is_sparse
 from ..ops._gaussian import gaussian_product
 from ..ops._kernel_ridge import ExactRidge, KernelModel, inner, kernel_gamma, prefers_single
+from ..ops._kmeans import kmeans
 
 # In kernel widths. Its square still fits in float32.
 _FARTHEST = 1e12
@@ -21,7 +23,8 @@ _FARTHEST = 1e12
 class NystromRidge:
     """One weight for each of n landmarks: m n^2 to set up, then two passes over the rows a fit.
 
-    The passes are in float32. The final model is refined by two more in float64.
+    The variance that the landmarks cannot express joins the ridge, as it does in effect in the
+    exact model. The passes are in float32. The final model is refined by two more in float64.
     """
 
     def __init__(
@@ -30,24 +33,25 @@ class NystromRidge:
         self._rows, self._landmarks, self._gamma = X, landmarks, gamma
         points, centers = (_in_widths(rows, landmarks, gamma) for rows in (X, landmarks))
         kernel = Kernel(given_space(centers), centers, 1.0)
-        self._ridge = LandmarkRidge(kernel, points, ridge, None, report or (lambda share: None))
+        self._solver = LandmarkRidge(kernel, points, ridge, None, report or (lambda share: None))
+        self.ridge = self._solver.ridge
         self._last: tuple[Any, Any] = 0.0, 0.0
 
     def fit(self, targets: Floats) -> tuple[Floats, float]:
         """Return the outputs on the training rows, and the minimum of the objective."""
         # Only the change is fitted, so the rounding shrinks with it and the rounds can settle.
         last_targets, last_errors = self._last
-        errors = last_errors + self._ridge.errors(targets - last_targets).astype(np.float64)
+        errors = last_errors + self._solver.errors(targets - last_targets).astype(np.float64)
         self._last = targets.copy(), errors
         return targets - errors, inner(targets, errors)
 
     def model(self, targets: Floats) -> KernelModel:
         """Return the fitted function."""
-        landmarks, gamma, solver = self._landmarks, self._gamma, self._ridge
+        landmarks, gamma, solver = self._landmarks, self._gamma, self._solver
         first = solver.model(targets)
         rough = KernelModel(landmarks, gamma, first.weights.astype(np.float64), first.bias)
         errors = targets - rough.predict(self._rows)
-        slopes = -solver.ridge * gaussian_product(landmarks, landmarks, rough.weights, gamma=gamma)
+        slopes = -self.ridge * gaussian_product(landmarks, landmarks, rough.weights, gamma=gamma)
         for block in row_blocks(len(errors)):
             slopes += gaussian_product(landmarks, self._rows[block], errors[block], gamma=gamma)
         step = solver.solution(solver.landmarks.centre(slopes, errors.sum(axis=0)), rough.bias)
@@ -76,12 +80,30 @@ def factor_ridge(
     seed: Seed,
     report: Report | None = None,
 ) -> ExactRidge | NystromRidge:
-    """Factor the ridge system for the candidates Y, exactly or on `n_landmarks` random rows."""
+    """Factor the ridge system for the candidates Y, exactly or on `n_landmarks` centres."""
     gamma = kernel_gamma(X, bandwidth)
     if n_landmarks is None:
         single, varying = prefers_single(X, Y.shape[1], gamma, ridge), Y.sum(axis=1) > 1
         return ExactRidge(
             X, gamma=gamma, ridge=ridge, varying=varying, single=single, report=report
         )
-    chosen = check_random_state(seed).permutation(X.shape[0])[:n_landmarks]
-    return NystromRidge(X, X[chosen], gamma=gamma, ridge=ridge, report=report)
+    landmarks = class_landmarks(X, Y, n_landmarks, seed)
+    return NystromRidge(X, landmarks, gamma=gamma, ridge=ridge, report=report)
+
+
+def class_landmarks(X: Any, Y: Mask, count: int, seed: Seed) -> Any:
+    """Return at most `count` k-means centres, each of rows that share a candidate.
+
+    A class's function needs centres near that class. Where classes are many, random rows give it
+    too few, and noisy ones. Sparse rows are drawn at random still, as their means do no better.
+    """
+    random, parts = check_random_state(seed), []
+    if count >= len(Y) or is_sparse(X):
+        return X[draw(len(Y), count, random)]
+    shares = (1 / Y.sum(axis=1)) @ sparse.csr_array(Y)
+    sizes = np.diff(np.rint(np.r_[0, shares.cumsum()] * count / len(Y)).astype(np.intp))
+    for label in np.flatnonzero(sizes):
+        members, size = np.flatnonzero(Y[:, label]), int(sizes[label])
+        rows = X[members[draw(len(members), max(4 * size, 2048), random)]]
+        parts.append(kmeans(rows, size, tol=0.02, random_state=random).centers)
+    return np.vstack(parts).astype(X.dtype)

@@ -78,7 +78,7 @@ class SURE(AlternatingModel):
     verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
-        self.mode_ = choose_kernel_mode(self.mode, len(Y))
+        self.mode_ = choose_kernel_mode(self.mode, X)
         rows = np.arange(len(Y))
         # Rounding must not decide between tied candidates, since the choice then confirms itself.
         handicap = np.where(Y, 1e-9 * np.arange(Y.shape[1]), np.inf)

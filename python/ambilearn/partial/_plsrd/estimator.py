@@ -89,7 +89,7 @@ class PLSRD(AlternatingModel):
     verbose: bool = False
 
     def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
-        self.mode_ = choose_kernel_mode(self.mode, len(Y))
+        self.mode_ = choose_kernel_mode(self.mode, X)
         self.graph_ = reconstruction_graph(
             X, self.sparsity, self.mode_, self.n_jobs, self.random_state, stage(report, 0, 0.4)
         )
