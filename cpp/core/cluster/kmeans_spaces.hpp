@@ -125,7 +125,7 @@ class DenseSpace {
   }
 
   template <class Width>
-  void reassign_row(Width width, Index row, Index& label) {
+  AMBILEARN_INLINE void reassign_row(Width width, Index row, Index& label) {
     float* lower = lower_.row(row).data();
     const float* moves = moves_.data();
     float upper = upper_[row] + moves[label];

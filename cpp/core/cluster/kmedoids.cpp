@@ -31,7 +31,7 @@ void for_each_hit(Index count, Test test, Visit visit) {
 }
 
 template <class T>
-Index first_least(const T* values, Index count) {
+AMBILEARN_INLINE Index first_least(const T* values, Index count) {
   constexpr Index kChunk = 32;
   T lanes[kChunk];
   std::fill_n(lanes, kChunk, values[0]);
@@ -118,7 +118,7 @@ class Clustering {
       const auto affected = [=](Index point) -> bool {
         return (row[point] < far[point]) | (nearest[point] == slot) | (second[point] == slot);
       };
-      for_each_hit(size_, affected, [&](Index point) {
+      for_each_hit(size_, affected, [&](Index point) AMBILEARN_INLINE {
         removal_[nearest_[point]] -= margin(point);
         if (row[point] >= far_[point]) {
           assign(point);
@@ -147,7 +147,7 @@ class Clustering {
     }
   }
 
-  void assign(Index point) {
+  AMBILEARN_INLINE void assign(Index point) {
     const T* row = distances_.row(point).data();
     near_[point] = far_[point] = std::numeric_limits<T>::infinity();
     // Gathered first, so that the reads, which miss the cache, wait for memory together.

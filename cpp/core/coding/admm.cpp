@@ -134,12 +134,13 @@ T Admm<T>::update_row(Index row, Index slot, Scratch& scratch, Code<T>& code) co
       const T below = value < threshold ? value : threshold;
       return below > -threshold ? below : -threshold;
     };
-    T move = 0;
+    Ordered<T> move = 0;
 #pragma omp simd reduction(max : move)
     for (Index j = 0; j < columns; ++j) {
       const T step = product[j] - clip(state[j]);
       state[j] += relaxation * step;
-      move = move > std::abs(step) ? move : std::abs(step);
+      const auto size = ordered(std::abs(step));
+      move = move > size ? move : size;
     }
 #pragma omp simd
     for (Index j = 0; j < length; ++j) {
@@ -153,7 +154,7 @@ T Admm<T>::update_row(Index row, Index slot, Scratch& scratch, Code<T>& code) co
       weights[size++] = state[atom] - std::copysign(threshold, state[atom]);
     });
     add_rows(T(1), weights, atoms, size, whitened_.data(), length, code_image);
-    return std::pair{size, move};
+    return std::pair{size, from_ordered<T>(move)};
   });
   code.atoms.assign(atoms, atoms + count);
   code.weights.assign(weights, weights + count);

@@ -1,6 +1,8 @@
 #include "core/coding/exact_coder.hpp"
 
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 #include <limits>
 #include <memory>
@@ -44,12 +46,13 @@ float nomination_level(const float* values, Index count) {
 #pragma omp simd
       for (int i = 0; i < kBuckets; ++i) larger[i] += other > maxima[i];
     }
-    float level = std::numeric_limits<float>::max();
+    auto level = ordered(std::numeric_limits<float>::max());
 #pragma omp simd reduction(min : level)
     for (int i = 0; i < kBuckets; ++i) {
-      level = larger[i] < kRank && maxima[i] < level ? maxima[i] : level;
+      const auto offer = ordered(larger[i] < kRank ? maxima[i] : std::numeric_limits<float>::max());
+      level = offer < level ? offer : level;
     }
-    return level;
+    return from_ordered<float>(level);
   });
 }
 

@@ -243,9 +243,13 @@ std::pair<Index, double> Lasso::advance(const double* direction, double sign, do
       const double speed = -sign * direction[i] * signs[i];
       return speed > 0 ? std::abs(weights[i]) / speed : kInfinity;
     };
-    double step = limit;
-#pragma omp simd reduction(min : step)
-    for (Index i = 0; i < count; ++i) step = step < room(i) ? step : room(i);
+    auto least = ordered(limit);
+#pragma omp simd reduction(min : least)
+    for (Index i = 0; i < count; ++i) {
+      const auto offer = ordered(room(i));
+      least = least < offer ? least : offer;
+    }
+    const double step = from_ordered<double>(least);
     Index blocker = -1;
     if (step < limit) {
       for (blocker = count - 1; blocker > 0 && room(blocker) > step;) --blocker;

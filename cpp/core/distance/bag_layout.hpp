@@ -98,8 +98,9 @@ struct PackedGroups {
   Buffer<double> norms, real, instance;
 
   template <class T, class Width>
-  void load(Width width, const SortedBags<T>& bags, const std::vector<Group>& groups, Run run,
-            const Vector<double>& origin) {
+  AMBILEARN_INLINE void load(Width width, const SortedBags<T>& bags,
+                             const std::vector<Group>& groups, Run run,
+                             const Vector<double>& origin) {
     panels.reset(origin.size(), run.weight * kLanes);
     norms.resize(panels.columns());
     real.resize(panels.columns());
@@ -129,7 +130,8 @@ struct Batch {
   Index rows() const { return starts.back(); }
 
   template <class T, class Width>
-  void load(Width width, const SortedBags<T>& bags, Run run, const Vector<double>& origin) {
+  AMBILEARN_INLINE void load(Width width, const SortedBags<T>& bags, Run run,
+                             const Vector<double>& origin) {
     values.resize(run.weight * origin.size());
     norms.resize(run.weight);
     starts.assign(1, 0);

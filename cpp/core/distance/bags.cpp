@@ -47,14 +47,15 @@ struct Comparer {
 
   // Takes in one slot: the columns' terms are then complete, and the rows' minima are updated.
   template <class Width>
-  void reduce_slot(Width width, Index column) {
+  AMBILEARN_INLINE void reduce_slot(Width width, Index column) {
     using L = Lanes<double, Width>;
     const double *norms = &packed.norms[column], *real = &packed.real[column];
     const Index features = packed.panels.depth();
     std::fill(folds.begin(), folds.end(), Measure == BagMeasure::kGaussian ? 0 : kInfinity);
     const auto take = [=, row_norms = batch.norms.data(), owners = batch.owners.data(),
                        all_minima = row_minima.data(), all_folds = folds.data(), factor = -gamma,
-                       noise = noise](Index row, Index first, const auto& product) {
+                       noise = noise](Index row, Index first,
+                                      const auto& product) AMBILEARN_INLINE {
       const double norm = row_norms[row];
       double squares[L::count];
       L::store(squares, product + (norm + L::load(norms + first)));
@@ -87,7 +88,7 @@ struct Comparer {
   }
 
   // Adds the rows' terms. Of a spread bag, only the first lane is meaningful afterwards.
-  void reduce_rows(bool spread) {
+  AMBILEARN_INLINE void reduce_rows(bool spread) {
     for (Index bag = 0; bag < batch.bags(); ++bag) {
       double* total = &totals[bag * kLanes];
       if (spread) total[0] = std::accumulate(total + 1, total + kLanes, total[0], combine);
@@ -107,8 +108,8 @@ struct Comparer {
 
   // Leaves the measures in `totals`. `sizes` are those of the group's bags, by lane.
   template <class Width>
-  void compare(Width width, Context& context, const Group& group, Index first_column,
-               const double* sizes) {
+  AMBILEARN_INLINE void compare(Width width, Context& context, const Group& group,
+                                Index first_column, const double* sizes) {
     folds.resize(batch.bags() * kLanes);
     row_minima.assign(batch.rows() * kLanes, kInfinity);
     totals.assign(batch.bags() * kLanes, kStart);

@@ -71,8 +71,8 @@ struct Nothing {
 };
 
 template <int Rows, class Term, class T, class Width, class Finish, class Step>
-void multiply_group(const LeftOperand<T>& left, Index first, const T* panel, Index depth,
-                    Finish& finish, Step& on_step) {
+AMBILEARN_INLINE void multiply_group(const LeftOperand<T>& left, Index first, const T* panel,
+                                     Index depth, Finish& finish, Step& on_step) {
   using L = Lanes<T, Width>;
   for (Index column = 0; column < kPanelWidth<T>; column += 2 * L::count) {
     typename L::Type low[Rows] = {}, high[Rows] = {};
@@ -101,8 +101,8 @@ void multiply_group(const LeftOperand<T>& left, Index first, const T* panel, Ind
 // the result to finish(row, column within the panel, lanes). on_step(first row of the group, step)
 // runs in the innermost loop: the place to prefetch a left operand that comes from main memory.
 template <class Term = Times, class T, class Width, class Finish, class Step = detail::Nothing>
-void multiply_panel(Width, const LeftOperand<T> left, const T* panel, Index depth, Finish finish,
-                    Step on_step = {}) {
+AMBILEARN_INLINE void multiply_panel(Width, const LeftOperand<T> left, const T* panel, Index depth,
+                                     Finish finish, Step on_step = {}) {
   Index row = 0;
   for (; row + kRowGroup <= left.rows; row += kRowGroup) {
     detail::multiply_group<kRowGroup, Term, T, Width>(left, row, panel, depth, finish, on_step);

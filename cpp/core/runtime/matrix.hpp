@@ -10,7 +10,9 @@
 
 namespace ambilearn {
 
-using Index = std::int64_t;
+// Eigen's own type. On macOS std::int64_t is another one, and std::min would refuse the pair.
+using Index = Eigen::Index;
+static_assert(sizeof(Index) == 8, "ambilearn needs a 64-bit platform.");
 
 template <class T>
 using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;

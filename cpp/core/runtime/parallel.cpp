@@ -6,6 +6,8 @@
 
 #ifdef _OPENMP
 #include <omp.h>
+#endif
+#ifndef _WIN32
 #include <pthread.h>
 #endif
 
@@ -32,7 +34,9 @@ void wait_a_little(Index turn) {
 #ifdef _OPENMP
 // A forked child inherits the record of OpenMP's pool but not its threads, and would wait for them.
 bool forked = false;
+#ifndef _WIN32
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+#endif
 #endif
 
 }  // namespace

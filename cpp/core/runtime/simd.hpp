@@ -17,6 +17,15 @@
 
 #include "core/runtime/matrix.hpp"
 
+// For a large function or lambda that is called inside `vectorised`. GCC's `flatten` inlines at
+// every depth, but Clang's only the outer lambda, and Clang would leave such a function as baseline
+// code.
+#if defined(__clang__)
+#define AMBILEARN_INLINE __attribute__((always_inline))
+#else
+#define AMBILEARN_INLINE
+#endif
+
 namespace ambilearn {
 
 enum class InstructionSet { kBaseline, kAvx2, kAvx512 };
@@ -84,6 +93,28 @@ auto vectorised(Body body) {
   if (chosen == InstructionSet::kAvx2) return detail::run_avx2(body);
 #endif
   return detail::run_baseline(body);
+}
+
+// Clang does not vectorise a `min` or `max` reduction of floats. It gets their bits, which are in
+// the same order if at most one of the numbers is negative.
+#if defined(__clang__)
+template <class T>
+using Ordered = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
+#else
+template <class T>
+using Ordered = T;
+#endif
+template <class T>
+Ordered<T> ordered(T value) {
+  Ordered<T> result;
+  std::memcpy(&result, &value, sizeof value);
+  return result;
+}
+template <class T>
+T from_ordered(Ordered<T> value) {
+  T result;
+  std::memcpy(&result, &value, sizeof value);
+  return result;
 }
 
 // The sum of a[i] * b[i], for use inside `vectorised`.
