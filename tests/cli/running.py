@@ -33,15 +33,19 @@ class Means(PartialLabelModel):
 """
 
 
+def _words(line):
+    return shlex.split(line.replace(os.sep, "/"))  # or a Windows path would lose its backslashes
+
+
 def run(line, status=0):
-    result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+    result = CliRunner().invoke(main, _words(line), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
 
 
 def start(line, **options):
     """The command in a process of its own. As for the installed script, -P hides the folder."""
-    command = [sys.executable, "-P", "-m", "ambilearn", *shlex.split(line)]
+    command = [sys.executable, "-P", "-m", "ambilearn", *_words(line)]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command, env=environment, text=True, **pipes | options)

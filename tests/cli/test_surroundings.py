@@ -4,6 +4,7 @@ import ast
 import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -57,6 +58,16 @@ def test_compare_runs_in_a_folder_that_cannot_be_written(wine, monkeypatch, tmp_
 @pytest.mark.parametrize("name", ["report.html", "out.json", "out.csv.gz"])
 def test_answers_are_not_written_under_the_name_of_another_format(wine, name):
     assert f"so {name} must end in .csv" in run(f"disambiguate {WINE} -o {name}", status=2).stderr
+
+
+def test_a_file_that_cannot_be_replaced_on_windows_is_refused_before_the_work(wine, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    Path("out.csv").touch()
+    monkeypatch.setattr("ambilearn.cli._options.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(Path, "open", refuse)
+    assert "open in another program" in run(f"disambiguate {WINE} -o out.csv", status=2).stderr
 
 
 def test_escapes_in_the_data_never_reach_the_terminal():

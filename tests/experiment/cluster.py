@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 _WORKER = "--nthreads 1 --no-nanny --no-dashboard --host 127.0.0.1 --dashboard-address 127.0.0.1:0"
@@ -42,6 +43,8 @@ class Cluster:
 
 @contextmanager
 def running_cluster():
+    if sys.platform == "win32":
+        pytest.skip("the tests of a cluster need SIGKILL and SIGALRM")
     settings = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(

@@ -42,7 +42,7 @@ class Troubled(Centroids):
         if self.trouble == "error":
             raise RuntimeError("out of <b>luck</b>")
         if self.trouble == "crash":
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
         if self.trouble == "warning":
             warnings.warn("a little off", stacklevel=1)
         if self.trouble == "interrupt" and len(os.listdir(self.log)) == 3:

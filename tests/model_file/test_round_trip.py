@@ -1,4 +1,5 @@
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -98,6 +99,15 @@ def test_an_interrupted_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
     assert os.listdir(tmp_path) == ["model"]
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere an open file can be replaced")
+def test_a_file_that_is_open_elsewhere_is_kept_and_named(tmp_path):
+    (path := tmp_path / "model").write_bytes(b"old")
+    with path.open("rb"), pytest.raises(PermissionError, match=r"model: .* must close it first"):
+        save_model(fitted(PLSRD), path)
+    assert (path.read_bytes(), os.listdir(tmp_path)) == (b"old", ["model"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and POSIX permissions")
 def test_saving_again_keeps_a_link_and_the_permissions(tmp_path):
     path, link = tmp_path / "model", tmp_path / "latest"
     path.touch(mode=0o600)

@@ -29,7 +29,7 @@ def run(program, **environment):
 @pytest.mark.parametrize("threads", ["1", "2"])
 def test_ctrl_c_stops_kernels_that_would_run_for_hours(threads):
     program = """
-import os, signal, threading, numpy as np
+import signal, threading, numpy as np
 from ambilearn import ops
 from scipy.sparse import csr_array
 from ambilearn.ops._gaussian import mean_distance
@@ -43,7 +43,7 @@ for call in (
     lambda: ops.hausdorff([csr_array(X)]),
     lambda: nearest_neighbors(X, n_neighbors=1),
 ):
-    threading.Timer(0.4, os.kill, [os.getpid(), signal.SIGINT]).start()
+    threading.Timer(0.4, signal.raise_signal, [signal.SIGINT]).start()
     try:
         call()
     except KeyboardInterrupt:
@@ -55,7 +55,7 @@ for call in (
 def test_ctrl_c_stops_long_calls_into_other_libraries():
     # Each fit is interrupted once it is inside its long call, which must then still be running.
     program = """
-import os, signal, threading, time, numpy as np
+import signal, threading, time, numpy as np
 from ambilearn import multilabel, partial
 signal.signal(signal.SIGINT, signal.default_int_handler)
 random = np.random.default_rng(0)
@@ -68,7 +68,7 @@ for model, X, Y in [
         while not calls:
             time.sleep(0.05)
             calls.extend(set(threading.enumerate()) - known - {threading.current_thread()})
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
     threading.Thread(target=interrupt).start()
     try:
         model.fit(X, Y)
@@ -108,6 +108,7 @@ def test_progress_is_reported_and_its_exception_ends_the_kernel():
 
 
 @needs_openmp
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is missing or unsafe elsewhere")
 def test_a_forked_child_can_fit_after_its_parent_used_threads():
     program = """
 import os, signal, numpy as np
@@ -132,6 +133,7 @@ print(os.wait()[1])
     assert run(program, OMP_NUM_THREADS="2").stdout == "0\n"
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="threadpoolctl cannot see Apple's BLAS")
 def test_fits_from_several_threads_agree_and_leave_blas_as_it_was():
     program = """
 from concurrent.futures import ThreadPoolExecutor

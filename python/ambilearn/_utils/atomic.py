@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -39,7 +40,17 @@ def _draft_of(target: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        _replace(draft, target)
     finally:
         with suppress(OSError):  # it has taken the target's place, or was never made
             draft.unlink()
+
+
+def _replace(draft: Path, target: Path) -> None:
+    try:
+        os.replace(draft, target)
+    except PermissionError as error:
+        if sys.platform == "win32":
+            draft.chmod(0o600)  # a draft that is read-only could not be removed
+            error.strerror = "it is read-only, or open in a program that must close it first"
+        raise

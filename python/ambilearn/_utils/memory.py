@@ -1,7 +1,7 @@
 """Refuses a job that cannot fit in memory, before it allocates and the system kills the process."""
 
 import os
-import resource
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -36,11 +36,20 @@ def available_memory(root: Path = Path("/")) -> int:
 
 
 def _system_room(root: Path) -> Iterator[int]:
-    yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if sys.platform == "win32":
+        import psutil
+
+        yield psutil.virtual_memory().available
+    else:
+        yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     yield 1024 * _read_field(root / "proc/meminfo", "MemAvailable:", default=2**50)
 
 
 def _process_room(root: Path) -> Iterator[int]:
+    if sys.platform == "win32":
+        return
+    import resource
+
     for kind, field in [(resource.RLIMIT_AS, "VmSize:"), (resource.RLIMIT_DATA, "VmData:")]:
         limit = resource.getrlimit(kind)[0]
         if limit != resource.RLIM_INFINITY:
@@ -69,6 +78,6 @@ def _read_field(path: Path, name: str, *, default: int) -> int:
 
 def _read_lines(path: Path) -> list[str]:
     try:
-        return path.read_text().splitlines()
+        return os.fsdecode(path.read_bytes()).splitlines()
     except OSError:  # not Linux
         return []

@@ -2,9 +2,10 @@
 
 import atexit
 import ctypes
+import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager
 from contextvars import copy_context
 from functools import cache
@@ -32,13 +33,15 @@ def interruptible(function: Callable[..., Result], *arguments: Any) -> Result:
             outcome.set_exception(error)
 
     threading.Thread(target=copy_context().run, args=(call,), name=_CALL, daemon=True).start()
+    while not outcome.done():
+        wait([outcome], timeout=0.1)  # on Windows, Ctrl-C does not end a wait
     return outcome.result()
 
 
 @atexit.register
 def _skip_destructors_under_a_call() -> None:
     """As the process ends, OpenBLAS frees its buffers, which crashes a call that still runs."""
-    if any(thread.name == _CALL for thread in threading.enumerate()):
+    if sys.platform == "linux" and any(thread.name == _CALL for thread in threading.enumerate()):
         libc = ctypes.CDLL(None)
         if hasattr(libc, "on_exit"):  # glibc hands the exit status to the function
             libc.on_exit(libc._exit, None)

@@ -1,12 +1,7 @@
 """`ambilearn compare`."""
 
-import fcntl
-import hashlib
-import os
-import shutil
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +10,7 @@ import click
 
 from . import _inputs, _methods, _options, _output, _reading, _scores
 from ._cluster import cluster
+from ._folders import own_folder
 from ._options import Command
 
 if TYPE_CHECKING:
@@ -141,7 +137,7 @@ def compare(
         seed,
         sorted(reading.items()),
     )
-    with nullcontext(checkpoint) if checkpoint else _own_folder(repr(request)) as folder:
+    with nullcontext(checkpoint) if checkpoint else own_folder(repr(request)) as folder:
         with cluster(scheduler, models.values(), own_tasks=False):
             result = experiment.compare(
                 models,
@@ -165,43 +161,6 @@ def compare(
                 result.save(report)
         finally:
             _show(result, datasets, scoring, as_json)
-
-
-@contextmanager
-def _own_folder(request: str) -> Iterator[Path | None]:
-    """Keep folds until the run has ended well, and every other run of the same request too."""
-    folder = Path(f".ambilearn-compare-{hashlib.sha256(request.encode()).hexdigest()[:12]}")
-    try:
-        folder.mkdir(exist_ok=True)
-        handle = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        warnings.warn(
-            f"Finished folds cannot be kept in the current folder ({error.strerror}), so this run "
-            "cannot be resumed. Name another with --checkpoint.",
-            stacklevel=1,
-        )
-        handle = None
-    if handle is None:
-        yield None
-        return
-    with suppress(OSError):  # some network file systems have no locks
-        fcntl.flock(handle, fcntl.LOCK_SH)
-    try:
-        yield folder
-        if not _is_in_use(handle):
-            shutil.rmtree(folder, ignore_errors=True)
-    finally:
-        with suppress(OSError):
-            folder.rmdir()  # if no fold was finished
-        os.close(handle)
-
-
-def _is_in_use(handle: int) -> bool:
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
 
 
 def _show(

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -31,6 +32,11 @@ class _Output(click.Path):
         device, folder = path.exists() and not path.is_file(), Path(os.path.realpath(path)).parent
         if not device and not os.access(folder, os.W_OK):
             self.fail(f"Cannot write {path}: the folder {folder} is not writable.", param, ctx)
+        if sys.platform == "win32" and path.is_file():
+            try:
+                path.open("r+b").close()
+            except PermissionError:  # as when a spreadsheet shows the last run's answers
+                self.fail(f"{path} is read-only, or open in another program. Close it.", param, ctx)
         if param and param.metavar == "FILE.csv" and path.suffix.lower() in _OTHER_FORMATS:
             self.fail(f"Answers are written as CSV, so {path} must end in .csv.", param, ctx)
         return path

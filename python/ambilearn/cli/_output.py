@@ -1,5 +1,6 @@
 """Results on standard output, and answers in CSV files."""
 
+import errno
 import io
 import json
 import math
@@ -37,7 +38,8 @@ def write(text: str, *, err: bool = False) -> None:
     except OSError as error:
         with open(os.devnull, "wb") as nowhere:
             os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
-        if not (err or isinstance(error, BrokenPipeError)):
+        windows_pipe = sys.platform == "win32" and error.errno == errno.EINVAL
+        if not (err or isinstance(error, BrokenPipeError) or windows_pipe):
             raise OSError(f"Cannot write to standard output: {error.strerror}.") from error
 
 

@@ -1,6 +1,7 @@
 """Loads the extension, and sets up each call into it: threads, BLAS, progress and Ctrl-C."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,10 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from .._utils.progress import Report
+
+if sys.platform == "darwin":
+    # scikit-learn's wheel has its own libomp, and by default a second copy ends the process.
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
 
 try:
     # First and by itself: from inside the core, a failure would lose its cause.
@@ -38,7 +43,8 @@ class _SerialBlas:
         self._lock = threading.Lock()
         self._callers = 0
         self._limit: Any = None
-        os.register_at_fork(after_in_child=self._renew_lock)
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=self._renew_lock)
 
     def _renew_lock(self) -> None:
         self._lock = threading.Lock()

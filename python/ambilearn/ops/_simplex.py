@@ -144,7 +144,7 @@ def _check_shape(matrix: Any, name: str, shape: tuple[int, ...]) -> None:
 
 def _check_symmetric(matrix: Any) -> None:
     # Two products with one generic vector cost far less than a transpose, and also reveal NaN.
-    probe = np.cos(np.arange(matrix.shape[0]) ** 2)
+    probe = np.cos(np.arange(matrix.shape[0], dtype=np.float64) ** 2)
     if is_sparse(matrix):
         check_finite(matrix, "H")
         asymmetry = matrix @ probe - probe @ matrix

@@ -1,6 +1,7 @@
 """Which variable of a .mat or .npz file holds the features, which the labels, and so on."""
 
 import re
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ def bag_labels(cells: Array, name: str, n_named: int) -> dict[str, tuple[str, Ar
     perhaps its true class. If the file names `n_named` classes, the numbers count them from 1.
     """
     second = f"{name}(:, 2)"
-    check_cells((sum(np.prod(cell.shape) for cell in cells[:, 1]),), second, 8)
+    check_cells((sum(prod(cell.shape) for cell in cells[:, 1]),), second, 8)
     rows = [dense(cell, second) for cell in cells[:, 1]]
     if all(row.size <= 1 for row in rows):
         return {"labels": (second, cells[:, 1])}
@@ -90,7 +91,7 @@ def bag_labels(cells: Array, name: str, n_named: int) -> dict[str, tuple[str, Ar
         raise ValueError(f"Each cell of {second} must hold a bag's labels, as a vector of numbers.")
     roles, truth = {}, np.zeros(0)
     if cells.shape[1] > 2 and all(
-        np.prod(cell.shape) == 1 and cell.dtype.kind in "iuf" for cell in cells[:, 2]
+        prod(cell.shape) == 1 and cell.dtype.kind in "iuf" for cell in cells[:, 2]
     ):
         truth = np.array([dense(cell, name).item() for cell in cells[:, 2]], dtype=float)
         roles["truth"] = (f"{name}(:, 3)", truth)

@@ -6,7 +6,6 @@ on a damaged file. It imports nothing from the package, so that it starts quickl
 
 import io
 import pickle
-import resource
 import sys
 from contextlib import suppress
 from math import prod
@@ -65,15 +64,23 @@ class _Reader:
             )
 
 
-def main(most_bytes: int) -> None:
-    content = sys.stdin.buffer.read()
+def _limit_this_process(n_bytes: int, seconds: int) -> None:
+    if sys.platform == "win32":  # it has no such limits, so the parent watches the clock
+        return
+    import resource
+
     for kind, most in (
         (resource.RLIMIT_CORE, 0),
-        (resource.RLIMIT_CPU, 4 + len(content) // 300_000),
-        (resource.RLIMIT_DATA, 2 * most_bytes + len(content) + 10**8),
+        (resource.RLIMIT_CPU, seconds),
+        (resource.RLIMIT_DATA, n_bytes),
     ):
         with suppress(ValueError):  # a tighter limit is in force
             resource.setrlimit(kind, (most, most))
+
+
+def main(most_bytes: int, seconds: int) -> None:
+    content = sys.stdin.buffer.read()
+    _limit_this_process(2 * most_bytes + len(content) + 10**8, seconds)
     try:
         with h5py.File(io.BytesIO(content)) as file:
             answer = _Reader(file, most_bytes).read(file)
@@ -83,4 +90,4 @@ def main(most_bytes: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(*map(int, sys.argv[1:]))

@@ -73,15 +73,20 @@ def read_mat(path: Path) -> dict[str, Any]:
 def _read_version_73(content: bytes) -> dict[str, Any]:
     program = Path(__file__).with_name("mat_hdf5.py")
     settings = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
-    child = subprocess.run(
-        [sys.executable, "-P", program, str(MEMORY.value())],
-        input=content,
-        capture_output=True,
-        env=os.environ | settings,
-    )
-    if child.returncode:
+    seconds = 4 + len(content) // 300_000  # of processor time
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", program, str(MEMORY.value()), str(seconds)],
+            input=content,
+            capture_output=True,
+            env=os.environ | settings,
+            timeout=10 * seconds if sys.platform == "win32" else None,
+        )
+    except subprocess.TimeoutExpired:
+        raise ValueError("it is damaged.") from None
+    if child.returncode:  # 1 is an exception in Python; any other is a crash
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise ValueError(cause if child.returncode > 0 else "it is damaged.")
+        raise ValueError(cause if child.returncode == 1 else "it is damaged.")
     answer: dict[str, Any] | str = pickle.loads(child.stdout)
     if isinstance(answer, str):
         raise ValueError(answer)
