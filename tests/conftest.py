@@ -1,4 +1,5 @@
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# The fuzzer's child process runs under Linux's limits on memory and processor time.
+collect_ignore = [] if sys.platform == "linux" else ["fuzz"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -18,6 +22,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_itemcollected(item):
+    for fixture, mark in ("data_folder", "public_data"), ("browser", "browser"):
+        if fixture in getattr(item, "fixturenames", ()):
+            item.add_marker(mark)
 
 
 @pytest.fixture(scope="session")
