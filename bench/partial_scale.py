@@ -34,8 +34,10 @@ def generate(rows: int, features: int, classes: int) -> tuple[Floats, Mask, Indi
     return X, candidates, truth
 
 
-def fit_generated(method: str, rows: int, features: int, classes: int) -> Fit:
+def fit_generated(method: str, rows: int, features: int, classes: int, mode: str = "auto") -> Fit:
     """Fit the method with its defaults, and score it on further rows."""
     X, candidates, truth = generate(rows + TEST_ROWS, features, classes)
-    model, seconds = timed(lambda: getattr(partial, method)().fit(X[:rows], candidates[:rows]))
+    model, seconds = timed(
+        lambda: getattr(partial, method)(mode=mode).fit(X[:rows], candidates[:rows])
+    )
     return Fit(seconds, model.mode_, model.score(X[rows:], truth[rows:]))

@@ -15,13 +15,15 @@ ROWS = 22_991
 
 
 def run() -> Iterator[Result]:
-    fit, peak = isolated(fit_generated, "PLSRD", ROWS, 163, 219)
+    fit, peak = isolated(fit_generated, "PLSRD", ROWS, 163, 219, "exact")
     subject = "PLSRD, 22,991 x 163, 219 classes"
-    yield Result(subject, "if exact", fit.mode == "exact", at_least=1, detail=str(fit))
-    yield Result(subject, "GB at the peak", peak, at_most=6.5)
+    yield Result(subject, "GB at the peak", peak, at_most=6.5, detail=str(fit))
     floor, _ = isolated(cholesky_seconds, ROWS)
     detail = f"{fit.seconds:.1f} s against {floor:.1f} s"
-    yield Result(subject, "x one Cholesky", fit.seconds / floor, at_most=6, detail=detail)
+    yield Result(subject, "x one Cholesky", fit.seconds / floor, at_most=2, detail=detail)
+    default, _ = isolated(fit_generated, "PLSRD", ROWS, 163, 219)
+    lost = 100 * (fit.accuracy - default.accuracy)
+    yield Result(subject, "points lost by default", lost, at_most=0.5, detail=str(default))
 
 
 def cholesky_seconds(order: int) -> float:

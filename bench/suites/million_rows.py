@@ -1,19 +1,34 @@
-"""Default PL-SRD on 100,000 and 1,000,000 generated rows."""
+"""Default PL-SRD and AutoPL on a million generated rows, in Gram floors.
+
+A Gram floor is NumPy's float32 ``F.T @ F`` for rows x 2,000: what 2,000 landmarks must cost.
+"""
 
 from collections.abc import Iterator
 
-from ..isolated import isolated
+import numpy as np
+
+from ..isolated import isolated, timed
 from ..partial_scale import fit_generated
 from ..timing import Result
 
 SLOW = True
+ROWS = 1_000_000
 
 
 def run() -> Iterator[Result]:
-    tenth, peak = isolated(fit_generated, "PLSRD", 100_000, 64, 20)
+    floor, _ = isolated(gram_seconds, ROWS)
+    tenth, peak = isolated(fit_generated, "PLSRD", ROWS // 10, 64, 20)
     yield Result("PLSRD, 100,000 x 64", "GB at the peak", peak, detail=str(tenth))
-    whole, peak = isolated(fit_generated, "PLSRD", 1_000_000, 64, 20)
-    subject = "PLSRD, 1,000,000 x 64"
-    yield Result(subject, "minutes", whole.seconds / 60, at_most=15, detail=str(whole))
-    yield Result(subject, "GB at the peak", peak, at_most=8)
-    yield Result(subject, "x the time of 100,000", whole.seconds / tenth.seconds, at_most=15)
+    for method, floors, gigabytes in ("PLSRD", 9, 8), ("AutoPL", 20, 6):
+        fit, peak = isolated(fit_generated, method, ROWS, 64, 20)
+        subject, detail = f"{method}, 1,000,000 x 64", f"{fit}; the floor is {floor:.1f} s"
+        yield Result(subject, "Gram floors", fit.seconds / floor, at_most=floors, detail=detail)
+        yield Result(subject, "GB at the peak", peak, at_most=gigabytes)
+        if method == "PLSRD":
+            yield Result(subject, "x the time of 100,000", fit.seconds / tenth.seconds, at_most=12)
+
+
+def gram_seconds(rows: int) -> float:
+    """The time is linear in the rows, so it is taken from the best of three blocks."""
+    block = np.random.default_rng(0).random((50_000, 2000), np.float32)
+    return min(timed(lambda: block.T @ block)[1] for _ in range(3)) * rows / len(block)

@@ -64,7 +64,7 @@ import resource, numpy as np
 from ambilearn.partial import PLSRD
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 10**9, resource.RLIM_INFINITY))
-PLSRD().fit(np.arange(20_000.0)[:, None], np.arange(20_000) % 2)
+PLSRD(mode="exact").fit(np.arange(20_000.0)[:, None], np.arange(20_000) % 2)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "MemoryError: The exact kernel matrix of 20,000 rows needs 3.20 GB" in result.stderr

@@ -1,0 +1,58 @@
+"""The switch to the approximate mode: how much faster one more row makes a default fit.
+
+Within a mode more rows only cost more, so this is the most that adding rows can gain. Each fit runs
+once.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ambilearn import datasets, multilabel, partial, votes
+from ambilearn._auto.member import EXACT_ROWS
+from ambilearn._blocks.mode import EXACT_ROW_LIMIT, EXACT_SEARCH_LIMIT
+
+from ..data import data_path
+from ..isolated import timed
+from ..partial_data import Problem, uniform
+from ..partial_scale import TEST_ROWS, generate
+from ..timing import Result
+
+SLOW = True
+LIMITS = dict.fromkeys(["PLSRD", "LALO", "PLAGGD", "SURE"], EXACT_ROW_LIMIT)
+LIMITS |= dict.fromkeys(["PLKNN", "IPAL", "CLAPLL"], EXACT_SEARCH_LIMIT)
+LIMITS |= dict.fromkeys(["AutoPL", "AutoVote", "AutoMultiLabel"], EXACT_ROWS)
+
+
+def run() -> Iterator[Result]:
+    usps = datasets.load(data_path("uci/usps.npz"))
+    order = np.random.default_rng(0).permutation(len(usps.X))
+    digits = Problem(usps.X[order], uniform(usps.y_true)[order], usps.y_true[order])
+    for method, limit in LIMITS.items():
+        yield from cross(method, "20 classes", Problem(*generate(limit + 1 + TEST_ROWS, 64, 20)))
+        if limit < len(order):
+            yield from cross(method, "USPS", digits)
+    many = Problem(*generate(EXACT_ROW_LIMIT + 1 + TEST_ROWS, 163, 219))
+    yield from cross("PLSRD", "219 classes", many)
+
+
+def cross(method: str, name: str, problem: Problem) -> Iterator[Result]:
+    X, Y, truth = problem
+    limit, test = LIMITS[method], slice(LIMITS[method] + 1, None)
+    kind: Any = next(getattr(m, method) for m in (partial, votes, multilabel) if hasattr(m, method))
+    # For votes, each row's candidates are one source's answer.
+    labels = [set(np.flatnonzero(row).tolist()) for row in Y] if method == "AutoVote" else Y
+    (exact, slow), (rough, fast) = (
+        timed(lambda rows=rows: kind().fit(X[:rows], labels[:rows])) for rows in (limit, limit + 1)
+    )
+    if (exact.mode_, rough.mode_) != ("exact", "approximate"):
+        raise SystemExit(f"{method} does not switch at {limit:,} rows.")
+    before, after = (
+        np.mean(model.decision_function(X[test]).argmax(axis=1) == truth[test])
+        for model in (exact, rough)
+    )
+    subject, times = f"{method}, {name}, at {limit:,}", f"{slow:.2f} s, then {fast:.2f} s"
+    yield Result(subject, "x faster", slow / fast, at_most=3, detail=times)
+    detail = f"{before:.4f}, then {after:.4f}"
+    yield Result(subject, "points lost", 100 * (before - after), at_most=0.5, detail=detail)
