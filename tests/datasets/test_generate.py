@@ -65,3 +65,41 @@ def test_dropped_labels_do_not_follow_the_folds_of_the_same_seed():
     Y = drop_labels(np.eye(5)[y], 0.3, random_state=0)
     folds = KFold(10, shuffle=True, random_state=0).split(Y)
     assert_allclose([Y[test].sum(axis=1).mean() for _, test in folds], 0.7, atol=0.1)
+
+
+def test_a_seed_gives_the_draws_of_the_first_release():
+    drawn = [make_candidates(y[:10], p=0.8, r=2, epsilon=e, random_state=3) for e in (None, 0.6)]
+    as_bits = [(Y.to_numpy() @ 2 ** np.arange(5)).tolist() for Y in drawn]
+    assert as_bits == [
+        [13, 14, 14, 25, 16, 1, 26, 13, 11, 26],
+        [25, 26, 14, 25, 16, 1, 14, 13, 14, 26],
+    ]
+
+
+def test_instance_dependent_candidates_follow_each_row_s_probabilities():
+    labels = y % 3
+    X = np.random.default_rng(0).normal(size=(6000, 3)) + 1.5 * np.eye(3)[labels]
+    Y = make_candidates(labels, p=1, r=1, X=X, random_state=0).to_numpy()
+    assert Y[np.arange(6000), labels].all()
+    assert (Y.sum(axis=1) == 2).all()
+    # For these normal classes, Bayes' rule gives the odds of one false class against the other.
+    rows, first, second = np.arange(6000), (labels + 1) % 3, (labels + 2) % 3
+    chance = 1 / (1 + np.exp(1.5 * (X[rows, second] - X[rows, first])))
+    shares = pd.DataFrame({"drawn": Y[rows, first], "chance": chance}).groupby(chance // 0.2).mean()
+    assert_allclose(shares["drawn"], shares["chance"], atol=0.04)
+    for same in (sparse.csr_array(X), pd.DataFrame(X), [np.stack([2 * x, 0 * x]) for x in X]):
+        again = make_candidates(labels, p=1, r=1, X=same, random_state=0)
+        assert np.mean(again.to_numpy() == Y) > 0.995
+
+
+def test_instance_dependent_candidates_with_an_empty_class_and_bad_features():
+    labels, X = np.eye(3)[[0, 1, 0, 1]], np.arange(4.0)[:, None]
+    assert not make_candidates(labels, p=1, r=1, X=X)[2].any()
+    assert make_candidates(labels, p=1, r=2, X=X).to_numpy().all()
+    for options, message in [
+        ({"X": X[:3]}, "X has 3 rows"),
+        ({"X": X * np.nan}, "X contains NaN"),
+        ({"X": X, "epsilon": 0.5}, "not both"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            make_candidates(labels, p=1, r=1, **options)

@@ -1,18 +1,31 @@
 """The papers' ways of making clean labels ambiguous."""
 
 from numbers import Integral
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_array, check_random_state, check_scalar
+from threadpoolctl import threadpool_limits
 
+from .._blocks import outside
+from .._labels.order import by_position
 from .._labels.reading import read_assignments, read_candidates
-from .._utils.types import MatrixLike, Seed, is_sparse
+from .._utils.types import Floats, Mask, MatrixLike, Seed, is_sparse
+from ..ops._bags import as_bags
 
 
 def make_candidates(
-    y: MatrixLike, *, p: float, r: int, epsilon: float | None = None, random_state: Seed = None
+    y: MatrixLike,
+    *,
+    p: float,
+    r: int,
+    epsilon: float | None = None,
+    X: MatrixLike = None,
+    random_state: Seed = None,
 ) -> pd.DataFrame:
     """Add false candidates to true labels, by the protocol of the partial-label papers.
 
@@ -27,6 +40,11 @@ def make_candidates(
         Each class gets one other class, drawn at random, as its partner. The partner is among an
         ambiguous row's false candidates with probability `epsilon`. The papers use it with
         ``p=1, r=1``.
+    X : matrix of numbers of shape (n_rows, n_features), or a sequence of bags, optional
+        Makes the candidates instance-dependent: a row's false candidates tend to be the classes
+        that it resembles. They are drawn without replacement, in proportion to the row's
+        probabilities under a logistic regression of `y` on the standardised features. A bag
+        counts as the mean of its instances. Not with `epsilon`.
     random_state : int, RandomState or None
 
     Returns
@@ -56,7 +74,14 @@ def make_candidates(
     # The r lowest draws of a row are its false candidates.
     draws = random.random_sample((len(rows), n_classes))
     draws[each, truth] = np.inf
-    if epsilon is not None:
+    if X is not None:
+        if epsilon is not None:
+            raise ValueError("Candidates follow a partner (epsilon) or the features, not both.")
+        by_position(X, y)
+        # Gumbel's trick: the lowest keys are a draw in proportion to exp(resemblance).
+        keys = np.log(-np.log1p(-np.where(mask[rows], 0.5, draws)))
+        draws = np.where(mask[rows], np.inf, keys - _resemblance(X, mask)[rows])
+    elif epsilon is not None:
         _check_share(epsilon, "epsilon")
         if r == 0 or (r == n_classes - 1 and epsilon < 1):
             raise ValueError(
@@ -68,6 +93,25 @@ def make_candidates(
     mask[rows[:, None], np.argsort(draws, axis=1)[:, :r]] = True
     index = y.index if isinstance(y, pd.Series | pd.DataFrame) else None
     return pd.DataFrame(mask, index=index, columns=classes)
+
+
+def _resemblance(X: MatrixLike, mask: Mask) -> Floats:
+    """The log of each class's probability in each row, up to a constant for the row."""
+    if not is_sparse(X) and not hasattr(X, "columns") and len(X) and np.ndim(X[0]) == 2:
+        bags = as_bags(X, "X")
+        X = bags.reduce(np.add, bags.instances) / bags.sizes[:, None]
+    X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")
+    if X.shape[0] != len(mask):
+        raise ValueError(f"X has {X.shape[0]} rows, but y has {len(mask)}.")
+    # A class with no row resembles none, but must still come before the true label's infinity.
+    found, present = np.full(mask.shape, -1e9), mask.any(axis=0)
+    if present.sum() > 1:
+        X = StandardScaler(with_mean=not is_sparse(X)).fit_transform(X)
+        # On one thread, so that rounding changes no draw. A rough fit serves as well as any.
+        with threadpool_limits(1), catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = outside.logistic_regression(1.0).fit(X, mask.argmax(axis=1))
+            found[:, present] = outside.scores(model, X)
+    return found
 
 
 def drop_labels(Y: MatrixLike, fraction: float, *, random_state: Seed = None) -> MatrixLike:
