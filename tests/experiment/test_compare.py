@@ -9,7 +9,7 @@ from sklearn.datasets import make_multilabel_classification
 from sklearn.neighbors import KNeighborsClassifier
 
 from ambilearn import datasets
-from ambilearn.experiment import compare, evaluate
+from ambilearn.experiment import compare, evaluate, plot_ambiguity
 from ambilearn.partial import PLSRD
 from tests.experiment.learners import Centroids, Troubled, labelled_wine, wine
 
@@ -159,3 +159,15 @@ def test_processes_give_the_same_scores_even_if_a_method_kills_one(tmp_path):
 def test_a_bad_request_is_refused_before_the_run(changes, message):
     with pytest.raises(ValueError, match=message):
         compare(**{"models": MODELS, "datasets": DATA} | changes)
+
+
+def test_instance_dependent_candidates_are_those_of_the_function():
+    data = labelled_wine()
+    candidates = {"p": [0.5, 1], "r": 1, "instance_dependent": [False, True]}
+    result = compare(Centroids(), [data], candidates=candidates, cv=3)
+    for dependent, X in (True, data.X), (False, None):
+        Y = datasets.make_candidates(data.y_true, p=1, r=1, X=X, random_state=0)
+        expected = evaluate(Centroids(), data.X, Y, y_true=data.y_true, cv=3)
+        found = result.scores.query(f"p == 1 and instance_dependent == {dependent}")
+        np.testing.assert_array_equal(found[list(expected)], expected)
+    assert len(plot_ambiguity(result).axes) == 2

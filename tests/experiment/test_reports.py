@@ -1,5 +1,6 @@
 import base64
 import csv
+import dataclasses
 import io
 import re
 import sys
@@ -57,7 +58,7 @@ def test_html_is_self_contained_and_keeps_text_as_text(result, tmp_path):
     page = Page(saved(result, tmp_path / "report.html"))
     assert not page.tags & {"b", "script", "link"}
     assert {DATA_NAME, METHOD_NAME, "failed", "RuntimeError: out of <b>luck</b>"} <= set(page.texts)
-    assert len(page.links) == 5
+    assert len(page.links) == 7
     drawn = set()
     for link in page.links:
         svg = base64.b64decode(link.removeprefix("data:image/svg+xml;base64,"), validate=True)
@@ -76,7 +77,8 @@ def test_latex_is_escaped_and_marks_the_best_and_the_beaten(result, tmp_path):
     text = saved(result, tmp_path / "table.tex")
     assert text.isascii()
     assert r"\textless{}b\textgreater{}x\textless{}/b\textgreater{}\textbar{}\$a\_b\$ 5\%" in text
-    assert re.search(r"=1\+1 & p=0.3, r=1 & \\textbf\{0.9.*\$\\bullet\$.* & failed \\\\", text)
+    assert re.search(r"=1\+1 & p=0.3, r=1 & \\textbf\{0.9.*\$\\bullet\$", text)
+    assert re.search(r"=1\+1 & p=0.3, r=1 & .*failed \\\\", text)
 
 
 def test_csv_has_the_summary_and_no_formula(result, tmp_path):
@@ -133,3 +135,62 @@ def test_a_plot_with_nothing_to_show_says_what_it_needs():
     ]:
         with pytest.raises(ValueError, match=message):
             plot(argument)
+
+
+@pytest.fixture(scope="module")
+def dozen():
+    models = {f"first {count}": Centroids(count) for count in range(1, 13)}
+    return experiment.compare(
+        models, {"a": wine(), "b": wine(X=wine().X ** 2)}, cv=3, random_state=7
+    )
+
+
+@pytest.mark.parametrize("suffix", [".md", ".tex", ".html"])
+def test_a_report_states_its_folds_seed_and_times(dozen, suffix, tmp_path):
+    text = saved(dozen, tmp_path / f"report{suffix}")
+    assert "3 shuffled folds. The seed was 7." in text
+    assert "Seconds for one fit" in text
+
+
+def test_times_are_the_means_of_the_folds(dozen):
+    slow = dataclasses.replace(dozen, scores=dozen.scores.assign(fit_seconds=dozen.scores.index))
+    assert slow.tables()["Times"].iloc[1, :3].tolist() == ["b", "37.0", "40.0"]
+
+
+def test_each_kind_of_split_is_named():
+    parts = {"plain": wine(), "grouped": wine(groups=np.arange(178) % 20), "two": wine(test=wine())}
+    assert experiment.compare(Centroids(), parts, random_state=None).protocol.endswith(
+        "10 shuffled folds for plain; 10 shuffled folds of whole groups for grouped; "
+        "one stored test part for two. No seed was set."
+    )
+
+
+@pytest.mark.parametrize("transpose", [False, True])
+@pytest.mark.parametrize("width", [None, 30, 78])
+def test_turning_and_cutting_keep_each_score_with_its_names(dozen, transpose, width):
+    cells, bold = {}, set()
+    for heading, part in dozen.tables(transpose=transpose, width=width).items():
+        for row, column in np.ndindex(part.shape) if heading.startswith("Scores") else ():
+            names = (part.iloc[row, 0], part.columns[column])[:: -1 if transpose else 1]
+            cells |= {names: part.iloc[row, column][:5]} if column else {}
+            bold |= {names} if (row, column) in part.attrs["bold"] else set()
+    means = dozen.summary.set_index(["dataset", "method"])["mean"]
+    assert cells == means.map("{:.3f}".format).to_dict()
+    assert bold == set(means.index[means == means.groupby("dataset").transform("max")])
+
+
+def test_many_methods_become_rows_unless_that_is_refused(dozen, tmp_path):
+    assert r"method & a & b \\" in saved(dozen, tmp_path / "turned.tex")
+    dozen.save(tmp_path / "wide.tex", transpose=False)
+    wide = (tmp_path / "wide.tex").read_text()
+    assert r"data set & first 1 & first 2 & " in wide
+    assert "Scores, continued." in wide
+
+
+def test_error_bars_show_the_standard_deviation(result):
+    rows = result.summary.query("method == 'plsrd(ridge=0.05)'")
+    expected = np.column_stack([rows["mean"] - rows["std"], rows["mean"] + rows["std"]])
+    bars = experiment.plot_ambiguity(result).axes[0].collections[0].get_segments()
+    np.testing.assert_allclose(np.array(bars)[:, :, 1], expected)
+    bars = [axes.collections[0].get_segments()[0] for axes in experiment.plot_scores(result).axes]
+    np.testing.assert_allclose(np.array(bars)[:, :, 0], expected)

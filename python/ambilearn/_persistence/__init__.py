@@ -6,6 +6,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from .. import __version__
+from .._utils.wrappers import without_searches
 from .archive import read_archive, write_archive
 from .schema import FORMAT_VERSION
 from .upgrades import upgrade
@@ -24,7 +25,8 @@ def save_model(
     Parameters
     ----------
     model : estimator
-        A fitted ambilearn estimator, or a `Pipeline` whose steps are all ambilearn's.
+        A fitted ambilearn estimator, or a `Pipeline` whose steps are all ambilearn's. Of a
+        fitted search, such as `experiment.Tuned`, the `best_estimator_` is stored.
     path : path-like
         Used as it is; no suffix is added.
     metadata : dict, optional
@@ -35,6 +37,7 @@ def save_model(
     ValueError
         If the model is not fitted, or holds a learner from elsewhere. Use `joblib.dump` for that.
     """
+    model = without_searches(model)
     if is_model(model):
         check_is_fitted(model)
     encoder = Encoder()

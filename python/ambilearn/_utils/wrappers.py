@@ -16,6 +16,13 @@ def innermost(model: Any) -> Any:
     return model
 
 
+def without_searches(model: Any) -> Any:
+    """The model, with each fitted search replaced by the estimator that it chose."""
+    if type(model) is Pipeline:
+        return Pipeline([(name, without_searches(step)) for name, step in model.steps])
+    return without_searches(model.best_estimator_) if hasattr(model, "best_estimator_") else model
+
+
 def last_step(model: Any) -> tuple[str, Any]:
     """The prefix that takes an argument of `fit` through any pipelines, and the step it reaches."""
     prefix = ""

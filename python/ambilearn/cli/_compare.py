@@ -1,5 +1,7 @@
 """`ambilearn compare`."""
 
+import shutil
+import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
@@ -35,9 +37,13 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
 )
 @_options.settings
 @click.option("--sweep", multiple=True, metavar="NAME=LIST", help="Try each value; repeatable.")
+@_options.tune
 @_numbers("--p", float, "Generate candidates for these shares of the rows of multi-class data.")
 @_numbers("--r", int, "False candidates in each such row; 1 by default.")
 @_numbers("--epsilon", float, "How often a false candidate is the true label's fixed partner.")
+@click.option(
+    "--instance-dependent", is_flag=True, help="Draw false candidates that each row resembles."
+)
 @_numbers("--drop", float, "Remove these shares of the training labels of multi-label data.")
 @click.option("--measure", metavar="NAME", help="By default accuracy or average_precision.")
 @_options.scoring
@@ -53,6 +59,11 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
     multiple=True,
     help="Write a .html, .csv, .md or .tex file; repeatable.",
 )
+@click.option(
+    "--transpose/--no-transpose",
+    default=None,
+    help="Give each method a row of the tables. By default if methods are many and cases few.",
+)
 @click.option("--jobs", default=-1, metavar="N", help="Folds at once; by default one a core.")
 @click.option(
     "--checkpoint",
@@ -67,9 +78,11 @@ def compare(
     methods: str,
     settings: tuple[str, ...],
     sweep: tuple[str, ...],
+    tune: bool,
     p: list[float] | None,
     r: list[int] | None,
     epsilon: list[float] | None,
+    instance_dependent: bool,
     drop: list[float] | None,
     measure: str | None,
     scoring: list[str],
@@ -78,6 +91,7 @@ def compare(
     folds: int | str,
     seed: int,
     reports: tuple[Path, ...],
+    transpose: bool | None,
     jobs: int,
     checkpoint: Path | None,
     scheduler: str | None,
@@ -94,6 +108,7 @@ def compare(
       ambilearn compare lost.mat MSRCv2.mat --methods plsrd,ipal,plknn --report report.html
       ambilearn compare lost.mat --methods plsrd --sweep plsrd.ridge=0.005,0.05,0.5
       ambilearn compare ecoli.arff --methods plsrd,lalo --p 0.1,0.4,0.7 --r 1,2 -o table.tex
+      ambilearn compare lost.mat MSRCv2.mat --methods sure,ipal --tune --transpose -o table.tex
     """
     from .. import experiment
     from ..base import Task
@@ -106,8 +121,9 @@ def compare(
         raise click.UsageError("--methods needs a name, and --jobs a number other than 0.")
     task = _methods.implied_task(*spellings)
     candidates: dict[str, Any] | None = None
-    if p or r or epsilon:
+    if p or r or epsilon or instance_dependent:
         candidates = {"p": p or [1.0], "r": r or [1]} | ({"epsilon": epsilon} if epsilon else {})
+        candidates |= {"instance_dependent": True} if instance_dependent else {}
     distinct_stems = len({path.stem for path in paths}) == len(paths)
     datasets = {
         path.stem if distinct_stems else str(path): _inputs.read(path, reading, task)
@@ -125,12 +141,15 @@ def compare(
         for key, values in (_methods.split_setting(text, models, task) for text in sweep)
     }
     scoring = scoring + ["per_class"] * per_class
+    choice = _options.Choice(None, settings, seed, scheduler)
+    run = {name: _methods.tuned(name, models, task, choice) for name in models} if tune else models
     # Runs that would fit other folds get other folders.
     request = (
         paths,
         methods,
         settings,
         sweep,
+        tune,
         candidates,
         drop,
         folds,
@@ -140,7 +159,7 @@ def compare(
     with nullcontext(checkpoint) if checkpoint else own_folder(repr(request)) as folder:
         with cluster(scheduler, models.values(), own_tasks=False):
             result = experiment.compare(
-                models,
+                run,
                 datasets,
                 cv=_options.as_cv(folds, seed),
                 random_state=seed,
@@ -158,20 +177,29 @@ def compare(
             raise ValueError(f"Every method failed. {result.failures['error'].iloc[0]}")
         try:
             for report in reports:
-                result.save(report)
+                result.save(report, transpose=transpose)
         finally:
-            _show(result, datasets, scoring, as_json)
+            _show(result, datasets, scoring, as_json, transpose)
 
 
 def _show(
-    result: "Comparison", datasets: dict[str, Any], scoring: list[str], as_json: bool
+    result: "Comparison",
+    datasets: dict[str, Any],
+    scoring: list[str],
+    as_json: bool,
+    transpose: bool | None,
 ) -> None:
     if not as_json:
         for name, data in datasets.items():
             _output.show_data(name, data)
         others = [one for one in scoring if one != result.measure and one in result.scores]
-        more = [replace(result, measure=other).tables()["Scores"] for other in others]
-        for table in [*result.tables().values(), *more]:
+        # A file or a pipe gets one line for each row, however long.
+        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+        tables = list(result.tables(transpose=transpose, width=width).values())
+        for other in others:
+            more = replace(result, measure=other).tables(transpose=transpose, width=width)
+            tables += [table for heading, table in more.items() if heading.startswith("Scores")]
+        for table in tables:
             _output.show_table(table.attrs["caption"], table, table.to_numpy(), table.attrs["bold"])
         cases = result.scores.groupby(["method", "dataset", "setting"], sort=False)
         for (method, dataset, setting), folds in cases if "per_class" in scoring else ():
@@ -183,11 +211,14 @@ def _show(
         "tests": result.tests,
         "win_tie_loss": result.win_tie_loss.reset_index(),
         "failures": result.failures,
+        "tuned": result.tuned,
         # Without the times, which differ from run to run, unless they are what is compared.
         "scores": result.scores.drop(columns=list({"fit_seconds"} - {result.measure})),
     }
+    ranking = vars(result.ranking) | {"mean_ranks": result.ranking.mean_ranks.to_dict()}
     _output.show_json(
         {"measure": result.measure, "reference": result.reference, "alpha": result.alpha}
+        | {"protocol": result.protocol, "ranking": ranking}
         | {"datasets": {name: _output.describe(data) for name, data in datasets.items()}}
         | {name: frame.to_dict("records") for name, frame in frames.items()}
     )

@@ -23,6 +23,7 @@ _DEMO = "scikit-learn's digits with generated candidates (p = 0.7, r = 3)"
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="[DATA]", type=_options.INPUT, required=False)
 @_options.choice("plsrd, lift, mimlsvm, subcod or autovote, by the task")
+@_options.tune
 @_options.folds
 @click.option("--test", type=_options.INPUT, help="Fit on all of DATA, and score on this file.")
 @_options.scoring
@@ -32,6 +33,7 @@ _DEMO = "scikit-learn's digits with generated candidates (p = 0.7, r = 3)"
 def evaluate(
     path: Path | None,
     choice: Choice,
+    tune: bool,
     folds: int | str,
     test: Path | None,
     scoring: list[str],
@@ -47,6 +49,7 @@ def evaluate(
     Examples:
       ambilearn evaluate
       ambilearn evaluate lost.mat --method ipal --set n_neighbors=5
+      ambilearn evaluate lost.mat --method sure --tune
       ambilearn evaluate birds.csv --labels species --id ring --group recording
     """
     from .. import experiment
@@ -64,11 +67,13 @@ def evaluate(
     scoring = scoring + ["per_class"] * per_class
     with cluster(choice.scheduler, [model], own_tasks=True):
         cv = _options.as_cv(folds, seed)
+        run = _methods.tuned(name, {name: model}, data.task, choice) if tune else model
         scores = experiment.evaluate(
-            model, data, cv=cv, random_state=seed, scoring=scoring, verbose=True
+            run, data, cv=cv, random_state=seed, scoring=scoring, verbose=True
         )
 
     protocol = _protocol(data, folds, len(scores), seed)
+    chosen = scores.attrs.get("tuned", [])
     scores, classes = _scores.split_classes(scores)
     of_fit = _methods.find(_methods.method_of_fit(data, choice), data.task)
     other = None if path is None or of_fit is type(model) else of_fit.__name__.lower()
@@ -81,10 +86,14 @@ def evaluate(
         about = {"data": str(path or "digits"), "method": name, "protocol": protocol}
         rest = {"metrics": metrics, "fit_method": other or name}
         rest |= {"per_class": classes.to_dict("records")} if len(classes) else {}
+        rest |= {"tuned": chosen} if tune else {}
         _output.show_json(about | _output.describe(data) | rest)
         return
     _output.show_data(path or _DEMO, data)
     _scores.show_measures(scores, f"{type(model).__name__}, {protocol}")
+    if chosen:
+        rows = [[str(fold), *map(str, values.values())] for fold, values in enumerate(chosen)]
+        _output.show_table("Chosen inside each training fold:", ["fold", *chosen[0]], rows)
     _scores.show_classes(classes)
     if other:
         _output.show()

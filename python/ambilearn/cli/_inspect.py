@@ -139,6 +139,7 @@ def methods(name: str | None, as_json: bool) -> None:
     for key, method in chosen.items():
         summary = (method.__doc__ or "").strip().partition("\n")[0]
         entry = {"summary": summary, "parameters": method().get_params(deep=False)}
+        entry["grid"] = ambilearn.experiment.Tuned(method()).searched()
         by_task.setdefault(getattr(method, "task", "not declared"), {})[key] = entry
     if as_json:
         _output.show_json(by_task)
@@ -147,5 +148,8 @@ def methods(name: str | None, as_json: bool) -> None:
         rows = [[key, entry["summary"]] for key, entry in entries.items()]
         _output.show_table(f"Task: {task}", ["method", "what it does"], rows)
         for entry in entries.values() if name else ():
-            rows = [[parameter, str(value)] for parameter, value in entry["parameters"].items()]
-            _output.show_table("For --set:", ["parameter", "default"], rows)
+            rows = [
+                [parameter, str(value), ", ".join(map(str, entry["grid"].get(parameter, [])))]
+                for parameter, value in entry["parameters"].items()
+            ]
+            _output.show_table("For --set:", ["parameter", "default", "--tune tries"], rows)

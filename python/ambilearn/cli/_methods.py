@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from . import _output
 from ._cluster import cluster
 from ._options import Choice
 
@@ -28,6 +29,7 @@ PAPER_METHODS = {
 class Fitted(NamedTuple):
     model: Any  # the method, behind an encoder if the data needs one
     samples: Any  # as the method saw them
+    tuned: dict[str, Any] | None = None  # the values that a search chose
 
 
 def find(spelling: str, task: str | None = None) -> Any:
@@ -89,6 +91,18 @@ def make_models(
         for name in takers:
             models[name].set_params(**{parameter: parse_value(text, key)})
     return models
+
+
+def tuned(name: str, models: Mapping[str, Any], task: str, choice: Choice) -> Any:
+    """The search for one of the models, which leaves alone what --set names."""
+    from ..experiment import Tuned
+
+    keys = (split_setting(text, models, task)[0].rpartition(".") for text in choice.settings)
+    named = {parameter for owner, _, parameter in keys if owner in ("", name)}
+    pinned = sorted(named & set(models[name].get_params()))
+    search = Tuned(models[name], pinned=pinned, random_state=choice.seed)
+    search.searched()  # a faulty search_grid is refused before any work
+    return search
 
 
 def _instance(spelling: str, task: str | None = None) -> Any:
@@ -162,6 +176,7 @@ def fit_all_rows(
     group: str | None,
     table: bool = False,
     verified: Any = None,
+    tune: bool = False,
 ) -> Fitted:
     """Fit `method` itself, with named labels.
 
@@ -175,7 +190,7 @@ def fit_all_rows(
     takes, extras = inspect.signature(method.fit).parameters, {}
     if "groups" in takes and data.groups is not None:
         extras["groups"] = data.groups
-    elif group is not None:
+    elif group is not None and not tune:
         warnings.warn(
             f"{name} takes no groups, so --group only keeps {group!r} out of the features.",
             stacklevel=1,
@@ -195,13 +210,20 @@ def fit_all_rows(
     if data.feature_names and isinstance(X[0] if isinstance(X, list) else X, pd.DataFrame):
         model = Pipeline([("table", data.make_encoder()), ("method", method)])
         X = model[0].fit_transform(X)
+    chosen = {}
+    if tune:
+        search = tuned(name, {name: method}, data.task, choice)
+        if grid := search.searched():
+            _output.show(f"Tuning {', '.join(grid)} of {name}...", err=True)
+        chosen = search.fit(X, Y, data.groups).best_params_
+        method.set_params(**chosen)
     if talks := "verbose" in method.get_params():
         method.set_params(verbose=True)
     with cluster(choice.scheduler, [method], own_tasks=True):
         method.fit(X, Y, **extras)
     if talks:
         method.set_params(verbose=False)
-    return Fitted(model, X)
+    return Fitted(model, X, chosen)
 
 
 def _labels_for(method: Any, data: "Dataset") -> Any:

@@ -122,6 +122,11 @@ scoring = click.option(
     callback=lambda _, __, texts: [name.strip() for text in texts for name in text.split(",")],
     help="More measures: ambilearn's, or scikit-learn's scorers.",
 )
+tune = click.option(
+    "--tune",
+    is_flag=True,
+    help="Search each method's grid on the training rows, with no true label. --set pins a value.",
+)
 per_class = click.option("--per-class", is_flag=True, help="Also measure each label by itself.")
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at, say, tcp://host:8786."

@@ -19,6 +19,7 @@ _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
 @_options.output("MODEL", "The model file to write.")
 @_verified.option
 @_options.choice("auto")
+@_options.tune
 @_options.as_json
 @_reading.options()
 def fit(
@@ -26,6 +27,7 @@ def fit(
     output: Path,
     sheets: tuple[Path, ...],
     choice: Choice,
+    tune: bool,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -51,23 +53,25 @@ def fit(
     if not data.feature_names:
         raise ValueError(f"{path} has no feature to predict from. Use 'ambilearn disambiguate'.")
     verified, audit = _verified.read(sheets, data), None
-    how = {"group": reading["group"], "table": _inputs.may_be_table(path)}
+    how = {"group": reading["group"], "table": _inputs.may_be_table(path), "tune": tune}
     if len(verified.sample) and model.task.ambiguous:  # the audit needs a fit without its answers
         blind = clone(model)
         _methods.fit_all_rows(name, blind, data, choice, verified=verified.chosen, **how)
         audit = _verified.audit(blind, verified)
-    fitted = _methods.fit_all_rows(name, model, data, choice, verified=verified.labels, **how).model
+    fitted = _methods.fit_all_rows(name, model, data, choice, verified=verified.labels, **how)
     remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
     save_model(
-        fitted, output, metadata=remembered | {"features": list(map(str, data.feature_names))}
+        fitted.model, output, metadata=remembered | {"features": list(map(str, data.feature_names))}
     )
 
     if as_json:
-        result = {"method": name, "output": str(output)}
+        result = {"method": name, "output": str(output)} | ({"tuned": fitted.tuned} if tune else {})
         audited = {"audit": _verified.describe(audit)} if audit else {}
         _output.show_json(_output.describe(data) | result | audited)
         return
     _output.show_data(path, data)
+    if fitted.tuned:
+        _output.show(f"Tuned: {', '.join(f'{key}={one}' for key, one in fitted.tuned.items())}")
     _output.show(f"Fitted {type(model).__name__}. Wrote {output}.")
     if audit:
         _verified.show(audit)

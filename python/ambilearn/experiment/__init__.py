@@ -7,19 +7,25 @@ from ._plots import (
     plot_confidence,
     plot_convergence,
     plot_cooccurrence,
+    plot_critical_difference,
+    plot_scores,
     plot_sensitivity,
 )
 from ._result import Comparison
 from ._splits import IterativeStratifiedKFold
+from ._tuning import Tuned
 
 __all__ = [
     "Comparison",
     "IterativeStratifiedKFold",
+    "Tuned",
     "compare",
     "evaluate",
     "plot_ambiguity",
     "plot_confidence",
     "plot_convergence",
     "plot_cooccurrence",
+    "plot_critical_difference",
+    "plot_scores",
     "plot_sensitivity",
 ]

@@ -4,11 +4,13 @@ import logging
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from .._registry import check_task
+from .._utils.parallel import runs_in_turn
 from .._utils.progress import progress_bar
 from ..datasets import Dataset
 from ..metrics import MEASURES, Measure
@@ -21,6 +23,7 @@ from ._run.jobs import run_jobs
 from ._run.models import task_of
 from ._run.problem import is_unambiguous
 from ._run.scoring import OF_THE_FOLD, Scoring, read_scoring
+from ._splits import describe_splits
 
 
 def compare(
@@ -46,7 +49,7 @@ def compare(
     Parameters
     ----------
     models : dict of name to estimator, or list of estimators
-        Any estimators that `evaluate` takes.
+        Any estimators that `evaluate` takes. Wrap one in `Tuned` to tune it in each training fold.
     datasets : dict of name to Dataset or path, or list of those
     cv : int, splitter, "stratified", "stored" or "auto", default="auto"
         As in `evaluate`. "auto" is a data set's test part if it has one, and else ten folds.
@@ -58,6 +61,7 @@ def compare(
     candidates : dict or list of dicts, optional
         Values of `p`, `r` and `epsilon` for `datasets.make_candidates`, such as
         ``{"p": [0.3, 0.7], "r": 1}``. Each combination is applied to each multi-class data set.
+        With ``"instance_dependent": True``, the false candidates follow each row's features.
     drop : float or list of floats, optional
         Shares of the training labels to remove from multi-label or MIML data.
     measure : str, optional
@@ -78,7 +82,8 @@ def compare(
     Returns
     -------
     Comparison
-        Its `scores`, `summary`, `tests`, `win_tie_loss` and `failures` are DataFrames.
+        Its `scores`, `summary`, `tests`, `win_tie_loss`, `tuned` and `failures` are DataFrames.
+        Its `ranking` holds the mean ranks and Friedman's test.
 
     Examples
     --------
@@ -113,6 +118,11 @@ def compare(
         outcomes = run_jobs(jobs, n_jobs, checkpoint, report)
 
     scores, failures, details = _collect(keys, outcomes)
+    details = replace(
+        details,
+        protocol=_protocol(plotted, named_data, cv, random_state),
+        parallel=not runs_in_turn(n_jobs),
+    )
     for name, entry in extra.items():
         details.lower_is_better[name] = isinstance(entry, Measure) and entry.lower_is_better
     for name, case in plotted.items():
@@ -194,6 +204,8 @@ def _collect(
             notices[notice] = None
         for notice in outcome.get("warnings", []):
             notices[f"{variant.name} on {case.dataset}: {notice}"] = None
+        for parameter, value in outcome.get("tuned", {}).items():
+            details.tuned.append(row | {"parameter": parameter, "value": value})
         if "movements" in outcome:
             details.movements.setdefault(_title(case), {})[variant.name] = outcome["movements"]
         if "confidence" in outcome:
@@ -202,6 +214,22 @@ def _collect(
         warnings.warn(notice, stacklevel=3)
     columns = ["dataset", "setting", "method", "fold", "error"]
     return pd.DataFrame(rows), pd.DataFrame(failures, columns=columns), details
+
+
+def _protocol(
+    cases: dict[str, Case], datasets: dict[str, Dataset], cv: Any, seed: int | None
+) -> str:
+    names_by_kind: dict[str, list[str]] = {}
+    for name, case in cases.items():
+        data, count = datasets[name], len(case.problem.splits)
+        how = {"grouped": data.groups is not None, "test_part": data.test is not None}
+        names_by_kind.setdefault(describe_splits(cv, count, **how), []).append(name)
+    splits = "; ".join(
+        kind if len(names_by_kind) == 1 else f"{kind} for {', '.join(names)}"
+        for kind, names in names_by_kind.items()
+    )
+    seeding = "No seed was set" if seed is None else f"The seed was {seed}"
+    return f"Every method ran on the same rows: {splits}. {seeding}."
 
 
 def _title(case: Case) -> str:

@@ -67,6 +67,7 @@ def evaluate(
         truth also `accuracy`, and `disambiguation_accuracy` on the training rows. One that
         predicts a matrix gets `average_precision`, `hamming_loss`, `one_error`, `coverage`,
         `ranking_loss` and `auc`. Then come `f1_micro` and `f1_macro`, unless the truth is unknown.
+        For a search such as `Tuned`, ``attrs["tuned"]`` lists the parameters that each fold chose.
 
     Examples
     --------
@@ -90,6 +91,10 @@ def evaluate(
     folds = []
     with progress_bar(f"Evaluating {method}", show=verbose) as report:
         for fold, job in enumerate(jobs):
-            folds.append(run_fold(job, explain_as=f"fold {fold}")["measures"])
+            folds.append(run_fold(job, explain_as=f"fold {fold}"))
             report(len(folds) / len(jobs))
-    return pd.DataFrame(folds).drop(columns="fit_seconds").rename_axis("fold")
+    table = pd.DataFrame([fold["measures"] for fold in folds])
+    table = table.drop(columns="fit_seconds").rename_axis("fold")
+    if any("tuned" in fold for fold in folds):
+        table.attrs["tuned"] = [fold.get("tuned", {}) for fold in folds]
+    return table

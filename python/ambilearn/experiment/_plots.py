@@ -8,7 +8,7 @@ import numpy as np
 from .._labels.reading import read_assignments
 from .._utils.types import MatrixLike
 from .._utils.wrappers import innermost
-from ._report import plots
+from ._report import plots, summary_plots
 from ._result import Comparison
 from ._run.models import movements_of
 
@@ -16,10 +16,26 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def plot_scores(result: Comparison) -> "Figure":
+    """Plot each method's mean and standard deviation over folds, with a panel for each case."""
+    return summary_plots.draw_scores(result.summary, result.measure)
+
+
+def plot_critical_difference(result: Comparison) -> "Figure":
+    """Plot the mean ranks over all cases. A bar joins methods that are not shown to differ."""
+    if np.isnan(result.ranking.p_value):
+        raise ValueError(
+            "Run compare with two methods or more on two data sets or more to plot their ranks. "
+            + " ".join(result.ranking.notes)
+        )
+    return summary_plots.draw_ranks(result.ranking)
+
+
 def plot_ambiguity(result: Comparison) -> "Figure":
     """Plot a comparison's measure against `p`, `r`, `epsilon` or the share of dropped labels.
 
     There is a line for each method, and a panel for each data set and value of the other settings.
+    Bars show one standard deviation over folds.
     """
     if not (panels := plots.ambiguity_panels(result.summary, result.scores)):
         raise ValueError("Run compare with several values in candidates or drop to plot them.")

@@ -13,11 +13,13 @@ import pandas as pd
 from .._utils.atomic import write_atomically
 from .._utils.spreadsheet import to_csv
 from ..metrics import LOWER_IS_BETTER
-from ._report import plots, tables, text
+from ._ranking import Ranking, rank_methods
+from ._report import layout, plots, summary_plots, tables, text
 from ._report.page import page
 from ._report.tables import CASE
 from ._significance import paired_p_value, verdict
 
+_MOST_PANELS = 12  # of scores; with more cases, the ambiguity plot shows the same in less room
 _TEST_COLUMNS = ["difference", "p_value", "result", "corrected_p_value", "corrected_result"]
 
 
@@ -26,6 +28,9 @@ class Details:
     """What only the reports need. The last three go by the title of a data set."""
 
     lower_is_better: dict[str, bool] = field(default_factory=dict)  # for the columns of `scoring`
+    protocol: str = ""
+    parallel: bool = False
+    tuned: list[dict[str, Any]] = field(default_factory=list)
     sweeps: dict[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
     movements: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     confidences: dict[str, dict[str, list[list[float]]]] = field(default_factory=dict)
@@ -112,24 +117,73 @@ class Comparison:
         }
         return pd.DataFrame(counts).groupby(self.tests["method"], sort=False).sum()
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """Return the scores, counts and failures as papers print them, by heading.
+    @cached_property
+    def ranking(self) -> Ranking:
+        """The methods' mean ranks over all cases, with Friedman's test.
+
+        A case is one setting of one data set. The result has `mean_ranks` (a Series; 1 is best),
+        `n_cases`, `statistic`, `p_value`, Nemenyi's `critical_difference`, the `groups` of methods
+        that are not shown to differ, and `notes`, which say what was left out and what limits
+        the test.
+        """
+        means = self.summary.set_index([*CASE, "method"])["mean"].unstack()
+        means = means[self.summary["method"].unique()]
+        return rank_methods(means if self._lower_is_better else -means, self.alpha)
+
+    @cached_property
+    def tuned(self) -> pd.DataFrame:
+        """The `value` that a search chose for each `parameter`, in each case, method and fold."""
+        columns = [*CASE, "method", "fold", "parameter", "value"]
+        return pd.DataFrame(self._details.tuned, columns=columns, dtype=object).astype(
+            {"fold": int}
+        )
+
+    @property
+    def protocol(self) -> str:
+        """The folds and the seed, in words."""
+        return self._details.protocol
+
+    def tables(
+        self, *, transpose: bool | None = False, width: int | None = None
+    ) -> dict[str, pd.DataFrame]:
+        """Return the scores, tests, times and failures as papers print them, by heading.
 
         The cells are text. A frame's `attrs` hold its `caption`, and as `bold` the (row, column)
         of each best score.
+
+        Parameters
+        ----------
+        transpose : bool or None, default=False
+            Give each method a row of scores and times, instead of a column. None does so if there
+            are more than six methods, and fewer cases than methods.
+        width : int, optional
+            Cut a table that is wider than this many characters into parts.
         """
         summary = self._summary_with_tests()
         if self.measure == "candidate_coverage" and "constant_coverage" in self.scores:
             constants = self.scores.groupby(CASE)["constant_coverage"].mean()
             summary = summary.join(constants.rename("constant"), on=CASE)
-        found = {
-            "Scores": tables.scores(summary, self._lower_is_better, self.reference, self.alpha)
-        }
+        n_methods = summary["method"].nunique()
+
+        def turn(table: pd.DataFrame) -> pd.DataFrame:
+            wanted = n_methods > max(6, len(table)) if transpose is None else transpose
+            return layout.transposed(table) if wanted else table
+
+        scores = tables.scores(summary, self._lower_is_better, self.reference, self.alpha)
+        scores.attrs["caption"] = f"{scores.attrs['caption']} {self.protocol}".rstrip()
+        found = {"Scores": turn(scores)}
         if (self.tests["result"] != "untested").any():
             found["Win, tie, loss"] = tables.counts(self.win_tie_loss, self.reference, self.alpha)
+        if n_methods > 1 and len(summary) > n_methods:
+            found["Mean ranks"] = tables.ranks(self.ranking, self.measure)
+        if len(self.tuned):
+            found["Tuned parameters"] = tables.tuned(self.tuned)
+        if "fit_seconds" in self.scores:
+            searched, parallel = bool(len(self.tuned)), self._details.parallel
+            found["Times"] = turn(tables.times(self.scores, searched=searched, parallel=parallel))
         if len(self.failures):
             found["Failures"] = tables.failures(self.failures)
-        return found
+        return layout.in_parts(found, width)
 
     @staticmethod
     def check_path(path: str | os.PathLike[str]) -> None:
@@ -142,24 +196,28 @@ class Comparison:
                 f"Cannot tell the format of {path}: end it in .csv, .md, .tex or .html."
             )
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, transpose: bool | None = None) -> None:
         """Write the result as the suffix of `path` says.
 
         ``.csv`` holds the summary with the tests, ``.md`` and ``.tex`` the tables as papers print
         them, and ``.html`` a self-contained report with plots, which needs the `plot` extra.
+        `transpose` is as in `tables`. A table that is too large for a page is cut into parts.
         """
         self.check_path(path)
         match Path(path).suffix.lower():
             case ".csv":
                 content = to_csv(self._summary_with_tests())
             case ".md":
-                content = "\n".join(map(text.to_markdown, self.tables().values()))
+                parts = self.tables(transpose=transpose, width=text.SCREEN_WIDTH)
+                content = "\n".join(map(text.to_markdown, parts.values()))
             case ".tex":
-                content = "\n".join(map(text.to_latex, self.tables().values()))
+                parts = layout.in_parts(self.tables(transpose=transpose), *text.LATEX_PAGE)
+                content = "\n".join(map(text.to_latex, parts.values()))
             case _:
                 p_values = tables.p_values(self.tests, self.reference)
                 title = f"Comparison of {self.measure}"
-                content = page(title, self.tables(), p_values, self._figures())
+                parts = self.tables(transpose=transpose, width=text.SCREEN_WIDTH)
+                content = page(title, parts, p_values, self._figures())
         with write_atomically(path) as file:
             file.write(content.encode())
 
@@ -171,22 +229,40 @@ class Comparison:
         return merged
 
     def _figures(self) -> Iterator[tuple[str, str, Any]]:
-        details = self._details
-        if panels := plots.ambiguity_panels(self.summary, self.scores):
-            about = "The mean over folds as labels get worse."
+        details, methods = self._details, self.summary["method"].unique().tolist()
+        panels = plots.ambiguity_panels(self.summary, self.scores)
+        if not panels or len(self.summary.groupby(CASE)) <= _MOST_PANELS:
+            about = "The mean over folds. Bars show one standard deviation to each side."
+            yield (
+                "Scores with error bars",
+                about,
+                summary_plots.draw_scores(self.summary, self.measure),
+            )
+        if not np.isnan(self.ranking.p_value):
+            about = "Mean ranks; 1 is best. Methods that a thick bar joins are not shown to differ."
+            yield "Critical difference", about, summary_plots.draw_ranks(self.ranking)
+        if panels:
+            about = "The mean over folds as labels get worse. Bars show one standard deviation."
             yield "Ambiguity", about, plots.draw_lines(panels, self.measure)
         if panels := plots.sensitivity_panels(self.summary, details.sweeps):
-            about = "The mean over folds, settings and any other swept parameter."
+            about = (
+                "The mean over folds, settings and any other swept parameter. Bars show the mean "
+                "standard deviation over folds."
+            )
             yield "Parameter sensitivity", about, plots.draw_lines(panels, self.measure)
         if details.movements:
             about = "How far the label confidences moved in each round, in the first fold."
-            yield "Convergence", about, plots.draw_convergence(details.movements)
+            yield "Convergence", about, plots.draw_convergence(details.movements, methods)
         if details.confidences:
             about = (
                 "The first fold's training rows with several candidates, grouped by confidence. "
                 "On the diagonal, a confidence is the chance of being right."
             )
-            yield "Confidence and correctness", about, plots.draw_confidence(details.confidences)
+            yield (
+                "Confidence and correctness",
+                about,
+                plots.draw_confidence(details.confidences, methods),
+            )
         if details.cooccurrences:
             about = "Of the rows with the label on the left, the share with the label below too."
             yield "Label co-occurrence", about, plots.draw_cooccurrence(details.cooccurrences)

@@ -102,6 +102,25 @@ def _check_count(n_folds: Any, n_rows: int, groups: Array | None) -> None:
         raise ValueError(f"Cannot make {n_folds} folds of {count} {units}: give from 2 to {count}.")
 
 
+def describe_splits(cv: Any, count: int, *, grouped: bool, test_part: bool) -> str:
+    """In words, for reports. `test_part` says whether the data set has one."""
+    word = cv if isinstance(cv, str) else None
+    if word in ("auto", "stored") and test_part:
+        return "one stored test part"
+    if word == "stored":
+        return f"{count} stored folds"
+    whole = " of whole groups" * grouped
+    if word == "auto" or isinstance(cv, Integral):
+        return f"{count} shuffled folds{whole}"
+    if word == "stratified":
+        return f"{count} stratified folds{whole}"
+    if hasattr(cv, "split"):
+        seed = getattr(cv, "random_state", None)
+        own = f" (its seed is {seed})" if isinstance(seed, Integral) else ""
+        return f"{count} splits by {type(cv).__name__}{own}"
+    return f"{count} given split{'s' * (count > 1)}"
+
+
 def make_splits(cv: Any, X: Any, Y: Array, groups: Array | None, seed: int | None) -> list[Split]:
     n_rows = len(Y)
     if isinstance(cv, Integral):

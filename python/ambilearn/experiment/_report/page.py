@@ -23,7 +23,8 @@ h2 { margin: 2rem 0 0; } p { color: #4a525b; margin-top: .25rem; }
 .scroll { overflow-x: auto; } img { max-width: 100%; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .8rem; text-align: left; border-bottom: 1px solid #d8dde3; }
-td:not(.key) { white-space: nowrap; } th { border-bottom: 2px solid #1b1f24; }
+td:not(.key), td:first-child { white-space: nowrap; } th { border-bottom: 2px solid #1b1f24; }
+.scroll + p { margin-top: 1.25rem; } tbody tr:hover { background: #f2f5f8; }
 summary { cursor: pointer; margin-top: 1rem; }
 """
 
@@ -34,7 +35,10 @@ def page(
     p_values: pd.DataFrame,
     figures: Iterable[tuple[str, str, "Figure"]],
 ) -> str:
-    parts = [f"<h2>{name}</h2>\n{to_html(table)}" for name, table in tables.items()]
+    parts = [
+        f"<h2>{name}</h2>\n" * (not table.attrs.get("continued")) + to_html(table)
+        for name, table in tables.items()
+    ]
     if len(p_values):
         parts.append(f"<details><summary>p-values</summary>{to_html(p_values)}</details>")
     for heading, explanation, figure in figures:
@@ -45,7 +49,7 @@ def page(
             '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>{title}</title><style>{_STYLE}</style></head>\n<body><h1>{title}</h1>",
-            f"<p>ambilearn {__version__}. Every method ran on the same folds.</p>",
+            f"<p>ambilearn {__version__}</p>",
             *parts,
             "</body></html>\n",
         ]

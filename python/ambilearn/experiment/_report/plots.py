@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
+from textwrap import wrap
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -16,9 +17,11 @@ from .tables import CASE
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# By a panel's title and the name of its x axis, each line's values indexed by x.
-Panels: TypeAlias = dict[tuple[str, str], dict[str, pd.Series]]
+# By a panel's title and the name of its x axis, each line's `mean` and perhaps `std`, indexed by x.
+Panels: TypeAlias = dict[tuple[str, str], dict[str, pd.DataFrame]]
 _MOST_LABELS = 25
+_FEW_LINES = 6
+_DASHES = ("-", "--", ":")  # for lines whose colours repeat
 _AXIS_ORDER = ("epsilon", "p", "r", "drop")  # the first that varies is the x axis, as in the papers
 
 
@@ -35,28 +38,31 @@ def ambiguity_panels(summary: pd.DataFrame, scores: pd.DataFrame) -> Panels:
                 continue
             fixed = [name for name in names if name != axis and counts[name]]
             for _, panel in series.groupby(["dataset", *fixed]):
-                rest = describe({name: f"{panel[name].iloc[0]:g}" for name in fixed})
+                rest = describe({name: _short(panel[name].iloc[0]) for name in fixed})
                 panels[f"{dataset}, {rest}" if rest else str(dataset), axis] = {
-                    str(method): line.set_index(axis)["mean"].sort_index()
+                    str(method): line.set_index(axis)[["mean", "std"]].sort_index()
                     for method, line in panel.groupby("method", sort=False)
                 }
     return panels
 
 
 def sensitivity_panels(summary: pd.DataFrame, sweeps: Mapping[str, Any]) -> Panels:
-    points: dict[tuple[str, str], list[tuple[str, Any, float]]] = {}
-    for dataset, method, mean in summary[["dataset", "method", "mean"]].to_numpy():
+    points: dict[tuple[str, str], list[tuple[str, Any, float, float]]] = {}
+    for dataset, method, mean, std in summary[["dataset", "method", "mean", "std"]].to_numpy():
         model, swept = sweeps.get(method, (method, {}))
         for parameter, value in swept.items():
-            points.setdefault((model, parameter), []).append((dataset, value, mean))
+            points.setdefault((model, parameter), []).append((dataset, value, mean, std))
     panels: Panels = {}
     for key, listed in points.items():
-        numeric = all(isinstance(value, Real) for _, value, _ in listed)
-        frame = pd.DataFrame([(name, x if numeric else str(x), y) for name, x, y in listed])
-        if frame[1].nunique() > 1:
+        numeric = all(isinstance(value, Real) for _, value, *_ in listed)
+        frame = pd.DataFrame(
+            [(name, x if numeric else str(x), *rest) for name, x, *rest in listed],
+            columns=["dataset", "x", "mean", "std"],
+        )
+        if frame["x"].nunique() > 1:
             panels[key] = {
-                str(dataset): rows.groupby(1, sort=numeric)[2].mean()
-                for dataset, rows in frame.groupby(0, sort=False)
+                str(dataset): rows.groupby("x", sort=numeric)[["mean", "std"]].mean()
+                for dataset, rows in frame.groupby("dataset", sort=False)
             }
     return panels
 
@@ -71,15 +77,17 @@ def cooccurrence(Y: Array, names: Sequence[Any]) -> pd.DataFrame:
     return pd.DataFrame(shares, index=labels, columns=labels)
 
 
-def draw_convergence(movements: Mapping[str, Mapping[str, Sequence[float]]]) -> "Figure":
+def draw_convergence(
+    movements: Mapping[str, Mapping[str, Sequence[float]]], order: Sequence[str] = ()
+) -> "Figure":
     panels = {
         (title, "round"): {
-            name: pd.Series(values, range(1, len(values) + 1), dtype=float)
+            name: pd.DataFrame({"mean": values}, range(1, len(values) + 1), dtype=float)
             for name, values in lines.items()
         }
         for title, lines in movements.items()
     }
-    figure = draw_lines(panels, "squared change in confidences")
+    figure = draw_lines(panels, "squared change in confidences", order)
     for axes in figure.axes:
         axes.set_xscale("linear")
         axes.locator_params(axis="x", integer=True)
@@ -88,18 +96,23 @@ def draw_convergence(movements: Mapping[str, Mapping[str, Sequence[float]]]) -> 
     return figure
 
 
-def draw_confidence(confidences: Mapping[str, Mapping[str, Sequence[Any]]]) -> "Figure":
-    def curve(confidence: Any, correct: Any) -> pd.Series:
+def draw_confidence(
+    confidences: Mapping[str, Mapping[str, Sequence[Any]]], order: Sequence[str] = ()
+) -> "Figure":
+    def curve(confidence: Any, correct: Any) -> pd.DataFrame:
         rows = pd.DataFrame(np.column_stack([confidence, correct]), dtype=float)
         # Equal confidences share a rank, and so a group.
         means = rows.groupby(np.ceil(10 * rows[0].round(6).rank(pct=True))).mean()
-        return means.set_index(0)[1]
+        return means.set_index(0).set_axis(["mean"], axis=1)
 
-    panels = {
-        (title, "confidence"): {name: curve(*pair) for name, pair in lines.items()}
-        for title, lines in confidences.items()
-    }
-    figure = draw_lines(panels, "share correct")
+    # These curves cross each other, so each of many methods gets a panel of its own.
+    by_method = max(map(len, confidences.values())) > max(_FEW_LINES, len(confidences))
+    panels: Panels = {}
+    for title, lines in confidences.items():
+        for name, pair in lines.items():
+            panel, line = (name, title) if by_method else (title, name)
+            panels.setdefault((panel, "confidence"), {})[line] = curve(*pair)
+    figure = draw_lines(panels, "share correct", () if by_method else order)
     for axes in figure.axes:
         axes.set(xscale="linear", xlim=(0, 1.03), ylim=(0, 1.03))
         axes.plot([0, 1], [0, 1], color="0.6", linestyle=":", zorder=0)
@@ -107,14 +120,14 @@ def draw_confidence(confidences: Mapping[str, Mapping[str, Sequence[Any]]]) -> "
 
 
 def draw_cooccurrence(shares: Mapping[str, pd.DataFrame]) -> "Figure":
-    figure = _figure(len(shares), columns=2, size=(5.4, 4.6))
+    figure = new_figure(len(shares), columns=2, size=(5.4, 4.6))
     for axes, (title, frame) in zip(list(figure.axes), shares.items(), strict=True):
         top = frame.fillna(0).to_numpy().max() or 1
         image = axes.imshow(frame.to_numpy(), cmap="Blues", vmin=0, vmax=top, interpolation="none")
-        names = [_plain(name if len(name) <= 20 else f"{name[:19]}…") for name in frame.index]
+        names = [plain(name if len(name) <= 20 else f"{name[:19]}…") for name in frame.index]
         axes.set_xticks(range(len(names)), names, rotation=90, fontsize="small")
         axes.set_yticks(range(len(names)), names, fontsize="small")
-        axes.set_title(_plain(title))
+        axes.set_title(plain(title))
         figure.colorbar(image, ax=axes, shrink=0.8)
     return figure
 
@@ -123,28 +136,44 @@ def require_matplotlib() -> ModuleType:
     return require("matplotlib", extra="plot", purpose="Plotting")
 
 
-def draw_lines(panels: Panels, y_name: str) -> "Figure":
+def draw_lines(panels: Panels, y_name: str, order: Sequence[str] = ()) -> "Figure":
+    """`order` lists all the names of a report, so that each keeps its colour in every figure."""
     names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
-    figure = _figure(len(panels), columns=3, size=(3.6, 2.9))
+    crowded = len(names) > _FEW_LINES  # then fewer and larger panels, which also hold the legend
+    size = (4.6, max(3.6, 0.24 * len(names) / -(-len(panels) // 2))) if crowded else (3.6, 2.9)
+    figure = new_figure(len(panels), columns=2 if crowded else 3, size=size)
+    from matplotlib.transforms import offset_copy
+
     handles = {}
     for axes, ((title, x_name), lines) in zip(figure.axes, panels.items(), strict=True):
         for name, line in lines.items():
-            place = names.index(name)
-            style = f"C{place % 10}{'osD^vPX'[place % 7]}-"
-            x: Any = [_plain(value) if isinstance(value, str) else value for value in line.index]
-            (handles[name],) = axes.plot(x, line.to_numpy(), style, markersize=4)
+            if line["mean"].isna().all():
+                continue
+            place = [*order, *names].index(name)
+            style = f"C{place % 10}{'osD^vPX'[place % 7]}{_DASHES[place // 10 % 3]}"
+            x: Any = [plain(value) if isinstance(value, str) else value for value in line.index]
+            (handles[name],) = axes.plot(x, line["mean"].to_numpy(), style, markersize=4)
+            if "std" in line:
+                low, high = line["mean"] - line["std"], line["mean"] + line["std"]
+                bars = axes.vlines(x, low, high, f"C{place % 10}", linewidth=1, alpha=0.6)
+                # Side by side, so that one bar does not hide another.
+                points = (names.index(name) - (len(names) - 1) / 2) * min(3, 22 / len(names))
+                for drawn in handles[name], bars:
+                    drawn.set_transform(offset_copy(axes.transData, figure, points, units="points"))
+                axes.set_xmargin(0.08)
             if len(x) > 2 and not isinstance(x[0], str) and 0 < 50 * min(x) < max(x):
                 axes.set_xscale("log")
-        axes.set(title=_plain(title), xlabel=_plain(x_name), ylabel=_plain(y_name))
+        axes.set_title(wrapped(title, 40), fontsize="medium")
+        axes.set(xlabel=plain(x_name), ylabel=plain(y_name))
         axes.grid(alpha=0.3)
-    if any(names):
+    if any(handles):
         figure.set_figwidth(figure.get_figwidth() + 0.7 + 0.08 * max(map(len, names)))
-        labels = [_plain(name) for name in handles]
+        labels = [plain(name) for name in handles]
         figure.legend(handles.values(), labels, loc="outside right upper", frameon=False)
     return figure
 
 
-def _figure(count: int, *, columns: int, size: tuple[float, float]) -> "Figure":
+def new_figure(count: int, *, columns: int, size: tuple[float, float]) -> "Figure":
     require_matplotlib()
     from matplotlib.figure import Figure
 
@@ -156,6 +185,14 @@ def _figure(count: int, *, columns: int, size: tuple[float, float]) -> "Figure":
     return figure
 
 
-def _plain(text: str) -> str:
+def _short(value: Any) -> str:
+    return str(value) if isinstance(value, bool | np.bool_) else f"{value:g}"
+
+
+def plain(text: str) -> str:
     """matplotlib reads text between dollar signs as a formula; SVG allows no control character."""
     return "".join(c if c.isprintable() else " " for c in text).replace("$", r"\$")
+
+
+def wrapped(text: str, width: int) -> str:
+    return "\n".join(map(plain, wrap(text, width)))

@@ -1,9 +1,11 @@
 """A comparison laid out as papers print it, for every kind of output."""
 
 import math
+from collections import Counter
 
 import pandas as pd
 
+from .._ranking import Ranking
 from .text import text_table
 
 CASE = ["dataset", "setting"]
@@ -23,7 +25,8 @@ def scores(summary: pd.DataFrame, lower: bool, reference: str, alpha: float) -> 
         rows.append([*map(str, case), *(_cell(entry) for _, entry in group.iterrows())])
         rows[-1] += [f"{group['constant'].iloc[0]:.3f}"] if "constant" in summary else []
         best = group["mean"].min() if lower else group["mean"].max()
-        bold += [(row, n) for n, mean in enumerate(group["mean"], len(keys)) if mean == best]
+        tied = (group["mean"] - best).abs() < 1e-12  # the order of a sum must not break a tie
+        bold += [(row, n) for n, is_best in enumerate(tied, len(keys)) if is_best]
     caption = f"{summary['measure'].iloc[0]}, mean ± standard deviation over folds"
     caption += f"; {'lower' if lower else 'higher'} is better."
     if summary["p_value"].notna().any():
@@ -51,6 +54,45 @@ def counts(win_tie_loss: pd.DataFrame, reference: str, alpha: float) -> pd.DataF
     ]
     caption = f"Win/tie/loss of {reference} against each method, at {alpha}."
     return text_table(caption, ["against", "paired t-test", "corrected t-test"], rows)
+
+
+def ranks(ranking: Ranking, measure: str) -> pd.DataFrame:
+    means = ranking.mean_ranks.dropna()
+    best = set(means.index[:1])
+    with_best = best.union(*(group for group in ranking.groups if best & set(group)))
+    rows = [
+        [str(method), f"{rank:.2f}", "no" if method in with_best else "yes"]
+        for method, rank in means.items()
+    ]
+    about = f"Mean ranks by {measure}; 1 is best."
+    caption = " ".join([about, *ranking.findings, *ranking.notes])
+    return text_table(caption, ["method", "mean rank", "shown worse than the best"], rows)
+
+
+def tuned(choices: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for (dataset, setting, method), folds in choices.groupby([*CASE, "method"], sort=False):
+        parts = []
+        for parameter, values in folds.groupby("parameter", sort=False)["value"]:
+            counted = Counter(map(str, values)).most_common()
+            parts.append(f"{parameter}: {', '.join(f'{value} ({n})' for value, n in counted)}")
+        rows.append([f"{dataset} {setting}".strip(), str(method), "; ".join(parts)])
+    caption = "The values chosen inside the training folds, with the number of folds for each."
+    return text_table(caption, ["data set", "method", "chosen"], rows, 3)
+
+
+def times(folds: pd.DataFrame, *, searched: bool, parallel: bool) -> pd.DataFrame:
+    def cell(seconds: float) -> str:
+        if math.isnan(seconds):
+            return "failed"
+        return f"{seconds:.1f}" if seconds >= 1 else f"{seconds:#.2g}"
+
+    means = folds.groupby(["dataset", "method"], sort=False)["fit_seconds"].mean()
+    rows = [[str(name), *map(cell, means[name])] for name in folds["dataset"].unique()]
+    caption = "Seconds for one fit: the mean over the folds that finished."
+    caption += " A tuned method's time includes its search." * searched
+    caption += " Folds ran in parallel, and shared the machine." * parallel
+    return text_table(caption, ["data set", *folds["method"].unique()], rows)
 
 
 def failures(failed: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,10 @@ from collections.abc import Callable
 
 import pandas as pd
 
+# In characters: a wide screen, and the text block of LaTeX's article class in a small font.
+SCREEN_WIDTH = 130
+LATEX_PAGE = (78, 40)  # with the most rows
+LONG_CELL = 32  # a longer one is wrapped
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}
     | {
@@ -34,6 +38,13 @@ def text_table(
     return table
 
 
+def column_widths(table: pd.DataFrame) -> list[int]:
+    return [
+        max(len(str(cell)) for cell in cells)
+        for cells in zip(table, *table.to_numpy(), strict=True)
+    ]
+
+
 def _cells(table: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list[list[str]]:
     """The header and the rows, escaped, with the bold cells put into the format `bold`."""
     cells = [
@@ -59,9 +70,12 @@ def to_latex(table: pd.DataFrame) -> str:
     """A table environment that needs no package."""
     cells = _cells(table, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
-    columns = "l" * len(table.columns)
+    widths = column_widths(table)
+    columns = "".join(r"p{0.38\linewidth}" if width > LONG_CELL else "l" for width in widths)
     caption = " ".join(table.attrs["caption"].split()).translate(_LATEX)
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
+    lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", r"\smallskip"]
+    if sum(widths) + 3 * len(widths) > 60:
+        lines += [r"\footnotesize", r"\setlength{\tabcolsep}{3pt}"]
     lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
     return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
 

@@ -12,11 +12,13 @@ from sklearn.base import clone
 
 from ..._utils.wrappers import innermost
 from ...base import Task
+from ...base._rules import flag
 from ...datasets import Dataset, drop_labels, load, make_candidates
+from .models import is_table
 from .problem import Labels, Problem, from_dataset, is_unambiguous
 
 Grid: TypeAlias = Mapping[str, Any]
-SETTING_NAMES = ("p", "r", "epsilon", "drop")
+SETTING_NAMES = ("p", "r", "epsilon", "instance_dependent", "drop")
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def assign(models: Mapping[str, Any], values: Grid) -> dict[str, dict[str, Any]]
         owner, _, parameter = key.rpartition(".")
         if owner and owner not in models:
             raise ValueError(f"{key} names {owner!r}, which is not among {', '.join(models)}.")
-        offered = {name: models[name].get_params() for name in ([owner] if owner else models)}
+        offered = {name: _parameters(models[name]) for name in ([owner] if owner else models)}
         takers = [name for name, parameters in offered.items() if parameter in parameters]
         if not takers:
             known = sorted({name for parameters in offered.values() for name in parameters})
@@ -99,10 +101,28 @@ def assign(models: Mapping[str, Any], values: Grid) -> dict[str, dict[str, Any]]
 
 def variants(models: Mapping[str, Any], sweep: Grid | None) -> list[Variant]:
     return [
-        Variant(name, swept, clone(models[name]).set_params(**swept) if swept else models[name])
+        Variant(name, swept, _with_values(models[name], swept) if swept else models[name])
         for name, grid in assign(models, sweep or {}).items()
         for swept in _combinations(grid)
     ]
+
+
+def _is_tuned(model: Any) -> bool:
+    return hasattr(model, "pinned") and hasattr(model, "estimator")
+
+
+def _parameters(model: Any) -> dict[str, Any]:
+    """A sweep of `Tuned` is one of its method."""
+    return dict((model.estimator if _is_tuned(model) else model).get_params())
+
+
+def _with_values(model: Any, values: Grid) -> Any:
+    copy = clone(model)
+    if not _is_tuned(copy):
+        return copy.set_params(**values)
+    copy.estimator.set_params(**values)
+    pinned = [copy.pinned] if isinstance(copy.pinned, str) else copy.pinned
+    return copy.set_params(pinned=(*pinned, *values))  # or the search would overwrite them
 
 
 def cases(
@@ -122,7 +142,7 @@ def cases(
             problem = from_dataset(data, cv, seed)
             if candidates is not None and is_unambiguous(data):
                 for setting in _candidate_settings(candidates):
-                    labels = _with_candidates(problem.labels, setting, seed)
+                    labels = _with_candidates(problem, setting, seed)
                     yield Case(name, setting, replace(problem, labels=labels))
             elif drop is not None:
                 for setting in _combinations({"drop": drop}):
@@ -147,14 +167,22 @@ def _combinations(grid: Grid) -> list[dict[str, Any]]:
 def _candidate_settings(candidates: Grid | Sequence[Grid]) -> list[dict[str, Any]]:
     settings = {}
     for grid in [candidates] if isinstance(candidates, Mapping) else candidates:
-        if not {"p", "r"} <= set(grid) <= {"p", "r", "epsilon"}:
-            raise ValueError(f"Candidates need p and r, and may have epsilon; not {list(grid)}.")
+        if not {"p", "r"} <= set(grid) <= {"p", "r", "epsilon", "instance_dependent"}:
+            raise ValueError(
+                "Candidates need p and r, and may have epsilon or instance_dependent; "
+                f"not {list(grid)}."
+            )
         for setting in _combinations({name: grid[name] for name in SETTING_NAMES if name in grid}):
             settings[describe(setting)] = setting
     return list(settings.values())
 
 
-def _with_candidates(labels: Labels, setting: Grid, seed: int | None) -> Labels:
+def _with_candidates(problem: Problem, setting: Grid, seed: int | None) -> Labels:
+    labels, setting = problem.labels, dict(setting)
+    flag(dependent := setting.pop("instance_dependent", False), "instance_dependent")
+    if dependent:
+        X = problem.X
+        setting["X"] = clone(problem.encoder).fit_transform(X) if is_table(X) else X
     present, codes = np.unique(labels.matrix.argmax(axis=1), return_inverse=True)
     matrix = np.zeros_like(labels.matrix)
     matrix[:, present] = make_candidates(codes, random_state=seed, **setting)

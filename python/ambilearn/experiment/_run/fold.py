@@ -19,7 +19,7 @@ from .measuring import Measuring
 from .problem import Labels, Problem, take
 from .scoring import Scoring, needs_truth
 
-# Plain JSON: "measures", "warnings" and what the report plots, or else "error".
+# Plain JSON: "measures", "warnings", "tuned" and what the report plots, or else "error".
 Outcome: TypeAlias = dict[str, Any]
 _MOST_PLOTTED_ROWS = 5000
 _ALWAYS: Scoring = {name: MEASURES[name] for name in ("f1_micro", "f1_macro")}
@@ -90,7 +90,10 @@ def run_fold(job: Job, *, explain_as: str | None = None) -> Outcome:
     if labels.truth is None and not measuring.label_sets:
         _do_without_truth(scoring)
     measures = measuring.usual() | {"fit_seconds": seconds} | measuring.values(_ALWAYS | scoring)
-    return {"measures": measures} | (_curves(measuring) if plotted else {})
+    outcome: Outcome = {"measures": measures}
+    if chosen := models.chosen_settings(fitted):
+        outcome["tuned"] = chosen
+    return outcome | (_curves(measuring) if plotted else {})
 
 
 def _do_without_truth(scoring: Scoring) -> None:

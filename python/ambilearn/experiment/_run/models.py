@@ -72,6 +72,13 @@ def fit(model: Any, X: Any, Y: Any, groups: Array | None) -> None:
         model.fit(X, Y, **{f"{prefix}groups": groups})
 
 
+def chosen_settings(model: Any) -> dict[str, Any]:
+    """What a fitted search chose, in values that JSON can hold."""
+    chosen = getattr(last_step(model)[1], "best_params_", {})
+    plain = {name: v.item() if isinstance(v, np.generic) else v for name, v in chosen.items()}
+    return {n: v if isinstance(v, int | float | str | None) else repr(v) for n, v in plain.items()}
+
+
 def movements_of(model: Any) -> Floats | None:
     """How far the confidences moved in each round, if the fitted method records it."""
     movements = getattr(innermost(model), "change_", None)
