@@ -18,7 +18,7 @@ from ambilearn.experiment._grids import GRIDS, SELF_TUNING
 from ambilearn.experiment._run.search import choose
 from ambilearn.miml import MIMLKNN, SubCod
 from ambilearn.multilabel import MLKNN, SLRM
-from ambilearn.partial import PLKNN, PLSRD
+from ambilearn.partial import PLKNN, PLSRD, AutoPL
 from ambilearn.votes import MajorityVote
 from tests.experiment.learners import Centroids, wine
 from tests.miml.planted import planted_bags
@@ -141,6 +141,13 @@ def test_votes_are_scored_by_the_method():
     folds = KFold(2, shuffle=True, random_state=0)
     expected = cross_val_score(MajorityVote(), DATA.X, votes, cv=folds).mean()
     assert tuned.results_["score"][0] == pytest.approx(expected)
+
+
+def test_an_automatic_learner_is_fitted_as_it_is():
+    with pytest.warns(UserWarning, match="AutoPL chooses its own settings"):
+        tuned = Tuned(AutoPL()).fit(DATA.X[::3], DATA.Y[::3])
+    expected = AutoPL().fit(DATA.X[::3], DATA.Y[::3]).predict_proba(DATA.X)
+    np.testing.assert_array_equal(tuned.predict_proba(DATA.X), expected)
 
 
 def test_a_tuned_model_is_saved_as_the_method(tmp_path):

@@ -212,10 +212,7 @@ def fit_all_rows(
         X = model[0].fit_transform(X)
     chosen = {}
     if tune:
-        search = tuned(name, {name: method}, data.task, choice)
-        if grid := search.searched():
-            _output.show(f"Tuning {', '.join(grid)} of {name}...", err=True)
-        chosen = search.fit(X, Y, data.groups).best_params_
+        chosen = _search(name, method, data, choice, X, Y)
         method.set_params(**chosen)
     if talks := "verbose" in method.get_params():
         method.set_params(verbose=True)
@@ -224,6 +221,17 @@ def fit_all_rows(
     if talks:
         method.set_params(verbose=False)
     return Fitted(model, X, chosen)
+
+
+def _search(name: str, method: Any, data: "Dataset", choice: Choice, X: Any, Y: Any) -> Any:
+    search = tuned(name, {name: method}, data.task, choice)
+    if grid := search.searched():
+        _output.show(f"Tuning {', '.join(grid)} of {name}...", err=True)
+        return search.fit(X, Y, data.groups).best_params_
+    pinned = type(search)(type(method)()).searched()
+    why = "has its whole grid pinned by --set" if pinned else "chooses its own settings"
+    warnings.warn(f"{type(method).__name__} {why}, so there is nothing to tune.", stacklevel=1)
+    return {}
 
 
 def _labels_for(method: Any, data: "Dataset") -> Any:

@@ -156,17 +156,17 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
         """Predict with `best_estimator_`."""
         return self._best().predict(X)
 
-    @available_if(_offers("decision_function"))
+    @available_if(_offers("decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: MatrixLike) -> Any:
         """Return the scores of `best_estimator_`."""
         return self._best().decision_function(X)
 
-    @available_if(_offers("predict_proba"))
+    @available_if(_offers("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: MatrixLike) -> Any:
         """Return the probabilities of `best_estimator_`."""
         return self._best().predict_proba(X)
 
-    @available_if(_offers("score"))
+    @available_if(_offers("score"))  # type: ignore[untyped-decorator]
     def score(self, X: MatrixLike, y: MatrixLike) -> Any:
         """Return the `score` of `best_estimator_`."""
         return self._best().score(X, y)
