@@ -77,8 +77,8 @@ def test_latex_is_escaped_and_marks_the_best_and_the_beaten(result, tmp_path):
     text = saved(result, tmp_path / "table.tex")
     assert text.isascii()
     assert r"\textless{}b\textgreater{}x\textless{}/b\textgreater{}\textbar{}\$a\_b\$ 5\%" in text
-    assert re.search(r"=1\+1 & p=0.3, r=1 & \\textbf\{0.9.*\$\\bullet\$", text)
-    assert re.search(r"=1\+1 & p=0.3, r=1 & .*failed \\\\", text)
+    assert re.search(r"=1\+1 & p=0.3, r=1 & \\textbf\{0.9", text)
+    assert re.search(r"=1\+1 & p=0.3, r=1 & .*\$\\bullet\$.* & failed \\\\", text)
 
 
 def test_csv_has_the_summary_and_no_formula(result, tmp_path):
