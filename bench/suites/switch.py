@@ -34,7 +34,8 @@ def run() -> Iterator[Result]:
         if limit < len(order):
             yield from cross(method, "USPS", digits)
     many = Problem(*generate(EXACT_ROW_LIMIT + 1 + TEST_ROWS, 163, 219))
-    yield from cross("PLSRD", "219 classes", many)
+    for method in "PLSRD", "SURE":
+        yield from cross(method, "219 classes", many)
 
 
 def cross(method: str, name: str, problem: Problem) -> Iterator[Result]:

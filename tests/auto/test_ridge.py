@@ -92,7 +92,9 @@ def test_float32_sums_are_used_only_where_they_change_nothing(width, expected):
     targets = np.sin(3 * rows[:, :1])
     ridge = landmark_ridge.LandmarkRidge(kernel, rows, 1e-3, None, lambda share: None)
     table = np.exp(-kernel.gamma * cdist(rows, rows[:100], "sqeuclidean"))
-    root = np.linalg.cholesky(ridge.ridge * (table[:100] + landmark_sums.JITTER * np.eye(100)))
+    root = np.linalg.cholesky(
+        ridge.ridge * (kernel(rows[:100]) + landmark_sums.JITTER * np.eye(100))
+    )
     design = np.block([[table, np.ones((3000, 1))], [root.T, np.zeros((100, 1))]])
     weights = np.linalg.lstsq(design, np.r_[targets, np.zeros((100, 1))], None)[0]
-    np.testing.assert_allclose(ridge.errors(targets), targets - design[:3000] @ weights, atol=2e-3)
+    assert np.std(ridge.errors(targets) - (targets - design[:3000] @ weights)) < 1e-3

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from .._blocks.landmarks import landmark_centers
 from .._blocks.mode import choose_mode
 from .._utils.memory import require_memory
 from .._utils.progress import Report
@@ -41,7 +42,7 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """What the members of one fit share. Landmarks and search samples are the start of `order`."""
+    """What the members of one fit share. Landmarks and samples come from the start of `order`."""
 
     order: Indices
     groups: Indices
@@ -166,7 +167,10 @@ class Member:
     def _factor(self, setting: Setting, report: Report) -> Ridge:
         plan, gamma, ridge = self._plan, self.gamma(setting), 3.0**setting.stiffness
         if plan.n_landmarks is not None:
-            landmarks = take(self.points, np.sort(plan.order[: plan.n_landmarks]))
+            if isinstance(self.points, np.ndarray) and plan.n_landmarks < len(plan.order):
+                landmarks = landmark_centers(self.points, plan.order, plan.n_landmarks)
+            else:  # bags have no mean, and that of sparse rows would be dense
+                landmarks = take(self.points, np.sort(plan.order[: plan.n_landmarks]))
             kernel = Kernel(self.space, landmarks, gamma)
             return LandmarkRidge(kernel, self.points, ridge, plan.groups, report)
         if len(self.sample) == len(plan.order):

@@ -8,14 +8,24 @@ import numpy as np
 
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats
+from .._utils.types import Floats, Indices
 from ..ops._gaussian import gaussian_kernel
 from ..ops._kernel_ridge import KernelModel
+from ..ops._kmeans import kmeans
 from ..ops._runtime import serial_blas
 from .linear import eigenpairs
 
 # The noise of the kernel's values at the landmarks.
 _JITTER = 1e-6
+
+
+def landmark_centers(rows: Floats, shuffled: Indices, count: int) -> Floats:
+    """Return at most `count` k-means centres of the dense rows that `shuffled` names first.
+
+    A kernel model on them is more accurate than one on as many random rows.
+    """
+    sample = rows[np.sort(shuffled[: max(4 * count, 2048)])]
+    return kmeans(sample, count, tol=0.02, random_state=0).centers.astype(rows.dtype)
 
 
 def whiten(kernel: Floats) -> Floats:

@@ -9,12 +9,14 @@ from sklearn.utils import check_random_state
 from .._auto.landmark_ridge import LandmarkRidge
 from .._auto.ridge import Kernel
 from .._auto.spaces import given_space
+from .._blocks.confidences import uniform_confidences
+from .._blocks.landmarks import landmark_centers
 from .._blocks.rows import as_csr, draw, row_blocks
 from .._utils.progress import Report
-from .._utils.types import Floats, Mask, Seed, is_sparse
+from .._utils.types import Floats, Indices, Mask, Seed, is_sparse
 from ..ops._gaussian import gaussian_product
 from ..ops._kernel_ridge import ExactRidge, KernelModel, inner, kernel_gamma, prefers_single
-from ..ops._kmeans import kmeans
+from ..ops._kmeans import center_distances
 
 # In kernel widths. Its square still fits in float32.
 _FARTHEST = 1e12
@@ -92,18 +94,27 @@ def factor_ridge(
 
 
 def class_landmarks(X: Any, Y: Mask, count: int, seed: Seed) -> Any:
-    """Return at most `count` k-means centres, each of rows that share a candidate.
+    """Return at most `count` k-means centres, each of rows that seem to share a class.
 
     A class's function needs centres near that class. Where classes are many, random rows give it
-    too few, and noisy ones. Sparse rows are drawn at random still, as their means do no better.
+    too few, and noisy ones. Sparse rows are still drawn at random, as their means do no better.
     """
     random, parts = check_random_state(seed), []
     if count >= len(Y) or is_sparse(X):
         return X[draw(len(Y), count, random)]
-    shares = (1 / Y.sum(axis=1)) @ sparse.csr_array(Y)
-    sizes = np.diff(np.rint(np.r_[0, shares.cumsum()] * count / len(Y)).astype(np.intp))
+    guesses = _nearest_candidates(X, Y)
+    sizes = np.diff(np.r_[0, np.bincount(guesses).cumsum()] * count // len(Y))
     for label in np.flatnonzero(sizes):
-        members, size = np.flatnonzero(Y[:, label]), int(sizes[label])
-        rows = X[members[draw(len(members), max(4 * size, 2048), random)]]
-        parts.append(kmeans(rows, size, tol=0.02, random_state=random).centers)
-    return np.vstack(parts).astype(X.dtype)
+        members, size = np.flatnonzero(guesses == label), int(sizes[label])
+        parts.append(landmark_centers(X, random.permutation(members), size))
+    return np.vstack(parts)
+
+
+def _nearest_candidates(X: Floats, Y: Mask) -> Indices:
+    """Of each row's candidates, the one whose rows' mean is nearest."""
+    shares = sparse.csr_array(uniform_confidences(Y))
+    means = (shares.T @ X) / shares.sum(axis=0).clip(1e-12)[:, None]
+    blocks = row_blocks(*Y.shape)
+    return np.concatenate(
+        [np.where(Y[at], center_distances(X[at], means), np.inf).argmin(axis=1) for at in blocks]
+    )
