@@ -26,8 +26,10 @@ FILES = {
 }
 
 
-def splits(name: str, *, stored: bool) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
-    """Yield training and test X and Y: the set's own split if asked and stored, else ten folds."""
+def splits(
+    name: str, *, stored: bool, n_folds: int = 10
+) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
+    """Yield training and test X and Y: the set's own split if asked and stored, or else folds."""
     parts: list[Any] = [datasets.load(data_path(f"multilabel/{file}")) for file in FILES[name]]
     parts += [part.test for part in parts if part.test is not None]
     X = np.vstack([part.X.toarray() if sparse.issparse(part.X) else part.X for part in parts])
@@ -35,7 +37,7 @@ def splits(name: str, *, stored: bool) -> Iterator[tuple[Floats, Floats, Floats,
     if stored and len(parts) == 2:
         folds = [np.split(np.arange(len(X)), [len(parts[0].Y)])]
     else:
-        folds = KFold(10, shuffle=True, random_state=0).split(X)
+        folds = KFold(n_folds, shuffle=True, random_state=0).split(X)
     for train, test in folds:
         yield X[train], Y[train], X[test], Y[test]
 

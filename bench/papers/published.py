@@ -28,8 +28,15 @@ PLSRD_TABLE_4 = _figures(
     },
 )
 
-# What the text says of table 3, whose 112 cases are 4 data sets in 28 settings.
-PLSRD_TABLE_3_WINS = {"PLKNN": 1.0, "LSBCMM": 0.982, "PLECOC": 1.0, "LALO": 0.786, "PLAGGD": 0.902}
+# Table 3 is not at hand. Its text gives the wins as shares of the 112 cases (100%, 98.2%, 100%,
+# 78.6% and 90.2%), and one loss to LALO; "?" stands where it gives no count.
+PLSRD_TABLE_3 = {
+    "PLKNN": "112/0/0",
+    "LSBCMM": "110/?/?",
+    "PLECOC": "112/0/0",
+    "LALO": "88/23/1",
+    "PLAGGD": "101/?/?",
+}
 
 _CLAPLL_DATA = ["Lost", "MSRCv2", "BirdSong", "FG-NET", "Soccer Player", "Yahoo! News"]
 CLAPLL_TABLE_5 = _figures(

@@ -1,6 +1,7 @@
-"""The EMC paper's experiments: assignments removed, few rows labelled, and tail labels.
+"""The EMC paper's experiments: assignments removed, and tail labels.
 
 Each set is run on its own split, or on ten folds if it has none. Test labels are never removed.
+The experiment with few labelled rows is `python -m bench.papers few-rows`.
 """
 
 import time
@@ -15,11 +16,11 @@ from ambilearn._utils.types import Floats
 from ambilearn.multilabel import EMC, SLRM, FaIE
 
 from ..multilabel_data import splits
+from ..papers.emc_fits import SETS
 from ..reference.multilabel import KernelRidge, LabelFrequency
 from ..timing import Result
 
 SLOW = True
-SETS = ("CAL500", "corel5k.mat", "Corel5k", "bibtex", "delicious")
 # With half of the assignments removed, EMC's AUC must reach these numbers and these methods'.
 TARGETS: dict[str, list[float | str]] = {
     "CAL500": ["frequency"],
@@ -39,9 +40,6 @@ def run() -> Iterator[Result]:
             yield Result(
                 f"{name} -50%, EMC", f"AUC against {rival}", table.loc["EMC", "AUC"], bound
             )
-        for share in (0.1, 0.2):
-            table = average([partly_labelled(fold, share) for fold in folds])
-            yield from lines(f"{name} {share:.0%} of rows", table)
 
 
 def removed(split: Split, share: float) -> pd.DataFrame:
@@ -65,25 +63,6 @@ def removed(split: Split, share: float) -> pd.DataFrame:
             best = np.argsort(-models[name].decision_function(X)[Y == 0], kind="stable")[: len(X)]
             table[name]["by scores"] = full[Y == 0][best].mean()
     return pd.DataFrame(table).T
-
-
-def partly_labelled(split: Split, share: float) -> pd.DataFrame:
-    X, full, new, truth = split
-    labelled = np.random.default_rng(0).permutation(len(X)) < share * len(X)
-    everything, alone = (
-        (X, np.where(labelled[:, None], full, np.nan)),
-        (X[labelled], full[labelled]),
-    )
-    fits = {
-        "EMC": (EMC(random_state=0), *everything),
-        "EMC, labelled only": (EMC(random_state=0), *alone),
-        "SLRM": (SLRM(), *everything),
-        "SLRM, labelled only": (SLRM(), *alone),
-        "FaIE": (FaIE(), *alone),
-        "kernel ridge": (KernelRidge(), *alone),
-        "frequency": (LabelFrequency(), *alone),
-    }
-    return pd.DataFrame({name: measure(*fit, new, truth) for name, fit in fits.items()}).T
 
 
 def measure(model: Any, X: Floats, Y: Floats, new: Floats, truth: Floats) -> dict[str, float]:

@@ -1,0 +1,40 @@
+"""Steps that read only the features, done once for all the settings of a fold."""
+
+import pkgutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from copy import deepcopy
+from typing import Any
+from unittest import mock
+
+import joblib
+
+# Each is named where the estimators look it up.
+STEPS = (
+    "ambilearn.partial._plsrd.estimator.reconstruction_graph",
+    "ambilearn._blocks.neighbors.nearest_neighbors",
+)
+_KEPT = 4  # a method searches among its training rows, and for its test rows
+_answers: dict[str, dict[str, Any]] = {step: {} for step in STEPS}
+
+
+@contextmanager
+def shared_steps() -> Iterator[None]:
+    """Inside, a step that gets the same arguments as a recent call gives that call's answer."""
+    with ExitStack() as stack:
+        for step, answers in _answers.items():
+            stack.enter_context(mock.patch(step, _remembering(pkgutil.resolve_name(step), answers)))
+        yield
+
+
+def _remembering(function: Callable[..., Any], answers: dict[str, Any]) -> Callable[..., Any]:
+    def remembered(*arguments: Any, **options: Any) -> Any:
+        # The only functions among the arguments report progress.
+        given = [*enumerate(arguments), *options.items()]
+        key = joblib.hash([(name, value) for name, value in given if not callable(value)])
+        answers[key] = answers.pop(key) if key in answers else function(*arguments, **options)
+        if len(answers) > _KEPT:
+            del answers[next(iter(answers))]
+        return deepcopy(answers[key])
+
+    return remembered
