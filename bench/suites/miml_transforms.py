@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import KFold, RepeatedKFold, cross_val_score, cross_validate
+import pandas as pd
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold, RepeatedKFold, StratifiedKFold, cross_validate
 
 from ambilearn import datasets, metrics
-from ambilearn.miml import MIMLSVM, SubCod
+from ambilearn._utils.types import Floats, Indices
+from ambilearn.miml import MIMLSVM, BagScaler, SubCod
 from ambilearn.multilabel import InsDif
 
 from ..data import MULTI_INSTANCE_FILES, data_path
@@ -17,6 +21,7 @@ SLOW = True
 MEASURES = ("hamming_loss", "one_error", "coverage", "ranking_loss", "average_precision")
 # The sets are small, so one cross-validation is noisy. The first repeat is the usual KFold.
 REPEATS = 5
+DIRECT = "MIMLSVM on the class"
 
 
 def run() -> Iterator[Result]:
@@ -35,22 +40,45 @@ def run() -> Iterator[Result]:
     leads = []
     for file in MULTI_INSTANCE_FILES:
         data = datasets.load(data_path(f"mil/{file}"))
-        ours = accuracies(SubCod(random_state=0), data)
-        direct = accuracies(MIMLSVM(random_state=0), data)
-        leads.append(100 * (ours - direct))
-        detail = f"MIMLSVM on the class: {direct.mean():.3f}"
-        yield Result(f"SubCod, {file}", "accuracy", ours.mean(), detail=detail)
+        scores = held_out_scores(data)
+        right = (scores > 0).eq(np.tile(data.y_true == 1, REPEATS), axis=0)
+        by_repeat = right.groupby(level="repeat").mean()
+        leads.append(100 * (by_repeat["SubCod"] - by_repeat[DIRECT]))
+        for name, correlation in scores.corrwith(scores[DIRECT]).items():
+            detail = "" if name == DIRECT else f"correlation with MIMLSVM: {correlation:.2f}"
+            yield Result(f"{name}, {file}", "accuracy", right[name].mean(), detail=detail)
     detail = f"by repeat: {np.mean(leads, axis=0).round(1)}"
     yield Result("SubCod", "points ahead of MIMLSVM", float(np.mean(leads)), 0, detail=detail)
 
 
-def accuracies(model: Any, data: datasets.Dataset) -> Any:
-    """One mean accuracy a repeat."""
-    splits = RepeatedKFold(n_splits=10, n_repeats=REPEATS, random_state=0)
-    scoring = None if isinstance(model, SubCod) else top_label_accuracy
-    scores = cross_val_score(model, data.X, data.y_true, cv=splits, scoring=scoring)
-    return scores.reshape(REPEATS, -1).mean(axis=1)
+def held_out_scores(data: datasets.Dataset) -> pd.DataFrame:
+    """Each bag's lead of class 1 over class 0, by repeat and bag, with a column for each method."""
+    y, parts = np.asarray(data.y_true), []
+    splits = RepeatedKFold(n_splits=10, n_repeats=REPEATS, random_state=0).split(y)
+    for number, (train, test) in enumerate(splits):
+        bags, new = ([data.X[bag] for bag in part] for part in (train, test))
+        direct = MIMLSVM().fit(bags, y[train]).decision_function(new)
+        scaler, model = BagScaler().fit(bags), SubCod().fit(bags, y[train])
+        scores = {
+            DIRECT: direct[:, 1] - direct[:, 0],
+            "SubCod": model.decision_function(new),
+            "SubCod, out of fold": out_of_fold(
+                model, scaler.transform(bags), y[train], scaler.transform(new)
+            ),
+            "SubCod, paper": SubCod(form="paper").fit(bags, y[train]).decision_function(new),
+        }
+        index = pd.MultiIndex.from_product([[number // 10], test], names=["repeat", "bag"])
+        parts.append(pd.DataFrame(scores, index))
+    return pd.concat(parts).sort_index()
 
 
-def top_label_accuracy(model: Any, bags: Any, y: Any) -> float:
-    return float(np.mean(model.decision_function(bags).argmax(axis=1) == y))
+def out_of_fold(model: SubCod, scaled: Any, y: Indices, new: Any) -> Floats:
+    """The scores if the classifier had learned from bags that the learner had not seen."""
+    labels = model.concepts_.astype(np.int64)
+    unseen = np.empty(labels.shape)
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(labels, y):
+        learner = clone(model.estimator_).fit([scaled[bag] for bag in train], labels[train])
+        unseen[test] = learner.decision_function([scaled[bag] for bag in test])
+    # A label that is constant in a fold gets a huge score there.
+    classifier = LogisticRegression(max_iter=1000).fit(unseen.clip(-3, 3), y)
+    return classifier.decision_function(model.estimator_.decision_function(new))

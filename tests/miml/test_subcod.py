@@ -5,14 +5,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
+from ambilearn import load_model, save_model
 from ambilearn.miml import M3MIML, MIMLKNN, BagScaler, SubCod
 from ambilearn.miml._subcod.polishing import best_multipliers, polish
 from tests.miml.planted import planted_bags
@@ -71,6 +72,23 @@ def test_any_learner_and_any_classifier(n_classes, parts):
     assert_array_equal(model.fit(bags, y).decision_function(new_bags), scores)
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_papers_form_reaches_the_class_through_sub_concepts_alone(n_classes, tmp_path):
+    (bags, y), (new_bags, new_y) = classed_bags(n_classes, 0), classed_bags(n_classes, 1)
+    # With keep=1 nothing is polished, so the labels must not depend on the classes.
+    plain, reversed_ = (SubCod(form="paper", keep=1).fit(bags, one) for one in (y, y[::-1]))
+    assert_array_equal(plain.concepts_, reversed_.concepts_)
+
+    model = SubCod(form="paper", scaling=None).fit(bags, y)
+    on_ideal_labels = LogisticRegression().fit(np.where(model.concepts_, 1, -1), y)
+    present = np.sign(model.estimator_.decision_function(new_bags))
+    scores = model.decision_function(new_bags)
+    assert_allclose(scores, on_ideal_labels.decision_function(present))
+    assert model.score(new_bags, new_y) > 0.85
+    save_model(model, tmp_path / "paper.model")
+    assert_array_equal(load_model(tmp_path / "paper.model").decision_function(new_bags), scores)
+
+
 def test_works_in_scikit_learns_tools():
     bags, y = classed_bags(2, 0)
     pipeline = make_pipeline(BagScaler(), SubCod(random_state=0))
@@ -108,6 +126,8 @@ def test_mistakes_are_named():
         SubCod().fit(bags, [[1, 0], [1, 1], [0, 1]])
     with pytest.raises(ValueError, match="Bag 1 of X is empty"):
         SubCod().fit([np.eye(2), np.ones((0, 2))], [0, 1])
+    with pytest.raises(ValueError, match="Every bag holds the same sub-concepts"):
+        SubCod(form="paper").fit(bags, [0, 1, 1])
     for name in SubCod().get_params():
         with pytest.raises(ValueError, match=f"{name} must be"):
             SubCod(**{name: "wrong"}).fit(bags, [0, 1, 1])

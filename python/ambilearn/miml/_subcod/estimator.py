@@ -17,7 +17,7 @@ from ..._utils.types import Array, Floats, MatrixLike, Seed
 from ...base._bags import BagInput
 from ...base._model import with_parameters
 from ...base._partial import OneLabelModel
-from ...base._rules import count, learner, share
+from ...base._rules import count, learner, one_of, share
 from ...base._task import Task
 from ...ops._bags import Bags, BagsLike
 from .._mimlsvm import MIMLSVM
@@ -33,12 +33,20 @@ class SubCod(BagInput, OneLabelModel):
     program, so that they separate the classes. A MIML learner predicts the polished labels, and a
     classifier maps its output to the class. The cost is mostly the MIML learner's.
 
+    On Musk1, Musk2, Elephant and Fox, neither `form` is more accurate than `MIMLSVM` trained on the
+    class alone. The default gives nearly the same scores as that learner; see docs/miml.md.
+
     Parameters
     ----------
     estimator : MIML estimator or None, default=None
         None is ``MIMLSVM(scaling=None)``. It is given scaled bags.
     classifier : scikit-learn classifier or None, default=None
         None is logistic regression.
+    form : {"scores", "paper"}, default="scores"
+        "paper" reaches the class through the sub-concepts alone: the classifier is trained on the
+        polished labels, and then reads the learner's yes or no for each. "scores" adds the class
+        itself to the labels, and the classifier is trained on the learner's scores and reads those.
+        That is more accurate, but the class's own score then decides nearly everything.
     n_concepts : int, default=10
         The paper's M: components of the mixture.
     keep : float, default=0.4
@@ -61,10 +69,9 @@ class SubCod(BagInput, OneLabelModel):
 
     Notes
     -----
-    Departures from the paper, without which the method falls far behind its learner: the
-    classifier is trained on the learner's scores, not on ideal labels that it never meets in use;
-    and the class itself is one of the labels. The mixture has diagonal covariances. With more than
-    two classes, the sub-concepts are polished once for each class against the rest.
+    Departures from the paper in both forms: the mixture has diagonal covariances, and the default
+    classifier is logistic regression. With more than two classes, the sub-concepts are polished
+    once for each class against the rest.
 
     Examples
     --------
@@ -74,11 +81,17 @@ class SubCod(BagInput, OneLabelModel):
     """
 
     task = Task.MULTI_INSTANCE
-    parameter_rules: ClassVar = {"classifier": learner, "n_concepts": count, "keep": share}
+    parameter_rules: ClassVar = {
+        "classifier": learner,
+        "form": one_of("scores", "paper"),
+        "n_concepts": count,
+        "keep": share,
+    }
 
     estimator: Any = None
     classifier: Any = None
     _: KW_ONLY
+    form: str = "scores"
     n_concepts: int = 10
     keep: float = 0.4
     C: float = 1.0
@@ -115,9 +128,14 @@ class SubCod(BagInput, OneLabelModel):
             report(0.2 + 0.3 * code / members.shape[1])
             signs = np.where(members[:, code], 1.0, -1.0)
             polished = polish(concepts, signs, C=self.C, keep=self.keep, max_iter=self.max_iter)
-            columns += [signs[:, None], polished]
+            columns += [polished] if self.form == "paper" else [signs[:, None], polished]
         labels = np.hstack(columns) > 0
         self.concepts_ = labels[:, (labels != labels[0]).any(axis=0)]
+        if not self.concepts_.size:
+            raise ValueError(
+                "Every bag holds the same sub-concepts, so they cannot tell the classes apart. "
+                'Raise n_concepts, or use form="scores".'
+            )
 
         learner = (
             MIMLSVM(scaling=None, random_state=None) if self.estimator is None else self.estimator
@@ -127,7 +145,8 @@ class SubCod(BagInput, OneLabelModel):
         report(0.9)
         chosen = LogisticRegression(max_iter=1000) if self.classifier is None else self.classifier
         self.classifier_ = fitted = seeded(chosen, draw_seed(random))
-        fitted.fit(self._concept_scores(bags), members.argmax(axis=1))
+        inputs = 2.0 * self.concepts_ - 1 if self.form == "paper" else self._concept_scores(bags)
+        fitted.fit(inputs, members.argmax(axis=1))
         if self.classifier is None:
             self.classifier_ = LinearModel(fitted.coef_.T, fitted.intercept_)
 
@@ -144,7 +163,8 @@ class SubCod(BagInput, OneLabelModel):
         return scores
 
     def _concept_scores(self, bags: Bags) -> Floats:
-        return outside.label_margins(self.estimator_, bags.split(bags.instances))
+        margins = outside.label_margins(self.estimator_, bags.split(bags.instances))
+        return np.where(margins > 0, 1.0, -1.0) if self.form == "paper" else margins
 
     def _read_labels(
         self, y: MatrixLike, n_samples: int, classes: Array | None = None
