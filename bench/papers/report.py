@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -42,7 +43,7 @@ def report(name: str, plan: Plan, store: Store, cases: list[Case], output: Path)
 def _real(finished: Finished, stem: Path) -> Tables:
     yield tables.means("PL-SRD, table 4: accuracy", finished, "accuracy", published.PLSRD_TABLE_4)
     yield from tables.wins("Real data", finished, "accuracy", _against("PLSRD", finished))
-    if len(finished.of("accuracy")) == len(finished.cases) * finished.n_folds:
+    if finished.is_whole():
         _comparison(finished, "accuracy").save(f"{stem}.html")
 
 
@@ -73,13 +74,13 @@ def _sensitivity(finished: Finished, stem: Path) -> Tables:
         )
         for name in SWEEPS
     }
-    _draw(panels, f"{stem}.png", logx=True, ylabel="accuracy")
+    _draw(finished, panels, f"{stem}.png", logx=True, ylabel="accuracy")
 
 
 def _convergence(finished: Finished, stem: Path) -> Tables:
     rounds = finished.values["measure"].str.removeprefix("round ").astype(int)
     changes = finished.values.set_index([rounds, "dataset"])["value"].sort_index()
-    _draw({"round": changes}, f"{stem}.png", logy=True, ylabel="squared change in P")
+    _draw(finished, {"round": changes}, f"{stem}.png", logy=True, ylabel="squared change in P")
     rows = [
         [dataset, f"{one.iloc[0]:.3g}", f"{one.iloc[-1]:.3g}", str(len(one))]
         for dataset, one in changes.groupby("dataset")
@@ -125,10 +126,10 @@ def _comparison(finished: Finished, measure: str) -> experiment.Comparison:
 
 def _draw_settings(finished: Finished, measure: str, path: str) -> None:
     if finished.has_whole_series():
-        experiment.plot_ambiguity(_comparison(finished, measure)).savefig(path)
+        _save(experiment.plot_ambiguity(_comparison(finished, measure)), finished, path)
 
 
-def _draw(panels: dict[str, pd.Series], path: str, **options: object) -> None:
+def _draw(finished: Finished, panels: dict[str, pd.Series], path: str, **options: object) -> None:
     """A panel for each series of values by x and data set."""
     from matplotlib.figure import Figure
 
@@ -137,6 +138,12 @@ def _draw(panels: dict[str, pd.Series], path: str, **options: object) -> None:
     for place, (name, values) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(1, len(panels), place)
         values.unstack().plot(ax=axes, marker="o", xlabel=name, grid=True, **options)
+    _save(figure, finished, path)
+
+
+def _save(figure: Any, finished: Finished, path: str) -> None:
+    if not finished.is_whole():
+        figure.suptitle("Unfinished: the tables list the cases that are missing")
     figure.savefig(path)
 
 

@@ -29,6 +29,9 @@ class Finished:
     def of(self, measure: str) -> pd.DataFrame:
         return self.values[self.values["measure"] == measure].drop(columns="measure")
 
+    def is_whole(self) -> bool:
+        return self.values.groupby(["dataset", "setting", "method"]).ngroups == len(self.cases)
+
     def has_whole_series(self) -> bool:
         """Whether some method has all the settings of a data set, which makes a line to draw."""
         counts = self.values.groupby(["dataset", "method"])["setting"].nunique()

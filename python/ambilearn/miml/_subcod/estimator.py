@@ -123,7 +123,8 @@ class SubCod(BagInput, OneLabelModel):
         if members.shape[1] < 2:
             return
         random = check_random_state(self.random_state)
-        concepts, columns = find_concepts(bags, self.n_concepts, random), []
+        concepts = find_concepts(bags, self.n_concepts, random)
+        columns: list[Floats] = []
         for code in range(1 if members.shape[1] == 2 else 0, members.shape[1]):
             report(0.2 + 0.3 * code / members.shape[1])
             signs = np.where(members[:, code], 1.0, -1.0)
