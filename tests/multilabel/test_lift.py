@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from ambilearn._blocks.calibration import platt
 from ambilearn._blocks.scaling import fit_scaler
 from ambilearn.multilabel import LIFT
-from ambilearn.multilabel._lift.label import cluster_count
+from ambilearn.multilabel._lift import sizes
 
 
 class NearestRow(ClassifierMixin, BaseEstimator):
@@ -35,7 +35,49 @@ class NearestRow(ClassifierMixin, BaseEstimator):
     ("positives", "rows", "count"), [(0, 9, 0), (9, 9, 0), (1, 9, 1), (30, 99, 3), (68, 99, 4)]
 )
 def test_cluster_count(positives, rows, count):
-    assert cluster_count(positives, rows, 0.1) == count
+    assert sizes.label_sizes(positives, rows, 0.1, "exact") == (count, positives, rows - positives)
+
+
+@pytest.mark.parametrize(
+    ("positives", "rows", "expected"),
+    [
+        (2000, 4000, (200, 2000, 2000)),
+        (2000, 4001, (200, 2000, 2001)),
+        (10_000, 40_000, (100, 10_000, 30_000)),
+        (1500, 40_000, (50, 1500, 6000)),
+        (39_970, 40_000, (3, 4000, 30)),
+        (500_000, 10**6, (200, 50_000, 50_000)),
+        (0, 10**6, (0, 0, 4000)),
+    ],
+)
+def test_the_approximate_mode_bounds_centres_and_rows(positives, rows, expected):
+    assert sizes.label_sizes(positives, rows, 0.1, "approximate") == expected
+
+
+def test_the_modes_agree_on_few_rows(make_problem):
+    X, Y = make_problem()
+    auto, forced = (LIFT(mode=mode).fit(X, Y) for mode in ("auto", "approximate"))
+    assert (auto.mode_, forced.mode_) == ("exact", "approximate")
+    np.testing.assert_array_equal(auto.decision_function(X), forced.decision_function(X))
+
+
+@pytest.mark.parametrize(
+    "estimator", [None, LogisticRegression(solver="newton-cholesky")], ids=["default", "own"]
+)
+@pytest.mark.parametrize("width", [0, 30], ids=["dense", "sparse"])
+def test_sampled_classes_keep_their_true_probabilities(estimator, width):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(20_000, 2))
+    chances = expit(1.5 * X + [-4, 4])  # one label is rare, and the other nearly always there
+    Y = random.random(X.shape) < chances
+    X = sparse.hstack([sparse.csr_array(X), sparse.csr_array((len(X), width))], format="csr")
+    model = LIFT(0.01, estimator=estimator, scaling=None).fit(X, Y)
+    assert (model.mode_, model.sparse_) == ("approximate", width > 0)
+    assert [len(label.centers) for label in model.clusters_] == [10, 10]
+    found = model.predict_proba(X)
+    np.testing.assert_allclose(found.mean(axis=0), Y.mean(axis=0), atol=0.006)
+    exact = model.set_params(mode="exact").fit(X, Y).predict_proba(X)
+    assert np.abs(found - chances).mean() < np.abs(exact - chances).mean() + 0.002
 
 
 def test_label_features_are_distances_to_the_means_of_each_class(make_problem):

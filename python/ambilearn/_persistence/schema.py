@@ -178,7 +178,9 @@ ESTIMATORS: dict[str, Stored] = {
         estimator_="estimator pipeline none",
         mode_="text",
     ),
-    "LIFT": _stored(multilabel.LIFT, _LABEL_SETS, clusters_="list", estimators_="list"),
+    "LIFT": _stored(
+        multilabel.LIFT, _LABEL_SETS, clusters_="list", estimators_="list", mode_="text"
+    ),
     "MLKNN": _stored(multilabel.MLKNN, _LABEL_SETS, votes_="VoteCounts"),
     "SLRM": _stored(multilabel.SLRM, _LABEL_SETS, map_="LinearModel", n_iter_="number"),
     "AutoMIML": _stored(miml.AutoMIML, _TAGS, one_class_="number"),

@@ -69,6 +69,8 @@ def _estimator_from_1(name: str, parameters: dict[str, Any], fitted: dict[str, A
     added = {key: tree for key, tree in fitted.items() if key not in own}
     if name == "LIFT" and added.pop("sparse_", False):
         own["scaler_"] = {"state": ["Scaler", own["scaler_"]["state"][1] | {"sparse": True}]}
+    if name == "LIFT" and "clusters_" in own:
+        own["mode_"] = "exact"
     return [name, parameters, own, added]
 
 

@@ -9,6 +9,7 @@ from scipy.special import expit
 from sklearn.base import is_regressor
 from sklearn.utils import check_random_state
 
+from ..._blocks.mode import choose_mode
 from ..._blocks.rows import is_mostly_zero
 from ..._utils.memory import require_memory
 from ..._utils.parallel import run_tasks
@@ -18,7 +19,8 @@ from ..._utils.types import Floats, MatrixLike, Seed
 from ...base._model import with_parameters
 from ...base._multilabel import MultiLabelModel
 from ...ops._runtime import serial_blas
-from .label import LabelClusters, cluster_count, fit_label
+from .label import LabelClusters, fit_label
+from .sizes import FULL_ROWS, Sizes, label_sizes
 
 
 @with_parameters
@@ -45,6 +47,11 @@ class LIFT(MultiLabelModel):
         calibrated as the SVM's are.
     $at_least_one False
     $scaling
+    mode : {"auto", "exact", "approximate"}, default="auto"
+        "exact" is cubic in the rows, and "approximate" is linear. It gives a label the centres
+        that it would get among 4,000 rows, but never cuts the smaller class's count below 500.
+        The larger class is sampled; your own `estimator` still gets every row. Up to 4,000 rows
+        the modes give one model, and "auto" is "approximate" past that.
     n_jobs : int, optional
         Labels fitted at once, as joblib tasks on one thread each. By default they are fitted in
         turn, each on all threads. The result is the same.
@@ -57,6 +64,7 @@ class LIFT(MultiLabelModel):
         Each has `centers`, in the scaled space.
     estimators_ : list of length n_labels
         The fitted clones of `estimator`; None for the default SVM and for a constant label.
+    mode_ : {"exact", "approximate"}
 
     References
     ----------
@@ -83,6 +91,7 @@ class LIFT(MultiLabelModel):
     estimator: Any = None
     at_least_one: bool = False
     scaling: str | None = "auto"
+    mode: str = "auto"
     n_jobs: int | None = None
     random_state: Seed = 0
     verbose: bool = False
@@ -114,12 +123,15 @@ class LIFT(MultiLabelModel):
             raise ValueError(f"estimator must be a classifier, not {self.estimator!r}.")
         present = np.ascontiguousarray(labels.T == 1)
         workers = effective_n_jobs(self.n_jobs)
-        self._check_memory(rows.shape, present.sum(axis=1).tolist(), workers)
+        n_rows, counts = len(labels), present.sum(axis=1).tolist()
+        self.mode_ = choose_mode(self.mode, n_rows, FULL_ROWS)
+        sizes = [label_sizes(count, n_rows, self.cluster_ratio, self.mode_) for count in counts]
+        self._check_memory(rows.shape, sizes, workers)
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=len(present))
         fit = delayed(fit_label if workers == 1 else _fit_label_on_one_thread)
         tasks = (
-            fit(rows, column, self.cluster_ratio, self.C, self.estimator, int(seed))
-            for column, seed in zip(present, seeds, strict=True)
+            fit(rows, column, size, self.C, self.estimator, int(seed))
+            for column, size, seed in zip(present, sizes, seeds, strict=True)
         )
         fitted = []
         with serial_blas:
@@ -135,13 +147,15 @@ class LIFT(MultiLabelModel):
             [clusters.log_odds(rows, classifier) for clusters, classifier in pairs]
         )
 
-    def _check_memory(self, shape: tuple[int, int], positives: list[int], workers: int) -> None:
-        widths = [2 * cluster_count(count, shape[0], self.cluster_ratio) for count in positives]
-        working = sum(16 * width * (shape[0] + 2 * width) for width in sorted(widths)[-workers:])
+    def _check_memory(self, shape: tuple[int, int], sizes: list[Sizes], workers: int) -> None:
+        widths = [2 * size.centers for size in sizes]
+        used = [s.positives + s.negatives if self.estimator is None else shape[0] for s in sizes]
+        needs = [16 * width * (rows + 2 * width) for width, rows in zip(widths, used, strict=True)]
+        remedy = 'set mode="approximate"' if self.mode_ == "exact" else "use EMC"
         require_memory(
-            8 * sum(widths) * shape[1] + working,
+            8 * sum(widths) * shape[1] + sum(sorted(needs)[-workers:]),
             f"LIFT with up to {max(widths):,} centres a label on {shape[0]:,} rows",
-            "Lower cluster_ratio or n_jobs, or use EMC, which is linear in the rows.",
+            f"Lower cluster_ratio or n_jobs, or {remedy}.",
         )
 
     def _keeps_sparse(self, rows: Any) -> bool:

@@ -1,7 +1,7 @@
 """LIFT's work for one label: cluster both classes, fit a classifier, and calibrate it."""
 
 from dataclasses import dataclass
-from math import ceil
+from math import log
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,13 @@ from sklearn.base import clone
 from ..._blocks import outside
 from ..._blocks.calibration import platt
 from ..._blocks.label_counts import CERTAIN
+from ..._blocks.rows import draw
 from ..._utils.seeding import seeded
 from ..._utils.state import State
 from ..._utils.types import Floats, Indices, Mask
 from ...ops._kmeans import center_distances, kmeans
 from ...ops._linear_svm import linear_svms
+from .sizes import Sizes
 
 _FOLDS = 5
 # The folds only feed a two-parameter curve, so their machines can be rough.
@@ -50,31 +52,34 @@ class LabelClusters(State):
         return scores
 
 
-def cluster_count(n_positive: int, n_rows: int, ratio: float) -> int:
-    """The number of centres for each class; rounding first keeps 0.1 x 30 from becoming 4."""
-    smaller = min(n_positive, n_rows - n_positive)
-    return max(ceil(round(ratio * smaller, 9)), min(smaller, 1))
-
-
 def fit_label(
-    rows: Any, present: Mask, ratio: float, C: float, estimator: Any, seed: int
+    rows: Any, present: Mask, sizes: Sizes, C: float, estimator: Any, seed: int
 ) -> tuple[LabelClusters, Any]:
     """Return the label's model, and the fitted clone of `estimator` if there is one."""
-    count = cluster_count(int(present.sum()), len(present), ratio)
-    if count == 0:
+    if sizes.centers == 0:
         bias = CERTAIN if present[0] else -CERTAIN
         return LabelClusters(np.empty((0, rows.shape[1])), np.empty(0), bias), None
     random = np.random.RandomState(seed)
-    sides = (
-        kmeans(rows[side], count, tol=1e-3, random_state=random) for side in (present, ~present)
+    sides = _sample(present, sizes.positives, random), _sample(~present, sizes.negatives, random)
+    centers = np.vstack(
+        [kmeans(rows[side], sizes.centers, tol=1e-3, random_state=random).centers for side in sides]
     )
-    centers = np.vstack([side.centers for side in sides])
-    features = center_distances(rows, centers)
-    folds = _stratified_folds(present, random)
-    if estimator is None:
-        return LabelClusters(centers, *_fit_svm(features, present, folds, C)), None
-    classifier, slope, bias = _fit_classifier(seeded(estimator, seed), features, present, folds)
-    return LabelClusters(centers, np.array([slope]), bias), classifier
+    if estimator is not None:  # it gets every row, since it may weigh the classes in its own way
+        features, folds = center_distances(rows, centers), _stratified_folds(present, random)
+        fitted, slope, bias = _fit_classifier(seeded(estimator, seed), features, present, folds)
+        return LabelClusters(centers, np.array([slope]), bias), fitted
+    # Sampling the classes at different rates adds a constant to the log-odds.
+    shift = log(present.sum() / sizes.positives) - log((~present).sum() / sizes.negatives)
+    if len(used := np.sort(np.concatenate(sides))) < len(present):
+        rows, present = rows[used], present[used]
+    features, folds = center_distances(rows, centers), _stratified_folds(present, random)
+    weights, bias = _fit_svm(features, present, folds, C)
+    return LabelClusters(centers, weights, bias + shift), None
+
+
+def _sample(members: Mask, count: int, random: np.random.RandomState) -> Indices:
+    places = np.flatnonzero(members)
+    return places if count == len(places) else places[draw(len(places), count, random)]
 
 
 def _stratified_folds(present: Mask, random: np.random.RandomState) -> Indices | None:
