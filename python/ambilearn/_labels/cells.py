@@ -3,20 +3,23 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.types import Array, Indices, Mask
 from .doubts import warn_of_doubtful_names
+from .joined import Joined, number_texts
 from .lists import is_printed_mapping, printed_lists
 from .notes import Notes, quoted
 from .spelling import label_key, spellings, tidy, whole
 
 COLLECTIONS = (Set, list, tuple, np.ndarray, pd.Series, pd.Index)
 _BITS = {"1": 1.0, "+1": 1.0, "true": 1.0, "0": 0.0, "false": 0.0, "-1": -1.0}
+_MANY_CELLS = 1000
 _TYPED = {"\\n": "\n", "\\r\\n": "\n", "\\t": "\t", "tab": "\t"}
 
 
@@ -30,28 +33,44 @@ class Notation:
     known: frozenset[Any] = frozenset()  # labels that are taken as they stand
 
 
-class Cells(NamedTuple):
+@dataclass(frozen=True)
+class Cells:
     """A column of labels. Rows that have the same cell share one entry of `members`."""
 
-    members: list[list[Any] | None]  # None for a row whose labels are not known
+    _members: list[list[Any] | None] | Joined
     codes: Indices
     marks: Array | None = None  # of cells such as [0, 1, 1]: 1, 0 and NaN for each entry
 
+    @cached_property
+    def members(self) -> list[list[Any] | None]:
+        """None for a row whose labels are not known."""
+        return list(self._members)
+
     @property
     def names(self) -> list[Any]:
+        if isinstance(self._members, Joined):
+            return list(self._members.names)
         return list(dict.fromkeys(name for names in self.members for name in names or ()))
 
     @property
     def unlabelled(self) -> Mask:
+        if isinstance(joined := self._members, Joined):
+            return np.asarray(np.bincount(joined.owners, minlength=joined.n_cells) == 0)[self.codes]
         return np.array([names is None for names in self.members], dtype=bool)[self.codes]
 
     def mask(self, classes: Iterable[Any]) -> Mask:
         """Rows x `classes`, which must include every name."""
         places = {label: place for place, label in enumerate(classes)}
-        owners = np.repeat(np.arange(len(self.members)), [len(m or ()) for m in self.members])
-        present = np.zeros((len(self.members), len(places)), dtype=bool)
-        present[owners, [places[name] for names in self.members for name in names or ()]] = True
-        return present[self.codes]
+        if isinstance(joined := self._members, Joined):
+            n_cells, owners = joined.n_cells, joined.owners
+            columns = np.array([places[name] for name in joined.names], np.intp)[joined.items]
+        else:
+            n_cells = len(self.members)
+            owners = np.repeat(np.arange(n_cells), [len(m or ()) for m in self.members])
+            columns = np.array([places[n] for names in self.members for n in names or ()], np.intp)
+        present = np.zeros((n_cells, len(places)), dtype=bool)
+        present[owners, columns] = True
+        return present.take(self.codes, axis=0)
 
 
 def label_keys(values: Any) -> frozenset[str]:
@@ -77,13 +96,47 @@ def read_cells(
     def where(entry: int) -> str:
         return place(int(np.argmax(codes == entry)))
 
-    rows, sequences = _split(distinct, notation, where)
-    if (marks := _marks(rows, sequences, notation, where)) is not None:
-        return Cells([], codes, marks[codes])
+    members: list[list[Any] | None] | Joined
+    repeats = np.bincount(codes)
+    if joined := _as_joined(distinct, notation):
+        written, members = set(joined.names), joined.renamed(lambda name: whole(tidy(name)))
+        totals = np.bincount(members.items, repeats[members.owners]).astype(np.intp)
+        counts = Counter(dict(zip(members.names, totals.tolist(), strict=True)))
+    else:
+        rows, sequences = _split(distinct, notation, where)
+        if (marks := _marks(rows, sequences, notation, where)) is not None:
+            return Cells([], codes, marks[codes])
+        members, counts, written = _names(distinct, rows, repeats.tolist(), notation)
+    if notes is None:
+        return Cells(members, codes)
+    if notation.match_case is False and (spelt := _merge_cases(counts, notes)):
+        if isinstance(members, Joined):
+            members = members.renamed(lambda name: spelt.get(name, name))
+        else:
+            members = [names and [spelt.get(name, name) for name in names] for names in members]
+        for name, chosen in spelt.items():
+            counts[chosen] += counts.pop(name)
+    if not notation.known.issuperset(counts):
+        texts = [entry for entry in distinct if isinstance(entry, str)]
+        warn_of_doubtful_names(counts, written, texts, notes, match_case=bool(notation.match_case))
+    return Cells(members, codes)
+
+
+def _as_joined(distinct: list[Any], notation: Notation) -> Joined | None:
+    plain = len(distinct) >= _MANY_CELLS and not (notation.known or notation.unlabelled)
+    if plain and set(map(type, distinct)) == {str}:
+        return Joined.split(distinct, as_typed(notation.separator))
+    return None
+
+
+def _names(
+    entries: list[Any], rows: list[list[Any] | None], repeats: list[int], notation: Notation
+) -> tuple[list[list[Any] | None], Counter[Any], set[str]]:
+    """Each entry's labels, each label's number of rows, and the names as they were written."""
     counts: Counter[Any] = Counter()
     members: list[list[Any] | None] = []
     written: set[str] = set()
-    for entry, row, count in zip(distinct, rows, np.bincount(codes).tolist(), strict=True):
+    for entry, row, count in zip(entries, rows, repeats, strict=True):
         names = [name for name in row or () if name is not None]
         if notation.unlabelled:
             names = [name for name in names if label_key(name) not in notation.unlabelled]
@@ -93,21 +146,14 @@ def read_cells(
         members.append(names if names or row == [] else None)
         for name in names:
             counts[name] += count
-    if notes is None:
-        return Cells(members, codes)
-    if notation.match_case is False:
-        spelt = _merge_cases(counts, notes)
-        members = [names and [spelt.get(name, name) for name in names] for names in members]
-        for name, chosen in spelt.items():
-            counts[chosen] += counts.pop(name)
-    if not notation.known.issuperset(counts):
-        texts = [entry for entry in distinct if isinstance(entry, str)]
-        warn_of_doubtful_names(counts, written, texts, notes, match_case=bool(notation.match_case))
-    return Cells(members, codes)
+    return members, counts, written
 
 
 def _distinct(entries: Iterable[Any]) -> tuple[list[Any], Indices]:
     """Equal texts are parsed once; each other entry stands for itself."""
+    entries = list(entries)
+    if set(map(type, entries)) == {str}:
+        return number_texts(entries)
     places: dict[Any, int] = {}
     distinct: list[Any] = []
     codes = []

@@ -48,7 +48,7 @@ def warn_of_doubtful_names(
             f"Each number, such as {quoted(fractions[:1])}, is read as the name of a label. If "
             "they are scores or measurements, turn them into classes first."
         )
-    marks = [cell for cell in cells if cell.strip()]
+    marks = list(filter(str.strip, cells))
     if _look_like_marks(marks):
         notes.warn(
             f"{quoted(marks[:1])} is not read as one mark for each label. If it means that, write "
@@ -60,7 +60,9 @@ def warn_of_doubtful_names(
             f"{quoted(broken[:1])} is read as one label, brackets and all. If it is a list, write "
             "it whole and flat, such as ['cat', 'dog']."
         )
-    split = [cell for cell in marks if cell.strip() not in written]
+    # Only a cell with brackets can be a tuple or a range.
+    bracketed = any(map("".join(marks).__contains__, "])"))
+    split = [cell for cell in marks if cell.strip() not in written] if bracketed else []
     if whole_names := list(filter(_BARE_TUPLE.fullmatch, split)) or _as_ranges(split):
         notes.warn(
             f"{quoted(whole_names[:1])} is read as a list of labels. If it is the name of one "
