@@ -11,5 +11,6 @@ PYBIND11_MODULE(_core, module) {
   bind_simplex(module);
   bind_cluster(module);
   bind_svm(module);
+  bind_text(module);
   bind_trees(module);
 }

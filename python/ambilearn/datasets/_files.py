@@ -8,6 +8,7 @@ import bz2
 import gzip
 import lzma
 import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -105,12 +106,14 @@ def _unpack(path: Path) -> Iterator[bytes]:
 
 def read_text(path: Path, encoding: str | None) -> str:
     content = read_bytes(path)
+    # Decoded, a byte-order mark would make each character of an ASCII file take two bytes.
+    skip = len(BOM_UTF8) if not encoding and content.startswith(BOM_UTF8) else 0
     try:
-        return content.decode(encoding or "utf-8").removeprefix("\ufeff")
+        return str(memoryview(content)[skip:], encoding or "utf-8").removeprefix("\ufeff")
     except LookupError as error:
         raise ValueError(f"--encoding {encoding} is not a known text encoding.") from error
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = content.count(b"\n", 0, skip + error.start) + 1
         raise ValueError(
             f"Line {line} is not {encoding or 'UTF-8'} text. Save the file as UTF-8, or give its "
             "--encoding, such as cp1252 (Western Windows), gb18030 (Chinese) or utf-16."

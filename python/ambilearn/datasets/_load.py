@@ -287,7 +287,7 @@ def _align_features(data: Dataset, like: Template) -> Dataset:
 def _blanks(rows: MatrixLike, data: Dataset) -> MatrixLike:
     """How many cells of each feature are blank. Infinity is refused."""
     if isinstance(rows, pd.DataFrame):  # from a table, which has named any infinite cell
-        return pd.isna(rows.to_numpy()).sum(axis=0)
+        return rows.isna().to_numpy().sum(axis=0)
     if np.isfinite(rows.data if is_sparse(rows) else rows).all():
         return 0
     if np.isinf(matrix := dense(rows, "The features")).any():

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from .._labels.doubts import warn_of_markers
 from .._labels.remedies import SEVERAL_ROWS
 from .._labels.spelling import label_key
+from .._utils.types import Array
 from ..base import Task
 from ._dataset import Dataset
 from ._notes import Notes, counted, quoted
@@ -22,6 +23,8 @@ def group_repeated_ids(data: Dataset, notes: Notes) -> Dataset:
     if data.ids is None or not data.label_names:
         return data
     ids = np.asarray(data.ids)
+    if _surely_distinct(ids):
+        return data
     codes, _ = pd.factorize(ids, use_na_sentinel=False)
     blank = ids == ""
     codes[blank] = len(ids) + np.flatnonzero(blank)
@@ -44,6 +47,16 @@ def group_repeated_ids(data: Dataset, notes: Notes) -> Dataset:
     _, joined = connected_components(sparse.csr_matrix(links), directed=False)
     leaders = np.unique(joined, return_index=True)[1]
     return replace(data, groups=np.asarray(names)[leaders[joined[own]]])
+
+
+def _surely_distinct(ids: Array) -> bool:
+    """Whether NumPy's fixed-width texts all differ in a hash, which needs no Python strings."""
+    if ids.dtype.kind != "U":
+        return False
+    letters = np.ascontiguousarray(ids).view(np.uint32).reshape(len(ids), ids.itemsize // 4)
+    factors = np.random.default_rng(0).integers(2**63, size=letters.shape[1], dtype=np.uint64)
+    hashes = np.sort(np.einsum("ij,j->i", letters, factors))
+    return bool((hashes[1:] != hashes[:-1]).all())
 
 
 def drop_unlabelled(data: Dataset, options: Options, notes: Notes) -> Dataset:

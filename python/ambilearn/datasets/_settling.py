@@ -33,7 +33,12 @@ def one_hot(codes: Indices, n_labels: int) -> Array:
 
 
 def has_one_label_a_row(Y: Array) -> bool:
-    return bool((Y.sum(axis=1) == 1).all())
+    return bool((Y[:100].sum(axis=1) == 1).all() and (_row_sums(Y) == 1).all())
+
+
+def _row_sums(Y: Array) -> Array:
+    """`Y.sum(axis=1)`, which is several times slower on short rows."""
+    return np.asarray(np.einsum("ij->i", Y, dtype=np.result_type(Y, np.float32)))
 
 
 def evident_task(Y: Array, *, bags: bool) -> Task:
@@ -81,7 +86,8 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
 
 def _without_labels(Y: Array) -> Array:
     """The blank rows. A label that only the truth has is 0 throughout, even in those."""
-    unknown = np.isnan(Y)
+    if not (unknown := np.isnan(Y)).any():
+        return np.zeros(len(Y), dtype=bool)
     return np.asarray(unknown.any(axis=1) & unknown[:, Y.any(axis=0)].all(axis=1))
 
 
@@ -138,7 +144,7 @@ def _candidates(data: Dataset, notes: Notes) -> Array:
             ": every label that is not ruled out there is a candidate."
         )
         Y = np.where(unknown, np.float32(1), Y)
-    if not (filled := Y.any(axis=1)).all():
+    if not (filled := _row_sums(Y) > 0).all():
         raise ValueError(
             f"The candidate set of {_row(data, filled.argmin())} is empty. Mark its candidates, or "
             "use --task multilabel if a row may have any number of labels."

@@ -148,7 +148,8 @@ def _features(
             blocks.append(np.array(numbers)[codes, None])
             continue
         if not options.like and not split:
-            refuse_identifier(np.array([*values, None], dtype=object)[codes], name)
+            filled = [values[code] for code in codes[codes >= 0].tolist()]
+            refuse_identifier(list(dict.fromkeys(filled)), len(filled), name)
         budget.spend(40 * (len(codes) + len(values) * int(np.sum(codes < 0))))
         blocks.append(_indicators(codes, len(values)))
     if not names:

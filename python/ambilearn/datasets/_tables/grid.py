@@ -15,12 +15,12 @@ INDEX = "(unnamed)"  # the first column, as pandas and R write their row names
 class Grid:
     header: Header
     columns: list[Array]  # of str, or float64 where the source has already given numbers
-    numbers: Sequence[int]  # of each row, for messages
+    numbers: Sequence[int] | Indices  # of each row, for messages
     sep: str | None = None
     has_header: bool = True
     # Gives columns of numbers as their source wrote them.
     spell: Callable[[list[int]], list[Array]] | None = None
-    # If those numbers were parsed from text: its decimal mark, and some cells of each column.
+    # If those numbers were parsed from text: their mark, and some cells of columns that have it.
     decimal: str | None = None
     samples: dict[int, Array] = field(default_factory=dict)
     # What a typed source says of its columns.
@@ -39,12 +39,18 @@ class Grid:
             spell=lambda columns: [cells[rows] for cells in self.texts(columns)],
         )
 
+    def with_texts(self, columns: list[int]) -> "Grid":
+        texts = dict(zip(columns, self.texts(columns), strict=True))
+        return replace(self, columns=[texts.get(c, cells) for c, cells in enumerate(self.columns)])
+
     def holds_numbers(self, column: int) -> bool:
         return bool(self.columns[column].dtype != object)
 
     def is_empty(self, column: int) -> bool:
         cells = self.columns[column]
-        return bool(np.isnan(cells).all()) if self.holds_numbers(column) else not any(cells)
+        if self.holds_numbers(column):
+            return bool(np.isnan(cells[:1]).all() and np.isnan(cells).all())
+        return not any(cells)
 
     def text(self, column: int) -> Array:
         return self.texts([column])[0]

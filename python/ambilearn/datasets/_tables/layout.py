@@ -14,7 +14,7 @@ from .grid import INDEX, Grid
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:[eE][-+]?[0-9]++)?")
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计"}
-_SEARCHED_ROWS = 30
+SEARCHED_ROWS = 30
 
 
 def find_grid(cells: Cells, options: Options, notes: Notes) -> Grid:
@@ -84,7 +84,7 @@ def _header_position(cells: Cells, header_row: int | None, wanted: set[str]) -> 
         if header_row and header_row not in cells.numbers:
             raise ValueError(f"--header-row {header_row} is blank, or past the end of the file.")
         return cells.numbers.index(header_row) if header_row else -1
-    rows = cells.rows[:_SEARCHED_ROWS]
+    rows = cells.rows[:SEARCHED_ROWS]
     filled = [sum(map(bool, row)) for row in rows]
     # A title or a line of metadata fills a cell or two; a header fills most of the table's width.
     wide = [

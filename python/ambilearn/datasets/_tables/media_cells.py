@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from ..._utils.types import Array
 from .._media.images import check_images
@@ -33,13 +32,11 @@ def image_paths(grid: Grid, column: int, folder: Path) -> Array:
     return np.array(paths, dtype=object)
 
 
-def notice_media(values: Array, name: str, notes: Notes) -> None:
+def notice_media(distinct: list[str], n_filled: int, name: str, notes: Notes) -> None:
     """Name the flag for a column of categories that seems to hold sentences or image paths."""
-    filled = values[pd.notna(values)]
-    distinct = pd.unique(filled)
-    if not (sample := distinct[:_SAMPLE].tolist()):
+    if not (sample := distinct[:_SAMPLE]):
         return
-    varied = len(distinct) >= max(5, 0.9 * len(filled))
+    varied = len(distinct) >= max(5, 0.9 * n_filled)
     if all(map(IMAGE_NAME.search, sample)):
         kind, option = "image paths", "--image"
     elif np.mean([len(_WORD.findall(text[:500])) for text in sample]) >= (2 if varied else 4):

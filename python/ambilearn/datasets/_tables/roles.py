@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from ..._blocks.rows import row_blocks
 from ..._labels.cells import as_typed
 from ..._labels.lists import printed_lists
 from ..._labels.remedies import SEVERAL_COLUMNS
+from ..._utils.types import Array
 from .._dataset import numbered
 from .._names import column_key
 from .._notes import Notes, quoted
@@ -128,11 +130,15 @@ def several_label_columns(names: list[str]) -> ValueError:
     )
 
 
+def _holds(cells: Array, separator: str) -> bool:
+    return any(separator in "\0".join(cells[rows].tolist()) for rows in row_blocks(len(cells)))
+
+
 def _find_labels(grid: Grid, free: list[int], separator: str) -> int:
     """The one column whose cells hold several names, or else the one that is named for labels."""
     names = grid.header.names
     texts = [column for column in free if not grid.holds_numbers(column)]
-    joined = [column for column in texts if separator in "\0".join(grid.columns[column])]
+    joined = [column for column in texts if _holds(grid.columns[column], separator)]
     named = [column for column in free if column_key(names[column]) in _LABEL_HEADERS]
     found = sorted(set(joined) & set(named)) or joined + named
     found = found or [column for column in texts if printed_lists(grid.columns[column][:100])]

@@ -191,7 +191,8 @@ def _labels(
 
 def _compact(texts: Array) -> Array:
     """NumPy's own text type, unless one long text would make it pad all the others."""
-    return texts if max(map(len, texts)) > _LONGEST_FIXED_TEXT else texts.astype(str)
+    longest = max(map(len, texts.tolist()))
+    return texts if longest > _LONGEST_FIXED_TEXT else texts.astype(f"U{max(longest, 1)}")
 
 
 def _keys(grid: Grid, column: int | None, role: str) -> Array | None:
