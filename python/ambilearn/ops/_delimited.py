@@ -36,10 +36,11 @@ def cut_pieces(text: str, start: int, stop: int) -> list[Piece]:
     while start < stop:
         end = text.find("\n", start + _PIECE_CHARACTERS, stop) + 1 or stop
         if text.isascii():  # NumPy counts several times faster
-            count = np.count_nonzero(np.frombuffer(text[start:end].encode(), np.uint8) == ord("\n"))
+            codes = np.frombuffer(text[start:end].encode(), np.uint8)
+            count = int(np.count_nonzero(codes == ord("\n")))
         else:
             count = text.count("\n", start, end)
-        pieces.append(Piece(start, end, int(count) + (text[end - 1] != "\n")))
+        pieces.append(Piece(start, end, count + (text[end - 1] != "\n")))
         start = end
     return pieces
 

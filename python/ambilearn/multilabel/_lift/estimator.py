@@ -49,9 +49,9 @@ class LIFT(MultiLabelModel):
     $scaling
     mode : {"auto", "exact", "approximate"}, default="auto"
         "exact" is cubic in the rows, and "approximate" is linear. It gives a label the centres
-        that it would get among 4,000 rows, but never cuts the smaller class's count below 500.
-        The larger class is sampled; your own `estimator` still gets every row. Up to 4,000 rows
-        the modes give one model, and "auto" is "approximate" past that.
+        that it would get among 4,000 rows, though a rare label keeps more, and it samples the
+        larger class. Your own `estimator` still gets every row. Up to 4,000 rows both modes give
+        the same model; past that, "auto" is "approximate".
     n_jobs : int, optional
         Labels fitted at once, as joblib tasks on one thread each. By default they are fitted in
         turn, each on all threads. The result is the same.
