@@ -1,6 +1,6 @@
 """The types of the extension. `cpp/bindings` has a file for each section, with the docstrings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from .._utils.types import Array, Floats, Indices, Mask
@@ -267,7 +267,7 @@ def linear_svms(
 # text
 
 class Dialect:
-    def __init__(self, separator: str, decimal: str, blanks: list[str]) -> None: ...
+    def __init__(self, separator: str, decimal: str, blanks: Sequence[str]) -> None: ...
 
 class DelimitedRows:
     regular: bool
@@ -278,7 +278,7 @@ class DelimitedRows:
     codes: Indices
 
 def read_delimited(
-    text: bytes, dialect: Dialect, kinds: Indices, numbers: Floats, first_row: int
+    text: str | bytes, dialect: Dialect, kinds: Indices, numbers: Floats, first_row: int
 ) -> DelimitedRows: ...
 
 # trees
