@@ -44,8 +44,11 @@ def make_model(method: str, n_classes: int) -> Any:
             "PLAGGD": {"max_iter": 20},
         }[name]
     if name in _CLAPLL_VARIANTS:
-        return partial.CLAPLL(**_CLAPLL_VARIANTS[name], **parameters)
-    return getattr(partial, name)(**parameters)
+        model = partial.CLAPLL(**_CLAPLL_VARIANTS[name], **parameters)
+    else:
+        model = getattr(partial, name)(**parameters)
+    # The papers have no approximate mode, and by default USPS would get it.
+    return model.set_params(mode="exact") if hasattr(model, "mode") and name != "AutoPL" else model
 
 
 def count_rows(plan: Plan, dataset: str) -> int:
