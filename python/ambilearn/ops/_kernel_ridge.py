@@ -3,7 +3,7 @@
 Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2``. The system is factored once.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -69,8 +69,8 @@ class ExactRidge:
     first, so that a refit needs only the trailing block of the factor. Their outputs are not
     updated after the first fit.
 
-    A `single` factor is float32, which halves the time and the memory. The first fit and every
-    model are then refined in float64, and only the changes between fits keep float32's error.
+    A `single` factor is float32, which halves the time and the memory. Where a sample of the rows
+    shows too large an error, a model is then refined in float64, and so is the first fit.
     """
 
     def __init__(
@@ -97,7 +97,7 @@ class ExactRidge:
     def fit(self, targets: Floats) -> tuple[Floats, float]:
         """Return the outputs on the training rows, and the minimum of the objective."""
         if self._first_fit is None:
-            errors = self._ridge * self.model(targets).weights
+            errors = self._ridge * self.model(targets, 2e-5).weights
             self._first_fit = targets.copy(), errors
             return targets - errors, inner(targets, errors)
         first_targets, first_errors = self._first_fit
@@ -108,18 +108,20 @@ class ExactRidge:
         minimum = inner(first_targets, first_errors) + inner(change, errors + first_errors)
         return targets - errors, minimum
 
-    def model(self, targets: Floats) -> KernelModel:
-        """Return the fitted function."""
-        model = self._rough_model(targets)
+    def model(self, targets: Floats, error: float = 1e-7) -> KernelModel:
+        """Return the fitted function. A float32 factor leaves about this `error` in the outputs."""
+        model, probe = self._rough_model(targets), slice(0, None, len(targets) // 256 + 1)
+
+        def rest(rows: slice) -> Floats:
+            outputs = model.predict(self._rows[rows])
+            return targets[rows] - outputs - self._ridge * model.weights[rows]
+
         for _ in range(_REFINEMENTS if self._single else 0):
-            rest = targets - model.predict(self._rows) - self._ridge * model.weights
-            step = self._rough_model(rest)
-            model = replace(
-                model, weights=model.weights + step.weights, bias=model.bias + step.bias
-            )
-            # What remains is about the square of the step's share.
-            if inner(step.weights, step.weights) <= 1e-6 * inner(model.weights, model.weights):
+            if np.square(rest(probe)).mean() <= error**2:
                 break
+            step = self._rough_model(rest(slice(None)))
+            weights, bias = model.weights + step.weights, model.bias + step.bias
+            model = KernelModel(self._rows, self._gamma, weights, bias)
         return model
 
     def _rough_model(self, targets: Floats) -> KernelModel:
