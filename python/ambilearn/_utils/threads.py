@@ -5,11 +5,11 @@ import ctypes
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import AbstractContextManager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -17,12 +17,26 @@ Result = TypeVar("Result")
 _CALL = "ambilearn-call"
 
 
+class Job(NamedTuple):
+    """What `side_by_side` gives a job: its share of the threads, and Ctrl-C at second hand."""
+
+    threads: int
+    stop: Future[None]
+
+    def check(self) -> None:
+        if self.stop.done():
+            raise CancelledError
+
+
+current_job: ContextVar[Job | None] = ContextVar("current_job", default=None)
+
+
 def interruptible(function: Callable[..., Result], *arguments: Any) -> Result:
     """Make a long native call, which must release the GIL, while this thread listens for Ctrl-C.
 
     An interrupted call goes on unseen until it ends, so it must change nothing that others use.
     """
-    if threading.current_thread() is not threading.main_thread():
+    if current_job.get() is None and threading.current_thread() is not threading.main_thread():
         return function(*arguments)
     outcome: Future[Result] = Future()
 
@@ -33,8 +47,14 @@ def interruptible(function: Callable[..., Result], *arguments: Any) -> Result:
             outcome.set_exception(error)
 
     threading.Thread(target=copy_context().run, args=(call,), name=_CALL, daemon=True).start()
-    while not outcome.done():
-        wait([outcome], timeout=0.1)  # on Windows, Ctrl-C does not end a wait
+    return wait_for(outcome)
+
+
+def wait_for(outcome: Future[Result]) -> Result:
+    """Return the result, unless Ctrl-C comes first or the job that waits is stopped."""
+    while not wait([outcome], timeout=0.1).done:  # on Windows, Ctrl-C does not end a wait
+        if job := current_job.get():
+            job.check()
     return outcome.result()
 
 

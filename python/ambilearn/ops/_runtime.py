@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator, contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -13,6 +13,7 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from .._utils.progress import Report
+from .._utils.threads import current_job
 
 if sys.platform == "darwin":
     # scikit-learn's wheel has its own libomp, and by default a second copy ends the process.
@@ -32,7 +33,7 @@ from . import _core
 core = _core
 
 
-class _SerialBlas:
+class _SerialBlas(ContextDecorator):
     """Holds BLAS to one thread while any Python thread is in the core, which has its own threads.
 
     The limit is process-wide, so the first caller sets it and the last one lifts it.
@@ -76,6 +77,8 @@ _usable_cores = cache(joblib.cpu_count)
 
 def thread_count() -> int:
     """OpenMP's allowance, capped by the container's CPU quota unless the user set it."""
+    if job := current_job.get():
+        return job.threads
     threads = core.available_threads()
     return threads if os.environ.get("OMP_NUM_THREADS") else min(threads, int(_usable_cores()))
 
@@ -83,6 +86,14 @@ def thread_count() -> int:
 @contextmanager
 def native(report: Report | None = None) -> Iterator[_core.Context]:
     """Yield the context that a kernel takes as its first argument."""
-    context = core.Context(thread_count(), report)
+    job = current_job.get()
+
+    def poll(share: float) -> None:
+        if job:
+            job.check()
+        if report:
+            report(share)
+
+    context = core.Context(thread_count(), poll)
     with serial_blas:
         yield context
