@@ -1,18 +1,18 @@
 """MIMLSVM: bags become their distances to medoid bags, and each label gets an SVM on those."""
 
 from dataclasses import KW_ONLY
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
 from .._blocks.landmarks import LandmarkMap
 from .._blocks.medoids import choose_medoids
 from .._blocks.rows import draw
+from .._blocks.svms import CACHE_BYTES, fit_svm, join_svms
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
-from .._utils.threads import interruptible
 from .._utils.types import Floats, Seed
 from ..base._bags import BagModel
 from ..base._model import with_parameters
@@ -21,7 +21,8 @@ from ..ops._bags import Bags
 from ..ops._gaussian import gaussian_kernel
 from ..ops._hausdorff import KINDS, hausdorff
 from ..ops._hinge_svm import hinge_svms
-from ..ops._kernel_ridge import KernelModel, kernel_gamma, support_model
+from ..ops._jobs import side_by_side
+from ..ops._kernel_ridge import KernelModel, kernel_gamma
 
 
 @with_parameters
@@ -107,14 +108,10 @@ class MIMLSVM(BagModel):
         require_memory(8 * len(rows) ** 2, "The SVMs' kernel", 'Set mode="approximate".')
         gamma = kernel_gamma(rows, self.bandwidth)
         kernel = gaussian_kernel(rows.astype(np.float64, copy=False), gamma=gamma)
-        weights, bias = np.zeros(signs.shape), np.zeros(signs.shape[1])
-        for label, targets in enumerate(signs.T):
-            svm = interruptible(
-                SVC(C=self.C, kernel="precomputed", random_state=0).fit, kernel, targets
-            )
-            weights[svm.support_, label], bias[label] = svm.dual_coef_[0], svm.intercept_[0]
-            report(0.3 + 0.7 * (label + 1) / len(bias))
-        return support_model(rows, gamma, weights, bias)
+        fit = partial(fit_svm, kernel, C=self.C, kernel="precomputed")
+        n_bytes = min(CACHE_BYTES, kernel.nbytes)
+        svms = side_by_side(fit, list(signs.T), job_bytes=n_bytes, report=stage(report, 0.3, 1))
+        return join_svms(rows, gamma, svms)
 
     def _fit_on_landmarks(
         self, bags: Bags, signs: Floats, random: np.random.RandomState, report: Report

@@ -1,29 +1,31 @@
 """PL-ECOC: partial-label learning by error-correcting output codes, without disambiguation."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY
+from functools import partial
+from itertools import repeat
 from typing import Any, ClassVar
 
 import numpy as np
 from joblib import delayed
-from scipy.special import logsumexp, softmax
-from sklearn.svm import SVC
+from scipy.special import softmax
 from sklearn.utils import check_random_state
 
 from .._blocks import outside
 from .._blocks.graphs import sum_to_one
-from .._blocks.rows import dense_rows
 from .._blocks.scaling.columns import mean_and_deviation
-from .._utils.parallel import run_tasks
+from .._blocks.svms import CACHE_BYTES, Machine, fit_svm, join_svms
+from .._utils.parallel import Call, run_tasks, runs_in_turn
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed, seeded
-from .._utils.threads import interruptible
-from .._utils.types import Array, Floats, Indices, Mask, Seed
+from .._utils.types import Array, Floats, Mask, Seed
 from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ..base._rules import also, count, share
 from ..ops._gaussian import gaussian_kernel
-from ..ops._kernel_ridge import KernelModel, support_model
+from ..ops._jobs import side_by_side
+from ..ops._kernel_ridge import KernelModel
 
 # Splits drawn for each one wanted, before the fullest of the rest must do.
 _TRIES = 200
@@ -57,7 +59,8 @@ class PLECOC(PartialLabelModel):
         Another learner, with `decision_function` or `predict_proba`.
     $scaling
     n_jobs : int, default=None
-        joblib tasks that share the binary learners.
+        joblib tasks that share the binary learners. Without them, the default SVMs share the
+        library's threads.
     random_state : int, RandomState or None, default=0
         Draws the code, and seeds `estimator` if it has no seed of its own.
     $verbose
@@ -104,23 +107,7 @@ class PLECOC(PartialLabelModel):
 
     def _fit(self, X: Floats, Y: Mask, report: Report) -> Floats:
         self.code_ = draw_code(Y, self.n_codes, self.min_share, self.random_state)
-        sides = _sides(Y, self.code_)
-        width = self.bandwidth * (np.linalg.norm(mean_and_deviation(X)[1]) or 1.0)
-        gamma = float(np.clip(width, 1e-150, 1e150) ** -2)
-        seed = draw_seed(self.random_state) // 2
-        tasks = (
-            delayed(_fit_svm)(X, side, self.C, gamma)
-            if self.estimator is None
-            else delayed(_fit_learner)(X, side, seeded(self.estimator, seed + column))
-            for column, side in enumerate(sides.T)
-        )
-        learners = []
-        for learner in run_tasks(tasks, shared=[X], n_jobs=self.n_jobs, prefer="threads"):
-            learners.append(learner)
-            report(len(learners) / sides.shape[1])
-        self.model_ = (
-            _join_svms(X, learners, gamma) if sides.size and self.estimator is None else learners
-        )
+        self.model_ = self._fit_learners(X, list(_sides(Y, self.code_).T), report)
 
         margins = self._margins(X)
         positives = Y.T @ (margins > 0).astype(np.float64)
@@ -130,6 +117,26 @@ class PLECOC(PartialLabelModel):
         self.class_shares_ = Y.mean(axis=0)
         confidences: Floats = softmax(np.where(Y, self._decode(margins), -np.inf), axis=1)
         return confidences
+
+    def _fit_learners(self, X: Floats, sides: list[Array], report: Report) -> Any:
+        def run(tasks: Iterable[Call]) -> Iterator[Any]:
+            results = run_tasks(tasks, shared=[X], n_jobs=self.n_jobs, prefer="threads")
+            for done, learner in enumerate(results, 1):
+                report(done / len(sides))
+                yield learner
+
+        seed = draw_seed(self.random_state) // 2
+        if self.estimator is not None or not sides:
+            learners = (seeded(self.estimator, seed + column) for column in range(len(sides)))
+            return list(run(map(delayed(_fit_learner), repeat(X), sides, learners)))
+        width = self.bandwidth * (np.linalg.norm(mean_and_deviation(X)[1]) or 1.0)
+        gamma = float(np.clip(width, 1e-150, 1e150) ** -2)
+        fit = partial(_fit_svm, C=self.C, gamma=gamma)
+        if not runs_in_turn(self.n_jobs):
+            return join_svms(X, gamma, list(run(delayed(fit)(X, side) for side in sides)))
+        n_bytes = CACHE_BYTES + 24 * X.size + 12 * min(X.shape[0], _KERNEL_ROWS) ** 2
+        svms = side_by_side(partial(fit, X), sides, job_bytes=n_bytes, report=report)
+        return join_svms(X, gamma, svms)
 
     def _margins(self, X: Floats) -> Floats:
         if not self.code_.size:
@@ -143,12 +150,14 @@ class PLECOC(PartialLabelModel):
         if not self.code_.size:  # no split separates any two rows: only the frequencies are known
             return np.tile(self.class_shares_, (len(margins), 1))
         weights = sum_to_one(self.code_weights_, 1 / self.code_.shape[1])
-        return -np.column_stack(
-            [
-                logsumexp(-code * margins, axis=1, b=b)
-                for code, b in zip(self.code_, weights, strict=True)
-            ]
-        )
+        with np.errstate(divide="ignore"):
+            logs, margins = np.log(weights), margins.clip(-1e300, 1e300)
+        scores = np.empty((len(margins), len(logs)))
+        for label, code in enumerate(self.code_):  # SciPy's logsumexp takes four times as long
+            terms = logs[label] - code * margins
+            peaks = terms.max(axis=1)
+            scores[:, label] = -peaks - np.log(np.exp(terms - peaks[:, None]).sum(axis=1))
+        return scores
 
     def _decide(self, X: Floats) -> Floats:
         return self._decode(self._margins(X))
@@ -183,24 +192,13 @@ def _sides(candidates: Mask, code: Array) -> Array:
     return sides
 
 
-def _fit_svm(X: Floats, side: Array, C: float, gamma: float) -> tuple[Indices, Floats, float]:
-    """Return the rows that are support vectors, their weights, and the bias."""
+def _fit_svm(X: Floats, side: Array, C: float, gamma: float) -> Machine:
     used = np.flatnonzero(side)
     if len(used) <= _KERNEL_ROWS:
-        svm = interruptible(
-            SVC(C=C, kernel="precomputed").fit, gaussian_kernel(X[used], gamma=gamma), side[used]
-        )
+        svm = fit_svm(gaussian_kernel(X[used], gamma=gamma), side[used], C=C, kernel="precomputed")
     else:
-        svm = interruptible(SVC(C=C, gamma=gamma).fit, X[used], side[used])
-    return used[svm.support_], dense_rows(svm.dual_coef_)[0], svm.intercept_[0]
-
-
-def _join_svms(X: Floats, svms: list[tuple[Indices, Floats, float]], gamma: float) -> KernelModel:
-    """Put the SVMs on their common support vectors, so that one kernel serves all."""
-    weights, bias = np.zeros((X.shape[0], len(svms))), np.zeros(len(svms))
-    for column, (support, coefficients, intercept) in enumerate(svms):
-        weights[support, column], bias[column] = coefficients, intercept
-    return support_model(X, gamma, weights, bias)
+        svm = fit_svm(X[used], side[used], C=C, gamma=gamma)
+    return svm._replace(support=used[svm.support])
 
 
 def _fit_learner(X: Floats, side: Array, estimator: Any) -> Any:
