@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   bind_coding(module);
   bind_simplex(module);
   bind_cluster(module);
+  bind_mixture(module);
   bind_svm(module);
   bind_text(module);
   bind_trees(module);

@@ -140,10 +140,11 @@ def test_gate_reaches_the_optimum_of_a_general_solver():
 
     gate = Gate(X, 4, variance=0.5)
     for _ in range(8):
-        gate.improve(memberships)
+        last = gate.improve(memberships)
     found = np.vstack(gate.coefficients())
     np.testing.assert_allclose(found.ravel(), optimize.minimize(loss, np.zeros(12)).x, atol=1e-4)
-    np.testing.assert_allclose(np.exp(log_shares(gate.logits)), shares(found))
+    np.testing.assert_allclose(last, shares(found), rtol=1e-12)
+    np.testing.assert_allclose(np.exp(log_shares(X @ found[:3] + found[3])), last, rtol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -219,6 +219,18 @@ def kmedoids(
     context: Context, distances: Floats, max_passes: int, medoids: Indices, labels: Indices
 ) -> Convergence: ...
 
+# mixture
+
+def improve_gates(
+    context: Context,
+    rows: Floats,
+    precision: Floats,
+    memberships: Floats,
+    weights: Floats,
+    logits: Floats,
+    shares: Floats,
+) -> None: ...
+
 # svm
 
 class BagKernel:

@@ -14,6 +14,8 @@ from ..._utils.types import Floats, Mask
 from ...base._model import with_parameters
 from ...base._partial import ProbabilisticModel
 from ...base._rules import also, count, positive
+from ...ops._product import product
+from ...ops._runtime import serial_blas
 from .stick_breaking import Gate, log_shares
 
 
@@ -101,6 +103,7 @@ class LSBCMM(ProbabilisticModel):
     scaling: str | None = "auto"
     verbose: bool = False
 
+    @serial_blas
     def _fit(self, X: Floats, Y: Mask, report: Report) -> Floats:
         seen = self.seen_classes_
         Y = Y[:, seen].astype(np.float64)
@@ -111,19 +114,21 @@ class LSBCMM(ProbabilisticModel):
         counts = 1.0 + 10 * (np.arange(size)[:, None] % Y.shape[1] == np.arange(Y.shape[1]))
         expected_logs = _expected_logs(counts)
         likelihoods = _exp(expected_logs)
-        joint = shares * (Y @ likelihoods.T)
+        joint, evidence = _explain(Y, shares, likelihoods)
 
         bounds: list[float] = []
         while len(bounds) < self.max_iter and not self._has_settled(bounds):
-            evidence = joint.sum(axis=1, keepdims=True)
-            counts = self.concentration + likelihoods * ((shares / evidence).T @ Y)
-            gate.improve(joint / evidence)
+            counts = self.concentration + likelihoods * product(
+                shares, Y / evidence, transpose=True
+            )
+            joint /= evidence
+            shares = gate.improve(joint)
 
             expected_logs = _expected_logs(counts)
-            shares, likelihoods = _exp(log_shares(gate.logits)), _exp(expected_logs)
-            joint = shares * (Y @ likelihoods.T)
+            likelihoods = _exp(expected_logs)
+            joint, evidence = _explain(Y, shares, likelihoods)
             divergence = _dirichlet_divergence(counts, expected_logs, self.concentration)
-            bounds.append(np.log(joint.sum(axis=1)).sum() - divergence - gate.penalty())
+            bounds.append(np.log(evidence).sum() - divergence - gate.penalty())
             report(len(bounds) / self.max_iter)
 
         self.lower_bound_, self.n_iter_ = np.array(bounds), len(bounds)
@@ -140,6 +145,13 @@ class LSBCMM(ProbabilisticModel):
             return False
         before, recent = sum(bounds[-6:-3]), sum(bounds[-3:])
         return recent - before <= self.tol * abs(before)
+
+
+def _explain(Y: Floats, shares: Floats, likelihoods: Floats) -> tuple[Floats, Floats]:
+    """Return each component's chance of giving a row one of its candidates, and their sum."""
+    joint = product(Y, likelihoods.T)
+    joint *= shares
+    return joint, joint.sum(axis=1, keepdims=True)
 
 
 def _exp(logs: Floats) -> Floats:

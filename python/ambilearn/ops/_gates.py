@@ -1,0 +1,20 @@
+"""One step for a stick-breaking chain of logistic regressions."""
+
+import numpy as np
+
+from .._utils.types import Floats
+from ._runtime import core, native
+
+
+def improve_gates(
+    rows: Floats, precision: Floats, memberships: Floats, weights: Floats, logits: Floats
+) -> Floats:
+    """Raise ``sum(memberships * log(shares)) - sum(precision @ weights**2) / 2``; return shares.
+
+    Component k takes ``sigmoid(logits[:, k])`` of what is left of a row, and the last the rest.
+    `weights` and ``logits = rows @ weights`` are C-ordered float64, and change in place.
+    """
+    shares = np.empty(memberships.shape)
+    with native() as context:
+        core.improve_gates(context, rows, precision, memberships, weights, logits, shares)
+    return shares
