@@ -12,7 +12,7 @@ from ambilearn._blocks.calibration import best_threshold
 from ambilearn.multilabel import EMC
 from ambilearn.multilabel._emc.completion import LabelCoupling
 from ambilearn.multilabel._emc.experts import Experts, infer
-from ambilearn.multilabel._emc.gaussian_process import Basis, Layer, learn_layer, regress
+from ambilearn.multilabel._emc.gaussian_process import Basis, Layer, Trial, learn_layer, regress
 
 
 def thinned(Y, share):
@@ -25,7 +25,7 @@ def layer_problem():
     X = random.normal(size=(80, 2))
     Y = (random.random((80, 3)) < expit(2 * X @ random.normal(size=(2, 3)) - 1)).astype(np.float32)
     Y[random.random(Y.shape) < 0.1] = np.nan
-    return Basis(X, X[:10], 0.3), Y
+    return Basis(Trial(X, X[:10], 0.3)), Y
 
 
 @pytest.mark.parametrize("count", [1, 6])
@@ -63,7 +63,7 @@ def test_with_every_row_a_landmark_a_layer_is_the_exact_process():
     random = np.random.default_rng(0)
     X, new, targets = (random.normal(size=(40, 3)) for _ in range(3))
     targets -= targets.mean(axis=0)
-    process, _, _ = regress(Layer(Basis(X, X, 0.5), 1.0, 0.3), targets, [slice(0, 40)])
+    process, _, _ = regress(Layer(Basis(Trial(X, X, 0.5)), 1.0, 0.3), targets, [slice(0, 40)])
     kernel = RBF(1.0)
     bordered = np.block([[kernel(X) + 0.3 * np.eye(40), np.ones((40, 1))], [np.ones(40), 0]])
     solution = np.linalg.solve(bordered, np.r_[targets, np.zeros((1, 3))])

@@ -10,6 +10,7 @@ from .._utils.memory import require_memory
 from .._utils.state import State
 from .._utils.threads import interruptible
 from .._utils.types import Floats
+from ..ops._product import gram, product
 from .rows import row_blocks
 
 
@@ -42,7 +43,7 @@ def cross_product(left: Floats, right: Floats | None = None) -> Floats:
     total = np.zeros(shape)
     for block in row_blocks(len(left)):
         part = left[block].astype(np.float64, copy=False)
-        total += part.T @ (part if right is None else right[block].astype(np.float64, copy=False))
+        total += gram(part) if right is None else product(part, right[block], transpose=True)
     return total
 
 

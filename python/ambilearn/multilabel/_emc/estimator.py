@@ -20,6 +20,8 @@ from ...base._model import with_parameters
 from ...base._multilabel import MultiLabelModel
 from ...base._rules import also, count, count_or_zero
 from ...ops._kernel_ridge import KernelModel
+from ...ops._product import product
+from ...ops._runtime import serial_blas
 from .completion import HeldOutCodes, LabelCoupling
 from .expert_noise import TUNING_ROWS, folds, tune
 from .experts import LABEL_BLOCK, Experts, infer
@@ -134,6 +136,7 @@ class EMC(MultiLabelModel):
             scores[block] = chance + self.coupling_(np.nan_to_num(labels[block] - chance))
         return rank_entries(scores, labels != 1, self.classes_, top)
 
+    @serial_blas
     def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
         self._check_memory(rows, labels)
         # In random order with the labelled rows first, a sample is a prefix and a fold a slice.
@@ -147,7 +150,7 @@ class EMC(MultiLabelModel):
 
         targets = centered_labels(labels)
         axes = principal_axes(targets)[1][:, : self.n_components].astype(np.float32)
-        codes = targets @ axes if axes.size else targets[:, :1]
+        codes = product(targets, axes) if axes.size else targets[:, :1]
         first = learn_layer(rows, landmarks, codes, self.bandwidth)
         self.encoder_, partial, codes = regress(first, codes, folds(len(labels)))
         self.held_out_ = HeldOutCodes.fit(rows, folds(len(labels)), partial)

@@ -20,6 +20,7 @@ import numpy as np
 from ..._blocks.label_counts import label_rates
 from ..._utils.progress import Report
 from ..._utils.types import Floats
+from ...ops._product import product
 
 # Labels solved together: enough for BLAS, and few enough to bound the temporary arrays.
 LABEL_BLOCK = 128
@@ -131,7 +132,7 @@ class _Updates:
         self.precision = np.r_[0.1, np.full(len(spectrum), ridge)][:, None]
         self.prior_mean = np.zeros(values.shape)
         self.prior_mean[0] = experts.start(labels)
-        self.suitability = features @ values[1:] + values[0]
+        self.suitability = product(features, values[1:]) + values[0]
         self.direction = self.gradient = np.zeros(values.shape)
         self.progress = np.full(values.shape[1], np.inf)
 
@@ -141,7 +142,8 @@ class _Updates:
         pull = self.present - chance
         pull *= self.trust  # e - B sigmoid(z)
         curvature = self.trust * chance * (1 - chance) if self.experts.count else self.trust
-        gradient = np.vstack([pull.sum(axis=0, dtype=np.float64), self.features.T @ pull])
+        forces = product(self.features, pull, transpose=True)
+        gradient = np.vstack([pull.sum(axis=0, dtype=np.float64), forces])
         gradient -= self.precision * (self.values - self.prior_mean)
 
         scaled = gradient / (self.spectrum * curvature.mean(axis=0) + self.precision)
@@ -151,7 +153,7 @@ class _Updates:
         self.direction, self.gradient = direction, gradient
         self.progress = np.maximum((gradient * scaled).sum(axis=0), 1e-30)
 
-        shift = self.features @ direction[1:].astype(np.float32)
+        shift = product(self.features, direction[1:].astype(np.float32))
         shift += direction[0].astype(np.float32)
         squares = np.square(shift, out=pull)
         bend = np.einsum("ij,ij->j", curvature, squares) + (self.precision * direction**2).sum(0)
