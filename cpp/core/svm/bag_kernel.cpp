@@ -5,6 +5,14 @@
 #include "core/distance/bags.hpp"
 
 namespace ambilearn {
+namespace {
+
+constexpr Index kStripRows = 24, kStripColumns = 128, kTaskColumns = 16 * kStripColumns;
+
+// Values that would be subnormal slow every later use, and count for nothing.
+inline float narrow(double x) { return static_cast<float>(std::abs(x) < 1e-30 ? 0 : x); }
+
+}  // namespace
 
 BagKernel::BagKernel(MatrixIn<double> instances, VectorIn<Index> offsets,
                      VectorIn<double> bag_factors, VectorIn<double> diagonal,
@@ -20,43 +28,69 @@ BagKernel::BagKernel(MatrixIn<double> instances, VectorIn<Index> offsets,
       bag_factors.size() == offsets.size() - 1 && size() == instances.rows() + bag_factors.size(),
       "There must be a factor for each bag and a diagonal entry for each object.");
   if (gamma) engine_.emplace(instances);
-  capacity_ = std::max<Index>(4, cache_bytes / (4 * size() * this->threads()));
+  capacity_ = std::max<Index>(kLeastRows, cache_bytes / (4 * size() * this->threads()));
   for (Cache& cache : caches_) cache.places.resize(size());
 }
 
-// cache.sums = the sum of the instance kernel's rows [first, last).
-void BagKernel::sum_rows(Context& context, Index first, Index last, Cache& cache) const {
-  const Index count = instances_.rows();
-  cache.sums.assign(count, 0);
-  double* sums = cache.sums.data();
-  if (!engine_) {
-    const Vector<double> total = instances_.middleRows(first, last - first).colwise().sum();
-    vectorised([&](auto width) {
-      for (Index i = 0; i < count; ++i) {
-        sums[i] = dot(width, total.data(), instances_.row(i).data(), total.size());
+void BagKernel::add_linear(const Vector<double>& total, Index begin, Index end,
+                           double* sums) const {
+  vectorised([&](auto width) {
+    for (Index i = begin; i < end; ++i) {
+      sums[i] += dot(width, total.data(), instances_.row(i).data(), total.size());
+    }
+  });
+}
+
+void BagKernel::add_gaussian(const Queries<double>& queries, Index begin, Index end,
+                             double* sums) const {
+  alignas(64) double strip[kStripRows * kStripColumns];
+  for (Index column = begin; column < end; column += kStripColumns) {
+    const Index rows = queries.count, columns = std::min(kStripColumns, end - column);
+    engine_->squared_distances(queries, column, columns, strip, kStripColumns);
+    vectorised([=, squares = &strip[0], factor = -gamma_](auto) {
+      for (Index row = 0; row < rows; ++row) {
+#pragma omp simd
+        for (Index i = 0; i < columns; ++i) {
+          sums[column + i] += exp_nonpositive(factor * squares[row * kStripColumns + i]);
+        }
       }
     });
-    return;
   }
+}
+
+void BagKernel::make_row(Context& context, Index object, Cache& cache, float* values) const {
+  const Index count = instances_.rows(), bag = object - count;
+  const Index start = bag < 0 ? object : offsets_[bag];
+  const Index stop = bag < 0 ? object + 1 : offsets_[bag + 1];
+  const double factor = bag < 0 ? 1 : bag_factors_[bag];
   const Eigen::Ref<const Matrix<double>> instances = instances_;
-  cache.strip.resize(kTileRows * kTileColumns);
-  for (; first < last; first += kTileRows) {
-    const Index rows = std::min(kTileRows, last - first);
-    engine_->load(instances, first, rows, cache.queries);
-    for (Index column = 0; column < count; column += kTileColumns) {
-      const Index columns = std::min(kTileColumns, count - column);
-      engine_->squared_distances(cache.queries, column, columns, cache.strip.data(), kTileColumns);
-      vectorised([=, squares = cache.strip.data(), factor = -gamma_](auto) {
-        for (Index row = 0; row < rows; ++row) {
+  cache.sums.resize(count);
+  double* sums = cache.sums.data();  // of the instance kernel's rows [start, stop)
+
+  Vector<double> total;
+  if (!engine_) total = instances.middleRows(start, stop - start).colwise().sum();
+  const Index stride = engine_ ? kStripRows : stop - start;
+  for (Index first = start; first < stop; first += stride) {
+    if (engine_) engine_->load(instances, first, std::min(stride, stop - first), cache.queries);
+    context.parallel_for(block_count(count, kTaskColumns), [&](Index task, int) {
+      const Index begin = task * kTaskColumns, end = std::min(count, begin + kTaskColumns);
+      if (first == start) std::fill(sums + begin, sums + end, 0);
+      engine_ ? add_gaussian(cache.queries, begin, end, sums) : add_linear(total, begin, end, sums);
+      if (first + stride < stop) return;
+      vectorised([=](auto) {
 #pragma omp simd
-          for (Index i = 0; i < columns; ++i) {
-            sums[column + i] += exp_nonpositive(factor * squares[row * kTileColumns + i]);
-          }
-        }
+        for (Index i = begin; i < end; ++i) values[i] = narrow(factor * sums[i]);
       });
-    }
-    context.checkpoint();
+    });
   }
+  constexpr Index kBags = 256;
+  context.parallel_for(block_count(bag_factors_.size(), kBags), [&](Index task, int) {
+    const Index end = std::min<Index>(bag_factors_.size(), (task + 1) * kBags);
+    for (Index other = task * kBags; other < end; ++other) {
+      const double sum = std::accumulate(sums + offsets_[other], sums + offsets_[other + 1], 0.0);
+      values[count + other] = narrow(factor * bag_factors_[other] * sum);
+    }
+  });
 }
 
 const float* BagKernel::row(Context& context, Index object, int thread) {
@@ -64,37 +98,19 @@ const float* BagKernel::row(Context& context, Index object, int thread) {
   auto& rows = cache.rows;
   if (const auto place = cache.places[object]) {
     rows.splice(rows.begin(), rows, *place);
-    return rows.front().values.data();
-  }
-
-  const Index count = instances_.rows(), bag = object - count;
-  if (bag < 0) {
-    sum_rows(context, object, object + 1, cache);
-  } else {
-    sum_rows(context, offsets_[bag], offsets_[bag + 1], cache);
+    return rows.front().values.get();
   }
   if (rows.size() < capacity_) {
-    rows.push_front({object, Buffer<float>(size())});
+    // Left unset, so that the threads that fill it share the page faults.
+    rows.push_front({object, std::unique_ptr<float[]>(new float[size()])});
   } else {
     cache.places[rows.back().object].reset();
     rows.splice(rows.begin(), rows, std::prev(rows.end()));
     rows.front().object = object;
   }
+  make_row(context, object, cache, rows.front().values.get());
   cache.places[object] = rows.begin();
-
-  float* values = rows.front().values.data();
-  const double factor = bag < 0 ? 1 : bag_factors_[bag], *sums = cache.sums.data();
-  // Values that would be subnormal slow every later use, and count for nothing.
-  const auto narrow = [](double x) { return static_cast<float>(std::abs(x) < 1e-30 ? 0 : x); };
-  vectorised([=](auto) {
-#pragma omp simd
-    for (Index i = 0; i < count; ++i) values[i] = narrow(factor * sums[i]);
-  });
-  for (Index other = 0; other < bag_factors_.size(); ++other) {
-    const double sum = std::accumulate(sums + offsets_[other], sums + offsets_[other + 1], 0.0);
-    values[count + other] = narrow(factor * bag_factors_[other] * sum);
-  }
-  return values;
+  return rows.front().values.get();
 }
 
 }  // namespace ambilearn

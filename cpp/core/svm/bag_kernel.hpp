@@ -4,6 +4,7 @@
 #pragma once
 
 #include <list>
+#include <memory>
 #include <optional>
 
 #include "core/distance/engine.hpp"
@@ -20,22 +21,25 @@ class BagKernel {
   Index size() const { return diagonal_.size(); }
   int threads() const { return static_cast<int>(caches_.size()); }
   double diagonal(Index object) const { return diagonal_[object]; }
-  // Stays valid while this thread asks for three more rows.
+  // A thread's last kLeastRows rows stay valid. Outside a parallel loop, all threads make a row.
+  static constexpr Index kLeastRows = 32;
   const float* row(Context& context, Index object, int thread);
 
  private:
   struct Row {
     Index object;
-    Buffer<float> values;
+    std::unique_ptr<float[]> values;
   };
   struct alignas(64) Cache {
     std::list<Row> rows;  // the most recent first
     std::vector<std::optional<std::list<Row>::iterator>> places;
     Queries<double> queries;
-    Buffer<double> strip, sums;
+    Buffer<double> sums;
   };
 
-  void sum_rows(Context& context, Index first, Index last, Cache& cache) const;
+  void add_linear(const Vector<double>& total, Index begin, Index end, double* sums) const;
+  void add_gaussian(const Queries<double>& queries, Index begin, Index end, double* sums) const;
+  void make_row(Context& context, Index object, Cache& cache, float* values) const;
 
   Matrix<double> instances_;
   Vector<Index> offsets_;

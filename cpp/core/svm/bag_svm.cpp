@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/distance/bags.hpp"
+#include "core/svm/lazy_scores.hpp"
 
 namespace ambilearn {
 namespace {
@@ -11,20 +12,26 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kFlat = 1e-12;     // stands in for a curvature of zero
 constexpr Index kStepsAVisit = 64;  // before a pool's working set is drawn afresh
+constexpr Index kTaskPools = 128;
+
+// A variable in a working set, and its slope.
+struct Member {
+  DualVariable* variable;
+  double slope;
+
+  bool can_rise() const { return variable->value < variable->upper; }
+  bool can_fall() const { return variable->value > variable->lower; }
+};
 
 // The steepest slope among variables that can rise, and the least among those that can fall.
 struct Extremes {
-  double highest = -kInfinity, lowest = kInfinity;
-  DualVariable* riser = nullptr;
+  Member riser{nullptr, -kInfinity}, faller{nullptr, kInfinity};
 
-  void include(DualVariable& variable, double slope) {
-    if (slope > highest && variable.value < variable.upper) {
-      highest = slope;
-      riser = &variable;
-    }
-    if (slope < lowest && variable.value > variable.lower) lowest = slope;
+  void include(const Member& member) {
+    if ((member.slope > riser.slope) & member.can_rise()) riser = member;
+    if ((member.slope < faller.slope) & member.can_fall()) faller = member;
   }
-  double gap() const { return highest - lowest; }
+  double gap() const { return riser.slope - faller.slope; }
 };
 
 // Solves for labels [first, last), which are either all of them or not coupled.
@@ -35,51 +42,75 @@ class Solver {
       : context_(context),
         kernel_(kernel),
         problem_(problem),
-        scores_(scores),
+        scores_(context, kernel, scores, problem.coupling, thread),
         first_(first),
         last_(last),
-        thread_(thread) {
-    if (problem.coupling != 0) shared_ = problem.coupling * scores.colwise().sum();
-  }
+        thread_(thread) {}
 
   // Each sweep works only on pools that are nearly as far from optimal as the worst one.
   Convergence run(double tolerance, Index max_steps, VectorOut<double>& levels) {
     for (double threshold = kInfinity;;) {
       const Index before = steps_;
       double worst = 0;
-      for_each_pool([&](Index pool) { worst = std::max(worst, visit(pool, threshold)); });
+      for (Index label = first_; label < last_; ++label) {
+        worst = std::max(worst, sweep(label, threshold));
+      }
       const bool converged = worst <= tolerance && steps_ == before;
       if (converged || steps_ >= max_steps * (last_ - first_)) {
-        for_each_pool([&](Index pool) { levels[pool] = level(pool); });
+        for (Index label = first_; label < last_; ++label) {
+          for_each_pool(label, [&](Index pool) { levels[pool] = level(pool); });
+        }
         return {converged, steps_, worst};
       }
       threshold = std::max(tolerance, std::min(threshold, worst / 2));
-      context_.checkpoint();
     }
   }
 
  private:
-  template <class Visit>
-  void for_each_pool(Visit visit) {
-    for (Index label = first_; label < last_; ++label) {
-      own_ = scores_.row(label).data();
-      for (Index p = problem_.label_offsets[label]; p < problem_.label_offsets[label + 1]; ++p) {
-        visit(p);
-      }
+  template <class Read>
+  void for_each_pool(Index label, Read read) {
+    scores_.turn_to(label);
+    const Index first = problem_.label_offsets[label], last = problem_.label_offsets[label + 1];
+    context_.parallel_for(block_count(last - first, kTaskPools), [&](Index task, int) {
+      const Index start = first + task * kTaskPools;
+      for (Index pool = start; pool < std::min(last, start + kTaskPools); ++pool) read(pool);
+    });
+  }
+
+  // Visits the label's pools whose gap exceeds `threshold`, and returns the largest gap.
+  double sweep(Index label, double threshold) {
+    const Index first = problem_.label_offsets[label];
+    gaps_.resize(problem_.label_offsets[label + 1] - first);
+    for_each_pool(label, [&](Index pool) {
+      const auto [highest, lowest] = survey(pool);
+      gaps_[pool - first] = highest - lowest;
+    });
+    double worst = 0;
+    for (std::size_t place = 0; place < gaps_.size(); ++place) {
+      worst = std::max(worst, gaps_[place]);
+      if (gaps_[place] > threshold) visit(first + place, threshold);
     }
+    scores_.settle();
+    return worst;
   }
 
   DualVariable* begin(Index pool) const { return problem_.variables + problem_.pool_offsets[pool]; }
 
   double slope(const DualVariable& v) const {
-    const auto score = [&](Index o) { return shared_.size() ? own_[o] - shared_[o] : own_[o]; };
-    return v.gain - v.factors[0] * score(v.objects[0]) - v.factors[1] * score(v.objects[1]);
+    return v.gain - v.factors[0] * scores_.settled(v.objects[0]) -
+           v.factors[1] * scores_.settled(v.objects[1]);
   }
 
-  Extremes survey(Index pool) const {
-    Extremes extremes;
-    for (auto* v = begin(pool); v != begin(pool + 1); ++v) extremes.include(*v, slope(*v));
-    return extremes;
+  // The slopes of a pool's `Extremes`, without branches: in a small pool none could be predicted.
+  std::pair<double, double> survey(Index pool) const {
+    constexpr double kPenalty[] = {kInfinity, 0};
+    double highest = -kInfinity, lowest = kInfinity;
+    for (auto* v = begin(pool); v != begin(pool + 1); ++v) {
+      const double s = slope(*v);
+      highest = std::max(highest, s - kPenalty[v->value < v->upper]);
+      lowest = std::min(lowest, s + kPenalty[v->value > v->lower]);
+    }
+    return {highest, lowest};
   }
 
   // The mean slope of the variables inside their bounds, or else the middle of what is optimal.
@@ -89,70 +120,79 @@ class Solver {
       if (v->lower < v->value && v->value < v->upper) total += slope(*v), ++count;
     }
     if (count > 0) return total / count;
-    const Extremes ends = survey(pool);
-    if (!ends.riser) return std::isfinite(ends.lowest) ? ends.lowest : 0;
-    return std::isfinite(ends.lowest) ? (ends.highest + ends.lowest) / 2 : ends.highest;
+    const auto [highest, lowest] = survey(pool);
+    if (!std::isfinite(highest)) return std::isfinite(lowest) ? lowest : 0;
+    return std::isfinite(lowest) ? (highest + lowest) / 2 : highest;
   }
 
-  // Takes steps in a pool while its gap exceeds `threshold`, and returns the gap that it found.
-  double visit(Index pool, double threshold) {
-    const Extremes found = survey(pool);
-    if (!(found.gap() > threshold)) return found.gap();
-    // The working set: variables that are part of some violating pair.
+  // Takes steps in a pool while its gap exceeds `threshold`.
+  void visit(Index pool, double threshold) {
     working_.clear();
-    for (auto* v = begin(pool); v != begin(pool + 1); ++v) {
-      const double s = slope(*v);
-      if ((v->value < v->upper && s > found.lowest) || (v->value > v->lower && s < found.highest)) {
-        working_.push_back(v);
-      }
-    }
-    slopes_.resize(working_.size());
-    for (Index turn = 0; turn < kStepsAVisit; ++turn) {
-      Extremes now;
-      for (std::size_t i = 0; i < working_.size(); ++i) {
-        now.include(*working_[i], slopes_[i] = slope(*working_[i]));
-      }
-      if (!(now.gap() > threshold)) break;
-      step(*now.riser, partner(*now.riser, now.highest));
+    for (auto* v = begin(pool); v != begin(pool + 1); ++v) working_.push_back({v, slope(*v)});
+    Extremes now;
+    for (const Member& member : working_) now.include(member);
+    for (Index first = 0; first < scores_.owed(); first += 4) now = follow(scores_.owed(first));
+    // The working set keeps the variables that are part of some violating pair.
+    const auto content = [&](const Member& m) {
+      return !((m.can_rise() && m.slope > now.faller.slope) ||
+               (m.can_fall() && m.slope < now.riser.slope));
+    };
+    working_.erase(std::remove_if(working_.begin(), working_.end(), content), working_.end());
+    for (Index turn = 0; turn < kStepsAVisit && now.gap() > threshold; ++turn) {
+      now = follow(step(now.riser, partner(now)));
     }
     context_.checkpoint();
-    return found.gap();
+  }
+
+  // Brings the working set's slopes up to date with a change of the label's function.
+  Extremes follow(const Change change) {
+    Extremes extremes;
+    const double own_share = 1 - problem_.coupling;
+    for (Member& member : working_) {
+      const DualVariable& v = *member.variable;
+      double rise = v.factors[0] * change(v.objects[0]);
+      if (v.factors[1] != 0) rise += v.factors[1] * change(v.objects[1]);
+      member.slope -= own_share * rise;
+      extremes.include(member);
+    }
+    return extremes;
   }
 
   // The variable whose fall gains most, with the curvature judged from first objects alone.
-  DualVariable& partner(const DualVariable& riser, double highest) {
+  Member partner(const Extremes& now) {
+    const DualVariable& riser = *now.riser.variable;
     const float* row = kernel_.row(context_, riser.objects[0], thread_);
     const double a = riser.factors[0], own = a * a * kernel_.diagonal(riser.objects[0]);
-    DualVariable* best = nullptr;
-    double best_square = -1, best_curvature = 1;
-    for (std::size_t i = 0; i < working_.size(); ++i) {
-      DualVariable& v = *working_[i];
-      const double gap = highest - slopes_[i], b = v.factors[0];
-      if (!(gap > 0 && v.value > v.lower)) continue;
+    Member best = now.faller;
+    double best_square = 0, best_curvature = 1;
+    for (const Member& member : working_) {
+      const DualVariable& v = *member.variable;
+      const double gap = now.riser.slope - member.slope, b = v.factors[0];
       const double curvature = std::max(
           kFlat, own + b * (b * kernel_.diagonal(v.objects[0]) - 2 * a * row[v.objects[0]]));
-      if (!best || gap * gap * best_curvature > best_square * curvature) {
-        best = &v;
+      if ((gap * std::abs(gap) * best_curvature > best_square * curvature) & member.can_fall()) {
+        best = member;
         best_square = gap * gap;
         best_curvature = curvature;
       }
     }
-    return *best;
+    return best;
   }
 
   // Moves as much as is best from one variable to the other.
-  void step(DualVariable& riser, DualVariable& faller) {
+  Change step(const Member& up, const Member& down) {
     ++steps_;
-    Index objects[4] = {riser.objects[0], riser.objects[1], faller.objects[0], faller.objects[1]};
-    double factors[4] = {riser.factors[0], riser.factors[1], -faller.factors[0],
-                         -faller.factors[1]};
+    scores_.make_room();
+    DualVariable &riser = *up.variable, &faller = *down.variable;
+    const Index objects[4] = {riser.objects[0], riser.objects[1], faller.objects[0],
+                              faller.objects[1]};
+    Change change{{riser.factors[0], riser.factors[1], -faller.factors[0], -faller.factors[1]}, {}};
+    auto& [factors, rows] = change;
     for (int i = 0; i < 4; ++i) {
       for (int j = 0; j < i; ++j) {
         if (objects[j] == objects[i]) factors[j] += std::exchange(factors[i], 0);
       }
     }
-    // An unused term borrows the first row, so that one loop serves every case.
-    const float* rows[4];
     double curvature = 0;
     for (int i = 0; i < 4; ++i) {
       rows[i] = i > 0 && factors[i] == 0 ? rows[0] : kernel_.row(context_, objects[i], thread_);
@@ -161,40 +201,22 @@ class Solver {
     curvature = std::max(kFlat, (1 - problem_.coupling) * curvature);
 
     const double headroom = riser.upper - riser.value, stock = faller.value - faller.lower;
-    const double amount = std::min({(slope(riser) - slope(faller)) / curvature, headroom, stock});
+    const double amount = std::min({(up.slope - down.slope) / curvature, headroom, stock});
     riser.value = amount == headroom ? riser.upper : riser.value + amount;
     faller.value = amount == stock ? faller.lower : faller.value - amount;
-
-    vectorised([&, own = own_, shared = shared_.data(), size = kernel_.size()](auto) {
-      const double a = amount * factors[0], b = amount * factors[1], c = amount * factors[2],
-                   d = amount * factors[3], coupling = problem_.coupling;
-      const float *p = rows[0], *q = rows[1], *r = rows[2], *s = rows[3];
-      const auto change = [=](Index o) { return a * p[o] + b * q[o] + c * r[o] + d * s[o]; };
-      if (coupling == 0) {
-#pragma omp simd
-        for (Index o = 0; o < size; ++o) own[o] += change(o);
-      } else {
-#pragma omp simd
-        for (Index o = 0; o < size; ++o) {
-          const double rise = change(o);
-          own[o] += rise;
-          shared[o] += coupling * rise;
-        }
-      }
-    });
+    for (int i = 0; i < 4; ++i) scores_.owe(objects[i], factors[i] *= amount);
+    return change;
   }
 
   Context& context_;
   BagKernel& kernel_;
   const DualProblem& problem_;
-  MatrixOut<double>& scores_;
+  LazyScores scores_;
   Index first_, last_;
   int thread_;
   Index steps_ = 0;
-  double* own_ = nullptr;  // the scores of the label in hand
-  Vector<double> shared_;  // coupling times the sum of all labels' scores
-  std::vector<DualVariable*> working_;
-  std::vector<double> slopes_;
+  std::vector<double> gaps_;
+  std::vector<Member> working_;
 };
 
 }  // namespace
@@ -214,7 +236,12 @@ Convergence solve_dual(Context& context, BagKernel& kernel, const DualProblem& p
     }
   }
   if (problem.coupling != 0) {
-    return Solver(context, kernel, problem, scores, 0, labels, 0).run(tolerance, max_steps, levels);
+    Convergence outcome;
+    context.with_threads([&] {
+      outcome =
+          Solver(context, kernel, problem, scores, 0, labels, 0).run(tolerance, max_steps, levels);
+    });
+    return outcome;
   }
 
   require(kernel.threads() >= context.threads(), "The kernel needs a cache for each thread.");

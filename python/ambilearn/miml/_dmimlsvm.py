@@ -17,6 +17,7 @@ from ..ops._bag_svm import VARIABLE, BagDual, margin_variables
 from ..ops._bags import Bags
 from ..ops._hausdorff import self_similarity
 from ..ops._kernel_ridge import kernel_gamma, support_model
+from ..ops._product import product
 
 # The optimum often gives two instances one score; rounding should not choose between them.
 _TIE = 1e-5
@@ -118,7 +119,7 @@ class DMIMLSVM(InstanceModel):
             bias = found.levels[:: 1 + n_bags]
             instance_scores, bag_scores = found.scores[:count], found.scores[count:]
             peaks = bags.reduce(np.maximum, instance_scores)
-            products = found.weights.T @ instance_scores  # <w_s, w_t>
+            products = product(found.weights, instance_scores, transpose=True)  # <w_s, w_t>
             objectives.append(
                 np.trace(products) / 2
                 + self.label_weight * products.sum() / n_labels

@@ -14,6 +14,7 @@ from ._bags import Bags
 from ._checks import Convergence, read_convergence
 from ._gaussian import gaussian_product
 from ._hausdorff import self_similarity
+from ._product import product
 from ._runtime import core, native, thread_count
 
 VARIABLE = np.dtype(
@@ -59,6 +60,7 @@ class BagDual:
         else:
             squares = [np.ones(len(self._instances)), self_similarity(bags, gamma=gamma)]
         self.lengths = lengths = np.sqrt(squares[1]) if unit else np.ones(len(bags))
+        self._last: tuple[Floats | float, Floats | float] = 0.0, 0.0
         self._factors = 1 / (bags.sizes * lengths)
         self._kernel = core.BagKernel(
             self._instances,
@@ -83,7 +85,10 @@ class BagDual:
         pool_offsets = np.append(0, np.cumsum(pool_sizes))
         label_offsets = np.arange(0, len(pool_offsets), pools_a_label)
         by_label = np.split(variables, pool_offsets[label_offsets[1:-1]])
-        scores = np.ascontiguousarray(self._scores(self._weights(by_label)).T)
+        # From one problem to the next, few weights change.
+        last_weights, last_scores = self._last
+        changes = self._scores(self._weights(by_label) - last_weights)
+        scores = np.ascontiguousarray((last_scores + changes).T)
         levels = np.empty(len(pool_sizes))
         with native(report) as context:
             status = core.solve_dual(
@@ -98,8 +103,9 @@ class BagDual:
                 scores,
                 levels,
             )
+        self._last = weights, _ = self._weights(by_label), scores.T
         return DualSolution(
-            weights=self._couple(self._weights(by_label)),
+            weights=self._couple(weights),
             scores=self._couple(scores.T),
             levels=levels,
             **read_convergence(status, "The SVM", "Scale the features, lower C or raise tol."),
@@ -128,7 +134,7 @@ class BagDual:
         rows, used = self._instances, weights.any(axis=1)
         scores: Floats
         if self._gamma is None or not used.any():
-            scores = rows @ (rows[used].T @ weights[used])
+            scores = product(rows, product(rows[used], weights[used], transpose=True))
         else:
             scores = gaussian_product(rows, rows[used], weights[used], gamma=self._gamma)
         return np.vstack([scores, self._factors[:, None] * self._bags.reduce(np.add, scores)])
