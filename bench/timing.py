@@ -61,11 +61,11 @@ def _both(seconds: dict[str, float], rival: str) -> str:
 
 
 def on_threads(count: int, side: Callable[[], object]) -> Callable[[], object]:
-    """The same work, with OpenMP held to `count` threads."""
+    """The same work, with OpenMP and BLAS held to `count` threads."""
     controller = ThreadpoolController()
 
     def limited() -> object:
-        with controller.limit(limits=count, user_api="openmp"):
+        with controller.limit(limits=count):
             return side()
 
     return limited
