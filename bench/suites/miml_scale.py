@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ambilearn import datasets, ops
+from ambilearn._utils.types import Floats, Mask
 from ambilearn.miml import MIMLSVM
 
 from ..data import data_path
@@ -40,13 +41,18 @@ def large_bags() -> float:
     return time.process_time() - start
 
 
-def many_bags(count: int) -> tuple[float, str, float]:
+def planted_bags(count: int) -> tuple[Floats, Mask]:
     """Bags of Scene's shape, in which each of five labels moves one instance towards its centre."""
     random = np.random.default_rng(0)
     centres = random.normal(size=(5, 15))
-    Y = random.random((count + 2000, 5)) < 0.3
-    bags = random.standard_normal((len(Y), 9, 15), np.float32)
+    Y = random.random((count, 5)) < 0.3
+    bags = random.standard_normal((count, 9, 15), np.float32)
     bags[:, :5] += Y[:, :, None] * centres.astype(np.float32)
+    return bags, Y
+
+
+def many_bags(count: int) -> tuple[float, str, float]:
+    bags, Y = planted_bags(count + 2000)
     start = time.process_time()
     model = MIMLSVM(scaling="standard", random_state=0).fit(bags[:count], Y[:count])
     return time.process_time() - start, model.mode_, model.score(bags[count:], Y[count:])

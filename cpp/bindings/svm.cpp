@@ -1,6 +1,7 @@
 #include "bindings/bindings.hpp"
 #include "core/svm/bag_svm.hpp"
 #include "core/svm/hinge_svm.hpp"
+#include "core/svm/kernel_svm.hpp"
 #include "core/svm/linear_svm.hpp"
 
 namespace ambilearn {
@@ -32,6 +33,9 @@ void bind_svm(py::module_& module) {
   module.def("hinge_svms", &hinge_svms, "context"_a, "x"_a, "signed_costs"_a, "tolerance"_a,
              "max_passes"_a, "duals"_a, "weights"_a, WithoutGil(),
              "Fit linear machines with no bias, by coordinate descent from the given duals.");
+  module.def("kernel_svm", &kernel_svm, "context"_a, "kernel"_a, "signs"_a, "cost"_a, "tolerance"_a,
+             "max_steps"_a, "weights"_a, WithoutGil(),
+             "Fit a machine on a stored kernel; return how that ended, and the bias.");
   module.def("linear_svms", &linear_svms, "context"_a, "x"_a, "signs"_a, "cost"_a, "tolerances"_a,
              "max_steps"_a, "models"_a, WithoutGil(),
              "Fit a linear machine with a free bias for each row of signs.");

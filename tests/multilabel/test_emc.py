@@ -12,7 +12,14 @@ from ambilearn._blocks.calibration import best_threshold
 from ambilearn.multilabel import EMC
 from ambilearn.multilabel._emc.completion import LabelCoupling
 from ambilearn.multilabel._emc.experts import Experts, infer
-from ambilearn.multilabel._emc.gaussian_process import Basis, Layer, Trial, learn_layer, regress
+from ambilearn.multilabel._emc.gaussian_process import (
+    Basis,
+    Layer,
+    Trial,
+    climb,
+    learn_layer,
+    regress,
+)
 
 
 def thinned(Y, share):
@@ -79,6 +86,18 @@ def test_evidence_recovers_the_width_and_noise_that_made_the_data():
     layer = learn_layer(X, X, targets - targets.mean(axis=0))
     assert layer.width == pytest.approx(0.7, rel=0.25)
     assert layer.ridge == pytest.approx(0.25, rel=0.4)
+
+
+@pytest.mark.parametrize("at_once", [1, 2, 8])
+def test_widths_tried_ahead_of_need_do_not_change_the_climb(at_once):
+    for heights in np.random.default_rng(0).random((50, 13)):
+        expected, evidence = 4, {}
+        for step in 2, -2, 1, -1:
+            while 0 <= expected + step < 13 and heights[expected + step] > heights[expected]:
+                expected += step
+        while wanted := climb(evidence)[1]:
+            evidence |= {index: heights[index] for index in wanted[:at_once]}
+        assert climb(evidence)[0] == expected
 
 
 def test_useless_features_give_the_label_frequencies():

@@ -79,6 +79,26 @@ for model, X, Y in [
     assert (result.stdout, result.returncode) == ("True\nTrue\n", 0), result.stderr
 
 
+@needs_openmp
+def test_ctrl_c_stops_jobs_side_by_side_in_kernels_and_in_other_libraries():
+    program = """
+import os, signal, threading, time, numpy as np
+from ambilearn._utils.threads import interruptible
+from ambilearn.ops._gaussian import mean_distance
+from ambilearn.ops._jobs import side_by_side
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X = np.random.default_rng(0).normal(size=(3_000_000, 2))
+for job in lambda _: mean_distance(X), lambda _: interruptible(time.sleep, 9999):
+    threading.Timer(0.4, os.kill, [os.getpid(), signal.SIGINT]).start()
+    try:
+        side_by_side(job, range(5), job_bytes=0)
+    except KeyboardInterrupt:
+        print("stopped", flush=True)
+"""
+    result = run(program, OMP_NUM_THREADS="2")
+    assert (result.stdout, result.returncode) == ("stopped\n" * 2, 0), result.stderr
+
+
 def test_blas_threads_change_scores_by_rounding_only():
     program = """
 import numpy as np

@@ -10,7 +10,6 @@ from sklearn.utils import check_random_state
 from .._blocks.landmarks import LandmarkMap
 from .._blocks.medoids import choose_medoids
 from .._blocks.rows import draw
-from .._blocks.svms import CACHE_BYTES, fit_svm, join_svms
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Seed
@@ -23,6 +22,7 @@ from ..ops._hausdorff import KINDS, hausdorff
 from ..ops._hinge_svm import hinge_svms
 from ..ops._jobs import side_by_side
 from ..ops._kernel_ridge import KernelModel, kernel_gamma
+from ..ops._kernel_svm import join_svms, kernel_svm
 
 
 @with_parameters
@@ -108,9 +108,8 @@ class MIMLSVM(BagModel):
         require_memory(8 * len(rows) ** 2, "The SVMs' kernel", 'Set mode="approximate".')
         gamma = kernel_gamma(rows, self.bandwidth)
         kernel = gaussian_kernel(rows.astype(np.float64, copy=False), gamma=gamma)
-        fit = partial(fit_svm, kernel, C=self.C, kernel="precomputed")
-        n_bytes = min(CACHE_BYTES, kernel.nbytes)
-        svms = side_by_side(fit, list(signs.T), job_bytes=n_bytes, report=stage(report, 0.3, 1))
+        fit = partial(kernel_svm, kernel, C=self.C)
+        svms = side_by_side(fit, list(signs.T), job_bytes=0, report=stage(report, 0.3, 1))
         return join_svms(rows, gamma, svms)
 
     def _fit_on_landmarks(

@@ -266,6 +266,15 @@ def hinge_svms(
     duals: Floats,
     weights: Floats,
 ) -> Convergence: ...
+def kernel_svm(
+    context: Context,
+    kernel: Floats,
+    signs: Floats,
+    cost: float,
+    tolerance: float,
+    max_steps: int,
+    weights: Floats,
+) -> tuple[Convergence, float]: ...
 def linear_svms(
     context: Context,
     x: Floats,

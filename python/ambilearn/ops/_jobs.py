@@ -1,8 +1,9 @@
 """Independent jobs in Python, on as many threads as the core may use."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -15,16 +16,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def _quiet(share: float) -> None:
-    pass
-
-
 def side_by_side(
     function: Callable[[Item], Result],
     items: Sequence[Item],
     *,
     job_bytes: float,
-    report: Report = _quiet,
+    report: Report = lambda share: None,
 ) -> list[Result]:
     """Return ``[function(item) for item in items]``, for work that mostly releases the GIL.
 
@@ -32,35 +29,46 @@ def side_by_side(
     fit in half of the free memory, at `job_bytes` each. After Ctrl-C or a failure, a job stops in
     its next long kernel or `interruptible` call.
     """
+
+    def collect(results: Iterable[Result]) -> list[Result]:
+        found = []
+        for result in results:
+            found.append(result)
+            report(len(found) / len(items))
+        return found
+
     threads = thread_count()
     workers = min(threads, len(items))
     if workers > 1:
         workers = min(workers, int(available_memory() / max(2 * job_bytes, 1)))
-    workers = max(workers, 1)
-    job, waiting = Job(threads // workers, Future()), deque(enumerate(items))
-    results: dict[int, Result] = {}
+    if workers <= 1:
+        with serial_blas:
+            return collect(map(function, items))
 
-    def work(report: Report) -> None:
+    job, seats = Job(threads // workers, Future()), list(range(workers))
+
+    def run(item: Item) -> Result:
         current_job.set(job)
-        try:
-            while True:
-                try:
-                    place, item = waiting.popleft()
-                except IndexError:
-                    return
-                results[place] = function(item)
-                report(len(results) / len(items))
-        finally:
-            waiting.clear()
+        return function(item)
 
-    # This thread works too. If it slept, two new threads would often start on one core.
-    with serial_blas, ThreadPoolExecutor(workers) as pool:
+    pool = ThreadPoolExecutor(workers, initializer=lambda: _keep_apart(seats.pop(), workers))
+    with serial_blas:
         try:
-            others = [pool.submit(copy_context().run, work, _quiet) for _ in range(workers - 1)]
-            copy_context().run(work, report)
-            for other in others:
-                other.result()
+            futures = [pool.submit(copy_context().run, run, item) for item in items]
+            return collect(future.result() for future in futures)
         finally:
-            waiting.clear()
             job.stop.set_result(None)
-    return [results[place] for place in range(len(items))]
+            pool.shutdown(cancel_futures=True)
+
+
+def _keep_apart(seat: int, workers: int) -> None:
+    """Give the calling thread, which must be short-lived, its own share of the allowed cores.
+
+    Threads wake each other as they pass the GIL, so Linux tends to put them on one core, and in a
+    virtual machine it can leave them there for a tenth of a second.
+    """
+    if hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        if len(cores) >= workers:
+            with suppress(OSError):  # a sandbox may forbid it
+                os.sched_setaffinity(0, cores[seat::workers])

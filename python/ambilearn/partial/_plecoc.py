@@ -10,15 +10,17 @@ from typing import Any, ClassVar
 import numpy as np
 from joblib import delayed
 from scipy.special import softmax
+from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
 from .._blocks import outside
 from .._blocks.graphs import sum_to_one
+from .._blocks.rows import dense_rows
 from .._blocks.scaling.columns import mean_and_deviation
-from .._blocks.svms import CACHE_BYTES, Machine, fit_svm, join_svms
 from .._utils.parallel import Call, run_tasks, runs_in_turn
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed, seeded
+from .._utils.threads import interruptible
 from .._utils.types import Array, Floats, Mask, Seed
 from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
@@ -26,10 +28,12 @@ from ..base._rules import also, count, share
 from ..ops._gaussian import gaussian_kernel
 from ..ops._jobs import side_by_side
 from ..ops._kernel_ridge import KernelModel
+from ..ops._kernel_svm import Machine, join_svms, kernel_svm
+from ..ops._product import product
 
 # Splits drawn for each one wanted, before the fullest of the rest must do.
 _TRIES = 200
-# Up to this many rows an SVM gets its kernel from the core, which is several times as fast.
+# Up to this many rows the core fits an SVM on its whole kernel, several times as fast as LIBSVM.
 _KERNEL_ROWS = 6000
 
 
@@ -110,7 +114,7 @@ class PLECOC(PartialLabelModel):
         self.model_ = self._fit_learners(X, list(_sides(Y, self.code_).T), report)
 
         margins = self._margins(X)
-        positives = Y.T @ (margins > 0).astype(np.float64)
+        positives = product(Y, (margins > 0).astype(np.float64), transpose=True)
         negatives = Y.sum(axis=0)[:, None] - positives
         # Without the 1, a rare class would be judged by the few splits that happen to suit it.
         self.code_weights_ = sum_to_one(1 + np.where(self.code_ > 0, positives, negatives))
@@ -134,7 +138,7 @@ class PLECOC(PartialLabelModel):
         fit = partial(_fit_svm, C=self.C, gamma=gamma)
         if not runs_in_turn(self.n_jobs):
             return join_svms(X, gamma, list(run(delayed(fit)(X, side) for side in sides)))
-        n_bytes = CACHE_BYTES + 24 * X.size + 12 * min(X.shape[0], _KERNEL_ROWS) ** 2
+        n_bytes = 24 * X.size + 12 * min(X.shape[0], _KERNEL_ROWS) ** 2
         svms = side_by_side(partial(fit, X), sides, job_bytes=n_bytes, report=report)
         return join_svms(X, gamma, svms)
 
@@ -187,7 +191,7 @@ def draw_code(candidates: Mask, n_codes: int | None, min_share: float, seed: See
 
 def _sides(candidates: Mask, code: Array) -> Array:
     """Return +1 or -1 where a row's candidates all lie on that side of a split, and else 0."""
-    balance = candidates.astype(np.float32) @ code.astype(np.float32)
+    balance = product(candidates.astype(np.float32), code.astype(np.float32))
     sides: Array = np.trunc(balance / candidates.sum(axis=1, keepdims=True)).astype(np.int8)
     return sides
 
@@ -195,9 +199,10 @@ def _sides(candidates: Mask, code: Array) -> Array:
 def _fit_svm(X: Floats, side: Array, C: float, gamma: float) -> Machine:
     used = np.flatnonzero(side)
     if len(used) <= _KERNEL_ROWS:
-        svm = fit_svm(gaussian_kernel(X[used], gamma=gamma), side[used], C=C, kernel="precomputed")
+        svm = kernel_svm(gaussian_kernel(X[used], gamma=gamma), side[used], C=C)
     else:
-        svm = fit_svm(X[used], side[used], C=C, gamma=gamma)
+        fit = interruptible(SVC(C=C, gamma=gamma, random_state=0).fit, X[used], side[used])
+        svm = Machine(fit.support_, dense_rows(fit.dual_coef_)[0], fit.intercept_[0])
     return svm._replace(support=used[svm.support])
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._blocks.landmarks import LandmarkMap
+from ..._blocks.landmarks import LandmarkMap, whiten
 from ..._blocks.linear import center_columns, cross_product, eigenpairs
 from ..._blocks.rows import row_blocks
 from ..._utils.types import Floats
@@ -26,6 +26,8 @@ class Trial:
 
     def __init__(self, rows: Floats, landmarks: Floats, gamma: float) -> None:
         self.map, n_rows = LandmarkMap(landmarks, gamma), rows.shape[0]
+        # Before Python 3.12, threads take turns inside a cached property, even of two objects.
+        self.map.whitening = whiten(self.map.kernel)
         blocks = ((block, rows[block]) for block in row_blocks(n_rows))
         self.features = self.map.features(blocks, n_rows, ones=False)
         self.mean = center_columns(self.features)
