@@ -16,7 +16,7 @@ constexpr Index kBlockRows = 128, kMostParts = 64;
 constexpr double kLeastLog = -150;
 
 // log(1 + exp(x)), in a form that vectorises.
-inline double softplus(double x) {
+AMBILEARN_INLINE inline double softplus(double x) {
   const double small = exp_nonpositive(-std::abs(x));
   // log(y) = 2 atanh((y - 1) / (y + 1)), for y = 1 + small or half of it, whichever is nearer 1.
   const bool halved = small > 0.41421356;

@@ -15,7 +15,7 @@ inline double rounded(double value) { return static_cast<float>(value); }
 
 // The first place of the greatest value(i). `values` is scratch, and keeps them.
 template <class Value>
-Index greatest(double* values, Index size, Value value) {
+AMBILEARN_INLINE inline Index greatest(double* values, Index size, Value value) {
   constexpr Index kLanes = 16;
   std::fill(values + size, values + round_up(size, kLanes), -kInfinity);
 #pragma omp simd

@@ -21,10 +21,10 @@ class Job(NamedTuple):
     """What `side_by_side` gives a job: its share of the threads, and Ctrl-C at second hand."""
 
     threads: int
-    stop: Future[None]
+    stop: threading.Event
 
     def check(self) -> None:
-        if self.stop.done():
+        if self.stop.is_set():
             raise CancelledError
 
 

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
+from threading import Event
 from typing import TypeVar
 
 from .._utils.memory import available_memory
 from .._utils.progress import Report
-from .._utils.threads import Job, current_job
+from .._utils.threads import Job, current_job, wait_for
 from ._runtime import serial_blas, thread_count
 
 Item = TypeVar("Item")
@@ -45,7 +46,7 @@ def side_by_side(
         with serial_blas:
             return collect(map(function, items))
 
-    job, seats = Job(threads // workers, Future()), list(range(workers))
+    job, seats = Job(threads // workers, Event()), list(range(workers))
 
     def run(item: Item) -> Result:
         current_job.set(job)
@@ -55,9 +56,9 @@ def side_by_side(
     with serial_blas:
         try:
             futures = [pool.submit(copy_context().run, run, item) for item in items]
-            return collect(future.result() for future in futures)
+            return collect(map(wait_for, futures))
         finally:
-            job.stop.set_result(None)
+            job.stop.set()
             pool.shutdown(cancel_futures=True)
 
 
