@@ -24,9 +24,10 @@ Convergence solve_records(Context& context, BagKernel& kernel, py::array variabl
 void bind_svm(py::module_& module) {
   py::class_<BagKernel>(module, "BagKernel", "A cached kernel between instances and bags.")
       .def(py::init<MatrixIn<double>, VectorIn<Index>, VectorIn<double>, VectorIn<double>,
-                    std::optional<double>, Index, int>(),
-           "instances"_a, "offsets"_a, "bag_factors"_a, "diagonal"_a, "gamma"_a, "cache_bytes"_a,
-           "threads"_a);
+                    std::optional<double>, MatrixOut<float>, int>(),
+           "instances"_a, "offsets"_a, "bag_factors"_a, "diagonal"_a, "gamma"_a, "store"_a,
+           "threads"_a, py::keep_alive<1, 7>());
+  module.attr("least_cached_rows") = BagKernel::kLeastRows;
   module.def("solve_dual", &solve_records, "context"_a, "kernel"_a, "variables"_a, "pool_offsets"_a,
              "label_offsets"_a, "coupling"_a, "tolerance"_a, "max_steps"_a, "scores"_a, "levels"_a,
              "Solve the dual of a machine on bags, improving the variables and scores in place.");

@@ -16,19 +16,21 @@ inline float narrow(double x) { return static_cast<float>(std::abs(x) < 1e-30 ? 
 
 BagKernel::BagKernel(MatrixIn<double> instances, VectorIn<Index> offsets,
                      VectorIn<double> bag_factors, VectorIn<double> diagonal,
-                     std::optional<double> gamma, Index cache_bytes, int threads)
+                     std::optional<double> gamma, MatrixOut<float> store, int threads)
     : instances_(instances),
       offsets_(offsets),
       bag_factors_(bag_factors),
       diagonal_(diagonal),
       gamma_(gamma.value_or(0)),
+      store_(store),
+      capacity_(store.rows() / std::max(threads, 1)),
       caches_(std::max(threads, 1)) {
   require_bags(offsets, instances.rows());
   require(
       bag_factors.size() == offsets.size() - 1 && size() == instances.rows() + bag_factors.size(),
       "There must be a factor for each bag and a diagonal entry for each object.");
   if (gamma) engine_.emplace(instances);
-  capacity_ = std::max<Index>(kLeastRows, cache_bytes / (4 * size() * this->threads()));
+  require(store.cols() == size() && capacity_ >= kLeastRows, "The store of rows is too small.");
   for (Cache& cache : caches_) cache.places.resize(size());
 }
 
@@ -98,19 +100,18 @@ const float* BagKernel::row(Context& context, Index object, int thread) {
   auto& rows = cache.rows;
   if (const auto place = cache.places[object]) {
     rows.splice(rows.begin(), rows, *place);
-    return rows.front().values.get();
+    return rows.front().values;
   }
   if (rows.size() < capacity_) {
-    // Left unset, so that the threads that fill it share the page faults.
-    rows.push_front({object, std::unique_ptr<float[]>(new float[size()])});
+    rows.push_front({object, store_.row(thread * capacity_ + rows.size()).data()});
   } else {
     cache.places[rows.back().object].reset();
     rows.splice(rows.begin(), rows, std::prev(rows.end()));
     rows.front().object = object;
   }
-  make_row(context, object, cache, rows.front().values.get());
+  make_row(context, object, cache, rows.front().values);
   cache.places[object] = rows.begin();
-  return rows.front().values.get();
+  return rows.front().values;
 }
 
 }  // namespace ambilearn

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <list>
-#include <memory>
 #include <optional>
 
 #include "core/distance/engine.hpp"
@@ -14,21 +13,22 @@ namespace ambilearn {
 class BagKernel {
  public:
   // The instance kernel is Gaussian, or linear without a `gamma`. `diagonal` is each object's
-  // kernel with itself. Each of `threads` has its own cache, and its share of `cache_bytes`.
+  // kernel with itself. Each of `threads` has its own cache, and its share of the rows of `store`.
   BagKernel(MatrixIn<double> instances, VectorIn<Index> offsets, VectorIn<double> bag_factors,
-            VectorIn<double> diagonal, std::optional<double> gamma, Index cache_bytes, int threads);
+            VectorIn<double> diagonal, std::optional<double> gamma, MatrixOut<float> store,
+            int threads);
 
   Index size() const { return diagonal_.size(); }
   int threads() const { return static_cast<int>(caches_.size()); }
   double diagonal(Index object) const { return diagonal_[object]; }
   // A thread's last kLeastRows rows stay valid. Outside a parallel loop, all threads make a row.
-  static constexpr Index kLeastRows = 32;
+  static constexpr Index kLeastRows = 20;
   const float* row(Context& context, Index object, int thread);
 
  private:
   struct Row {
     Index object;
-    std::unique_ptr<float[]> values;
+    float* values;
   };
   struct alignas(64) Cache {
     std::list<Row> rows;  // the most recent first
@@ -46,6 +46,7 @@ class BagKernel {
   Vector<double> bag_factors_, diagonal_;
   double gamma_;
   std::optional<DistanceEngine<double>> engine_;  // of the Gaussian kernel
+  MatrixOut<float> store_;
   std::size_t capacity_;
   std::vector<Cache> caches_;
 };

@@ -62,14 +62,18 @@ class BagDual:
         self.lengths = lengths = np.sqrt(squares[1]) if unit else np.ones(len(bags))
         self._last: tuple[Floats | float, Floats | float] = 0.0, 0.0
         self._factors = 1 / (bags.sizes * lengths)
+        size, threads = len(self._instances) + len(bags), 1 if coupling else thread_count()
+        room = min(_CACHE_BYTES, available_memory() // 2) // (4 * size * threads)
+        # NumPy asks for large pages, which spare most faults and address look-ups.
+        store = np.empty((threads * max(min(room, size), core.least_cached_rows), size), np.float32)
         self._kernel = core.BagKernel(
             self._instances,
             bags.offsets,
             self._factors,
             np.append(squares[0], squares[1] / lengths**2),
             gamma,
-            min(_CACHE_BYTES, available_memory() // 2),
-            1 if coupling else thread_count(),
+            store,
+            threads,
         )
 
     def solve(

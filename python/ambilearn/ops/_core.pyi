@@ -233,6 +233,8 @@ def improve_gates(
 
 # svm
 
+least_cached_rows: int
+
 class BagKernel:
     def __init__(
         self,
@@ -241,7 +243,7 @@ class BagKernel:
         bag_factors: Floats,
         diagonal: Floats,
         gamma: float | None,
-        cache_bytes: int,
+        store: Floats,
         threads: int,
     ) -> None: ...
 
