@@ -11,6 +11,7 @@ from .._utils.state import State
 from .._utils.threads import interruptible
 from .._utils.types import Floats
 from ..ops._product import gram, product
+from ..ops._runtime import serial_blas
 from .rows import row_blocks
 
 
@@ -49,7 +50,10 @@ def cross_product(left: Floats, right: Floats | None = None) -> Floats:
 
 def eigenpairs(matrix: Floats) -> tuple[Floats, Floats]:
     """Return a symmetric matrix's eigenvalues, least first, and its eigenvectors as columns."""
-    return interruptible(np.linalg.eigh, matrix) if len(matrix) > 500 else np.linalg.eigh(matrix)
+    if len(matrix) > 500:
+        return interruptible(np.linalg.eigh, matrix)
+    with serial_blas:  # threads gain nothing here, and would go on spinning against the core's
+        return np.linalg.eigh(matrix)
 
 
 def principal_axes(matrix: Floats) -> tuple[Floats, Floats]:

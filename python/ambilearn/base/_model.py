@@ -16,6 +16,7 @@ from .._utils.memory import require_memory
 from .._utils.progress import Report, progress_bar
 from .._utils.types import Array, Floats, Indices, MatrixLike, is_sparse
 from ..ops._checks import as_matrix, check_finite
+from ..ops._runtime import serial_blas
 from ._docs import fill_docstring
 from ._rules import FRAME_RULES, SHARED_RULES, Rule
 from ._task import Task
@@ -172,9 +173,11 @@ class Learner(Model):
         samples = self._read_samples(X, fitting=True)
         Y, self.classes_ = self._read_labels(y, self._count(samples))
         self.seen_classes_ = (Y == 1).any(axis=0)
-        self.scaler_ = self._fit_scaler(samples)
+        with serial_blas:  # or its threads would still be spinning when the core's start
+            self.scaler_ = self._fit_scaler(samples)
+            samples = self._scale(samples)
         with progress_bar(type(self).__name__, show=getattr(self, "verbose", False)) as report:
-            self._learn(self._scale(samples), Y, report, **extras)
+            self._learn(samples, Y, report, **extras)
         return self
 
     def _learn(self, samples: Any, Y: Array, report: Report, **extras: Any) -> None:

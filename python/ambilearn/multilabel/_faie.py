@@ -14,6 +14,7 @@ from .._utils.types import Floats
 from ..base._model import with_parameters
 from ..base._multilabel import MultiLabelModel
 from ..base._rules import also, count, positive
+from ..ops._product import product
 
 
 @with_parameters
@@ -78,7 +79,10 @@ class FaIE(MultiLabelModel):
         signs = 2 * labels.astype(rows.dtype) - 1
         center, bias = center_columns(rows), center_columns(signs)
         squares, axes = principal_axes(rows)
-        covariance, label_gram = axes.T @ cross_product(rows, signs), cross_product(signs)
+        covariance, label_gram = (
+            cross_product(axes, cross_product(rows, signs)),
+            cross_product(signs),
+        )
         if self.ridge == "auto":
             self.ridge_ = _best_ridge(squares, covariance, label_gram.trace(), len(rows))
         else:
@@ -91,10 +95,10 @@ class FaIE(MultiLabelModel):
         length = max(n_labels // 4, 32) if self.n_components == "auto" else int(self.n_components)
         values, vectors = (part[..., -length:] for part in eigenpairs(gram))
         # The regression onto C times the decoder C'Y, both read from the singular vectors.
-        encoder = axes @ (stretch[:, None] * vectors[n_labels:]) / self.feature_weight
-        weights = (encoder * values) @ vectors[:n_labels].T
+        encoder = product(axes, stretch[:, None] * vectors[n_labels:]) / self.feature_weight
+        weights = product(encoder * values, vectors[:n_labels].T)
         varying = varying_labels(labels)
-        scores = rows @ weights[:, varying].astype(rows.dtype) + bias[varying]
+        scores = product(rows, weights[:, varying].astype(rows.dtype)) + bias[varying]
         bias -= best_threshold(scores, labels[:, varying])
         self.map_ = LinearModel(
             weights * varying, np.where(varying, bias, constant_scores(labels)), center

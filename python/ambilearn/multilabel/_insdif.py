@@ -8,6 +8,7 @@ from sklearn.utils import check_random_state
 
 from .._blocks import outside
 from .._blocks.label_counts import BEYOND, varying_labels
+from .._blocks.linear import cross_product, eigenpairs
 from .._blocks.medoids import choose_medoids
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
@@ -17,6 +18,8 @@ from ..base._model import with_parameters
 from ..base._multilabel import MultiLabelModel
 from ..ops._bags import Bags
 from ..ops._hausdorff import hausdorff
+from ..ops._product import product
+from ..ops._runtime import serial_blas
 
 
 @with_parameters
@@ -102,10 +105,14 @@ class InsDif(MultiLabelModel):
         gram, moments = np.zeros((count, count)), np.zeros((count, signs.shape[1]))
         for place, block in rows.blocks():
             distances = self._distances(block)
-            gram += distances.T @ distances
-            moments += distances.T @ signs[place]
+            gram += cross_product(distances)
+            moments += cross_product(distances, signs[place])
             report(0.5 + 0.5 * place.stop / len(rows))
-        self.weights_ = np.linalg.pinv(gram, 1e-13, hermitian=True) @ moments
+        with serial_blas:  # the same rounding on any number of threads
+            squares, axes = eigenpairs(gram)
+        kept = squares > 1e-13 * squares[-1]
+        axes = axes[:, kept]
+        self.weights_ = product(axes, cross_product(axes, moments) / squares[kept, None])
         varies = varying_labels(signs.clip(0))
         self.constant_scores_ = np.where(varies, 0.0, BEYOND * signs[0])
 

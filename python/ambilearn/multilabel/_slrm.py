@@ -20,6 +20,8 @@ from .._utils.types import Floats
 from ..base._model import with_parameters
 from ..base._multilabel import MultiLabelModel
 from ..base._rules import non_negative, one_of
+from ..ops._product import product
+from ..ops._runtime import serial_blas
 
 
 @with_parameters
@@ -97,16 +99,17 @@ class SLRM(MultiLabelModel):
 
         # U lies in the span of the rows. There, take the axes that make the quadratic diagonal.
         span = principal_axes(rows)[1]
-        inputs = rows @ span.astype(rows.dtype)
+        inputs = product(rows, span.astype(rows.dtype))
         quadratic = cross_product(inputs[labelled]) + cross_product(inputs, graph @ inputs)
         curvatures, turn = eigenpairs(quadratic)
-        inputs = inputs[labelled] @ turn.astype(rows.dtype)
+        inputs = product(inputs[labelled], turn.astype(rows.dtype))
         mapping = self._solve(inputs, labels, curvatures.clip(0), stage(report, 0.5, 1))
 
         rates = label_rates(labels)
         weights = np.zeros((rows.shape[1], len(bias)))
-        weights[:, varying] = span @ (turn @ mapping)
-        bias[varying] = rates - best_threshold(inputs @ mapping.astype(rows.dtype) + rates, labels)
+        weights[:, varying] = product(span, product(turn, mapping))
+        scores = product(inputs, mapping.astype(rows.dtype)) + rates
+        bias[varying] = rates - best_threshold(scores, labels)
         self.map_ = LinearModel(weights, bias, center)
 
     def _decide(self, rows: Floats) -> Floats:
@@ -125,6 +128,7 @@ class SLRM(MultiLabelModel):
         unit: Any = laplacian(graph / graph.sum())
         return unit.tocsr().astype(rows.dtype)
 
+    @serial_blas
     def _solve(self, inputs: Floats, labels: Floats, curvatures: Floats, report: Report) -> Floats:
         """ADMM on U = V, with the quadratic on U and the nuclear norm on V."""
         targets, unknown = centered_labels(labels), np.isnan(labels)
@@ -142,7 +146,7 @@ class SLRM(MultiLabelModel):
         mapping = low_rank
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             # An unknown entry takes its current prediction, and so exerts no force at the end.
-            filled = unknown * (partial_inputs @ mapping.astype(inputs.dtype))
+            filled = unknown * product(partial_inputs, mapping.astype(inputs.dtype))
             right = 2 * (pull + cross_product(partial_inputs, filled)) + penalty * low_rank - dual
             mapping = right / (2 * curvatures[:, None] + penalty)
             previous, low_rank = low_rank, _shrink(mapping + dual / penalty, weight / penalty)
@@ -177,5 +181,5 @@ def _shrink(matrix: Floats, amount: float) -> Floats:
     """Lower every singular value by `amount`, but not below zero."""
     squares, axes = principal_axes(matrix)
     axes = axes[:, squares > amount**2]
-    shrunk: Floats = (matrix @ axes * (1 - amount / np.sqrt(squares[: axes.shape[1]]))) @ axes.T
-    return shrunk
+    kept = 1 - amount / np.sqrt(squares[: axes.shape[1]])
+    return product(product(matrix, axes) * kept, axes.T)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -26,6 +27,7 @@ from .._utils.wrappers import last_step
 from ..base._model import with_parameters
 from ..base._partial import ProbabilisticModel
 from ..ops._checks import check_count
+from ..ops._runtime import serial_blas
 
 
 @with_parameters
@@ -231,11 +233,16 @@ def _fit_copy(learner: Any, X: Any, shares: Floats, classes: Array) -> tuple[Any
             copy.set_params(**{name: by_code})
     keywords = {} if (weights == 1).all() else {f"{last_step(copy)[0]}sample_weight": weights}
     # With routing on, each step would have to request or decline weights that are ours alone.
-    with config_context(enable_metadata_routing=False):
+    with config_context(enable_metadata_routing=False), _blas_limit(copy):
         copy.fit(_safe_indexing(X, rows), codes, **keywords)
     if not hasattr(copy, "classes_"):
         raise ValueError("estimator must be a classifier, whose fit sets classes_.")
     return copy, learnt
+
+
+def _blas_limit(learner: Any) -> AbstractContextManager[None]:
+    """L-BFGS alternates between NumPy's BLAS and SciPy's, whose threads spin against each other."""
+    return serial_blas if isinstance(last_step(learner)[1], LogisticRegression) else nullcontext()
 
 
 def _held_out(
