@@ -36,7 +36,7 @@ void bind_svm(py::module_& module) {
              "Fit linear machines with no bias, by coordinate descent from the given duals.");
   module.def("kernel_svm", &kernel_svm, "context"_a, "kernel"_a, "signs"_a, "cost"_a, "tolerance"_a,
              "max_steps"_a, "weights"_a, WithoutGil(),
-             "Fit a machine on a stored kernel; return how that ended, and the bias.");
+             "Fit a machine on a stored kernel. The last of the weights is the bias.");
   module.def("linear_svms", &linear_svms, "context"_a, "x"_a, "signs"_a, "cost"_a, "tolerances"_a,
              "max_steps"_a, "models"_a, WithoutGil(),
              "Fit a linear machine with a free bias for each row of signs.");

@@ -40,11 +40,10 @@ AMBILEARN_INLINE inline Index greatest(double* values, Index size, Value value) 
 
 }  // namespace
 
-std::pair<Convergence, double> kernel_svm(Context& context, MatrixIn<double> kernel,
-                                          VectorIn<double> signs, double cost, double tolerance,
-                                          Index max_steps, VectorOut<double> weights) {
+Convergence kernel_svm(Context& context, MatrixIn<double> kernel, VectorIn<double> signs,
+                       double cost, double tolerance, Index max_steps, VectorOut<double> weights) {
   const Index size = signs.size();
-  require(kernel.rows() == size && kernel.cols() == size && weights.size() == size,
+  require(kernel.rows() == size && kernel.cols() == size && weights.size() == size + 1,
           "The kernel or the weights have the wrong shape.");
   require(size > 0 && signs.minCoeff() < 0 && signs.maxCoeff() > 0, "Both signs must occur.");
   const Vector<double> lower = cost * signs.cwiseMin(0), upper = cost * signs.cwiseMax(0);
@@ -78,8 +77,8 @@ std::pair<Convergence, double> kernel_svm(Context& context, MatrixIn<double> ker
           for (Index k = 0; k < size; ++k) {
             if (low[k] < u[k] && u[k] < high[k]) total += s[k], ++count;
           }
-          const double bias = count > 0 ? total / count : (highest + lowest) / 2;
-          return std::pair{Convergence{gap <= tolerance, step, gap}, bias};
+          u[size] = count > 0 ? total / count : (highest + lowest) / 2;
+          return Convergence{gap <= tolerance, step, gap};
         }
       }
       const double headroom = high[i] - u[i], stock = u[j] - low[j];

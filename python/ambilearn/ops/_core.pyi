@@ -276,7 +276,7 @@ def kernel_svm(
     tolerance: float,
     max_steps: int,
     weights: Floats,
-) -> tuple[Convergence, float]: ...
+) -> Convergence: ...
 def linear_svms(
     context: Context,
     x: Floats,

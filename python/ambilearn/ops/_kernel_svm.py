@@ -26,14 +26,14 @@ def kernel_svm(kernel: Floats, signs: Array, *, C: float, tol: float = 1e-3) -> 
 
     `kernel` holds the products of the rows x, and `signs` both +1 and -1.
     """
-    weights = np.empty(len(signs))
+    weights = np.empty(len(signs) + 1)
     with native() as context:
-        status, bias = core.kernel_svm(
+        status = core.kernel_svm(
             context, kernel, signs.astype(np.float64), C, tol, _MAX_STEPS, weights
         )
     read_convergence(status, "The SVM", "Lower C.")
-    support = np.flatnonzero(weights)
-    return Machine(support, weights[support], bias)
+    support = np.flatnonzero(weights[:-1])
+    return Machine(support, weights[support], weights[-1])
 
 
 def join_svms(rows: Any, gamma: float, svms: Sequence[Machine]) -> KernelModel:
