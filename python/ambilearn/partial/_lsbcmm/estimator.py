@@ -10,7 +10,7 @@ from ..._blocks.graphs import sum_to_one
 from ..._utils.memory import require_memory
 from ..._utils.progress import Report
 from ..._utils.state import State
-from ..._utils.types import Floats, Mask
+from ..._utils.types import Array, Floats, Mask
 from ...base._model import with_parameters
 from ...base._partial import ProbabilisticModel
 from ...base._rules import also, count, positive
@@ -147,7 +147,7 @@ class LSBCMM(ProbabilisticModel):
         return recent - before <= self.tol * abs(before)
 
 
-def _explain(Y: Floats, shares: Floats, likelihoods: Floats) -> tuple[Floats, Floats]:
+def _explain(Y: Array, shares: Floats, likelihoods: Floats) -> tuple[Floats, Floats]:
     """Return each component's chance of giving a row one of its candidates, and their sum."""
     joint = product(Y, likelihoods.T)
     joint *= shares
