@@ -1,5 +1,6 @@
 """What `AutoMultiLabel` and `AutoMIML` share: everything but the kind of sample."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -14,14 +15,16 @@ from .._labels.reading import read_assignments
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed
-from .._utils.types import Floats, MatrixLike, Seed
+from .._utils.types import Floats, Mask, MatrixLike, Seed
 from ..base._multilabel import MultiLabelModel
 from ..ops._runtime import serial_blas
 from .chances import Context
 from .groups import read_groups
 from .member import Plan
 from .samples import Samples, count, take
+from .sharded.fitting import fit_by_parts, parts_of
 from .spaces import Space
+from .tag_shards import HeldOutFolds
 from .tagger import fit_tagger
 from .twins import HeldOutRows, copy_groups, label_keys, sample_keys
 
@@ -44,6 +47,7 @@ class TagModel(MultiLabelModel):
         ----------
         X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
             For a method on bags, a sequence of those, each with one row for each instance.
+            Rows in a Dask array or DataFrame are fitted by parts; see docs/scale.md.
         Y : label matrix of shape (n_samples, n_labels), or a sequence of sets
             0/1, boolean or -1/+1; dense, sparse, or a DataFrame whose columns name the labels. A 0
             may be a missing label, and NaN is unknown. A vector gives each sample one label.
@@ -53,7 +57,10 @@ class TagModel(MultiLabelModel):
         y
             Another name for `Y`.
         """
-        return self._train(X, y if Y is None else Y, groups=groups)
+        labels = y if Y is None else Y
+        if parts := parts_of(self, X, labels):
+            return fit_by_parts(self, parts, groups=groups)
+        return self._train(X, labels, groups=groups)
 
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Return the chance that each sample is given each label, in shape (n_samples, n_labels).
@@ -138,9 +145,15 @@ class TagModel(MultiLabelModel):
             scaled, labels, self._spaces(scaled), plan, seed, stage(report, 0, 0.95)
         )
         self.mode_, self.held_out_ = plan.mode, HeldOutRows(*keys, log_odds)
-        self.threshold_ = _threshold(log_odds, labels)
         # Among classes, a sample's other labels would give each answer away.
-        if not (np.nansum(Y[rows], axis=1) == 1).all():
+        coupled = not (np.nansum(Y[rows], axis=1) == 1).all()
+        self._learn_from_held_out(log_odds, labels, coupled, seed)
+
+    def _learn_from_held_out(
+        self, log_odds: Floats, labels: Floats, coupled: bool, seed: int
+    ) -> None:
+        self.threshold_ = _threshold(log_odds, labels)
+        if coupled:
             self.context_ = Context.fit(log_odds, labels, seed)
 
     def _block_scores(self, block: Samples) -> Floats:
@@ -164,17 +177,29 @@ class TagModel(MultiLabelModel):
         by_features = in_context.astype(np.float32)
         if not len(learnt):
             return Y, by_features, in_context
-        places, seen = self.held_out_.find(samples, Y[:, learnt])
-        for block in row_blocks(*Y.shape):
-            log_odds = self.held_out_.log_odds[places[block]]
-            if len(new := np.flatnonzero(places[block] < 0)):
-                scores = self._decide(take(samples, block.start + new))
-                log_odds[new] = scores[:, learnt] + self.threshold_
+        for block, log_odds, seen in self._held_out_blocks(samples, Y):
             in_context[block, learnt] = by_features[block, learnt] = expit(log_odds)
             if hasattr(self, "context_"):
                 labels = Y[block, learnt]
-                in_context[block, learnt] = self.context_.chances(log_odds, labels, seen[block])
+                in_context[block, learnt] = self.context_.chances(log_odds, labels, seen)
         return Y, by_features, in_context
+
+    def _held_out_blocks(self, samples: Samples, Y: Floats) -> Iterator[tuple[slice, Floats, Mask]]:
+        """Yield rows, their log-odds as new rows, and whether the context has learnt from each."""
+        held_out: HeldOutRows | HeldOutFolds = self.held_out_
+        if isinstance(held_out, HeldOutFolds):
+            for block in row_blocks(*Y.shape):
+                rows = take(samples, block)
+                log_odds = held_out.log_odds(rows, super()._scale(rows))
+                yield block, log_odds, np.zeros(len(log_odds), bool)
+            return
+        places, seen = held_out.find(samples, Y[:, self.learnt_labels_])
+        for block in row_blocks(*Y.shape):
+            log_odds = held_out.log_odds[places[block]]
+            if len(new := np.flatnonzero(places[block] < 0)):
+                scores = self._decide(take(samples, block.start + new))
+                log_odds[new] = scores[:, self.learnt_labels_] + self.threshold_
+            yield block, log_odds, seen[block]
 
 
 def _threshold(log_odds: Floats, labels: Floats) -> float:

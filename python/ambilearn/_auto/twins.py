@@ -11,7 +11,7 @@ from ..ops._bags import Bags
 from .samples import Samples
 
 # A sample that occurs more often is a common value, and not a copy.
-_MOST_COPIES = 10
+MOST_COPIES = 10
 
 
 def sample_keys(samples: Samples) -> Array:
@@ -57,7 +57,7 @@ def copy_groups(samples: Samples, keys: Array, labels: Array) -> Indices | None:
     """
     _, first, numbers, sizes = np.unique(keys, True, True, True)
     rows = np.arange(len(keys))
-    repeats = (sizes[numbers] <= _MOST_COPIES) & (first[numbers] != rows)
+    repeats = (sizes[numbers] <= MOST_COPIES) & (first[numbers] != rows)
     if not repeats.any() or np.mean((labels == labels[first[numbers]])[repeats]) < 0.8:
         return None
     if len(first) < 20 or not (isinstance(samples, Bags) or _are_varied(samples[first[:2000]])):

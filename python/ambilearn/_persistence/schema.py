@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from .. import datasets, miml, multilabel, partial, votes
 from .._auto import bag_views, chances, ridge, selection, spaces, tagger, twins, views
 from .._auto.candidates.blend import SoftmaxBlend
+from .._auto.sharded.folds import RowFolds
+from .._auto.tag_shards import HeldOutFolds
 from .._blocks.linear import LinearModel
 from .._blocks.neighbors import NeighborIndex
 from .._blocks.scaling import Scaler
@@ -63,12 +65,14 @@ STATES: dict[str, Any] = {
     "Expansion": ridge.Expansion,
     "FewFeatures": selection.FewFeatures,
     "GivenView": views.GivenView,
+    "HeldOutFolds": HeldOutFolds,
     "HeldOutRows": twins.HeldOutRows,
     "InstanceView": bag_views.InstanceView,
     "Kernel": ridge.Kernel,
     "MixedView": views.MixedView,
     "PooledView": bag_views.PooledView,
     "RankView": views.RankView,
+    "RowFolds": RowFolds,
     "ScaledView": views.ScaledView,
     "Space": spaces.Space,
     "Tagger": tagger.Tagger,
@@ -107,15 +111,16 @@ _BAGS = _LABEL_SETS | {"constant_scores_": "array"}
 _ROUNDS = _PARTIAL | {"mode_": "text", "model_": "KernelModel", "n_iter_": "number"}
 _ROUNDS |= {"objective_": "array", "change_": "array"}
 _TAGS = _LEARNER | {"constant_odds_": "array", "learnt_labels_": "array", "threshold_": "number"}
-_TAGS |= _optional(
-    model_="Tagger", held_out_="HeldOutRows", context_="Context", weights_="dict", mode_="text"
-)
+_TAGS |= _optional(model_="Tagger", context_="Context", weights_="dict", mode_="text")
+_TAGS |= _optional(held_out_="HeldOutRows HeldOutFolds")
+# A model that was fitted by parts is saved without its training rows' answers.
+_BY_PARTS = _optional(transduction_="array", label_distributions_="array", doubts_="array")
 _VOTES = _PARTIAL | {"mode_": "text", "model_": "VoteClassifier", "has_features_": "number"}
 _VOTES |= {"source_names_": "array objects", "named_sources_": "number"}
 _VOTES |= {"source_votes_": "array", "source_accuracies_": "array"}
 
 ESTIMATORS: dict[str, Stored] = {
-    "AutoPL": _stored(partial.AutoPL, _CANDIDATES, model_="SoftmaxBlend Blend"),
+    "AutoPL": _stored(partial.AutoPL, _CANDIDATES, _BY_PARTS, model_="SoftmaxBlend Blend"),
     "AutoMIPL": _stored(miml.AutoMIPL, _CANDIDATES, model_="SoftmaxBlend"),
     "CLAPLL": _stored(
         partial.CLAPLL,
@@ -202,7 +207,7 @@ ESTIMATORS: dict[str, Stored] = {
         estimator_="estimator pipeline none",
         classifier_="LinearModel estimator pipeline none",
     ),
-    "AutoVote": _stored(votes.AutoVote, _VOTES, evidence_="VoteEvidence", doubts_="array"),
+    "AutoVote": _stored(votes.AutoVote, _VOTES, _BY_PARTS, evidence_="VoteEvidence"),
     "MajorityVote": _stored(votes.MajorityVote, _VOTES, class_shares_="array", seed_="number"),
     "BagScaler": _stored(miml.BagScaler, _INPUT, scaler_="Scaler"),
     "TableEncoder": _stored(

@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -50,22 +50,41 @@ def runs_in_turn(n_jobs: int | None) -> bool:
 def _on_cluster(
     client: Any, tasks: Iterable[Call], shared: Sequence[Any], ordered: bool
 ) -> Iterator[Any]:
-    import dask
-    from distributed import KilledWorker, as_completed
+    from distributed import as_completed
 
-    address = getattr(client.scheduler, "address", "its address")
     futures: list[Any] = []
     try:
-        effective_n_jobs(-1)  # raises if no worker turns up
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        with cluster_errors(client):
+            effective_n_jobs(-1)  # raises if no worker turns up
             # Scattered data dies with the worker that holds it. The result of a task stays known
             # to the scheduler, which can hand it out again.
-            with _sending():
-                uploads = {id(one): client.submit(_Constant(one), pure=False) for one in shared}
-            futures.extend(_submit(client, task, uploads) for task in tasks)
-        for future in futures if ordered else as_completed(futures, loop=client.loop):
-            yield future.result()
+            with large_graphs():
+                with _sending():
+                    uploads = {id(one): client.submit(_Constant(one), pure=False) for one in shared}
+                futures.extend(_submit(client, task, uploads) for task in tasks)
+            for future in futures if ordered else as_completed(futures, loop=client.loop):
+                yield future.result()
+                future.release()
+    finally:
+        for future in futures:  # Dask drops a task that nobody waits for
             future.release()
+
+
+def large_graphs() -> AbstractContextManager[Any]:
+    """Dask's warning advises scattering, which would not survive the loss of a worker."""
+    import dask
+
+    return dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"})
+
+
+@contextmanager
+def cluster_errors(client: Any) -> Iterator[None]:
+    """Give a lost scheduler, and a task that kills its workers, a plain error each."""
+    from distributed import KilledWorker
+
+    address = getattr(client.scheduler, "address", "its address")
+    try:
+        yield
     except KilledWorker as error:
         raise BrokenExecutor(f"The cluster could not run a task. {error}") from error
     except Exception as error:
@@ -74,9 +93,6 @@ def _on_cluster(
         raise ConnectionError(
             f"The Dask scheduler at {address} was lost, or it cancelled the work."
         ) from error
-    finally:
-        for future in futures:  # Dask drops a task that nobody waits for
-            future.release()
 
 
 class _Constant:

@@ -21,6 +21,11 @@ def is_sparse(matrix: MatrixLike) -> bool:
     return sparse.issparse(matrix)
 
 
+def is_dask(value: MatrixLike) -> bool:
+    """Whether this is a Dask collection that lies in parts. Dask is not imported."""
+    return hasattr(type(value), "__dask_graph__") and hasattr(type(value), "to_delayed")
+
+
 def count_samples(samples: MatrixLike) -> int:
     """The number of rows or bags. A sparse matrix has no `len`, and a list no `shape`."""
     return int(samples.shape[0]) if hasattr(samples, "shape") else len(samples)

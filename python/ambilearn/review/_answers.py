@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._labels.reading import label_positions, read_assignments
-from .._utils.types import Array, Mask, MatrixLike, count_samples
+from .._utils.types import Array, Mask, MatrixLike, count_samples, is_dask
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..metrics._inputs import has_names
@@ -64,6 +64,7 @@ def answers(
     ['dog']
     """
     check_is_fitted(innermost(model))
+    _refuse_parts(innermost(model), X)
     if X is None:
         table, graded = _of_training_samples(innermost(model), Y)
     elif Y is not None and _takes_votes(innermost(model)):
@@ -76,6 +77,15 @@ def answers(
         raise ValueError(f"ids has shape {np.shape(ids)}, but there are {len(table)} samples.")
     table.insert(0, "id", np.arange(1, len(table) + 1) if ids is None else np.asarray(ids))
     return table.join(graded.astype(np.float64).add_prefix("score:")) if scores else table
+
+
+def _refuse_parts(method: Any, X: MatrixLike) -> None:
+    rows = getattr(method, "transduction_", None) if X is None else X
+    if is_dask(rows) and hasattr(method, "_family"):
+        raise ValueError(
+            "These rows lie in parts, and one table of answers would gather them all. Use the "
+            "model's own Dask arrays, such as transduction_ or predict(X), or pass one part."
+        )
 
 
 def _of_training_samples(method: Any, Y: MatrixLike) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .._auto.samples import Samples, take
+from .._auto.sharded.lazy import by_parts
 from .._blocks.graphs import sum_to_one
-from .._blocks.rows import row_blocks
 from .._labels.votes import Votes
 from .._utils.progress import Report
 from .._utils.types import Floats, Seed
@@ -16,13 +16,11 @@ from ..base._rules import share
 from ._features import Features
 from ._model import VoteModel
 from ._rounds import run_rounds
-from ._supervision import Supervision, mean_by_source
-
-# Real sources share their mistakes, so the posterior is too sure. The confidences that are shown
-# are this power of it, mixed with at most this much of the plain shares of the votes.
-_POWER, _MOST_SHARES = 0.6, 0.2
+from ._sharded import VoteFamily
+from ._supervision import Supervision, chances_of, doubts_of, mean_by_source, shown
 
 
+@by_parts(VoteFamily)
 @with_parameters
 class AutoVote(VoteModel):
     """Finds each row's label from its votes and its features together, with no true label.
@@ -99,19 +97,15 @@ class AutoVote(VoteModel):
         beliefs = np.empty((votes.n_rows, len(votes.classes)))
         beliefs[Y.labelled] = found.beliefs
         beliefs[~Y.labelled] = self._decide(take(samples, np.flatnonzero(~Y.labelled)))
-        self.doubts_ = np.sum(beliefs * ~votes.candidates(), axis=1).clip(0, 1) * (votes.counts > 0)
-        right = [
-            np.sum(beliefs[votes.rows[block]] * votes.members[votes.choices[block]], axis=1)
-            for block in row_blocks(len(votes.rows), len(votes.classes))
-        ]
-        self.source_accuracies_ = mean_by_source(votes, np.concatenate(right))
-        self.label_distributions_ = _shown(beliefs, Y)
+        self.doubts_ = doubts_of(beliefs, votes)
+        self.source_accuracies_ = mean_by_source(votes, chances_of(beliefs, votes))
+        self.label_distributions_ = shown(beliefs, Y)
 
     def _weigh(self, votes: Votes, chances: Floats | None) -> Floats:
         prior = self.evidence_.shares if chances is None else chances
         logits = np.log(np.maximum(prior, 1e-300)) + self.evidence_.log_ratios(self._match(votes))
         beliefs = sum_to_one(np.exp(logits - logits.max(axis=1, keepdims=True)))
-        return _shown(beliefs, Supervision(votes, np.full(votes.n_rows, -1)))
+        return shown(beliefs, Supervision(votes, np.full(votes.n_rows, -1)))
 
     def _match(self, votes: Votes) -> Votes:
         """Number the sources and the choices as in the fit; new ones come after those."""
@@ -139,10 +133,3 @@ class AutoVote(VoteModel):
             members=members,
             source_names=np.arange(len(known) + 1),
         )
-
-
-def _shown(beliefs: Floats, given: Supervision) -> Floats:
-    counts = given.votes.counts[:, None]
-    plain = ((counts - 1) / (counts + 4)).clip(0, _MOST_SHARES)
-    shown: Floats = (1 - plain) * sum_to_one(beliefs**_POWER) + plain * given.shares()
-    return shown

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._auto.groups import read_groups
 from .._auto.member import Plan
 from .._auto.samples import Samples, take
+from .._auto.sharded.fitting import fit_by_parts, parts_of
 from .._labels.notes import quoted
 from .._labels.order import by_position, disorder
 from .._labels.reading import label_positions
@@ -49,6 +50,7 @@ class VoteModel(OneLabelModel):
         ----------
         X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features), or None
             Without features the votes decide alone, and all new rows get the same prediction.
+            AutoVote fits a Dask array or DataFrame by parts; see docs/scale.md.
         y : DataFrame or array of shape (n_rows, n_sources), or a vector for one source
             A cell is a label, a set of labels (such as ``{"a", "b"}`` or ``"a|b"``), or missing:
             None, NaN, a blank, or -1 in an integer array. A row may have no vote.
@@ -57,8 +59,10 @@ class VoteModel(OneLabelModel):
         verified : array-like of shape (n_rows,), optional
             The true label of the rows that somebody has checked, and None for the others.
         """
+        if parts := parts_of(self, X, y):
+            return fit_by_parts(self, parts, groups=groups, verified=verified)
         votes = read_votes(y)
-        _check_order(X, y)
+        check_order(X, y)
         rows = _blank_rows(votes.n_rows) if _has_no_features(X) else X
         columns = by_position(X, y, groups=groups, verified=verified)
         return self._train(rows, votes, votes=votes, blind=rows is not X, **columns)
@@ -90,7 +94,7 @@ class VoteModel(OneLabelModel):
         """
         check_is_fitted(self, "model_")
         found = read_votes(votes, known=self.classes_)
-        _check_order(X, votes)
+        check_order(X, votes)
         aligned = found.among(self.classes_)
         strange = label_positions(found.classes, self.classes_)[:, None] < 0
         if strange.any():
@@ -190,7 +194,7 @@ def _blank_rows(n_rows: int) -> Floats:
     return np.zeros((n_rows, 1))
 
 
-def _check_order(X: MatrixLike, votes: MatrixLike) -> None:
+def check_order(X: MatrixLike, votes: MatrixLike) -> None:
     if message := disorder(X, votes, "votes"):
         raise ValueError(message)
 

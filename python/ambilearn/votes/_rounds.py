@@ -18,7 +18,7 @@ _ROUNDS = 20
 # The doubt in every vote at the start. From none, a lone vote would confirm itself for ever.
 _RULE_DOUBT, _OTHER_DOUBT = 0.15, 0.3
 # A rule's silence is not modelled, so its record would drift. This share stays with the majority.
-_ANCHOR = 0.4
+ANCHOR = 0.4
 # Features are weak or strong if their held-out scores explain these shares of the votes' variance.
 _WEAK, _STRONG = 0.15, 0.4
 # How far a round goes towards the balanced shares, for rules and for other sources.
@@ -41,7 +41,7 @@ def run_rounds(features: Features, given: Supervision, balance: float, report: R
     checked, shares = verified >= 0, given.shares()
     rules, weights = find_rules(votes), source_weights(votes)
     by_rules = float(rules[votes.sources].mean())
-    anchor, majority = _ANCHOR * by_rules, sum_to_one(winners(shares))
+    anchor, majority = ANCHOR * by_rules, sum_to_one(winners(shares))
     voted_shares = (1 + shares.sum(axis=0)) / (len(shares) + shares.shape[1])
     balanced = voted_shares ** (1 - balance) / np.sum(voted_shares ** (1 - balance))
 

@@ -6,11 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .._blocks.graphs import sum_to_one
+from .._blocks.rows import row_blocks
 from .._labels.votes import Votes
 from .._utils.types import Array, Floats, Indices, Mask
 
 # Shares closer than this differ by rounding.
 _TIE = 1e-9
+# Real sources share their mistakes, so the posterior is too sure. The confidences that are shown
+# are this power of it, mixed with at most this much of the plain shares of the votes.
+_POWER, _MOST_SHARES = 0.6, 0.2
 
 
 class Supervision(NamedTuple):
@@ -52,3 +56,26 @@ def mean_by_source(votes: Votes, values: Array) -> Floats:
     size = len(votes.source_names)
     counts = np.bincount(votes.sources, minlength=size)
     return np.bincount(votes.sources, values, size) / np.where(counts > 0, counts, np.nan)
+
+
+def chances_of(beliefs: Floats, votes: Votes) -> Floats:
+    """The belief that each vote is right."""
+    right = [
+        np.sum(beliefs[votes.rows[block]] * votes.members[votes.choices[block]], axis=1)
+        for block in row_blocks(len(votes.rows), len(votes.classes))
+    ]
+    return np.concatenate([np.zeros(0), *right])
+
+
+def doubts_of(beliefs: Floats, votes: Votes) -> Floats:
+    """The belief that none of a row's voted labels is true; 0 for a row with no vote."""
+    doubts: Floats = np.sum(beliefs * ~votes.candidates(), axis=1).clip(0, 1) * (votes.counts > 0)
+    return doubts
+
+
+def shown(beliefs: Floats, given: Supervision) -> Floats:
+    """The confidences that users see."""
+    counts = given.votes.counts[:, None]
+    plain = ((counts - 1) / (counts + 4)).clip(0, _MOST_SHARES)
+    mixed: Floats = (1 - plain) * sum_to_one(beliefs**_POWER) + plain * given.shares()
+    return mixed

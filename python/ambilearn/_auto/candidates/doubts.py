@@ -52,9 +52,12 @@ class Leak:
         gain, rate = np.unravel_index(np.argmax(table), np.shape(table))
         return cls(float(_GAINS[gain]), float(_RATES[rate]))
 
-    def doubts(self, logits: Floats, candidates: Mask) -> Floats:
-        """Return the probability, for each row, that its label is none of its candidates."""
-        floors = _floors(candidates, np.arange(len(logits)))
+    def doubts(self, logits: Floats, candidates: Mask, totals: Floats | None = None) -> Floats:
+        """Return the probability, for each row, that its label is none of its candidates.
+
+        If these are not all rows, `totals` sums the uniform confidences of all.
+        """
+        floors = _floors(candidates, np.arange(len(logits)), totals)
         inside, outside = _mean_chances(self.gain * logits, candidates, floors)
         doubts: Floats = self.rate * outside / (self.rate * outside + (1 - self.rate) * inside)
         return doubts
@@ -86,11 +89,12 @@ def beliefs(logits: Floats, candidates: Mask, doubts: Floats) -> Floats:
     return probabilities
 
 
-def _floors(candidates: Mask, rows: Indices) -> Floats:
+def _floors(candidates: Mask, rows: Indices, totals: Floats | None = None) -> Floats:
     """No model can predict a class that hardly any other row has, so such a class gets a floor."""
     shares = uniform_confidences(candidates)
-    unknown = np.exp(shares[rows] - shares.sum(axis=0)) * candidates[rows]
-    floors: Floats = unknown.sum(axis=1) / len(candidates) + 1e-12
+    totals = shares.sum(axis=0) if totals is None else totals
+    unknown = np.exp(shares[rows] - totals) * candidates[rows]
+    floors: Floats = unknown.sum(axis=1) / round(totals.sum()) + 1e-12
     return floors
 
 

@@ -15,7 +15,7 @@ from ..samples import Samples
 from ..spaces import Space
 from .blend import SoftmaxBlend, fit_weights, mix, select_members
 from .doubts import beliefs, judge
-from .ladder import choose_rule
+from .ladder import Choice, choose_rule
 from .report import Record, influences, mention_doubts, summarize, tabulate
 from .rounds import FULL, LADDER, CandidateSets, HeldOut, blind_scores, disambiguate
 from .search import search_spaces
@@ -43,6 +43,7 @@ class CandidateFit:
     doubts: Floats
     trials: dict[str, Array]
     summary: str
+    choice: Choice
 
 
 def fit_candidates(
@@ -125,7 +126,8 @@ def fit_candidates(
     models = [ridges[index].model(confidences) for index in np.flatnonzero(weights)]
     model = SoftmaxBlend(models, gain * weights[weights > 0], seen)
     members = [replace(member, weight=gain * member.weight) for member in members]
-    return CandidateFit(model, inside, overall, doubts, tabulate(searched + members), summary)
+    trials = tabulate(searched + members)
+    return CandidateFit(model, inside, overall, doubts, trials, summary, choice)
 
 
 def _require_room(n_rows: int, n_classes: int, n_members: int, plan: Plan) -> None:

@@ -16,6 +16,7 @@ from ...base._rules import Rule, one_of
 from ..groups import read_groups
 from ..member import Plan
 from ..samples import Samples
+from ..sharded.fitting import fit_by_parts, parts_of
 from ..spaces import Space
 from ..twins import copy_groups, label_keys, sample_keys
 from .learner import CandidateFit, fit_candidates
@@ -43,6 +44,7 @@ class AutoCandidateModel(ProbabilisticModel):
         Parameters
         ----------
         X : the samples: rows (dense, sparse or a DataFrame) for AutoPL, and bags for AutoMIPL
+            Rows in a Dask array or DataFrame are fitted by parts; see docs/scale.md.
         y : label matrix of shape (n_samples, n_classes), sequence of sets, or label vector
             The candidates of each sample. A label vector means one candidate for each.
         groups : array-like of shape (n_samples,), optional
@@ -53,6 +55,8 @@ class AutoCandidateModel(ProbabilisticModel):
             The true label of each sample that somebody has checked, and None for the others. It
             replaces the sample's candidates, and need not be one of them.
         """
+        if parts := parts_of(self, X, y):
+            return fit_by_parts(self, parts, groups=groups, verified=verified)
         return self._train(X, y, groups=groups, verified=verified)
 
     def _spaces(self, X: Samples) -> list[Space]:
@@ -64,6 +68,8 @@ class AutoCandidateModel(ProbabilisticModel):
         candidates = np.where(certain[:, None], codes[:, None] == np.arange(Y.shape[1]), Y)
         self.seen_classes_ = candidates.any(axis=0)
         fit = self._fit(samples, candidates, report, extras["groups"], certain)
+        if "keep" in extras:  # a fit by parts goes on from here
+            extras["keep"](fit)
         self.model_, self.trials_, self.summary_ = fit.model, fit.trials, fit.summary
         self.doubts_ = np.where(certain, ~(Y & candidates).any(axis=1), fit.doubts)
         self.suggestions_ = self.classes_[best_label(fit.beliefs, self.seen_classes_)]

@@ -1,10 +1,13 @@
 """AutoPL: chooses its kernels and their settings from the candidate sets alone."""
 
 from ..._auto.candidates import AutoCandidateModel
+from ..._auto.candidates.sharded import CandidateFamily
 from ..._auto.samples import Samples
+from ..._auto.sharded.lazy import by_parts
 from ..._auto.spaces import Space, given_space, is_text, standard_space, table_spaces
 
 
+@by_parts(CandidateFamily)
 class AutoPL(AutoCandidateModel):
     """A partial-label classifier that tunes itself without any true label.
 

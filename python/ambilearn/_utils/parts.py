@@ -1,0 +1,233 @@
+"""Rows that lie in parts, and passes over them. Dask runs one task for each part.
+
+No task keeps anything, so the scheduler can run any of them again when a worker is lost.
+"""
+
+import pickle
+import sys
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
+from scipy import sparse
+
+from .extras import require
+from .parallel import cluster_errors, large_graphs
+from .relay import Relay, named, recording
+from .types import Array, Indices, MatrixLike, count_samples, is_dask, is_sparse
+
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Each part's name, its arguments for a task (values or Dask's `Delayed`), and its rows.
+
+    A function is not called for a part that has no row: its result there is None.
+    """
+
+    names: list[str]
+    arguments: list[tuple[Any, ...]]
+    sizes: list[int] | None = None
+
+    @classmethod
+    def of(cls, rows: MatrixLike) -> Self:
+        """The partitions of a Dask DataFrame, or the runs of whole rows of a Dask array."""
+        if hasattr(rows, "chunks") and not hasattr(rows, "divisions") and rows.ndim:
+            whole = rows.rechunk(dict.fromkeys(range(1, rows.ndim), -1)) if rows.ndim > 1 else rows
+            # Fusing would read a part twice if its rows and its labels come from one task.
+            blocks = whole.to_delayed(optimize_graph=False).ravel().tolist()
+            sizes = None if np.isnan(rows.chunks[0]).any() else list(rows.chunks[0])
+        elif hasattr(rows, "divisions"):
+            blocks, sizes = rows.to_delayed(), None
+        else:
+            raise ValueError(
+                f"A Dask {type(rows).__name__} has no rows. Pass a Dask array or DataFrame."
+            )
+        names = [f"Part {number} (its rows count from 0)" for number in range(len(blocks))]
+        return cls(names, [(block,) for block in blocks], sizes)
+
+    def beside(self, labels: MatrixLike, name: str) -> Self:
+        """Give each part its own rows of `labels`, which may be local or cut in another way."""
+        if labels is None:
+            raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        if not is_dask(labels):
+            labels = pd.DataFrame(labels) if isinstance(labels, Mapping) else labels
+            labels = labels.tocsr() if is_sparse(labels) else labels
+            own, edges = self._edges(count_samples(labels), name)
+            pieces = (take_rows(labels, slice(*ends)) for ends in pairwise(edges))
+            return own.having([_constant(piece) for piece in pieces])
+        other = Parts.of(labels)
+        unknown = self.sizes is None or other.sizes is None
+        if len(other.names) == len(self.names) and (unknown or other.sizes == self.sizes):
+            return self.having([block for (block,) in other.arguments])
+        starts = other.counted().edges
+        own, edges = self._edges(starts[-1], name)
+        blocks = []
+        for first, stop in pairwise(edges):
+            cuts = [
+                _task("cut", take_rows, block, slice(max(first - start, 0), stop - start))
+                for (block,), (start, end) in zip(other.arguments, pairwise(starts), strict=True)
+                if max(first, start) < min(stop, end)
+            ]
+            blocks.append(_task("join", join_rows, cuts) if cuts else None)
+        return own.having(blocks)
+
+    def having(self, values: Sequence[Any]) -> Self:
+        """The same parts, each with one more argument."""
+        pairs = zip(self.arguments, values, strict=True)
+        return replace(self, arguments=[(*own, value) for own, value in pairs])
+
+    def counted(self) -> Self:
+        """The same parts with their sizes, which may take a pass."""
+        if self.sizes is not None:
+            return self
+        first = replace(self, arguments=[own[:1] for own in self.arguments])
+        return replace(self, sizes=[size or 0 for size in compute(first.lazy(count_samples))])
+
+    @property
+    def edges(self) -> list[int]:
+        """The position of each part's first row, and then the number of all rows."""
+        assert self.sizes is not None
+        return [int(edge) for edge in np.cumsum([0, *self.sizes])]
+
+    def lazy(self, function: Function, name: str = "part") -> list[Any]:
+        """Return each part's result as a `Delayed`. The function travels once to each worker."""
+        shared = _constant(function)
+        pairs = zip(self.names, self.arguments, strict=True)
+        return [_task(name, _apply, shared, source, *own) for source, own in pairs]
+
+    def gather(self, function: Function, relay: Relay) -> list[Any]:
+        """Return each part's result, and raise its warnings here."""
+        outcomes = [one or (None, []) for one in compute(self.lazy(partial(_hear, function)))]
+        pairs = zip(self.names, outcomes, strict=True)
+        relay.repeat((source, warning) for source, (_, heard) in pairs for warning in heard)
+        return [result for result, _ in outcomes]
+
+    def total(self, function: Function) -> Any:
+        """Return the sum of the parts' results: numbers, arrays, or lists of those."""
+        return compute([merge(self.lazy(function), _add)])[0]
+
+    def array(self, results: list[Any], like: Array, field: int | None = None) -> Any:
+        """Join lazy results, or one field of each, into a Dask array with rows like these."""
+        arrays, empty = dask("array"), like[:0]
+        sizes = [np.nan] * len(results) if self.sizes is None else self.sizes
+        pick = partial(_pick, field, empty)
+        blocks = [
+            arrays.from_delayed(_task("pick", pick, result), (size, *like.shape[1:]), meta=empty)
+            for result, size in zip(results, sizes, strict=True)
+        ]
+        return arrays.concatenate(blocks)
+
+    def _edges(self, n_rows: int, name: str) -> tuple[Self, list[int]]:
+        own = self.counted()
+        if n_rows != own.edges[-1]:
+            raise ValueError(
+                f"{name} has {n_rows} rows, but X has {own.edges[-1]}. Give one row of {name} for "
+                "each row of X."
+            )
+        return own, own.edges
+
+
+def dask(module: str = "") -> ModuleType:
+    """Import Dask, or one of its modules."""
+    return require(f"dask.{module}".rstrip("."), extra="large", purpose="Work on rows in parts")
+
+
+def frame(results: list[Any], like: pd.DataFrame, field: int | None = None) -> Any:
+    """Join lazy results, or one field of each, into a Dask DataFrame with columns like these."""
+    empty = like.iloc[:0]
+    blocks = [_task("pick", partial(_pick, field, empty), result) for result in results]
+    with dask().config.set({"dataframe.convert-string": False}):  # a cell may be a set
+        return dask("dataframe").from_delayed(blocks, meta=empty, verify_meta=False)
+
+
+def merge(results: list[Any], combine: Callable[[Any, Any], Any]) -> Any:
+    """Combine lazy results in pairs. The order is fixed, so the workers cannot change a bit."""
+    if len(results) == 1:
+        return results[0]
+    halves = results[: len(results) // 2], results[len(results) // 2 :]
+    return _task("merge", partial(_combine, combine), *(merge(half, combine) for half in halves))
+
+
+def compute(results: list[Any]) -> list[Any]:
+    """Run on the client of joblib's Dask back end if there is one, and else where Dask would."""
+    client = getattr(get_active_backend()[0], "client", None)
+    scheduler = client
+    if client is None and "distributed" in sys.modules:
+        with suppress(ValueError):  # there is none
+            client = sys.modules["distributed"].get_client()
+    if client is None:
+        return list(dask().compute(*results))
+    with cluster_errors(client), large_graphs():
+        if scheduler:
+            effective_n_jobs(-1)  # raises if no worker turns up
+        return list(dask().compute(*results, scheduler=scheduler))
+
+
+def take_rows(values: MatrixLike, rows: Indices | slice) -> MatrixLike:
+    """Some rows of an array, a sparse matrix, a DataFrame or a list."""
+    if isinstance(values, list | tuple) and not isinstance(rows, slice):
+        return [values[row] for row in rows.tolist()]
+    return getattr(values, "iloc", values)[rows]
+
+
+def join_rows(pieces: Sequence[MatrixLike]) -> MatrixLike:
+    """One piece below the other, in the form that they have."""
+    if isinstance(pieces[0], pd.DataFrame | pd.Series):
+        return pd.concat(pieces, ignore_index=True)
+    if isinstance(pieces[0], list | tuple):
+        return [row for piece in pieces for row in piece]
+    if is_sparse(pieces[0]):
+        return sparse.vstack(pieces, "csr")
+    masked = any(map(np.ma.isMaskedArray, pieces))
+    return np.ma.concatenate(pieces) if masked else np.concatenate(pieces)
+
+
+def _task(name: str, function: Function, *arguments: Any) -> Any:
+    # Dask holds back the tasks that read data only if it sees that they are many of one name.
+    key = f"{name}-{uuid.uuid4().hex}"
+    return dask().delayed(function, name=key)(*arguments, dask_key_name=key)
+
+
+def _constant(value: Any) -> Any:
+    """A task, since scattered data dies with its worker; of bytes, which Dask does not search."""
+    import cloudpickle
+
+    return _task("constant", pickle.loads, cloudpickle.dumps(value))
+
+
+def _apply(function: Function, source: str, *arguments: Any) -> Any:
+    tables = [one for one in arguments[:2] if np.ndim(getattr(one, "shape", 0))]
+    if tables and not any(map(count_samples, tables)):
+        return None
+    try:
+        return function(*arguments)
+    except ValueError as error:
+        raise ValueError(named(source, error)) from error
+
+
+def _hear(function: Function, *arguments: Any) -> tuple[Any, list[Warning]]:
+    with recording() as heard:
+        return function(*arguments), heard
+
+
+def _pick(field: int | None, empty: Any, result: Any) -> Any:
+    return empty if result is None else result if field is None else result[field]
+
+
+def _combine(combine: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
+    return second if first is None else first if second is None else combine(first, second)
+
+
+def _add(first: Any, second: Any) -> Any:
+    return list(map(_add, first, second)) if isinstance(first, list) else first + second
