@@ -22,8 +22,12 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return work(), time.perf_counter() - start
 
 
-def _with_peak(case: Callable[..., T], *arguments: Any) -> tuple[T, float]:
-    result = case(*arguments)
+def peak_memory(process: int | str = "self") -> float:
+    """The most resident memory, in GB, that a running process has had."""
     # Not getrusage, whose peak a new process inherits from its parent.
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return result, int(status["VmHWM"].split()[0]) * 1024 / 1e9
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    return int(dict(line.split(":", 1) for line in lines)["VmHWM"].split()[0]) * 1024 / 1e9
+
+
+def _with_peak(case: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+    return case(*arguments), peak_memory()

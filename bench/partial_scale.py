@@ -21,10 +21,16 @@ class Fit(NamedTuple):
         return f"{self.seconds:.1f} s, {self.mode}, test accuracy {self.accuracy:.3f}"
 
 
-def generate(rows: int, features: int, classes: int) -> tuple[Floats, Mask, Indices]:
-    """Overlapping round Gaussian classes, with one false candidate a row."""
+def generate(
+    rows: int, features: int, classes: int, part: int | None = None
+) -> tuple[Floats, Mask, Indices]:
+    """Overlapping round Gaussian classes, with one false candidate a row.
+
+    Each `part` has other rows of the same classes.
+    """
     random = np.random.default_rng(0)
     centres = random.normal(size=(classes, features)) * 4 / np.sqrt(features)
+    random = random if part is None else np.random.default_rng([1, part])
     truth = random.integers(0, classes, rows)
     X = random.normal(size=(rows, features))
     X += centres[truth]

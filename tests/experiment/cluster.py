@@ -66,15 +66,15 @@ def running_cluster():
 
 
 class KillOnce(WorkerPlugin):
-    """The first worker to begin its `nth` task kills itself, and leaves `marker`."""
+    """The first worker to begin its `nth` task of some name kills itself, and leaves `marker`."""
 
     name = "kill-once"
 
-    def __init__(self, marker, nth):
-        self.marker, self.remaining = marker, nth
+    def __init__(self, marker, nth, task="run_task"):
+        self.marker, self.remaining, self.task = marker, nth, task
 
     def transition(self, key, start, finish, **_):
-        if finish == "executing" and "run_task" in str(key):
+        if finish == "executing" and self.task in str(key):
             self.remaining -= 1
             if self.remaining == 0:
                 try:

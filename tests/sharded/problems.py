@@ -1,7 +1,13 @@
 """Noisy problems that a sample of 2,000 rows does not settle."""
 
+from itertools import pairwise
+from pathlib import Path
+
+import dask.array as da
 import numpy as np
 import pandas as pd
+
+from tests.cli.running import read_answers
 
 CLASSES = np.array(list("abcdef"))
 # With so few landmarks the sample has 2,000 rows.
@@ -40,3 +46,24 @@ def tags_of(chances, rate, seed=0):
 
 def table_of(X, **columns):
     return pd.DataFrame(X, columns=[f"f{n}" for n in range(X.shape[1])]).assign(**columns)
+
+
+def in_parts(values, sizes=5000):
+    """A Dask array whose parts have these sizes."""
+    return da.from_array(values, chunks=(sizes, *values.shape[1:]))
+
+
+def names_of(candidates):
+    return np.array(["|".join(CLASSES[row]) for row in candidates], dtype=object)
+
+
+def write_parts(table, folder, edges):
+    """Cut a table at these rows, as a user would: each part keeps its piece of the index."""
+    Path(folder).mkdir()
+    for number, (start, stop) in enumerate(pairwise([0, *edges, len(table)])):
+        table[start:stop].to_parquet(Path(folder, f"part.{number + 8}.parquet"))
+
+
+def read_parts(folder):
+    files = sorted(Path(folder).iterdir(), key=lambda path: (len(path.name), path.name))
+    return pd.concat(map(read_answers, files), ignore_index=True)

@@ -1,6 +1,6 @@
 """The learner for sets of labels, on rows in parts: its kernels are fitted to all rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,21 +8,23 @@ import numpy as np
 from .._blocks.label_counts import label_rates, varying_labels
 from .._labels.forms import as_values, read_labels
 from .._labels.reading import read_assignments
-from .._utils.progress import Report, stage
+from .._utils.progress import Report
 from .._utils.state import State
 from .._utils.types import Floats, Mask, MatrixLike
 from ..ops._runtime import serial_blas
-from .member import Plan
+from .blend import blend_weights
+from .chances import Calibration
 from .ridge import Expansion
 from .samples import Samples, count, take
+from .selection import FewFeatures
 from .sharded.fitting import Family, Job, label_strata
-from .sharded.folds import FOLDS, RowFolds
-from .sharded.regression import Regression
+from .sharded.folds import FOLDS, Part, RowFolds
+from .sharded.regression import Fits, Regression
 from .sharded.sample import USEFUL, Strata
-from .tag_members import Fitted
-from .tagger import Tagger, join_members
+from .tagger import Tagger
 
 _RIDGES = [9.0**power for power in range(-2, 4)]
+_SECOND_RIDGE = 9.0  # as in `tagger`
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,8 @@ class TagFamily(Family):
         values = as_values(y, "Y")
         found = read_labels(values, None, "Y")
         known = np.ones_like(found.present) if found.unknown is None else ~found.unknown
-        useful = known.any(axis=1) | (found.unknown is None)
-        strata = {USEFUL: np.flatnonzero(useful)} | label_strata(found.present, found.classes)
+        strata = label_strata(found.present, found.classes)
+        strata[USEFUL] = np.flatnonzero(known.any(axis=1) | (found.unknown is None))
         return strata | label_strata(known & ~found.present, found.classes, 0)
 
     def labels(self, y: MatrixLike, n_rows: int) -> tuple[Floats, Mask]:
@@ -68,49 +70,61 @@ class TagFamily(Family):
         if not len(model.learnt_labels_):
             return
         first, labels = model.model_, sample.labels
-        # The reader takes the model to the workers, and these have a row for each of the sample's.
-        del model.held_out_, model.model_
-        level, members = label_rates(labels), []
-        by_fold: list[list[Any]] = []
+        del model.held_out_, model.model_  # each pass takes the model to the workers
+        rates = label_rates(labels).astype(np.float32)
+        members: list[Fits | FewFeatures] = []
         for start in first.members:
-            if isinstance(start, Expansion):
-                regression = Regression(job, start, level, lambda part: part.labels, _RIDGES)
-                fits = regression.without_unknown()
-                del regression  # before the next one is made
-                members.append(Fitted("", [fits.expansion()], fits.held_out(sample)))
-                by_fold.append([fits.expansion(fold) for fold in range(FOLDS)])
-            else:  # a few features for each label, which more rows would hardly change
-                members.append(Fitted("", [start], start.predict(sample.samples)))
-                by_fold.append([start] * FOLDS)
-            report(0.9 * len(members) / len(first.members))
+            members.append(_refit(job, start, rates))
+            report(0.8 * len(members) / len(first.members))
+        weights = blend_weights([_held_out(member, sample) for member in members], labels)
 
-        plan = Plan.make(
-            len(labels), seed=job.seed, mode="approximate", n_landmarks=model.n_landmarks
-        )
+        def blended(part: Part) -> Floats:
+            scores = np.array([_held_out(member, part) - rates for member in members])
+            blend: Floats = rates + np.einsum("kj,kij->ij", weights, scores)
+            return blend
+
+        def second_stage(part: Part) -> Part:
+            blend = blended(part)
+            return part._replace(samples=blend.clip(0), labels=np.nan_to_num(part.labels - blend))
+
+        later = job.through(second_stage)
+        second = Regression(later, first.second, 0 * rates, _labels, [_SECOND_RIDGE]).of_targets()
+        scores = blended(sample) + second.held_out(later.sample)
         with serial_blas:
-            model.model_, log_odds, model.weights_ = join_members(
-                _by_name(members, list(model.weights_)),
-                labels,
-                plan,
-                job.seed,
-                stage(report, 0.9, 1),
-            )
+            calibration = Calibration.fit(scores, labels, job.seed)
+            log_odds = calibration.log_odds(scores).astype(np.float32)
             model._learn_from_held_out(log_odds, labels, hasattr(model, "context_"), job.seed)
-        taggers = [replace(model.model_, members=list(own)) for own in zip(*by_fold, strict=True)]
+        *taggers, model.model_ = (
+            Tagger(
+                [one.expansion(fit) if isinstance(one, Fits) else one for one in members],
+                weights,
+                rates,
+                second.expansion(fit),
+                calibration,
+            )
+            for fit in range(FOLDS + 1)
+        )
         model.held_out_ = HeldOutFolds(job.folds, taggers)
+        model.weights_ = dict.fromkeys(model.weights_, 0.0)
+        for one, own in zip(first.members, weights, strict=True):
+            name = one.kernel.space.name if isinstance(one, Expansion) else "few features"
+            model.weights_[name] += float(own.mean())
 
     def _read(self, y: MatrixLike) -> Floats:
         return read_assignments(y, None, classes=self.model.classes_, allow_unknown=True)[0]
 
 
-def _by_name(models: list[Fitted], names: list[str]) -> list[Fitted]:
-    """Join the models of one member, which is named as its kernels' space is."""
-    groups: dict[str, list[Fitted]] = {name: [] for name in names}
-    for one in models:
-        model = one.models[0]
-        name = model.kernel.space.name if isinstance(model, Expansion) else "few features"
-        groups[name].append(one)
-    return [
-        Fitted(name, [one.models[0] for one in own], np.mean([one.scores for one in own], axis=0))
-        for name, own in groups.items()
-    ]
+def _refit(job: Job, start: Expansion | FewFeatures, rates: Floats) -> Fits | FewFeatures:
+    """A member of a few features for each label stays as it is: more rows would change little."""
+    if isinstance(start, FewFeatures):
+        return start
+    return Regression(job, start, rates, _labels, _RIDGES).of_targets()
+
+
+def _held_out(member: Fits | FewFeatures, part: Part) -> Floats:
+    return member.held_out(part) if isinstance(member, Fits) else member.predict(part.samples)
+
+
+def _labels(part: Part) -> Floats:
+    labels: Floats = part.labels
+    return labels

@@ -15,7 +15,7 @@ from .ridge import Expansion
 from .samples import Samples, count
 from .selection import FewFeatures
 from .spaces import Space
-from .tag_members import Fitted, fit_members
+from .tag_members import fit_members
 from .views import GivenView
 
 # Wide and stiff: a freer second stage finds each row's own labels in its neighbours' scores. So
@@ -55,15 +55,8 @@ def fit_tagger(
 
     `labels` holds 0, 1 and NaN. Each of its rows and columns has a known entry.
     """
-    members = fit_members(samples, labels, spaces, plan, stage(report, 0, 0.9))
-    return join_members(members, labels, plan, seed, stage(report, 0.9, 1))
-
-
-def join_members(
-    members: list[Fitted], labels: Floats, plan: Plan, seed: int, report: Report
-) -> tuple[Tagger, Floats, dict[str, float]]:
-    """Return what `fit_tagger` does, for members that are fitted. Their list is emptied."""
     rates = label_rates(labels).astype(np.float32)
+    members = fit_members(samples, labels, spaces, plan, stage(report, 0, 0.9))
     weights = blend_weights([member.scores for member in members], labels)
     blend = np.tile(rates, (len(labels), 1))
     models, model_weights, shares = [], [], {}
@@ -72,12 +65,12 @@ def join_members(
         models += member.models
         model_weights += [own / len(member.models)] * len(member.models)
         shares[member.name] = float(own.mean())
-    members.clear()
+    del members
 
     if plan.n_landmarks or len(labels) > 2 * _SECOND_LANDMARKS:
         plan = replace(plan, n_landmarks=min(plan.n_landmarks or len(labels), _SECOND_LANDMARKS))
     second = Member(Space("scores", GivenView(False), "squared"), blend.clip(0), plan)
-    ridge = second.factor(_SECOND_STAGE, report)
+    ridge = second.factor(_SECOND_STAGE, stage(report, 0.9, 1))
     errors = np.nan_to_num(labels - blend)
     blend += ridge.held_out(errors)
     calibration = Calibration.fit(blend, labels, seed)

@@ -1,4 +1,4 @@
-"""Writing a file so that it is either complete or untouched."""
+"""Writing a file or a folder so that it is either complete or untouched."""
 
 import errno
 import os
@@ -54,3 +54,23 @@ def _replace(draft: Path, target: Path) -> None:
             draft.chmod(0o600)  # a draft that is read-only could not be removed
             error.strerror = "it is read-only, or open in a program that must close it first"
         raise
+
+
+@contextmanager
+def write_folder_atomically(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a hidden folder that becomes `path`, which must be new, if the block raises nothing."""
+    target = Path(os.path.realpath(path))
+    if target.exists():
+        raise FileExistsError(
+            f"{path} exists, but answers by parts go into a new folder. Choose another name."
+        )
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    draft.mkdir()
+    try:
+        yield draft
+        for unfinished in draft.glob(".*.tmp"):  # of a worker that was lost
+            unfinished.unlink()
+        draft.rename(target)
+    finally:
+        with suppress(OSError):  # under another name, no worker can still write into it
+            shutil.rmtree(draft.rename(draft.with_suffix(".old")))

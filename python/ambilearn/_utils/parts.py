@@ -175,7 +175,9 @@ def compute(results: list[Any]) -> list[Any]:
 
 
 def take_rows(values: MatrixLike, rows: Indices | slice) -> MatrixLike:
-    """Some rows of an array, a sparse matrix, a DataFrame or a list."""
+    """Some rows of an array, a sparse matrix, a DataFrame or a list. None stays None."""
+    if values is None:
+        return None
     if isinstance(values, list | tuple) and not isinstance(rows, slice):
         return [values[row] for row in rows.tolist()]
     return getattr(values, "iloc", values)[rows]
@@ -183,6 +185,8 @@ def take_rows(values: MatrixLike, rows: Indices | slice) -> MatrixLike:
 
 def join_rows(pieces: Sequence[MatrixLike]) -> MatrixLike:
     """One piece below the other, in the form that they have."""
+    if pieces[0] is None:
+        return None
     if isinstance(pieces[0], pd.DataFrame | pd.Series):
         return pd.concat(pieces, ignore_index=True)
     if isinstance(pieces[0], list | tuple):

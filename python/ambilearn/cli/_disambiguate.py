@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import _inputs, _methods, _options, _output, _reading, _verified
+from . import _inputs, _methods, _options, _output, _parts, _reading, _verified
 from ._options import Choice
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _SHOWN_ROWS = 10
 
 
 @click.command(cls=_reading.DataCommand)
-@click.argument("path", metavar="DATA", type=_options.INPUT)
+@click.argument("path", metavar="DATA", type=_options.DATA)
 @_options.output(
     "FILE.csv", "Gets each row's id, label, confidence, runner_up, doubt and suggestion."
 )
@@ -46,6 +46,8 @@ def disambiguate(
 ) -> None:
     """Say which candidate or vote is true, and how surely.
 
+    For a folder of Parquet parts, -o names a new folder of answers.
+
     \b
     Examples:
       ambilearn disambiguate birds.csv --labels species --id ring -o answers.csv
@@ -54,6 +56,10 @@ def disambiguate(
     from .. import review
 
     _inputs.check_outputs()
+    if path.is_dir():
+        _parts.refuse(verified=sheets, accept=accept, report=report)
+        _by_parts(path, output, choice, as_json, reading)
+        return
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page, so {report} must end in .html.")
     data, name, method = prepare(path, reading, choice)
@@ -77,7 +83,40 @@ def disambiguate(
     if report:
         review.write_report(report, fitted.model, data, answers)
 
-    doubtful = _to_check(answers, data, verified)
+    doubtful = _to_check(answers, _is_ambiguous(data) & ~verified.known)
+    files = " and ".join(map(str, filter(None, [output, report])))
+    _show(path, data, method, result, doubtful, files, as_json, audit, accept)
+
+
+def _by_parts(
+    path: Path, output: Path, choice: Choice, as_json: bool, reading: dict[str, Any]
+) -> None:
+    with _parts.opened(path, choice.scheduler, output) as (folder, [draft]):
+        fitted = _parts.fit(folder, reading, choice, "disambiguate", "partial")
+        counts, rows = _parts.disambiguate(folder, fitted, draft, _answer_part)
+    result = {"method": fitted.name, "output": str(output)} | counts
+    doubtful = _to_check(rows, rows.pop("ambiguous"))
+    _show(path, fitted.outline, fitted.method, result, doubtful, str(output), as_json)
+
+
+def _answer_part(method: Any, data: "Dataset") -> tuple[Any, dict[str, Any], Any]:
+    verified, ambiguous = _verified.read((), data), _is_ambiguous(data)
+    answers = _answers(method, data, verified)
+    doubtful = _to_check(answers.assign(ambiguous=ambiguous), ambiguous)
+    return answers, _counts(answers, data, verified), doubtful
+
+
+def _show(
+    path: Path,
+    data: "Dataset",
+    method: Any,
+    result: dict[str, Any],
+    doubtful: "pd.DataFrame",
+    files: str,
+    as_json: bool,
+    audit: Any = None,
+    accept: float | None = None,
+) -> None:
     sources = getattr(method, "sources_", None)
     if as_json:
         result["check_first"] = doubtful.to_dict("records")
@@ -85,9 +124,7 @@ def disambiguate(
         _output.show_json(_output.describe(data) | result)
         return
     _output.show_data(path, data)
-    _show_counts(
-        type(method).__name__, result, " and ".join(map(str, filter(None, [output, report])))
-    )
+    _show_counts(type(method).__name__, result, files)
     if audit:
         _verified.show(audit)
     else:
@@ -96,7 +133,7 @@ def disambiguate(
             "random sample: 'ambilearn review --random'."
         )
     if "accepted_rows" in result:
-        _show_promise(result["accepted_rows"], len(answers) - result["verified_rows"], accept)
+        _show_promise(result["accepted_rows"], len(data.Y) - result["verified_rows"], accept)
     if sources is not None:
         _output.show_sources(sources, "Sources, with their estimated accuracy")
     _output.show_rows("The least certain rows; check these first:", doubtful)
@@ -162,11 +199,11 @@ def _is_ambiguous(data: "Dataset") -> Any:
     return data.Y.sum(axis=1) != 1  # a row with no vote sums to NaN
 
 
-def _to_check(answers: "pd.DataFrame", data: "Dataset", verified: _verified.Verified) -> Any:
+def _to_check(answers: "pd.DataFrame", undecided: Any) -> Any:
     """The rows that look wrongly labelled, up to half of the list, and then the least sure."""
     doubts = answers["doubt"] if "doubt" in answers else 0 * answers["confidence"]
     doubted = doubts[doubts > 0.5].nlargest(_SHOWN_ROWS // 2).index
-    unsure = answers[_is_ambiguous(data) & ~verified.known].nsmallest(_SHOWN_ROWS, "confidence")
+    unsure = answers[undecided].nsmallest(_SHOWN_ROWS, "confidence")
     return answers.loc[doubted.append(unsure.index).unique()[:_SHOWN_ROWS]]
 
 

@@ -13,6 +13,7 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+DATA = click.Path(exists=True, path_type=Path)  # a file, or a folder of Parquet parts
 # A program that opens such a file would not find CSV in it.
 _OTHER_FORMATS = re.findall(
     r"\S+",

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from . import _inputs, _methods, _options, _output, _reading, _verified
+from . import _inputs, _methods, _options, _output, _parts, _reading, _verified
 from ._options import Choice
 
 # What `predict` assumes of a new table, unless it is told otherwise.
@@ -15,7 +15,7 @@ _NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
 
 
 @click.command(cls=_reading.DataCommand)
-@click.argument("path", metavar="DATA", type=_options.INPUT)
+@click.argument("path", metavar="DATA", type=_options.DATA)
 @_options.output("MODEL", "The model file to write.")
 @_verified.option
 @_options.choice("auto")
@@ -33,16 +33,43 @@ def fit(
 ) -> None:
     """Fit a model on all rows, and save it for 'predict'.
 
+    DATA may be a folder of Parquet parts, which are never all in memory.
+
     \b
     Examples:
       ambilearn fit birds.csv --labels species --id ring -o birds.model
       ambilearn fit photos.csv --labels tags --task multilabel -o photos.model
     """
-    from sklearn.base import clone
-
     from .. import save_model
 
     _inputs.check_outputs()
+    learn = _fit_parts if path.is_dir() else _fit_file
+    data, name, fitted, audit = learn(path, sheets, choice, tune, reading)
+    remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
+    save_model(
+        fitted.model, output, metadata=remembered | {"features": list(map(str, data.feature_names))}
+    )
+
+    if as_json:
+        result = {"method": name, "output": str(output)} | ({"tuned": fitted.tuned} if tune else {})
+        audited = {"audit": _verified.describe(audit)} if audit else {}
+        _output.show_json(_output.describe(data) | result | audited)
+        return
+    _output.show_data(path, data)
+    if fitted.tuned:
+        _output.show(f"Tuned: {', '.join(f'{key}={one}' for key, one in fitted.tuned.items())}")
+    _output.show(f"Fitted {type(method_of(fitted.model)).__name__}. Wrote {output}.")
+    if audit:
+        _verified.show(audit)
+        _output.show("That is about this file's labels, not about predictions for new rows.")
+
+
+def _fit_file(
+    path: Path, sheets: tuple[Path, ...], choice: Choice, tune: bool, reading: dict[str, Any]
+) -> tuple[Any, str, _methods.Fitted, Any]:
+    """The data, the method's name, the fit, and the audit if there is one."""
+    from sklearn.base import clone
+
     if choice.method and not _methods.is_auto(choice.method):
         _refuse_outsider(_methods.find(choice.method))
     data = _inputs.read(path, reading, _methods.implied_task(choice.method))
@@ -59,23 +86,19 @@ def fit(
         _methods.fit_all_rows(name, blind, data, choice, verified=verified.chosen, **how)
         audit = _verified.audit(blind, verified)
     fitted = _methods.fit_all_rows(name, model, data, choice, verified=verified.labels, **how)
-    remembered = {option: reading[option] for option in _REMEMBERED + _NUMBER_MARKS}
-    save_model(
-        fitted.model, output, metadata=remembered | {"features": list(map(str, data.feature_names))}
-    )
+    return data, name, fitted, audit
 
-    if as_json:
-        result = {"method": name, "output": str(output)} | ({"tuned": fitted.tuned} if tune else {})
-        audited = {"audit": _verified.describe(audit)} if audit else {}
-        _output.show_json(_output.describe(data) | result | audited)
-        return
-    _output.show_data(path, data)
-    if fitted.tuned:
-        _output.show(f"Tuned: {', '.join(f'{key}={one}' for key, one in fitted.tuned.items())}")
-    _output.show(f"Fitted {type(model).__name__}. Wrote {output}.")
-    if audit:
-        _verified.show(audit)
-        _output.show("That is about this file's labels, not about predictions for new rows.")
+
+def _fit_parts(
+    path: Path, sheets: tuple[Path, ...], choice: Choice, tune: bool, reading: dict[str, Any]
+) -> tuple[Any, str, _methods.Fitted, Any]:
+    from sklearn.pipeline import Pipeline
+
+    _parts.refuse(verified=sheets, tune=tune or None)
+    with _parts.opened(path, choice.scheduler) as (folder, _):
+        name, method, data, outline = _parts.fit(folder, reading, choice, "fit", None)
+    model = Pipeline([("table", data.encoder), ("method", method)])
+    return outline, name, _methods.Fitted(model, data.X), None
 
 
 def _refuse_outsider(kind: type) -> None:
@@ -95,18 +118,26 @@ def method_of(model: Any) -> Any:
 
 @click.command(cls=_reading.DataCommand)
 @click.argument("model_path", metavar="MODEL", type=_options.INPUT)
-@click.argument("path", metavar="DATA", type=_options.INPUT)
+@click.argument("path", metavar="DATA", type=_options.DATA)
 @_options.output("FILE.csv", "Gets each row's id, label and, if the model has one, confidence.")
 @click.option("--scores", is_flag=True, help="Add a column with each label's score.")
+@_options.scheduler
 @_options.as_json
 @_reading.options(without=("task", "truth", "group", "categorical", "text", "image", "embedding"))
 def predict(
-    model_path: Path, path: Path, output: Path, scores: bool, as_json: bool, **reading: Any
+    model_path: Path,
+    path: Path,
+    output: Path,
+    scores: bool,
+    scheduler: str | None,
+    as_json: bool,
+    **reading: Any,
 ) -> None:
     """Label new rows with a saved model.
 
     Columns are matched by name. With --labels, a partial-label model picks among each new row's
     candidates. With --votes or --vote-columns, a model of votes weighs those too.
+    For a folder of Parquet parts, -o names a new folder of answers.
 
     \b
     Examples:
@@ -114,14 +145,65 @@ def predict(
       ambilearn predict birds.model june.csv --labels species -o june-labelled.csv
     """
     from .. import load_model, review
-    from ..base import Task
 
     _inputs.check_outputs()
     model, remembered = load_model(model_path, return_metadata=True)
     method = method_of(model)
     if not hasattr(method, "task"):
         raise ValueError(f"{model_path} holds a {type(method).__name__}, which cannot predict.")
-    task = Task(method.task)
+    if path.is_dir():
+        _parts.refuse(**{name: reading[name] for name in ("votes", "taxonomy", "bag")})
+        facts, how = _predict_parts(model, remembered, path, output, scores, scheduler, reading)
+    elif scheduler:
+        raise ValueError("predict uses --scheduler only for a folder of Parquet parts: drop it.")
+    else:
+        data, answers, how = _answer(model, remembered, path, scores, reading)
+        review.save(answers, output)
+        facts = _output.describe(data)
+
+    name, features = type(method).__name__, facts["features"]
+    if as_json:
+        result = {"task": method.task, "labels": method.classes_, "method": name.lower()}
+        _output.show_json(facts | result | {"output": str(output)})
+    else:
+        _output.show(f"Model: {name}, for the task {method.task}")
+        _output.show(f"Features ({len(features)}): {_output.shorten(features, 20)}")
+        _output.show(f"Labelled {facts['rows']} rows{how}. Wrote {output}.")
+
+
+def _predict_parts(
+    model: Any,
+    remembered: dict[str, Any],
+    path: Path,
+    output: Path,
+    scores: bool,
+    scheduler: str | None,
+    reading: dict[str, Any],
+) -> tuple[dict[str, Any], str]:
+    from ..base import Task
+
+    if Task(method_of(model).task).bags:
+        raise ValueError("A bag might lie in several parts, so a model of bags needs one file.")
+    with _parts.opened(path, scheduler, output) as (folder, [draft]):
+
+        def write(file: Any) -> tuple[dict[str, Any], str]:
+            with file.among(method_of(model).classes_):
+                data, answers, how = _answer(model, remembered, file.path, scores, reading)
+            _parts.save(answers.assign(id=file.ids(data)), draft, file)
+            return _output.describe(data), how
+
+        facts, how = folder.map(write)[0]
+    return facts | {"rows": folder.n_rows}, how
+
+
+def _answer(
+    model: Any, remembered: dict[str, Any], path: Path, scores: bool, reading: dict[str, Any]
+) -> tuple[Any, Any, str]:
+    """One file's data, its answers, and a few words on what they rest on."""
+    from .. import review
+    from ..base import Task
+
+    task = Task(method_of(model).task)
     voted = _inputs.has_votes(reading)
     choosing = task.ambiguous and bool(voted or reading["labels"] or reading["label_columns"])
     weighing = choosing and task is Task.VOTES and not reading["label_columns"]
@@ -145,17 +227,7 @@ def predict(
         separator=reading["label_separator"] or remembered.get("label_separator") or "|",
         scores=scores,
     )
-    review.save(answers, output)
-
-    name, features = type(method).__name__, data.feature_names
-    if as_json:
-        result = {"task": method.task, "labels": method.classes_, "method": name.lower()}
-        _output.show_json(_output.describe(data) | result | {"output": str(output)})
-    else:
-        _output.show(f"Model: {name}, for the task {method.task}")
-        _output.show(f"Features ({len(features)}): {_output.shorten(features, 20)}")
-        how = " with their votes" if weighing else " among their candidates" * choosing
-        _output.show(f"Labelled {len(answers)} rows{how}. Wrote {output}.")
+    return data, answers, " with their votes" if weighing else " among their candidates" * choosing
 
 
 def _read_new_rows(

@@ -7,10 +7,12 @@ from ._expanding import expand_labels
 from ._generate import drop_labels, make_candidates
 from ._load import load
 from ._notes import DataWarning
+from ._parts import ParquetFolder
 
 __all__ = [
     "DataWarning",
     "Dataset",
+    "ParquetFolder",
     "TableEncoder",
     "drop_labels",
     "encode_labels",

@@ -1,5 +1,6 @@
 """AutoVote's rounds, in which the sources' records and the features correct each other."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ _ROUNDS = 20
 # The doubt in every vote at the start. From none, a lone vote would confirm itself for ever.
 _RULE_DOUBT, _OTHER_DOUBT = 0.15, 0.3
 # A rule's silence is not modelled, so its record would drift. This share stays with the majority.
-ANCHOR = 0.4
+_ANCHOR = 0.4
 # Features are weak or strong if their held-out scores explain these shares of the votes' variance.
 _WEAK, _STRONG = 0.15, 0.4
 # How far a round goes towards the balanced shares, for rules and for other sources.
@@ -35,38 +36,59 @@ class Outcome(NamedTuple):
     evidence: Evidence
 
 
+class Link:
+    """Turns the regression's scores into logits, ``gain * scores + offsets``, for some rows.
+
+    `start` holds their first beliefs, and `scores` what `held_out` makes of those.
+    """
+
+    def __init__(
+        self, given: Supervision, balance: float, held_out: Callable[[Floats], Floats]
+    ) -> None:
+        votes, shares = given.votes, given.shares()
+        self.rules = find_rules(votes)
+        by_rules = float(self.rules[votes.sources].mean())
+        self.anchor, self._voted = _ANCHOR * by_rules, shares > 0
+        self._shares = voted = (1 + shares.sum(axis=0)) / (len(shares) + shares.shape[1])
+        self._balanced = voted ** (1 - balance) / np.sum(voted ** (1 - balance))
+
+        doubt = np.interp(by_rules, [0, 1], [_OTHER_DOUBT, _RULE_DOUBT])
+        self.start = shares + doubt * (given.verified < 0)[:, None] * (voted - shares)
+        self.scores = held_out(self.start)
+        self._explained = _explained(self.scores, self.start)
+        # With weak features nothing would stop the balance from taking the rows of a common class.
+        self._pull = np.interp(self._explained, [_WEAK, _STRONG], [0, min(1, 2 * balance)])
+        self._pull *= np.interp(by_rules, [0, 1], [_OTHER_STEP, _RULE_STEP])
+        self._lone = (1 - by_rules) * float(np.mean(votes.counts == 1))
+
+    def fit(
+        self, scores: Floats, ratios: Floats, beliefs: Floats, shares: Floats, gain: float
+    ) -> tuple[float, Floats]:
+        """Return a better gain, and its offsets. `shares` are those of the believed classes."""
+        # Weak scores get a gain too small to tell a rare class from a common one.
+        gain, offsets = fit_link(scores, ratios, gain, shares if self._explained < _WEAK else None)
+        offsets += self._pull * offsets_for(gain * scores + offsets, self._balanced)
+        if self._lone:
+            wrong = 1 - float(np.sum(beliefs * self._voted)) / len(beliefs)
+            offsets += self._lone * _rescue(gain * scores + offsets, self._shares, wrong)
+        return gain, offsets
+
+
 def run_rounds(features: Features, given: Supervision, balance: float, report: Report) -> Outcome:
     """`given` holds the rows that `features` was built on."""
     votes, verified = given
     checked, shares = verified >= 0, given.shares()
-    rules, weights = find_rules(votes), source_weights(votes)
-    by_rules = float(rules[votes.sources].mean())
-    anchor, majority = ANCHOR * by_rules, sum_to_one(winners(shares))
-    voted_shares = (1 + shares.sum(axis=0)) / (len(shares) + shares.shape[1])
-    balanced = voted_shares ** (1 - balance) / np.sum(voted_shares ** (1 - balance))
-
-    doubts = np.interp(by_rules, [0, 1], [_OTHER_DOUBT, _RULE_DOUBT]) * ~checked[:, None]
-    beliefs = shares + doubts * (voted_shares - shares)
-    scores, gain = features.held_out(beliefs), 4.0
-    explained = _explained(scores, beliefs)
-    # With weak features nothing would stop the balance from taking the rows of a common class.
-    pull = np.interp(explained, [_WEAK, _STRONG], [0, min(1, 2 * balance)])
-    pull *= np.interp(by_rules, [0, 1], [_OTHER_STEP, _RULE_STEP])
-    lone = (1 - by_rules) * float(np.mean(votes.counts == 1))
+    weights, majority = source_weights(votes), sum_to_one(winners(shares))
+    link = Link(given, balance, features.held_out)
+    beliefs, scores, gain = link.start, link.scores, 4.0
     for done in range(_ROUNDS):
         if done and done % 2 == 0:
             scores = features.held_out(beliefs)
-        counted = beliefs + anchor * (majority - beliefs)
-        evidence = Evidence.fit(votes, counted, verified, rules, weights)
+        counted = beliefs + link.anchor * (majority - beliefs)
+        evidence = Evidence.fit(votes, counted, verified, link.rules, weights)
         ratios = evidence.log_ratios(votes, counted)
         ratios[checked] = np.where(shares[checked] > 0, 0, -np.inf)
-        # Weak scores get a gain too small to tell a rare class from a common one.
-        kept_shares = evidence.shares if explained < _WEAK else None
-        gain, offsets = fit_link(scores, ratios, gain, kept_shares)
-        offsets += pull * offsets_for(gain * scores + offsets, balanced)
-        if lone:
-            wrong = 1 - float(np.sum(beliefs * (shares > 0))) / len(shares)
-            offsets += lone * _rescue(gain * scores + offsets, voted_shares, wrong)
+        gain, offsets = link.fit(scores, ratios, beliefs, evidence.shares, gain)
         beliefs = softmax(gain * scores + offsets + ratios, axis=1)
         report((done + 1) / _ROUNDS)
     return Outcome(beliefs, features.classifier(beliefs, gain, offsets), evidence)

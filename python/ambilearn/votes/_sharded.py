@@ -19,18 +19,18 @@ from .._auto.sharded.regression import Fits, Regression
 from .._auto.sharded.sample import USEFUL, Strata
 from .._blocks.graphs import sum_to_one
 from .._labels.doubts import abstains_with_minus_one
+from .._labels.notes import Notes
 from .._labels.votes import Votes, read_votes
 from .._utils.parts import Parts
 from .._utils.progress import Report
 from .._utils.types import Array, Floats, Mask, MatrixLike, is_dask
 from ._evidence import Evidence
-from ._features import Classifier, fit_link
+from ._features import Classifier
 from ._model import check_order
-from ._rounds import ANCHOR
-from ._sources import find_rules
+from ._rounds import Link
 from ._supervision import Supervision, chances_of, doubts_of, shown, vote_shares, winners
 
-_ROUNDS = 5
+_ROUNDS = 8
 # With less ridge, the regression would only learn the rules by heart.
 _RIDGES = [9.0**power for power in range(-1, 3)]
 # The rows with a vote other than -1. One part cannot tell whether that is a class.
@@ -80,7 +80,7 @@ class VoteFamily(Family):
         return replace(votes, arguments=[(None, *own) for own in votes.arguments])
 
     def strata(self, X: MatrixLike, y: MatrixLike) -> Strata:
-        votes = read_votes(y, known=np.array([-1]))
+        votes = read_votes(y, known=np.array([-1]), notes=Notes())  # the sample's fit warns
         check_order(X, y)
         voted = votes.candidates()
         others = np.array([label != -1 for label in votes.classes.tolist()], bool)
@@ -114,21 +114,25 @@ class VoteFamily(Family):
     def refit(self, job: Job, found: Any, report: Report) -> None:
         model, sample = self.model, job.sample
         first, records, classes = model.model_, model.evidence_, model.classes_
-        # The sample's fit has settled the classes' shares, by `balance` among other things.
-        shares = softmax(first.predict(sample.samples), axis=1).mean(axis=0).clip(1e-12)
-        anchor = ANCHOR * float(find_rules(sample.labels)[sample.labels.sources].mean())
-        regression = first.expansion and Regression(
-            job, first.expansion, shares, lambda part: vote_shares(part.labels), _RIDGES
-        )
+        level, regression = records.shares, None
+        current = _Round(None, first.gain, first.offsets, [records] * FOLDS)
+        if first.expansion:
+            regression = Regression(
+                job, first.expansion, level, lambda part: vote_shares(part.labels), _RIDGES
+            )
         report(0.6)
-        fits = regression and regression.start
-        current = _Round(fits, first.gain, first.offsets, [records] * FOLDS)
+        # The first beliefs are the votes' shares but for a scale, which the link does not see.
+        of_shares = replace(current, fits=regression.of_targets() if regression else None)
+        link = Link(_unverified(sample.labels), model.balance, lambda _: of_shares.scores(sample))
+        current = replace(current, fits=regression.start if regression else None)
         for done in range(_ROUNDS):
-            cells, mass, right, *moments = job.total(_summing(current, anchor))
+            cells, mass, right, *moments = job.total(_summing(current, link.anchor))
             *evidence, model.evidence_ = _records(records, cells, mass)
-            current = replace(current, fits=fits and regression.fit(*moments), evidence=evidence)
-            link = fit_link(current.scores(sample), current.ratios(sample), current.gain, shares)
-            current = replace(current, gain=link[0], offsets=link[1])
+            fits = regression.fit(*moments) if regression else None
+            current = replace(current, fits=fits, evidence=evidence)
+            judged = current.scores(sample), current.ratios(sample), current.beliefs(sample)
+            gain, offsets = link.fit(*judged, model.evidence_.shares, current.gain)
+            current = replace(current, gain=gain, offsets=offsets)
             report(0.6 + 0.4 * (done + 1) / _ROUNDS)
         expansion = current.fits.expansion() if current.fits else None
         model.model_ = Classifier(expansion, current.gain, current.offsets)
@@ -137,7 +141,7 @@ class VoteFamily(Family):
 
         def answer(part: Part) -> dict[str, Array]:
             beliefs = current.beliefs(part)
-            confidences = shown(beliefs, Supervision(part.labels, np.full(len(beliefs), -1)))
+            confidences = shown(beliefs, _unverified(part.labels))
             return {
                 "transduction_": classes[confidences.argmax(axis=1)],
                 "label_distributions_": confidences,
@@ -145,6 +149,10 @@ class VoteFamily(Family):
             }
 
         vars(model).update(job.arrays(answer))
+
+
+def _unverified(votes: Votes) -> Supervision:
+    return Supervision(votes, np.full(votes.n_rows, -1))
 
 
 def _summing(current: _Round, anchor: float) -> Callable[[Part], list[Any]]:

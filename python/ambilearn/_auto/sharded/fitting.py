@@ -86,6 +86,11 @@ class Job:
     n_rows: int
     seed: int
 
+    def through(self, change: Callable[[Part], Part]) -> "Job":
+        """The same rows, each part as `change` makes it."""
+        read = self.read
+        return replace(self, read=lambda X, y: change(read(X, y)), sample=change(self.sample))
+
     def total(self, function: Callable[[Part], Any]) -> Any:
         """Make one pass, and return the sum of its results."""
         read = self.read

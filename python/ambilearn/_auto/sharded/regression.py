@@ -71,7 +71,7 @@ class Regression:
     """The factored systems on the landmarks of `start`. One pass makes them, in n m^2 operations.
 
     Of the `ridges`, it takes the one with the least held-out squared error on the `targets`. Where
-    a target is NaN, that counts as its `level`, and `without_unknown` then gives the true fit.
+    a target is NaN, that counts as its `level`, and `of_targets` then gives the true fit.
     """
 
     def __init__(
@@ -107,7 +107,7 @@ class Regression:
         """Return the fits for the sum of the parts' `Fits.moments`."""
         return replace(self.start, weights=self._solve(_sides(moments)))
 
-    def without_unknown(self) -> Fits:
+    def of_targets(self) -> Fits:
         """Return the fits to the known targets alone.
 
         The system lacks the unknown entries' part of F'F, which takes one pass to apply. So this

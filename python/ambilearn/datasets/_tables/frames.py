@@ -103,6 +103,10 @@ def read_json_lines(text: str) -> Grid:
 
 
 def read_parquet(path: Path) -> Grid:
+    return frame_grid(parquet_frame(path))
+
+
+def parquet_frame(path: Path) -> pd.DataFrame:
     parquet = require("pyarrow.parquet", extra="formats", purpose="Reading a Parquet file")
     content = io.BytesIO(read_bytes(path))
     with parsing("Parquet"):
@@ -128,8 +132,9 @@ def read_parquet(path: Path) -> Grid:
         characters = sum(_characters(chunk) for column in columns for chunk in column.chunks)
     check_cost(cost + 4 * characters)
     with parsing("Parquet"):
-        frame = file.read(use_threads=False).to_pandas(integer_object_nulls=True, use_threads=False)
-    return frame_grid(frame)
+        table = file.read(use_threads=False)
+        frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True, use_threads=False)
+    return frame
 
 
 def _characters(array: Any) -> int:

@@ -17,18 +17,18 @@ from .roles import USUAL_HEADERS
 from .workbook import read_workbook
 
 _WORKBOOKS = (".xlsx", ".xlsm")
-_PARQUET = (".parquet", ".pq")
+PARQUET = (".parquet", ".pq")
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
-SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *_PARQUET, *_JSON_LINES)
+SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *PARQUET, *_JSON_LINES)
 
 
 def read_grid(source: Path | pd.DataFrame, options: Options, notes: Notes) -> Grid:
     suffix = plain_name(source).suffix.lower() if isinstance(source, Path) else ""
-    if isinstance(source, pd.DataFrame) or suffix in (*_PARQUET, *_JSON_LINES):
+    if isinstance(source, pd.DataFrame) or suffix in (*PARQUET, *_JSON_LINES):
         options.refuse("a table whose columns have names and types", "header_row", "sheet")
     if isinstance(source, pd.DataFrame):
         return frame_grid(source)
-    if suffix in _PARQUET:
+    if suffix in PARQUET:
         return read_parquet(source)
     if suffix in _WORKBOOKS:
         cells = read_workbook(source, options, wanted_columns(options), notes)

@@ -1,6 +1,7 @@
 """Votes in a table's columns, in a second table, or in repeated rows of the table itself."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -30,6 +31,8 @@ from .taxonomy import Taxonomy
 
 _VOTE_HEADERS = ("label", "labels", "vote", "answer", "annotation", "response", "class", "tag")
 _FEW_SOURCES = 20
+# Set while one part of a table is read. It may have no vote, or too few labels to tell what -1 is.
+LABELS_OF_WHOLE: ContextVar[frozenset[str]] = ContextVar("labels", default=frozenset())
 
 
 class Ballots(NamedTuple):
@@ -165,14 +168,16 @@ def count_votes(
     ballots: Ballots, n_rows: int, options: Options, taxonomy: Taxonomy, notes: Notes
 ) -> tuple[pd.DataFrame, Array, list[str]]:
     """Return the frame of rows x sources, the matrix of labels that got a vote, and its names."""
-    notation = options.notation
-    if abstains_with_minus_one(names_voted_for(ballots, options)):
+    notation, whole = options.notation, LABELS_OF_WHOLE.get()
+    if "-1" not in whole and abstains_with_minus_one([*names_voted_for(ballots, options), *whole]):
         notes.warn("-1 is read as no vote. If it is a class, give it another name.")
         notation = replace(notation, unlabelled=notation.unlabelled | {"-1"})
     found = read_cells([*ballots.cells, {None}], notation, notes, ballots.place)
     members = [taxonomy.expand(names or []) for names in found.members]
     names = sorted_names({name for entry in members for name in entry}, n_rows)
     given = np.flatnonzero(np.array(list(map(bool, members)))[found.codes[:-1]])
+    if whole and not given.size:
+        return pd.DataFrame(index=range(n_rows)), np.zeros((n_rows, 0), np.float32), []
     if not given.size:
         raise ValueError("It has no vote in any row.")
     rows, codes = ballots.rows[given], found.codes[given]

@@ -1,0 +1,189 @@
+"""From Parquet parts to Dask collections. A sample settles what one part alone could not."""
+
+import os
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._labels.votes import WARNED
+from .._utils.parts import Parts, frame
+from .._utils.relay import Relay, recording
+from .._utils.types import Indices
+from ..base import Task
+from ._dataset import Dataset
+from ._encoder import TableEncoder
+from ._files import limits_of
+from ._load import load
+from ._names import spellings, tidy
+from ._notes import DataWarning, Notes
+from ._options import flag
+from ._settling import align_labels
+from ._tables.frames import parquet_frame
+from ._tables.label_cells import sorted_names
+
+_SAMPLE_ROWS = 20_000
+_REFUSED = ("group", "bag", "bag_labels", "votes", "taxonomy", "text", "image", "embedding", "like")
+
+
+class LazyDataset(NamedTuple):
+    """See `ParquetFolder.load`."""
+
+    X: Any
+    Y: Any
+    votes: Any
+    label_names: list[str]
+    encoder: TableEncoder | None
+    sample: Dataset
+    parts: list[Any]
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Reads one file with the sample's columns; once `names` are known, with all labels too."""
+
+    options: dict[str, Any]
+    encoder: TableEncoder | None
+    names: list[str]
+    sources: list[str]
+
+    def load(self, file: Any) -> Dataset:
+        with file.among(self.names):
+            data = load(file.path, **self.options, like=self.encoder or [])
+        if data.task.one_label and not data.label_names:
+            raise ValueError(f"Its labels are all blank, but the task {data.task} needs them.")
+        return data
+
+    def survey(self, file: Any) -> tuple[dict[str, int], list[str]]:
+        """The rows of each label, and the sources of votes."""
+        data, notes = self.load(file), Notes()
+        if data.groups is not None:
+            notes.warn("Rows that share an id are held out together only if they are copies.")
+        if data.task is Task.PARTIAL and not data.label_names:
+            notes.warn("Labels are blank in every row: every label is a candidate there.")
+        notes.raise_warnings(file.path.name, stacklevel=1)
+        counts = dict(zip(data.label_names, (data.Y == 1).sum(axis=0).tolist(), strict=True))
+        return counts, [] if data.votes is None else list(data.votes)
+
+    def __call__(self, file: Any) -> Dataset:
+        with recording():  # the survey has raised them
+            data = self.load(file)
+        data = align_labels(replace(data, ids=file.ids(data)), self.names, Notes())
+        if data.task is Task.PARTIAL:
+            data.Y = np.nan_to_num(data.Y, nan=1)
+        if data.votes is not None:
+            votes = data.votes.reset_index(drop=True)
+            data.votes = votes.reindex(columns=self.sources).astype(object)
+            data.votes.attrs[WARNED] = True
+        if self.encoder:
+            data.X = self.encoder.transform(data.feature_frame)
+        return data
+
+
+def read_lazily(
+    name: str, files: list[Any], parts: Parts, relay: Relay, seed: int, options: dict[str, Any]
+) -> LazyDataset:
+    options = {key: value for key, value in options.items() if value is not None}
+    _refuse_options(options)
+    table, locate = _draw(name, files, parts, relay, seed)
+    try:
+        with recording() as heard:
+            sample = load(table, **options)
+    except ValueError as error:
+        raise ValueError(": ".join(locate(error))) from error
+    encoder = sample.make_encoder().fit(sample.feature_frame) if sample.feature_names else None
+    reader = _Reader(_settle(options, table, sample), encoder, sample.label_names, [])
+
+    surveys = parts.gather(reader.survey, relay)
+    relay.repeat((source, DataWarning(text)) for source, text in map(locate, heard))
+    names = _all_labels([own for own, _ in surveys], bool(options.get("match_case")), name)
+    sources = sorted({source for _, own in surveys for source in own})
+    reader = replace(reader, names=names, sources=sources)
+
+    loaded = parts.lazy(reader, "read")
+    each = replace(parts, arguments=[(one,) for one in loaded])
+    X = votes = None
+    if encoder:
+        row = encoder.transform(sample.feature_frame[:1])
+        X = parts.array(each.lazy(lambda data: data.X, "features"), row)
+    if sample.votes is not None:
+        like = pd.DataFrame(columns=sources, dtype=object)
+        votes = frame(each.lazy(lambda data: data.votes, "votes"), like)
+    like = pd.DataFrame(columns=names, dtype=np.float32)
+    Y = frame(each.lazy(lambda data: data.label_frame, "labels"), like)
+    return LazyDataset(X, Y, votes, names, encoder, sample, loaded)
+
+
+def _refuse_options(options: dict[str, Any]) -> None:
+    refused = [flag(option) for option in _REFUSED if option in options]
+    truth = options.get("truth", "")
+    if not isinstance(truth, str) or os.path.isfile(truth):
+        refused.append("a table of --truth")
+    if refused:
+        raise ValueError(
+            f"A folder of parts cannot be read with {' or '.join(refused)}. Leave that out, or "
+            "put the rows into one file."
+        )
+
+
+def _draw(
+    name: str, files: list[Any], parts: Parts, relay: Relay, seed: int
+) -> tuple[pd.DataFrame, Callable[[object], tuple[str, str]]]:
+    """Return random rows, and a function that gives a message about them its part and its row."""
+    edges = np.array(parts.edges)
+    size = min(_SAMPLE_ROWS, edges[-1])
+    rows = np.sort(np.random.default_rng(seed).choice(edges[-1], size, replace=False))
+    owners = edges.searchsorted(rows, "right") - 1
+    own_rows = rows - edges[owners]
+
+    def take(file: Any, wanted: Indices) -> pd.DataFrame:
+        with limits_of(file.path):
+            return parquet_frame(file.path).iloc[wanted]
+
+    wanted = np.split(own_rows, rows.searchsorted(edges[1:-1]))
+    pieces = [piece for piece in parts.having(wanted).gather(take, relay) if piece is not None]
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of blank columns
+        table = pd.concat(pieces, ignore_index=files[0].numbered)
+    table = table.astype(dict.fromkeys(pieces[0].select_dtypes("category"), "category"))
+
+    def locate(message: object) -> tuple[str, str]:
+        text = str(message).removeprefix("DataFrame: ")
+        match = re.search(r"\b(?:Row|data row) (\d+)", text)
+        if match is None or not 0 < int(match[1]) <= size:
+            return name if size == edges[-1] else f"{name}, in a sample of its rows", text
+        place = int(match[1]) - 1
+        text = f"{text[: match.start(1)]}{own_rows[place] + 1}{text[match.end(1) :]}"
+        return parts.names[owners[place]], text
+
+    return table, locate
+
+
+def _settle(options: dict[str, Any], table: pd.DataFrame, sample: Dataset) -> dict[str, Any]:
+    """Name what `load` has guessed for the sample, since it might guess otherwise for a part."""
+    settled = options | {"task": sample.task}
+    for column in map(tidy, map(str, table.columns)):
+        if f"Column {column!r} is read as --labels." in sample.notes:
+            settled["labels"] = column
+    if "label_columns" in options and not any("a blank beside" in one for one in sample.notes):
+        settled["unlabelled"] = [*np.ravel(options.get("unlabelled", [])).tolist(), ""]
+    return settled
+
+
+def _all_labels(found: list[dict[str, int]], match_case: bool, name: str) -> list[str]:
+    orders = {tuple(own) for own in found if own}
+    if len(orders) == 1:
+        return list(orders.pop())
+    counts: Counter[str] = Counter()
+    for own in found:
+        counts.update(own)
+    spelt = {label: label for label in counts} if match_case else spellings(counts)
+    notes = Notes()
+    for label in (label for label in counts if spelt[label] != label):
+        notes.warn(f"{label!r} is read as {spelt[label]!r}. To keep them apart, pass --match-case.")
+    notes.raise_warnings(name, stacklevel=4)
+    return sorted_names(set(spelt.values()), 1)

@@ -1,0 +1,165 @@
+"""A folder of Parquet files that together are one table."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._utils.atomic import write_folder_atomically
+from .._utils.extras import require
+from .._utils.parts import Parts, dask
+from .._utils.relay import Relay, named
+from .._utils.types import Array, is_dask
+from ._dataset import Dataset
+from ._files import parsing
+from ._lazy import LazyDataset, read_lazily
+from ._notes import DataWarning, quoted
+from ._tables.grid import INDEX
+from ._tables.sources import PARQUET
+from ._tables.vote_cells import LABELS_OF_WHOLE
+
+
+@dataclass(frozen=True)
+class File:
+    """One part, and the position of its `first` row among all rows."""
+
+    path: Path
+    first: int
+    n_rows: int
+    numbered: bool  # whether pandas' index only counts the rows, in every part
+
+    def ids(self, data: Dataset) -> Array:
+        """The ids of the loaded part, or else its rows' numbers in the whole table, from 1."""
+        if data.ids is not None and f"Column {INDEX!r} is read as --id." not in data.notes:
+            return data.ids
+        if self.numbered:
+            return np.arange(self.n_rows) + self.first + 1
+        return np.arange(self.n_rows) if data.ids is None else data.ids
+
+    @contextmanager
+    def among(self, labels: Collection[Any]) -> Iterator[None]:
+        """Inside this, `load` reads votes as a part of a table that has these labels."""
+        token = LABELS_OF_WHOLE.set(frozenset(map(str, labels)))
+        try:
+            yield
+        finally:
+            LABELS_OF_WHOLE.reset(token)
+
+
+class ParquetFolder:
+    """A table in Parquet files, which Dask's workers read one at a time.
+
+    The files are taken in the order of their names, with 2 before 10. Those with no row, and those
+    whose names start with ``_`` or ``.``, are passed over. Every worker must find the folder at the
+    same path. This needs the extras ``large`` and ``formats``.
+
+    Parameters
+    ----------
+    path : path-like
+
+    Attributes
+    ----------
+    files : list
+        For each part its `path`, its `n_rows`, and the position of its `first` row.
+    n_rows : int
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, pandas as pd
+    >>> with tempfile.TemporaryDirectory() as path:
+    ...     for name, birds in ("1", ["finch", "finch"]), ("2", ["wren", "finch|wren"]):
+    ...         table = pd.DataFrame({"pitch": [2.5, 3.5], "bird": birds})
+    ...         table.to_parquet(pathlib.Path(path, f"{name}.parquet"))
+    ...     data = ParquetFolder(path).load(labels="bird")
+    ...     data.X.shape, data.label_names, data.Y.sum().compute().tolist()
+    ((4, 1), ['finch', 'wren'], [3.0, 2.0])
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        dask("dataframe")
+        self.path = Path(path)
+        found = [(one, *_describe(one)) for one in _list_parts(self.path)]
+        numbered = all(counts for _, size, counts in found if size)
+        self.files: list[File] = []
+        self.n_rows = 0
+        for one, size, _ in found:
+            self.files += [File(one.absolute(), self.n_rows, size, numbered)] if size else []
+            self.n_rows += size
+        if not self.files:
+            raise ValueError(f"{path} holds no Parquet file that has a row.")
+        self._relay = Relay()
+
+    def load(self, *, seed: int = 0, **options: Any) -> LazyDataset:
+        """Read the table as `load` reads one file, but lazily. This takes two passes.
+
+        Parameters
+        ----------
+        seed : int, default=0
+            Draws the rows that settle the columns' roles, their categories and their medians.
+        **options
+            Those of `load`. One that joins rows or tables, or reads text or images, is refused.
+
+        Returns
+        -------
+        record
+            `X` is a Dask array of encoded rows, or None with no feature. `Y` and `votes` (or None)
+            are Dask DataFrames, `label_names` names the columns of `Y`, and `encoder` is the fitted
+            `TableEncoder`. `sample` is a `Dataset`, and `parts` a lazy one for each file.
+        """
+        return read_lazily(self.path.name, self.files, self._parts(), self._relay, seed, options)
+
+    def map(self, function: Callable[..., Any], *columns: Any) -> list[Any]:
+        """Return ``function(file, ...)`` for each of `files`, as computed by the workers.
+
+        Each of `columns` is a list with an entry for each file, or a Dask collection that is cut as
+        the files are. Errors and warnings get the file's name.
+        """
+        parts = self._parts()
+        for column in columns:
+            blocks = [own[0] for own in Parts.of(column).arguments] if is_dask(column) else column
+            parts = parts.having(blocks)
+        return parts.gather(function, self._relay)
+
+    @staticmethod
+    def draft(path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
+        """Yield a hidden folder, which becomes the new folder `path` if no error is raised."""
+        return write_folder_atomically(path)
+
+    def _parts(self) -> Parts:
+        names, sizes = [one.path.name for one in self.files], [one.n_rows for one in self.files]
+        return Parts(names, [(one,) for one in self.files], sizes)
+
+
+def _list_parts(folder: Path) -> list[Path]:
+    entries = [one for one in folder.iterdir() if not one.name.startswith(("_", "."))]
+    entries.sort(key=lambda one: (re.sub(r"\d+", lambda run: run[0].zfill(20), one.name), one.name))
+    if inner := [one.name for one in entries if one.is_dir()]:
+        raise ValueError(
+            f"{folder} holds folders, such as {quoted(inner[:1])}, whose names may stand for a "
+            "column. Write all parts into one folder, with every column in the files."
+        )
+    parts = [one for one in entries if one.suffix.lower() in PARQUET]
+    if parts and (others := [one.name for one in entries if one.suffix.lower() not in PARQUET]):
+        message = (
+            f"{folder.name}: These do not end in .parquet, and are not read: {quoted(others)}."
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+    return parts
+
+
+def _describe(path: Path) -> tuple[int, bool]:
+    """The number of a file's rows, and whether its index, if it has one, only counts them."""
+    parquet = require("pyarrow.parquet", extra="formats", purpose="Reading a Parquet file")
+    try:
+        with parsing("Parquet"), parquet.ParquetFile(path) as file:
+            index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+            counts = all(isinstance(level, dict) and level["name"] is None for level in index)
+            return int(file.metadata.num_rows), counts
+    except ValueError as error:
+        raise ValueError(named(path.name, error)) from error

@@ -1,0 +1,73 @@
+"""Rows in parts on a real Dask scheduler with worker processes, on loopback."""
+
+import time
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+from ambilearn.partial import AutoPL
+from tests.cli.running import run, start
+from tests.experiment.cluster import KillOnce, running_cluster
+from tests.sharded.problems import (
+    CLASSES,
+    SMALL,
+    blobs,
+    candidates_of,
+    in_parts,
+    names_of,
+    read_parts,
+    table_of,
+    write_parts,
+)
+
+# Dask leaves the sockets of a killed worker to the garbage collector.
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::ResourceWarning"),
+    pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
+]
+X, TRUTH, _ = blobs(4000)
+CANDIDATES = candidates_of(TRUTH, 0.3)
+LINE = "disambiguate parts --set scaling=standard --set n_landmarks=100"
+
+
+def test_neither_the_workers_nor_the_loss_of_one_change_a_bit(tmp_path):
+    def fit():
+        return AutoPL(**SMALL).fit(in_parts(X, 500), in_parts(CANDIDATES, 500))
+
+    write_parts(table_of(X, labels=names_of(CANDIDATES)), "parts", [1000, 2500])
+    with running_cluster() as cluster:
+        cluster.fill(2)
+        client = cluster.client
+        client.register_plugin(KillOnce(str(tmp_path / "killed"), 2, task="merge"))
+        with joblib.parallel_config(backend="dask", client=client):
+            remote = fit()
+        assert (tmp_path / "killed").exists()
+        doubts = remote.doubts_.compute(scheduler=client)
+        before = client.cluster.scheduler.n_tasks
+        run(f"{LINE} -o remote --scheduler {client.cluster.scheduler.address}")
+        assert client.cluster.scheduler.n_tasks > before
+    local = fit()
+    np.testing.assert_array_equal(remote.predict_proba(X[:99]), local.predict_proba(X[:99]))
+    np.testing.assert_array_equal(doubts, local.doubts_.compute())
+    run(f"{LINE} -o local")
+    pd.testing.assert_frame_equal(answers := read_parts("remote"), read_parts("local"))
+    assert answers["id"].tolist() == [str(number + 1) for number in range(4000)]
+    assert np.mean(answers["label"] == CLASSES[TRUTH]) > 0.93
+
+
+def test_a_lost_scheduler_gives_one_line_and_leaves_no_answers(tmp_path):
+    write_parts(table_of(X, labels=names_of(CANDIDATES)), "parts", range(20, 4000, 20))
+    run("fit parts/part.8.parquet --method auto --set scaling=standard -o model")
+    with running_cluster() as cluster:
+        cluster.fill(1)
+        address = cluster.client.cluster.scheduler.address
+        process = start(f"predict model parts -o answers --scheduler {address}")
+        while process.poll() is None and not list(tmp_path.glob(".*/*.csv")):
+            time.sleep(0.01)
+    [message] = process.communicate(timeout=120)[1].splitlines()
+    assert f"The Dask scheduler at {address} was lost" in message
+    assert process.returncode == 2
+    assert sorted(path.name for path in Path().iterdir()) == ["model", "parts"]
