@@ -62,9 +62,12 @@ class _Round:
             )
         return total
 
-    def beliefs(self, part: Part, points: Samples = None) -> Floats:
-        logits = self.gain * self.scores(part, points) + self.offsets + self.ratios(part)
-        beliefs: Floats = softmax(logits, axis=1)
+    def logits(self, part: Part, points: Samples = None) -> Floats:
+        return self.gain * self.scores(part, points) + self.offsets
+
+    def beliefs(self, part: Part, logits: Floats | None = None) -> Floats:
+        logits = self.logits(part) if logits is None else logits
+        beliefs: Floats = softmax(logits + self.ratios(part), axis=1)
         return beliefs
 
 
@@ -126,12 +129,16 @@ class VoteFamily(Family):
         link = Link(_unverified(sample.labels), model.balance, lambda _: of_shares.scores(sample))
         current = replace(current, fits=regression.start if regression else None)
         for done in range(_ROUNDS):
-            cells, mass, right, *moments = job.total(_summing(current, link.anchor))
+            cells, mass, expected, right, *moments = job.total(_summing(current, link.anchor))
             *evidence, model.evidence_ = _records(records, cells, mass)
+            # The link gives the sample these shares. Its own differ by chance from those of all
+            # rows, and that error would add up over the rounds, so only their change is taken.
+            shares = softmax(current.logits(sample), axis=1).sum(axis=0) + 1e-9
+            shares *= model.evidence_.shares / (expected + 1e-9)
             fits = regression.fit(*moments) if regression else None
             current = replace(current, fits=fits, evidence=evidence)
             judged = current.scores(sample), current.ratios(sample), current.beliefs(sample)
-            gain, offsets = link.fit(*judged, model.evidence_.shares, current.gain)
+            gain, offsets = link.fit(*judged, shares / shares.sum(), current.gain)
             current = replace(current, gain=gain, offsets=offsets)
             report(0.6 + 0.4 * (done + 1) / _ROUNDS)
         expansion = current.fits.expansion() if current.fits else None
@@ -156,13 +163,19 @@ def _unverified(votes: Votes) -> Supervision:
 
 
 def _summing(current: _Round, anchor: float) -> Callable[[Part], list[Any]]:
-    """For each fold, the beliefs of each cell and of all rows; each source's votes and hits."""
+    """The function for one pass.
+
+    It sums, for each fold, the beliefs of each cell and of all rows. Then come the classes that the
+    features alone expect, each source's votes and right votes, and the regression's moments.
+    """
     fits, known = current.fits, current.evidence[0]
     n_sources, width = len(known.weights), len(known.members)
 
     def sums(part: Part) -> list[Any]:
         votes, points = part.labels, fits.points(part) if fits else None
-        beliefs = current.beliefs(part, points)
+        logits = current.logits(part, points)
+        beliefs = current.beliefs(part, logits)
+        expected = softmax(logits, axis=1)[part.useful].sum(axis=0)
         counted = beliefs + anchor * (sum_to_one(winners(vote_shares(votes))) - beliefs)
         # A set of labels that nobody chose in the sample gets no record of its own.
         kept = (votes.choices < width) & (votes.sources < n_sources)
@@ -177,7 +190,7 @@ def _summing(current: _Round, anchor: float) -> Callable[[Part], list[Any]]:
         hits = chances_of(beliefs, votes)
         right = [np.bincount(votes.sources, one, n_sources)[:n_sources] for one in (None, hits)]
         moments = [fits.moments(part, points, beliefs)] if fits else []
-        return [cells, np.array(mass), np.array(right), *moments]
+        return [cells, np.array(mass), expected, np.array(right), *moments]
 
     return sums
 
