@@ -60,7 +60,7 @@ class TagFamily(Family):
 
     def labels(self, y: MatrixLike, n_rows: int) -> tuple[Floats, Mask]:
         labels = self._read(y)[:, self.model.learnt_labels_]
-        return labels, ~np.isnan(labels).all(axis=1)
+        return labels, np.asarray(~np.isnan(labels).all(axis=1))
 
     def n_scored(self, y: MatrixLike) -> int:
         return int(varying_labels(self._read(y).T).sum())

@@ -108,7 +108,8 @@ class Parts:
 
     def gather(self, function: Function, relay: Relay) -> list[Any]:
         """Return each part's result, and raise its warnings here."""
-        outcomes = [one or (None, []) for one in compute(self.lazy(partial(_hear, function)))]
+        found = compute(self.lazy(partial(_hear, function)))
+        outcomes: list[tuple[Any, list[Warning]]] = [one or (None, []) for one in found]
         pairs = zip(self.names, outcomes, strict=True)
         relay.repeat((source, warning) for source, (_, heard) in pairs for warning in heard)
         return [result for result, _ in outcomes]
@@ -180,7 +181,7 @@ def take_rows(values: MatrixLike, rows: Indices | slice) -> MatrixLike:
         return None
     if isinstance(values, list | tuple) and not isinstance(rows, slice):
         return [values[row] for row in rows.tolist()]
-    return getattr(values, "iloc", values)[rows]
+    return values.iloc[rows] if hasattr(values, "iloc") else values[rows]
 
 
 def join_rows(pieces: Sequence[MatrixLike]) -> MatrixLike:
@@ -193,8 +194,8 @@ def join_rows(pieces: Sequence[MatrixLike]) -> MatrixLike:
         return [row for piece in pieces for row in piece]
     if is_sparse(pieces[0]):
         return sparse.vstack(pieces, "csr")
-    masked = any(map(np.ma.isMaskedArray, pieces))
-    return np.ma.concatenate(pieces) if masked else np.concatenate(pieces)
+    arrays: Any = np.ma if any(map(np.ma.isMaskedArray, pieces)) else np
+    return arrays.concatenate(pieces)
 
 
 def _task(name: str, function: Function, *arguments: Any) -> Any:

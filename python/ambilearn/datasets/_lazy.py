@@ -68,7 +68,7 @@ class _Reader:
             notes.warn("Labels are blank in every row: every label is a candidate there.")
         notes.raise_warnings(file.path.name, stacklevel=1)
         counts = dict(zip(data.label_names, (data.Y == 1).sum(axis=0).tolist(), strict=True))
-        return counts, [] if data.votes is None else list(data.votes)
+        return counts, [] if data.votes is None else list(map(str, data.votes))
 
     def __call__(self, file: Any) -> Dataset:
         with recording():  # the survey has raised them

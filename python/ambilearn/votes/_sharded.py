@@ -1,7 +1,7 @@
 """AutoVote on rows in parts.
 
-The rounds are those of `_rounds`, begun from the sample's model. A pass makes each row's beliefs
-from the regression and the sources' records without its fold, and returns only their sums.
+The rounds are those of `_rounds`, begun from the sample's records. A pass makes each row's
+beliefs from the regression and the records without its fold, and returns only their sums.
 """
 
 from collections.abc import Callable, Hashable
@@ -124,10 +124,14 @@ class VoteFamily(Family):
                 job, first.expansion, level, lambda part: vote_shares(part.labels), _RIDGES
             )
         report(0.6)
-        # The first beliefs are the votes' shares but for a scale, which the link does not see.
-        of_shares = replace(current, fits=regression.of_targets() if regression else None)
-        link = Link(_unverified(sample.labels), model.balance, lambda _: of_shares.scores(sample))
-        current = replace(current, fits=regression.start if regression else None)
+        # As locally, the first scores come from the plain votes. Where those say little, the rounds
+        # would be slow to forget the errors of the sample's own regression.
+        beliefs = current.beliefs(sample, first.predict(sample.samples))
+        current = replace(current, fits=regression.of_targets() if regression else None)
+        scores, ratios = current.scores(sample), current.ratios(sample)
+        link = Link(_unverified(sample.labels), model.balance, lambda _: scores)
+        gain, offsets = link.fit(scores, ratios, beliefs, records.shares, first.gain)
+        current = replace(current, gain=gain, offsets=offsets)
         for done in range(_ROUNDS):
             cells, mass, expected, right, *moments = job.total(_summing(current, link.anchor))
             *evidence, model.evidence_ = _records(records, cells, mass)

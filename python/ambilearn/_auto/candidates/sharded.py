@@ -165,7 +165,7 @@ def _summing(fits: list[Fits], shares: Floats, current: _Round) -> Any:
 
 def _sum_mass(sets: Array, candidates: Mask, confidences: Floats) -> list[Floats]:
     places, size = _places(sets, candidates), len(sets) + 1
-    tables = [
+    tables: list[Any] = [
         np.column_stack([np.bincount(places, column, size) for column in values.T])
         for values in (uniform_confidences(candidates), confidences)
     ]
