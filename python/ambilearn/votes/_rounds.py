@@ -1,6 +1,7 @@
 """AutoVote's rounds, in which the sources' records and the features correct each other."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ class Outcome(NamedTuple):
 class Link:
     """Turns the regression's scores into logits, ``gain * scores + offsets``, for some rows.
 
-    `start` holds their first beliefs, and `scores` what `held_out` makes of those.
+    `start` holds their first beliefs, from `begin`, and `scores` what `held_out` makes of those.
     """
 
     def __init__(
@@ -53,7 +54,8 @@ class Link:
         self._balanced = voted ** (1 - balance) / np.sum(voted ** (1 - balance))
 
         doubt = np.interp(by_rules, [0, 1], [_OTHER_DOUBT, _RULE_DOUBT])
-        self.start = shares + doubt * (given.verified < 0)[:, None] * (voted - shares)
+        self.begin = partial(_first_beliefs, float(doubt), voted)
+        self.start = self.begin(given)
         self.scores = held_out(self.start)
         self._explained = _explained(self.scores, self.start)
         # With weak features nothing would stop the balance from taking the rows of a common class.
@@ -92,6 +94,12 @@ def run_rounds(features: Features, given: Supervision, balance: float, report: R
         beliefs = softmax(gain * scores + offsets + ratios, axis=1)
         report((done + 1) / _ROUNDS)
     return Outcome(beliefs, features.classifier(beliefs, gain, offsets), evidence)
+
+
+def _first_beliefs(doubt: float, voted_shares: Floats, given: Supervision) -> Floats:
+    shares = given.shares()
+    beliefs: Floats = shares + doubt * (given.verified < 0)[:, None] * (voted_shares - shares)
+    return beliefs
 
 
 def _rescue(logits: Floats, voted_shares: Floats, wrong: float) -> Floats:

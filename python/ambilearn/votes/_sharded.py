@@ -1,6 +1,6 @@
 """AutoVote on rows in parts.
 
-The rounds are those of `_rounds`, begun from the sample's records. A pass makes each row's
+The rounds are those of `_rounds`, on the sample's kernel. A pass makes each row's
 beliefs from the regression and the records without its fold, and returns only their sums.
 """
 
@@ -30,7 +30,7 @@ from ._model import check_order
 from ._rounds import Link
 from ._supervision import Supervision, chances_of, doubts_of, shown, vote_shares, winners
 
-_ROUNDS = 8
+_ROUNDS = 10
 # With less ridge, the regression would only learn the rules by heart.
 _RIDGES = [9.0**power for power in range(-1, 3)]
 # The rows with a vote other than -1. One part cannot tell whether that is a class.
@@ -124,21 +124,19 @@ class VoteFamily(Family):
                 job, first.expansion, level, lambda part: vote_shares(part.labels), _RIDGES
             )
         report(0.6)
-        # As locally, the first scores come from the plain votes. Where those say little, the rounds
-        # would be slow to forget the errors of the sample's own regression.
-        beliefs = current.beliefs(sample, first.predict(sample.samples))
+        # The rounds start afresh: weak sources would be slow to correct the sample's errors.
         current = replace(current, fits=regression.of_targets() if regression else None)
-        scores, ratios = current.scores(sample), current.ratios(sample)
-        link = Link(_unverified(sample.labels), model.balance, lambda _: scores)
-        gain, offsets = link.fit(scores, ratios, beliefs, records.shares, first.gain)
-        current = replace(current, gain=gain, offsets=offsets)
+        link = Link(_unverified(sample.labels), model.balance, lambda _: current.scores(sample))
         for done in range(_ROUNDS):
-            cells, mass, expected, right, *moments = job.total(_summing(current, link.anchor))
+            summing = _summing(current, link.anchor, None if done else link.begin)
+            cells, mass, expected, right, *moments = job.total(summing)
             *evidence, model.evidence_ = _records(records, cells, mass)
-            # The link gives the sample these shares. Its own differ by chance from those of all
-            # rows, and that error would add up over the rounds, so only their change is taken.
-            shares = softmax(current.logits(sample), axis=1).sum(axis=0) + 1e-9
-            shares *= model.evidence_.shares / (expected + 1e-9)
+            shares = model.evidence_.shares
+            if done:
+                # The link gives the sample these shares. Its own differ by chance from those of
+                # all rows, and that error would add up, so only their change is taken.
+                own = softmax(current.logits(sample), axis=1).sum(axis=0)
+                shares = shares * (own + 1e-9) / (expected + 1e-9)
             fits = regression.fit(*moments) if regression else None
             current = replace(current, fits=fits, evidence=evidence)
             judged = current.scores(sample), current.ratios(sample), current.beliefs(sample)
@@ -166,7 +164,9 @@ def _unverified(votes: Votes) -> Supervision:
     return Supervision(votes, np.full(votes.n_rows, -1))
 
 
-def _summing(current: _Round, anchor: float) -> Callable[[Part], list[Any]]:
+def _summing(
+    current: _Round, anchor: float, begin: Callable[[Supervision], Floats] | None
+) -> Callable[[Part], list[Any]]:
     """The function for one pass.
 
     It sums, for each fold, the beliefs of each cell and of all rows. Then come the classes that the
@@ -178,7 +178,7 @@ def _summing(current: _Round, anchor: float) -> Callable[[Part], list[Any]]:
     def sums(part: Part) -> list[Any]:
         votes, points = part.labels, fits.points(part) if fits else None
         logits = current.logits(part, points)
-        beliefs = current.beliefs(part, logits)
+        beliefs = begin(_unverified(votes)) if begin else current.beliefs(part, logits)
         expected = softmax(logits, axis=1)[part.useful].sum(axis=0)
         counted = beliefs + anchor * (sum_to_one(winners(vote_shares(votes))) - beliefs)
         # A set of labels that nobody chose in the sample gets no record of its own.
