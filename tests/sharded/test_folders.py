@@ -132,6 +132,7 @@ def test_a_warning_of_many_parts_is_given_once():
         ("disambiguate parts --set noise=auto -o out", "cannot honour noise"),
         ("disambiguate parts --task multilabel -o out", "does not apply to multilabel"),
         ("disambiguate parts -o one.csv", "go into a new folder"),
+        ("disambiguate parts -o parts", "a new folder"),
         ("disambiguate parts -o parts/out", "would lie among the parts"),
         ("fit . -o out", "holds folders"),
     ],

@@ -26,6 +26,9 @@ class _Output(click.Path):
     """A file to write, checked before the work rather than after it."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if os.path.isdir(value):
+            remedy = "Name a file or, for the answers to a folder of parts, a new folder."
+            self.fail(f"{os.fsdecode(value)} is a directory. {remedy}", param, ctx)
         path = Path(os.fsdecode(super().convert(value, param, ctx)))
         if not path.parent.is_dir():
             self.fail(f"The folder {path.parent} does not exist.", param, ctx)

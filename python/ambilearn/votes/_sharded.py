@@ -76,7 +76,7 @@ class VoteFamily(Family):
 
     @classmethod
     def parts(cls, X: MatrixLike, y: MatrixLike) -> Parts | None:
-        featureless = X is None or not len(getattr(X, "columns", "any"))
+        featureless = X is None or (hasattr(X, "columns") and not len(X.columns))
         if not (featureless and is_dask(y)):
             return super().parts(X, y)
         votes = Parts.of(y)
