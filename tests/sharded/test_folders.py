@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from dask.callbacks import Callback
 
 from ambilearn import datasets
 from tests.cli.running import read_answers, run
@@ -117,6 +118,19 @@ def test_a_warning_of_many_parts_is_given_once():
     [message] = [str(one.message) for one in heard if "blank feature" in str(one.message)]
     assert message.startswith("part.8.parquet: 3 blank feature cells")
     assert message.endswith("such a warning: 3.")
+
+
+def test_only_a_few_parts_are_held_at_a_time():
+    held = []
+
+    class Counting(Callback):
+        def _posttask(self, key, result, graph, state, worker):
+            held.append(sum(isinstance(one, datasets.Dataset) for one in state["cache"].values()))
+
+    write_parts(table_of(X, labels=CLASSES[TRUTH]), "parts", range(12, 240, 12))
+    with Counting():
+        run(f"disambiguate parts {QUICK} -o out")
+    assert 0 < max(held) <= 4
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ from .relay import Relay, named, recording
 from .types import Array, Indices, MatrixLike, count_samples, is_dask, is_sparse
 
 Function = Callable[..., Any]
+_WAVE = 4
 
 
 @dataclass(frozen=True)
@@ -106,9 +107,9 @@ class Parts:
         pairs = zip(self.names, self.arguments, strict=True)
         return [_task(name, _apply, shared, source, *own) for source, own in pairs]
 
-    def gather(self, function: Function, relay: Relay) -> list[Any]:
+    def gather(self, function: Function, relay: Relay, *, in_waves: bool = False) -> list[Any]:
         """Return each part's result, and raise its warnings here."""
-        found = compute(self.lazy(partial(_hear, function)))
+        found = compute(self.lazy(partial(_hear, function)), in_waves=in_waves)
         outcomes: list[tuple[Any, list[Warning]]] = [one or (None, []) for one in found]
         pairs = zip(self.names, outcomes, strict=True)
         relay.repeat((source, warning) for source, (_, heard) in pairs for warning in heard)
@@ -160,19 +161,29 @@ def merge(results: list[Any], combine: Callable[[Any, Any], Any]) -> Any:
     return _task("merge", partial(_combine, combine), *(merge(half, combine) for half in halves))
 
 
-def compute(results: list[Any]) -> list[Any]:
-    """Run on the client of joblib's Dask back end if there is one, and else where Dask would."""
+def compute(results: list[Any], *, in_waves: bool = False) -> list[Any]:
+    """Run on the client of joblib's Dask back end if there is one, and else where Dask would.
+
+    Where several chains of tasks join, Dask may read most parts before it uses any. `in_waves`
+    prevents that: it asks for a few results for each thread at a time.
+    """
     client = getattr(get_active_backend()[0], "client", None)
     scheduler = client
     if client is None and "distributed" in sys.modules:
         with suppress(ValueError):  # there is none
             client = sys.modules["distributed"].get_client()
+
+    def run(threads: int) -> list[Any]:
+        size = _WAVE * max(threads, 1) if in_waves else len(results)
+        waves = (results[first : first + size] for first in range(0, len(results), size))
+        return [one for wave in waves for one in dask().compute(*wave, scheduler=scheduler)]
+
     if client is None:
-        return list(dask().compute(*results))
+        return run(1)
     with cluster_errors(client), large_graphs():
         if scheduler:
             effective_n_jobs(-1)  # raises if no worker turns up
-        return list(dask().compute(*results, scheduler=scheduler))
+        return run(sum(client.nthreads().values()))
 
 
 def take_rows(values: MatrixLike, rows: Indices | slice) -> MatrixLike:

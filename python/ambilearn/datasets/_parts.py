@@ -124,7 +124,7 @@ class ParquetFolder:
         for column in columns:
             blocks = [own[0] for own in Parts.of(column).arguments] if is_dask(column) else column
             parts = parts.having(blocks)
-        return parts.gather(function, self._relay)
+        return parts.gather(function, self._relay, in_waves=bool(columns))
 
     @staticmethod
     def draft(path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
