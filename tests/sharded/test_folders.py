@@ -127,7 +127,8 @@ def test_only_a_few_parts_are_held_at_a_time():
         def _posttask(self, key, result, graph, state, worker):
             held.append(sum(isinstance(one, datasets.Dataset) for one in state["cache"].values()))
 
-    write_parts(table_of(X, labels=CLASSES[TRUTH]), "parts", range(12, 240, 12))
+    rows, truth, _ = blobs(2400)  # more than the sample, so that every kind of pass runs
+    write_parts(table_of(rows, labels=CLASSES[truth]), "parts", range(200, 2400, 200))
     with Counting():
         run(f"disambiguate parts {QUICK} -o out")
     assert 0 < max(held) <= 4

@@ -66,7 +66,7 @@ class Parts:
             labels = labels.tocsr() if is_sparse(labels) else labels
             own, edges = self._edges(count_samples(labels), name)
             pieces = (take_rows(labels, slice(*ends)) for ends in pairwise(edges))
-            return own.having([_constant(piece) for piece in pieces])
+            return own.having([_task("given", pickle.loads, _seal(piece)) for piece in pieces])
         other = Parts.of(labels)
         unknown = self.sizes is None or other.sizes is None
         if len(other.names) == len(self.names) and (unknown or other.sizes == self.sizes):
@@ -103,7 +103,9 @@ class Parts:
 
     def lazy(self, function: Function, name: str = "part") -> list[Any]:
         """Return each part's result as a `Delayed`. The function travels once to each worker."""
-        shared = _constant(function)
+        # Scattered data would die with its worker. And were it the result of a task, Dask's local
+        # schedulers might read every part before they ran that task.
+        shared = dask().delayed(_seal(function), name=f"constant-{uuid.uuid4().hex}")
         pairs = zip(self.names, self.arguments, strict=True)
         return [_task(name, _apply, shared, source, *own) for source, own in pairs]
 
@@ -215,19 +217,19 @@ def _task(name: str, function: Function, *arguments: Any) -> Any:
     return dask().delayed(function, name=key)(*arguments, dask_key_name=key)
 
 
-def _constant(value: Any) -> Any:
-    """A task, since scattered data dies with its worker; of bytes, which Dask does not search."""
+def _seal(value: Any) -> bytes:
+    """Dask does not search bytes for tasks, and later changes to the value do not reach them."""
     import cloudpickle
 
-    return _task("constant", pickle.loads, cloudpickle.dumps(value))
+    return bytes(cloudpickle.dumps(value))
 
 
-def _apply(function: Function, source: str, *arguments: Any) -> Any:
+def _apply(function: bytes, source: str, *arguments: Any) -> Any:
     tables = [one for one in arguments[:2] if np.ndim(getattr(one, "shape", 0))]
     if tables and not any(map(count_samples, tables)):
         return None
     try:
-        return function(*arguments)
+        return pickle.loads(function)(*arguments)
     except ValueError as error:
         raise ValueError(named(source, error)) from error
 
