@@ -43,8 +43,7 @@ def main(names: tuple[str, ...], repeats: int, record: bool) -> None:
 
 
 def format_line(result: timing.Result) -> str:
-    bounds = [(">=", result.at_least), ("<=", result.at_most)]
-    target = " ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)
+    target = result.target.replace("≥", ">=").replace("≤", "<=")  # for any terminal
     verdict = f"{target} {'ok' if result.met else 'MISSED'}" if target else ""
     figure = f"{result.value:>9.4g} {result.measure}"
     return f"  {result.subject:<38}{figure:<42}{verdict:<17}{result.detail}".rstrip()

@@ -13,7 +13,7 @@ def data_path(relative: str) -> Path:
     folder = os.environ.get("AMBILEARN_DATA")
     if not folder:
         raise SystemExit(
-            "Set AMBILEARN_DATA to the folder of public data; see docs/performance.md."
+            "Set AMBILEARN_DATA to the folder of public data; see docs/benchmarks/data.md."
         )
     return Path(folder) / relative
 

@@ -3,7 +3,7 @@
 import json
 import platform
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ambilearn.ops._runtime import core, thread_count
@@ -11,6 +11,13 @@ from ambilearn.ops._runtime import core, thread_count
 from .timing import Result
 
 FOLDER = Path(__file__).with_name("results")
+
+
+@dataclass(frozen=True)
+class Record:
+    machine: str
+    repeats: int
+    results: list[Result]
 
 
 def machine() -> str:
@@ -26,9 +33,24 @@ def machine() -> str:
 
 
 def save(suite: str, results: Iterable[Result], repeats: int) -> None:
-    """Replace the suite's record."""
-    rows = [asdict(result) | {"value": float(f"{result.value:.4g}")} for result in results]
+    """Replace the suite's record, or the figures that stood in for it in `SUITE.md`."""
+    rows = [asdict(_rounded(result)) for result in results]
     record = {"machine": machine(), "repeats": repeats, "results": rows}
     FOLDER.mkdir(exist_ok=True)
     text = json.dumps(record, indent=1, default=float, ensure_ascii=False)
     (FOLDER / f"{suite}.json").write_text(text + "\n", encoding="utf-8")
+    (FOLDER / f"{suite}.md").unlink(missing_ok=True)
+
+
+def load(suite: str) -> Record | None:
+    path = FOLDER / f"{suite}.json"
+    if not path.exists():
+        return None
+    kept = json.loads(path.read_text(encoding="utf-8"))
+    return Record(kept["machine"], kept["repeats"], [Result(**row) for row in kept["results"]])
+
+
+def _rounded(result: Result) -> Result:
+    """To four digits, unless that would turn a miss into a pass, or the reverse."""
+    short = replace(result, value=float(f"{result.value:.4g}"))
+    return short if short.met == result.met else result

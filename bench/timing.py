@@ -24,6 +24,11 @@ class Result:
     detail: str = ""
 
     @property
+    def target(self) -> str:
+        bounds = [("≥", self.at_least), ("≤", self.at_most)]
+        return " ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)
+
+    @property
     def met(self) -> bool:
         return (self.at_least is None or self.value >= self.at_least) and (
             self.at_most is None or self.value <= self.at_most

@@ -1,1 +1,1 @@
-"""The experiments of the PL-SRD and CLAPLL papers; see docs/papers.md."""
+"""The experiments of the PL-SRD and CLAPLL papers; see docs/benchmarks/running.md."""

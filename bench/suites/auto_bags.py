@@ -1,4 +1,9 @@
-"""AutoMIML with its defaults on six sets of bags, and with half of the labels removed."""
+"""AutoMIML with its defaults on six sets of bags, and with half of the labels removed.
+
+Scene and Reuters give average precision over three splits with 500 test bags. The four small sets
+give ten-fold accuracy, where a point or two is noise. The defaults were chosen on these sets, so
+the figures are optimistic.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,11 @@
-"""AutoMultiLabel with its defaults on the seven sets that those were chosen on."""
+"""AutoMultiLabel with its defaults on the seven sets that those were chosen on.
+
+The figures are therefore optimistic. On emotions and CAL500, a point or two is noise. It uses the
+stored split of scene, corel5k.mat and bibtex, and the first three of ten folds of the others. "Half
+removed" deletes half of the training tags. Suggestion precision is the share of deleted tags among
+the first suggestions of `complete`. It takes as many suggestions as there are rows, or deleted tags
+if those are fewer.
+"""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -1,4 +1,10 @@
-"""AutoMultiLabel beside extra trees and logistic regression, with unknown and with false labels."""
+"""AutoMultiLabel beside extra trees and logistic regression, with unknown and with false labels.
+
+It tests on a third of the rows. Tox21 is given as TF-IDF of character n-grams, and 17% of its
+labels are unknown. In yeastBP, 7% of the given tags are false. The rivals are 100 extra trees, and
+logistic regression with C = 10 on TF-IDF; their suspects are the given tags with the lowest scores.
+The defaults were chosen with these sets in view.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any

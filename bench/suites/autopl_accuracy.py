@@ -1,4 +1,13 @@
-"""The accuracy of AutoPL and AutoMIPL with default settings, and how sure they are."""
+"""The accuracy of AutoPL and AutoMIPL with default settings, and how sure they are.
+
+Figures are means over ten folds. The defaults were chosen on the four real sets and on Ecoli,
+Dermatology, Vehicle and Movement, so their figures are optimistic. The other tables and the bags
+only checked the choice.
+
+The tables have generated candidates. *Uniform*: 70% of the rows get three false labels (two in
+Vehicle, one in wine). *Paired*: every row gets one, which is the next class 70% of the time. The
+tables that only checked the choice run three of the ten folds.
+"""
 
 from collections.abc import Iterator
 from itertools import product

@@ -1,4 +1,8 @@
-"""The kernels for bags, on Scene and Reuters: distances, the set kernel and k-medoids."""
+"""The kernels for bags, on Scene and Reuters: distances, the set kernel and k-medoids.
+
+`hausdorff` takes about as long as its matrix products alone take in BLAS. `kmedoids` makes its
+swaps one after another, which limits its gain from a second thread.
+"""
 
 from collections.abc import Iterator
 from functools import partial

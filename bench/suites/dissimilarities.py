@@ -1,4 +1,7 @@
-"""The kernels of the automatic learners beside NumPy and the fastest peer, on 1 and 2 threads."""
+"""The kernels of the automatic learners beside NumPy and the fastest peer, on 1 and 2 threads.
+
+Dense rows are 1,500 x 300 in float32. Sparse rows are TF-IDF, 3,000 x 100,000.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial

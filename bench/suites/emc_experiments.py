@@ -2,6 +2,10 @@
 
 Each set is run on its own split, or on ten folds if it has none. Test labels are never removed.
 The experiment with few labelled rows is `python -m bench.papers few-rows`.
+
+On a single split, differences of a few thousandths mean nothing. "Frequency" ranks the labels by
+how common they are. "Kernel ridge" is exact, with a Gaussian kernel and a ridge chosen by
+leave-one-out.
 """
 
 import time

@@ -1,4 +1,10 @@
-"""The MIML methods on Scene and Reuters: five measures and fit times, over 1500/500 splits."""
+"""The MIML methods on Scene and Reuters: five measures and fit times, over 1500/500 splits.
+
+Figures are means over five random splits. Lower is better, except for average precision (AP). The
+defaults, scaling included, were chosen on other splits of these two sets, so the figures may be a
+little optimistic. Published figures are as third parties quote them from Zhou et al. (2012) and,
+for MIML-kNN, Zhang (2010). None were found for D-MIMLSVM or M3MIML.
+"""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""The methods that turn another problem into MIML: InsDif on yeast, SubCod on four sets."""
+"""The methods that turn another problem into MIML: InsDif on yeast, SubCod on four sets.
+
+InsDif runs ten folds. SubCod runs five repeats of ten folds, beside its own learner trained
+directly on the class. Its default form has the class among its labels, and is nearly that learner,
+so sub-concepts buy no accuracy on these sets. Out-of-fold scores are less accurate and need five
+more fits, so SubCod does not offer them.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,7 @@
-"""Ten-fold average precision of the multi-label methods, with defaults, on the raw files."""
+"""Ten-fold average precision of the multi-label methods, with defaults, on the raw files.
+
+"Frequency" ranks the labels by how common they are, and ignores the features.
+"""
 
 from collections.abc import Iterator
 

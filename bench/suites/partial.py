@@ -1,4 +1,9 @@
-"""IPAL, LALO, PL-AGGD and SURE beside their NumPy versions and their Cholesky factorisation."""
+"""IPAL, LALO, PL-AGGD and SURE beside their NumPy versions and their Cholesky factorisation.
+
+On Lost's 1,122 rows, the 30 rounds of triangular solves in LALO and SURE are 2.5 times the
+arithmetic of the factorisation, and NumPy does both in BLAS too. Inverting the matrix would cost as
+much as those solves.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""One round's QP beside OSQP and NumPy, the Cholesky factor, and the whole fit, on Lost."""
+"""One round's QP beside OSQP and NumPy, the Cholesky factor, and the whole fit, on Lost.
+
+`simplex_qp` runs only its products in parallel, which limits its gain from a second thread.
+"""
 
 from collections.abc import Iterator
 

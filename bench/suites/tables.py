@@ -1,4 +1,9 @@
-"""Reading 100 MB CSV files and writing answers beside pandas, and a very wide file by names."""
+"""Reading 100 MB CSV files and writing answers beside pandas, and a very wide file by names.
+
+Two kinds of table cost more. With millions of very short rows, checking each row's id and labels
+takes longer than reading its numbers. With a hundred classes or more, nearly every candidate set is
+different, and `Y` takes 4 bytes for each row and class.
+"""
 
 import csv
 import tempfile

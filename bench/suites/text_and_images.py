@@ -1,4 +1,8 @@
-"""Texts and images through the commands `fit` and `predict`. It needs the extra `embeddings`."""
+"""Texts and images through the commands `fit` and `predict`. It needs the extra `embeddings`.
+
+Each set uses its own split. `AutoVote`'s defaults were chosen with SemEval, TREC and LabelMe in
+view, so those figures promise nothing for new data.
+"""
 
 import contextlib
 import io

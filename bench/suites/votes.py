@@ -1,4 +1,13 @@
-"""AutoVote on the public sets of votes, beside the majority vote, CROWDLAB and Dawid-Skene."""
+"""AutoVote on the public sets of votes, beside the majority vote, CROWDLAB and Dawid-Skene.
+
+Each set has one split. Music has people's votes and a table of numbers. The others have rules, and
+TF-IDF of 3,000 words and pairs of words. The peers end in a tuned logistic regression.
+
+The defaults were chosen among over a hundred variants on these six sets, on trec and LabelMe with
+embeddings, and on generated crowds. So the lead here is no claim about new data. On four other real
+sets, an earlier form of the method only tied CROWDLAB (.774 against .781 of voted rows, and .737
+against .716 of new rows). CROWDLAB also depends much on the classifier that it is given.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""AutoVote's lead over the majority vote on generated crowds and rules."""
+"""AutoVote's lead over the majority vote on generated crowds and rules.
+
+It tries 20 kinds, on a seed that was not used to choose the defaults.
+"""
 
 from collections.abc import Iterator
 

@@ -1,27 +1,14 @@
-"""The code in the README and the docs runs, page by page, in an empty folder.
+"""The code in the README and the docs runs, page by page, and every link and pointer holds."""
 
-A `python` block is executed. In an `sh` block, each `ambilearn ...` line is run. A `console` block
-holds commands that need the reader's own files or hosts; only their options are checked.
-Python that needs the reader's own files goes in a `py` block, which is only compiled.
-"""
-
+import inspect
 import re
-import runpy
-import shlex
-import sys
 from functools import partial
-from pathlib import Path
-from types import ModuleType
 
 import pytest
-from markdown_it import MarkdownIt
 
+import ambilearn
 from ambilearn.cli import main
-from tests.cli.running import run
-
-ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
-EMBEDDING_PAGES = [ROOT / "docs/tutorials/images.md"]
+from tests.docs.pages import EMBEDDING_PAGES, PAGES, ROOT, run_blocks, tokens
 
 
 def each_page(test, marked=()):
@@ -29,34 +16,10 @@ def each_page(test, marked=()):
     return pytest.mark.parametrize("page", cases, ids=lambda p: str(p.relative_to(ROOT)))(test)
 
 
-def tokens(page):
-    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
-
-
-def commands(block):
-    for line in block.content.replace("\\\n", " ").splitlines():
-        if line.startswith("ambilearn "):
-            yield shlex.split(line, comments=True)[1:]
-
-
 @partial(each_page, marked=EMBEDDING_PAGES)
 def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "example", ModuleType("example"))  # so that its classes pickle
-    names = vars(sys.modules["example"])
-    for block in tokens(page):
-        if block.info == "python":
-            source = "\n" * (block.map[0] + 1) + block.content  # errors show the page's line
-            exec(compile(source, str(page), "exec"), names)
-        elif block.info == "py":
-            compile(block.content, str(page), "exec")
-        elif block.info == "sh":
-            for words in commands(block):
-                run(shlex.join(words))
-        elif block.info == "console":
-            for command, *words in commands(block):
-                known = {flag for option in main.commands[command].params for flag in option.opts}
-                assert {word for word in words if word.startswith("--")} <= known | {"--help"}
+    assert len(list(run_blocks(page))) == page.read_text(encoding="utf-8").count("```") / 2
 
 
 def anchors(page):
@@ -65,18 +28,36 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
+def leads_somewhere(link, start):
+    path, _, anchor = link.partition("#")
+    target = start.parent / path if path else start
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
 @each_page
 def test_links_lead_somewhere(page):
     inline = [child for token in tokens(page) for child in token.children or []]
-    for link in filter(None, (child.attrGet("href") or child.attrGet("src") for child in inline)):
-        if "://" not in link:
-            path, _, anchor = link.partition("#")
-            target = page.parent / path if path else page
-            assert target.exists(), link
-            assert not anchor or anchor in anchors(target), link
+    links = filter(None, (child.attrGet("href") or child.attrGet("src") for child in inline))
+    assert not [link for link in links if "://" not in link and not leads_somewhere(link, page)]
 
 
-def test_the_api_reference_is_current():
-    script = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
-    current = script["page"]() == script["PAGE"].read_text(encoding="utf-8")
-    assert current, "run: python docs/make_api.py"
+def test_pointers_in_the_code_lead_somewhere():
+    patterns = ["python/**/*.py", "bench/**/*.py", "tests/**/*.py", "cpp/**/*.?pp", ".ci/run"]
+    patterns += ["*.cff", "*.toml", "*.txt", ".github/**/*.yml"]
+    pointers = [
+        (path, pointer)
+        for pattern in patterns
+        for path in ROOT.glob(pattern)
+        for pointer in re.findall(r"\bdocs/[\w/-]+\.\w+(?:#[\w-]+)?", path.read_text("utf-8"))
+        if not pointer.endswith(".py")
+    ]
+    assert pointers
+    assert not [found for found in pointers if not leads_somewhere(found[1], ROOT / "README.md")]
+
+
+def test_the_api_pages_cover_every_public_name_and_command():
+    text = "\n".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/api/*.md"))
+    for name in ambilearn.__all__:
+        is_module = inspect.ismodule(getattr(ambilearn, name))
+        assert re.search(rf"::: ambilearn\.{name}\n" if is_module else rf"members: .*{name}", text)
+    assert not [name for name in main.commands if f"ambilearn {name} --help" not in text]

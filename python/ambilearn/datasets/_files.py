@@ -2,6 +2,23 @@
 
 Each limit has a ceiling for any file. Under `limits_of` it also depends on the file's size, so
 that a few bytes cannot ask for gigabytes.
+
+A size that a file claims is checked before anything of that size is allocated. The limits grow with
+the size of the file on disk, so that a small file cannot take gigabytes.
+
+- Text after decompression: 2 MB plus 200 times the file's size, and at most 4 GB.
+- A dense matrix, or all arrays of a MAT or npz file: 160 MB plus 240 times the file's size, and at
+  most 1,000,000,000 entries.
+- Features, and the rows of a sparse MAT variable: 1,100,000 plus one for each byte of the file, and
+  at most 5,000,000.
+- Labels: 100,000 plus one for each byte of the file, and at most 5,000,000.
+- A workbook may unpack to 2 MB plus 40 times its size, and a sheet has at most 1,048,576 rows.
+
+A plain CSV file reaches a limit only with a very large label matrix, or with tens of thousands of
+columns and very few rows.
+
+Sparse features with blank cells become a dense DataFrame, up to 10,000,000 entries. Larger ones
+stay sparse: each blank is filled with the median of its column, with a warning.
 """
 
 import bz2

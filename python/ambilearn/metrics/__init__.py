@@ -1,4 +1,14 @@
-"""Measures in the papers' conventions, as ``f(truth, output)`` and as scorers."""
+"""Measures in the papers' conventions, as ``f(truth, output)`` and as scorers.
+
+Named labels are matched by name with the output's columns, or with an estimator's `classes_`. A
+bare matrix is matched by position, in a DataFrame's order or else sorted.
+
+NaN in the truth is unknown, and is skipped. If nothing is left to score, the result is NaN with a
+warning. NaN in the scores is an error.
+
+Without `predict_proba`, the scorer of `approximate_accuracy` takes as a label's confidence the
+amount by which its `decision_function` exceeds the row's mean.
+"""
 
 from ._classes import auc_macro, f1_macro, f1_micro, per_class
 from ._multilabel import (

@@ -46,7 +46,7 @@ class AutoMIPL(BagInput, AutoCandidateModel):
 
     Notes
     -----
-    The procedure is this library's own. See docs/autopl.md.
+    The procedure is this library's own. See docs/automatic.md.
 
     Examples
     --------

@@ -58,7 +58,7 @@ class LALO(AlternatingModel):
     Notes
     -----
     Source: Feng and An, "Leveraging latent label distributions for partial label learning", 2018.
-    It has not been checked against the authors' own code. See docs/partial.md.
+    It has not been checked against the authors' own code. See docs/methods.md.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""The automatic learner for candidate sets, on rows or on bags. docs/autopl.md describes it.
+"""The automatic learner for candidate sets, on rows or on bags. docs/automatic.md describes it.
 
 - `rounds`: disambiguation by held-out scores, under a `Rule` that may correct the classes' mass.
 - `evidence`: how well held-out scores explain the candidate sets. It stands in for true labels.

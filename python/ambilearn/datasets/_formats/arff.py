@@ -1,4 +1,39 @@
-"""ARFF data sets: Mulan's, MEKA's, KEEL's, relational bags, and plain single-label ones."""
+"""ARFF data sets: Mulan's, MEKA's, KEEL's, relational bags, and plain single-label ones.
+
+ARFF is read as Weka reads it: dense and sparse rows, both kinds of quotes, escapes, comments and
+`?`. Only commas, ASCII spaces and control characters separate values. What a sparse row leaves out
+is 0, or a nominal attribute's first declared value. Weights of rows and of attributes are not used,
+and give a warning. Unlike Weka, the reader keeps a quote inside a bare word (`O'Brien`), and
+refuses an unclosed quote, a value too many and hexadecimal numbers.
+
+KEEL's additions are read too: ranges such as `real [0, 1]`, `<null>` for a missing value, `@inputs`
+and `@outputs`.
+
+The labels come from the first of these sources that names any. If another source names other
+labels, or cannot be used, there is a warning.
+
+1. `--label-columns`, or `--labels` for a class attribute.
+2. The file given by `--xml`, or else Mulan's XML file beside the data: `scene.xml` serves
+   `scene-train.arff`.
+3. KEEL's `@outputs`: one attribute is a class, and several are labels.
+4. MEKA's `-C n`, after a colon in the relation's name: the first n attributes, or the last if n is
+   negative.
+
+With none of these, the class is the attribute named `class`, or else the last one. If the last
+attributes all look like yes/no labels, a warning names `--label-columns`.
+
+Each kind of attribute is read in its own way.
+
+- Nominal, with numbers as values: That number, unless named in `--categorical`.
+- Nominal, two other values: One 0/1 feature, `name=second`.
+- Nominal, more values: One 0/1 feature for each value.
+- Different in every row, and a string, a nominal of over 20 values, or named like `id` or `name`:
+  `ids`.
+- Any other nominal with five or more values in use, and at least 90% as many as rows: Refused: give
+  it to `--id`, `--ignore` or `--categorical`.
+- Any other string or date: Left out, with a warning.
+- Relational: The bags; other attributes beside it are the identifier and the labels.
+"""
 
 import math
 import re

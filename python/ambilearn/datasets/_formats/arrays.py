@@ -1,4 +1,40 @@
-"""Data sets kept as named arrays: the layouts of published .mat files, and .npz."""
+"""Data sets kept as named arrays: the layouts of published .mat files, and .npz.
+
+Variables are found by name, in any letter case, also inside a struct. `--features`, `--labels`,
+`--truth`, `--id`, `--group` and `--bag` name others.
+
+- Features: `data`, `X`, `features`, `bags`. Rows x features, dense or sparse. Bags: a cell of
+  matrices, a 3-D array, or a cell with one row for each bag.
+- Candidates: `partial_target`, `p_target`, `Y_P`, `candidates`, `partial_labels`,
+  `candidate_labels`. Label matrix.
+- Labels; beside candidates, the truth: `target`, `targets`, `Y`, `y`, `labels`, `label`. Label
+  matrix, or a vector of classes or of text such as `cat|dog`.
+- Truth: `y_true`, `truth`, or `y` beside `Y`. Label matrix, names, or positions (from 1 in MAT and
+  from 0 in npz, unless the values show otherwise).
+- Names: `label_names`, `class_name`, `class_names`, `classes`; `feature_names`.
+- Rows: `ids`, `groups`, `bag`. Vectors; `bag` gathers rows into bags.
+- Folds: `tr_idx`, `te_idx`. Cell or matrix of 0/1 masks, or of row numbers from 1.
+- Two parts: `train_` or `test_` before a name, or `_train` or `_test` after it.
+
+In a cell with one row for each bag, the first column holds the bag. The second holds its class, its
+0/1 labels or a list of candidate classes. A third column may hold its true class.
+
+A label matrix is 0/1 or -1/+1, either way round. A square one gives a warning: it is read as labels
+x rows if its name has `target` in it or is `partial_labels` or `candidate_labels`, and otherwise as
+rows x labels.
+
+The task follows from what the file holds. The name in brackets is the task for bags.
+
+- Candidates, or a truth with one label in each row: `partial` (`mipl`).
+- A truth with several labels in some row: `multilabel` (`miml`). `Y` has the given tags, some of
+  them false, and `evaluate` scores on `y_true`.
+- Only labels, one in each row: `multiclass` (`multi-instance`).
+- Only labels, several in some row: `multilabel` (`miml`). For an npz file whose rows all have a
+  label, it is `partial`.
+
+`--task` chooses where the file leaves a doubt. Pickled arrays in npz are refused. A v7.3 file is
+read in a child process, so that a damaged one cannot crash yours.
+"""
 
 from dataclasses import replace
 from functools import cached_property

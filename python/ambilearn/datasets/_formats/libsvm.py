@@ -1,4 +1,10 @@
-"""LIBSVM text, and the extreme-classification form of it, which has a header of sizes."""
+"""LIBSVM text, and the extreme-classification form of it, which has a header of sizes.
+
+A row is `label,label index:value ...`. A row with no label starts with a space, and a line of only
+spaces is a row with no label and no feature. Features count from 1 unless an index 0 occurs, and
+the labels are those that occur. With a first line of `rows features labels`, both count from 0, and
+the sizes are checked.
+"""
 
 import io
 import re

@@ -1,4 +1,16 @@
-"""Votes in a table's columns, in a second table, or in repeated rows of the table itself."""
+"""Votes in a table's columns, in a second table, or in repeated rows of the table itself.
+
+A table of votes is joined by `--id`, or by a column named `id`. Its columns may also be named
+`item` or `task`, `worker` or `annotator`, and `vote` or `answer`. Three columns with other names
+are read in the order id, source, label. A table with one row for each id and one column for each
+source is read too. An id that the data lacks is refused, and so is a source that votes twice on one
+row.
+
+A cell may hold a set, which is one vote for "one of these". If some cell of a source repeats a
+label, all its cells are tallies, and each label in them is a vote. Votes with no source column are
+tallies too. A blank, or the value of `--unlabelled`, is no vote. So is -1, with a warning, unless
+the classes are -1 and 1, or a scale such as -2 to 2.
+"""
 
 from collections.abc import Callable
 from contextvars import ContextVar

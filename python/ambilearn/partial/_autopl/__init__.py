@@ -1,4 +1,4 @@
-"""AutoPL, and the models that its older files hold. docs/autopl.md describes the procedure."""
+"""AutoPL, and the models that its older files hold. docs/automatic.md describes the procedure."""
 
 from .estimator import AutoPL
 

@@ -49,14 +49,16 @@ class AutoPL(AutoCandidateModel):
     trials_ : dict of ndarray
         For ``pandas.DataFrame``. Each model tried: its settings, the rows it was tried on, its
         held-out `candidate_coverage` and `approximate_accuracy`, its `weight` in the blend, and its
-        `influence`: its share of the blended scores' spread.
+        `influence`: its share of the blended scores' spread. `scaling` names the space, whose
+        kernel is ``exp(-D / (2 bandwidth^2 mean D))``; an explicit scaling is called "given". The
+        last rows are the kernels that were fitted to all the data.
     summary_ : str
         The choice and its reasons, in a few lines.
     mode_ : {"exact", "approximate"}
 
     Notes
     -----
-    The procedure is this library's own. See docs/autopl.md.
+    The procedure is this library's own. See docs/automatic.md.
 
     Examples
     --------

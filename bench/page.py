@@ -1,0 +1,169 @@
+"""`python -m bench.page`: write docs/benchmarks from bench/results. It needs no data."""
+
+import ast
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from matplotlib.figure import Figure
+
+from ambilearn.experiment._report.text import text_table, to_markdown
+
+from . import records
+from .papers import store
+from .papers.plan import Plan
+from .papers.report import report
+from .papers.running import missing
+from .papers.studies import CASES
+from .timing import Result
+
+FOLDER = Path(__file__).parents[1] / "docs" / "benchmarks"
+_NOTICE = "<!-- `python -m bench.page` writes this page. Do not edit it. -->"
+_HEADER = ["subject", "figure", "measure", "target", "detail"]
+_PLOTS = ["sensitivity", "convergence"]  # the others have too many panels for a page
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    method: str  # its docstring
+    record: records.Record | None
+    copied: str  # figures in Markdown, shown while there is no record
+
+    @property
+    def missed(self) -> list[Result]:
+        return [result for result in self.record.results if not result.met] if self.record else []
+
+
+def read_suites() -> Iterator[Suite]:
+    """The suites are parsed, not imported, because they import their rivals."""
+    for path in sorted(Path(__file__).with_name("suites").glob("[a-z]*.py")):
+        method = ast.get_docstring(ast.parse(path.read_text(encoding="utf-8"))) or ""
+        copied = records.FOLDER / f"{path.stem}.md"
+        text = copied.read_text(encoding="utf-8").strip() if copied.exists() else ""
+        yield Suite(path.stem, method, records.load(path.stem), text)
+
+
+def overview(suites: Sequence[Suite], has_plot: bool) -> str:
+    parts = [
+        "Every measured figure of this manual is on these pages: [the suites](suites.md) for speed,"
+        " memory and accuracy, and [the papers' experiments](papers.md). You can"
+        " [run them yourself](running.md) on the [public data](data.md)."
+    ]
+    if has_plot:
+        parts.append("![Recorded speed beside other implementations](speed.png)")
+    rows = ["| suite | what it measures | targets |", "| --- | --- | --- |"]
+    for suite in suites:
+        summary = " ".join(suite.method.partition("\n\n")[0].split()).replace("|", r"\|")
+        rows.append(f"| [{suite.name}](suites.md#{suite.name}) | {summary} | {_state(suite)} |")
+    return _page("Benchmarks", [*parts, "\n".join(rows)])
+
+
+def _state(suite: Suite) -> str:
+    if not suite.record:
+        missed = ", **some missed**" if "**Missed" in suite.copied else ""
+        return f"figures only{missed}" if suite.copied else "no figures"
+    count = sum(bool(result.target) for result in suite.record.results)
+    if suite.missed:
+        return f"**{len(suite.missed)} of {count} missed**"
+    return f"{count} of {count} met" if count else "figures only"
+
+
+def suites_page(suites: Iterable[Suite]) -> str:
+    parts = ["[How the benchmarks run](running.md) explains the timing, and the word *floor*."]
+    for suite in suites:
+        parts += [f"## {suite.name}", suite.method]
+        command = f"python -m bench {suite.name}"
+        if record := suite.record:
+            parts.append(f"From `{command} --repeats {record.repeats}`, on {record.machine}.")
+            parts.append(_table(record.results))
+        else:
+            parts.append(suite.copied or f"No figures are kept. `{command}` measures them.")
+    return _page("The suites", parts)
+
+
+def _table(results: Sequence[Result]) -> str:
+    rows, previous = [], None
+    for result in results:
+        figure = f"{result.value:,.0f}" if abs(result.value) >= 1e4 else f"{result.value:.4g}"
+        verdict = result.target and f"{result.target}: {'met' if result.met else 'MISSED'}"
+        subject = "" if result.subject == previous else result.subject
+        rows.append([subject, figure, result.measure, verdict, result.detail])
+        previous = result.subject
+    used = [place for place in range(len(_HEADER)) if place < 3 or any(row[place] for row in rows)]
+    header, *cells = [[row[place] for place in used] for row in [_HEADER, *rows]]
+    return to_markdown(text_table("", header, cells)).strip().replace(": MISSED", ": **MISSED**")
+
+
+def draw_speed(suites: Iterable[Suite], path: Path) -> bool:
+    """Plot every recorded ratio to another implementation. Return whether there is one."""
+    found = [
+        (suite.record.machine, f"{result.subject} / {rival[1]}", result)
+        for suite in suites
+        if suite.record
+        for result in suite.record.results
+        if (rival := re.fullmatch(r"x faster than (?!one thread)(.+)", result.measure))
+    ]
+    path.unlink(missing_ok=True)
+    if not found:
+        return False
+    figure = Figure(figsize=(8, 1.4 + 0.19 * len(found)), layout="constrained")
+    axes = figure.add_subplot(xscale="log", xlabel="times as fast (a cross misses its target)")
+    for number, machine in enumerate(dict.fromkeys(machine for machine, _, _ in found)):
+        axes.plot([], [], "o", color=f"C{number}", label=machine)
+        for place, (own, _, result) in enumerate(found):
+            if own == machine:
+                axes.plot(result.value, place, "o" if result.met else "x", color=f"C{number}")
+    axes.set_yticks(range(len(found)), [name for _, name, _ in found], size=8)
+    axes.set_ylim(len(found), -1)
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside upper center", frameon=False)
+    figure.savefig(path, dpi=100)
+    return True
+
+
+def papers_page(folder: Path) -> str:
+    plan, kept = Plan(), store.Store(store.FOLDER)
+    parts = [
+        f"These tables come from the folds in `bench/results/papers`: {plan.describe()}."
+        " [The protocol](running.md#the-protocol) explains the names and the timing's processor,"
+        " and says [where we differ from the papers](running.md#where-we-differ-from-the-papers)."
+    ]
+    with TemporaryDirectory() as scratch:
+        for name, cases in CASES.items():
+            tables = report(name, plan, kept, cases(plan), Path(scratch))
+            parts += [f"## {name}", f"From `python -m bench.papers {name}`.", tables.strip()]
+            copied = store.FOLDER / f"{name}.md"
+            if copied.exists() and missing(plan, kept, cases(plan)):
+                parts.append(copied.read_text(encoding="utf-8").strip())
+            plot = Path(scratch, f"{name}.png")
+            (folder / plot.name).unlink(missing_ok=True)
+            if name in _PLOTS and plot.exists():
+                shutil.copy(plot, folder)
+                parts.append(f"![PL-SRD's {name}]({plot.name})")
+    return _page("The papers' experiments", parts)
+
+
+def _page(title: str, parts: Iterable[str]) -> str:
+    return "\n\n".join([f"# {title}", _NOTICE, *parts]) + "\n"
+
+
+def main() -> None:
+    suites = list(read_suites())
+    pages = {
+        "index.md": overview(suites, draw_speed(suites, FOLDER / "speed.png")),
+        "suites.md": suites_page(suites),
+        "papers.md": papers_page(FOLDER),
+    }
+    for name, text in pages.items():
+        (FOLDER / name).write_text(text, encoding="utf-8")
+        print(f"Wrote {FOLDER / name}")
+
+
+if __name__ == "__main__":
+    main()
