@@ -43,7 +43,7 @@ plugins:
             show_labels: false
             show_root_toc_entry: false
             show_source: false
-            heading_level: 1
+            heading_level: 2
 
 nav:
   - Start: index.md

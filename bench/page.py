@@ -51,7 +51,9 @@ def overview(suites: Sequence[Suite], has_plot: bool) -> str:
     parts = [
         "Every measured figure of this manual is on these pages: [the suites](suites.md) for speed,"
         " memory and accuracy, and [the papers' experiments](papers.md). You can"
-        " [run them yourself](running.md) on the [public data](data.md)."
+        " [run them yourself](running.md) on the [public data](data.md).",
+        "A suite's record holds each figure with its target. *Copied figures* come from a run that"
+        " left no record, so they do not show every target.",
     ]
     if has_plot:
         parts.append("![Recorded speed beside other implementations](speed.png)")
@@ -65,11 +67,11 @@ def overview(suites: Sequence[Suite], has_plot: bool) -> str:
 def _state(suite: Suite) -> str:
     if not suite.record:
         missed = ", **some missed**" if "**Missed" in suite.copied else ""
-        return f"figures only{missed}" if suite.copied else "no figures"
+        return f"copied figures{missed}" if suite.copied else "no figures"
     count = sum(bool(result.target) for result in suite.record.results)
     if suite.missed:
         return f"**{len(suite.missed)} of {count} missed**"
-    return f"{count} of {count} met" if count else "figures only"
+    return f"{count} of {count} met" if count else "none set"
 
 
 def suites_page(suites: Iterable[Suite]) -> str:

@@ -18,7 +18,7 @@ def main() -> None:
     model = AutoPL().fit(X, candidates)
     confidence = model.label_distributions_.max(axis=1)
     groups = [
-        ("Sure: use the label", np.flatnonzero(confidence > 0.9)[:5], BLUE),
+        ("Sure answers", np.flatnonzero(confidence > 0.9)[:5], BLUE),
         ("Least sure: ask a person", confidence.argsort()[:3], ORANGE),
     ]
 

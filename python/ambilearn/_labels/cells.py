@@ -1,25 +1,25 @@
 """The one reader of label cells, whether they come from a file or from Python objects.
 
-- `cat|dog`: Two labels.
-- A list, tuple, set or array: Its items.
+- `cat|dog`: two labels.
+- A list, tuple, set or array: its items.
 - The text of one: `['cat', 'dog']`, `["cat"]`, `['cat' 'dog']`, `{1, 2}`, `('cat',)`, `[cat, dog]`,
-  `c("cat")`: Its items.
-- `[0, 1, 1]`, with the same length in every row: One row of a label matrix. The labels are named 0,
+  `c("cat")`: its items.
+- `[0, 1, 1]`, with the same length in every row: one row of a label matrix. The labels are named 0,
   1, 2.
-- `[]`: No label applies.
-- `[deleted]`, or `[0, 5]` beside `(5, 9]`: One name.
-- `{'cat': 0.7}`, or a list that was printed with `...`: Error.
+- `[]`: no label applies.
+- `[deleted]`, or `[0, 5]` beside `(5, 9]`: one name.
+- `{'cat': 0.7}`, or a list that was printed with `...`: error.
 
 These cells are read as they stand, with a `DataWarning`:
 
-- Labels that look like joins of others: `cat#dog` or `cat dog` beside `cat` and `dog`: Pass
+- Labels that look like joins of others: `cat#dog` or `cat dog` beside `cat` and `dog`: pass
   `--label-separator`.
 - `unknown`, `?`, `n/a` and the like, or a single negative class such as -1 among 0, 1, 2. The pair
-  -1 and +1 is two classes.: Pass `--unlabelled`.
+  -1 and +1 is two classes: pass `--unlabelled`.
 - Names that differ in punctuation, accents, markup or a plural `s`; a rare name that is one letter
-  away from a common one: Correct the spelling.
-- `1|0|0` or `100` in every row: Write `[1, 0, 0]`, or use one column for each label.
-- Fractions, such as `[0.2, 0.8]`: Turn them into classes.
+  away from a common one: correct the spelling.
+- `1|0|0` or `100` in every row: write `[1, 0, 0]`, or use one column for each label.
+- Fractions, such as `[0.2, 0.8]`: turn them into classes.
 
 Python differs from a file in three ways, so that predictions are equal to the labels that you
 passed:

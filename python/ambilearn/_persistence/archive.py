@@ -5,7 +5,7 @@ the file's last 64 bytes, is the SHA-256 digest in hexadecimal of all the bytes 
 
 - `model.json`: `format` (`"ambilearn model"`), `version`, `release` (of the writer), `model`, and
   `metadata` (from `ambilearn fit`, the reading options that `ambilearn predict` reuses).
-- `0.npy`, `1.npy`, ...: The arrays, in `.npy` 1.0. An array that several parts share is stored
+- `0.npy`, `1.npy`, ..: the arrays, in `.npy` 1.0. An array that several parts share is stored
   once.
 
 In `model` and `metadata`, null, booleans, numbers, strings and lists stand for themselves. Other
@@ -14,22 +14,22 @@ values are objects with one key:
 - `estimator`: `[name, {parameters}, {fitted attributes}, {attributes that you added}]`.
 - `state`: `[name, {fields}]`.
 - `pipeline`: `[[name, step], ...]`.
-- `array`, `scalar`: A member's name without `.npy`.
+- `array`, `scalar`: a member's name without `.npy`.
 - `sparse`: `[type, [rows, columns], [data, indices, indptr]]`, CSR or CSC.
-- `tuple`, `objects`: The items of a tuple, or of a one-dimensional object array.
+- `tuple`, `objects`: the items of a tuple, or of a one-dimensional object array.
 - `dict`: `[[key, value], ...]`.
 - `float`: `"nan"`, `"inf"` or `"-inf"`.
 
 These files are refused.
 
-- Truncated, extended or changed in any byte: The zip directory and the SHA-256 digest.
-- From a newer release: The format version; an unknown class or parameter.
-- Claims an absurd size: Members are uncompressed and together no larger than the file. An array's
+- Truncated, extended or changed in any byte: the zip directory and the SHA-256 digest.
+- From a newer release: the format version; an unknown class or parameter.
+- Claims an absurd size: members are uncompressed and together no larger than the file. An array's
   shape must match its bytes exactly, and no axis may exceed 2³¹ - 1. All this is checked before
   allocation.
-- Holds a pickle or names a foreign class: Arrays are boolean, integer, float or text. Only
+- Holds a pickle or names a foreign class: arrays are boolean, integer, float or text. Only
   ambilearn's own classes can be named.
-- Has parts that do not fit together: Each estimator must have exactly its declared attributes.
+- Has parts that do not fit together: each estimator must have exactly its declared attributes.
   Sparse indices and each fitted record's shapes are checked, and the model must score one trial
   row. `ambilearn.ops` checks shapes and indices again before the core sees them.
 """

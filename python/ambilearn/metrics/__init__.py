@@ -1,5 +1,8 @@
 """Measures in the papers' conventions, as ``f(truth, output)`` and as scorers.
 
+`MEASURES` holds a `Measure` for each name. `LOWER_IS_BETTER` is the set of `hamming_loss`,
+`one_error`, `coverage` and `ranking_loss`.
+
 Named labels are matched by name with the output's columns, or with an estimator's `classes_`. A
 bare matrix is matched by position, in a DataFrame's order or else sorted.
 

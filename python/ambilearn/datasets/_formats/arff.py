@@ -24,15 +24,15 @@ attributes all look like yes/no labels, a warning names `--label-columns`.
 
 Each kind of attribute is read in its own way.
 
-- Nominal, with numbers as values: That number, unless named in `--categorical`.
-- Nominal, two other values: One 0/1 feature, `name=second`.
-- Nominal, more values: One 0/1 feature for each value.
+- Nominal, with numbers as values: that number, unless named in `--categorical`.
+- Nominal, two other values: one 0/1 feature, `name=second`.
+- Nominal, more values: one 0/1 feature for each value.
 - Different in every row, and a string, a nominal of over 20 values, or named like `id` or `name`:
   `ids`.
-- Any other nominal with five or more values in use, and at least 90% as many as rows: Refused: give
+- Any other nominal with five or more values in use, and at least 90% as many as rows: refused: give
   it to `--id`, `--ignore` or `--categorical`.
-- Any other string or date: Left out, with a warning.
-- Relational: The bags; other attributes beside it are the identifier and the labels.
+- Any other string or date: left out, with a warning.
+- Relational: the bags; other attributes beside it are the identifier and the labels.
 """
 
 import math

@@ -14,18 +14,18 @@ Without options, these are found from the table:
 
 Untidy tables are read as follows.
 
-- A title above the header, blank rows, Excel's `sep=;` line, any line ending: Passed over.
-- A row of dashes below the header, a last row of totals, or a footnote: Left out, with a warning.
-- Blank, `NA`, `n/a`, `?`, `-`, `#DIV/0!` and the like among numbers: A blank feature cell.
-- `Unknown`, `missing` and the like among numbers: A blank feature cell, with a warning that names
+- A title above the header, blank rows, Excel's `sep=;` line, any line ending: passed over.
+- A row of dashes below the header, a last row of totals, or a footnote: left out, with a warning.
+- Blank, `NA`, `n/a`, `?`, `-`, `#DIV/0!` and the like among numbers: a blank feature cell.
+- `Unknown`, `missing` and the like among numbers: a blank feature cell, with a warning that names
   the word.
-- `12 kg`, `45%` or `1,234.5` among numbers: Error naming the cell.
-- Semicolons, and only numbers like `1.250` or `1,250`: Read as decimals, with a warning.
-- `007`, or 7 in the xlsx format `000`: Text.
-- Dates: Text; turn them into numbers to use them as features.
-- An xlsx formula: Its stored result; an error if it has none.
-- A CSV row with too many or too few cells: Error naming the row.
-- Quotes that do not enclose cells: In a TSV file they are ordinary characters, with a warning. In a
+- `12 kg`, `45%` or `1,234.5` among numbers: error naming the cell.
+- Semicolons, and only numbers like `1.250` or `1,250`: read as decimals, with a warning.
+- `007`, or 7 in the xlsx format `000`: text.
+- Dates: text; turn them into numbers to use them as features.
+- An xlsx formula: its stored result; an error if it has none.
+- A CSV row with too many or too few cells: error naming the row.
+- Quotes that do not enclose cells: in a TSV file they are ordinary characters, with a warning. In a
   CSV file they are an error, or a warning if they join whole rows.
 
 Parquet, JSON Lines and DataFrames keep their types. Numbers and booleans are numbers. A `category`
@@ -34,13 +34,13 @@ is read as in a CSV file, with a warning if it turns out to hold numbers.
 
 These signs of a leak are looked for.
 
-- A text column with five or more values, and at least 90% as many values as rows: Refused as a
+- A text column with five or more values, and at least 90% as many values as rows: refused as a
   feature.
 - A feature whose values are label names. Where labels are numbers, it must also have a header such
   as `truth`, or be a candidate in 95% of the labelled rows. Beside votes on three or more classes,
-  clearly more often than by chance is enough.: Warning.
-- A feature that numbers the rows: Warning.
-- Long runs of one ambiguous label set, without `--group`: Warning.
+  clearly more often than by chance is enough: warning.
+- A feature that numbers the rows: warning.
+- Long runs of one ambiguous label set, without `--group`: warning.
 """
 
 import os
