@@ -1,4 +1,7 @@
-"""The methods on medoids, just below and just above their switch to the approximate mode."""
+"""The methods on medoids, just below and just above their switch to the approximate mode.
+
+It compares the fits on 5,000 and on 5,001 bags, in time and in precision.
+"""
 
 from collections.abc import Iterator
 from functools import partial

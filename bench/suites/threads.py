@@ -1,4 +1,9 @@
-"""Every estimator's whole fit, on two threads against one. Both limit OpenMP and BLAS alike."""
+"""Every estimator's whole fit, on two threads against one. Both limit OpenMP and BLAS alike.
+
+Eight methods must gain 1.4 times, and no other may fall under 0.95. `PLWrapper` with its default
+classifier uses one thread, unless `n_jobs` is set. `DMIMLSVM`'s coupled solver takes its steps one
+after another, and the parallel passes between them are short, which limits its gain.
+"""
 
 from collections.abc import Iterator
 from functools import cache

@@ -20,7 +20,7 @@ values are objects with one key:
 - `dict`: `[[key, value], ...]`.
 - `float`: `"nan"`, `"inf"` or `"-inf"`.
 
-These files are refused.
+These files are refused, by the checks that are named.
 
 - Truncated, extended or changed in any byte: the zip directory and the SHA-256 digest.
 - From a newer release: the format version; an unknown class or parameter.

@@ -5,8 +5,8 @@ Without options, these are found from the table:
 - The labels: the one column that holds the separator, or is named `label`, `labels`, `candidates`,
   `class` or `target`. Failing that, the one column of lists.
 - The ids: a column named `id`, an unnamed first column, or a DataFrame's own index.
-- The header, a comma, semicolon or tab between cells, and a decimal comma. A thousands mark never
-  is. With `--header-row 0`, the columns are named 1, 2 and so on.
+- The layout: the header, a comma, semicolon or tab between cells, and a decimal comma. A thousands
+  mark is never guessed. With `--header-row 0`, the columns are named 1, 2 and so on.
 - The sheet: the visible one with the named columns, or else the fullest.
 - Bags: only in the layout of the Musk files, which have no header. That is a 0/1 label, then bag
   numbers that count up in runs of one label, then features. It needs at least four bags, averaging
