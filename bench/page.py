@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from ambilearn.experiment._report.text import text_table, to_markdown
 
@@ -22,7 +23,7 @@ from .timing import Result
 
 FOLDER = Path(__file__).parents[1] / "docs" / "benchmarks"
 _NOTICE = "<!-- `python -m bench.page` writes this page. Do not edit it. -->"
-_HEADER = ["subject", "figure", "measure", "target", "detail"]
+_HEADER = ["subject", "figure", "target", "detail"]
 _PLOTS = ["sensitivity", "convergence"]  # the others have too many panels for a page
 
 
@@ -93,9 +94,9 @@ def _table(results: Sequence[Result]) -> str:
         figure = f"{result.value:,.0f}" if abs(result.value) >= 1e4 else f"{result.value:.4g}"
         verdict = result.target and f"{result.target}: {'met' if result.met else 'MISSED'}"
         subject = "" if result.subject == previous else result.subject
-        rows.append([subject, figure, result.measure, verdict, result.detail])
+        rows.append([subject, f"{figure} {result.measure}", verdict, result.detail])
         previous = result.subject
-    used = [place for place in range(len(_HEADER)) if place < 3 or any(row[place] for row in rows)]
+    used = [place for place in range(len(_HEADER)) if place < 2 or any(row[place] for row in rows)]
     header, *cells = [[row[place] for place in used] for row in [_HEADER, *rows]]
     return to_markdown(text_table("", header, cells)).strip().replace(": MISSED", ": **MISSED**")
 
@@ -122,6 +123,8 @@ def draw_speed(suites: Iterable[Suite], path: Path) -> bool:
     axes.set_yticks(range(len(found)), [name for _, name, _ in found], size=8)
     axes.set_ylim(len(found), -1)
     axes.axvline(1, color="black", linewidth=0.8)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_minor_formatter("")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
     figure.legend(loc="outside upper center", frameon=False)

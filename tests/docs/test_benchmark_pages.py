@@ -37,8 +37,8 @@ def test_a_record_replaces_copied_figures_and_marks_its_misses(folder):
     text = page.suites_page(suites)
     assert not (folder / "bags.md").exists()
     assert records.machine() in text
-    assert r"| a\|b | 2 | x faster than NumPy | ≥ 3: **MISSED** |" in text
-    assert "| small | 0.5 | GB | ≤ 1: met |" in text
+    assert r"| a\|b | 2 x faster than NumPy | ≥ 3: **MISSED** |" in text
+    assert "| small | 0.5 GB | ≤ 1: met |" in text
     assert "**3 of 4 missed**" in page.overview(suites, has_plot=False)
     assert page.draw_speed(suites, folder / "speed.png")
 

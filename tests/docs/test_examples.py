@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from functools import partial
+from functools import cache, partial
 
 import pytest
 
@@ -22,6 +22,7 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
     assert len(list(run_blocks(page))) == page.read_text(encoding="utf-8").count("```") / 2
 
 
+@cache
 def anchors(page):
     parsed = tokens(page)
     titles = [parsed[n + 1].content for n, t in enumerate(parsed) if t.type == "heading_open"]

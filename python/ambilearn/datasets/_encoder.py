@@ -66,8 +66,8 @@ class _ByBag:
 class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
     """Turn a table with categories, blank cells, texts and images into a matrix of numbers.
 
-    A column of strings, or of pandas' ``category`` type, becomes one 0/1 column a category; a blank
-    cell, or a category that `fit` never saw, is 0 in all of them. A blank cell in a column of
+    A column of strings, or of pandas' ``category`` type, becomes one 0/1 column for each category.
+    A blank cell, or a category that `fit` never saw, is 0 in all of them. A blank among
     numbers becomes the column's median. Put it first in a ``Pipeline``, so that it is fitted
     inside each fold and saved with the model.
 

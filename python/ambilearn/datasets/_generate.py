@@ -31,7 +31,7 @@ def make_candidates(
 
     Parameters
     ----------
-    y : vector of n_rows labels, or a label matrix with one label a row
+    y : vector of n_rows labels, or a label matrix with one label in each row
     p : float
         The share of rows that become ambiguous; exactly ``round(p * n_rows)`` do.
     r : int

@@ -95,7 +95,7 @@ def load(
         holds the labels.
     label_separator : str, default="|"
     label_columns : columns, optional
-        One 0/1 column a label, in place of `labels`.
+        One 0/1 column for each label, in place of `labels`.
     unlabelled : label or list of labels, optional
         What stands for "not known" in `labels` or `label_columns`, such as -1.
     id, truth, group, bag : str, optional

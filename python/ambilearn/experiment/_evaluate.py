@@ -61,7 +61,7 @@ def evaluate(
     Returns
     -------
     DataFrame
-        A row a fold, a column a measure. A model that predicts one label a row gets
+        One row for each fold, and one column for each measure. A model that predicts one label gets
         `candidate_coverage` (the share of predictions inside the candidate set) and
         `constant_coverage` (the same for always predicting the commonest candidate); with a
         truth also `accuracy`, and `disambiguation_accuracy` on the training rows. One that

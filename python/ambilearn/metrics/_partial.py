@@ -13,7 +13,7 @@ def accuracy(truth: MatrixLike, predictions: MatrixLike) -> float:
 
     Parameters
     ----------
-    truth : vector of labels, or a label matrix with one label a row
+    truth : vector of labels, or a label matrix with one label in each row
     predictions : vector of labels
         Column indices, if `truth` is a matrix without names.
 

@@ -106,7 +106,7 @@ class SubCod(BagInput, OneLabelModel):
         Parameters
         ----------
         X : sequence of n_bags arrays or DataFrames of shape (n_instances, n_features)
-        y : vector of n_bags classes, or a label matrix with one label a row
+        y : vector of n_bags classes, or a label matrix with one label in each row
         """
         return self._train(X, y)
 
