@@ -59,6 +59,7 @@ nav:
       - model-files.md
       - experiments.md
       - scale.md
+      - parts.md
       - methods.md
       - extending.md
       - references.md

@@ -1,5 +1,6 @@
 """Large generated partial-label problems, and one timed fit on them."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ambilearn import partial
 from ambilearn._utils.types import Floats, Indices, Mask
 
-from .isolated import timed
+from .isolated import isolated, timed
 
 TEST_ROWS = 5000
 
@@ -47,3 +48,9 @@ def fit_generated(method: str, rows: int, features: int, classes: int, mode: str
         lambda: getattr(partial, method)(mode=mode).fit(X[:rows], candidates[:rows])
     )
     return Fit(seconds, model.mode_, model.score(X[rows:], truth[rows:]))
+
+
+@cache
+def fit_apart(method: str, rows: int) -> tuple[Fit, float]:
+    """A fit to 64 features and 20 classes, and its peak GB. Suites of one run share it."""
+    return isolated(fit_generated, method, rows, 64, 20)

@@ -7,8 +7,7 @@ from sklearn.model_selection import KFold
 from ambilearn import datasets, partial
 
 from ..data import data_path
-from ..isolated import isolated
-from ..partial_scale import fit_generated
+from ..partial_scale import fit_apart
 from ..timing import Result
 
 SLOW = True
@@ -19,7 +18,7 @@ def run() -> Iterator[Result]:
     for method in METHODS:
         yield from points_lost(method)
         if method != "PLSRD":  # it has a suite of its own
-            fit, peak = isolated(fit_generated, method, 100_000, 64, 20)
+            fit, peak = fit_apart(method, 100_000)
             yield Result(f"{method}, 100,000 x 64", "GB at the peak", peak, detail=str(fit))
 
 

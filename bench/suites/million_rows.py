@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..isolated import isolated, timed
-from ..partial_scale import fit_generated
+from ..partial_scale import fit_apart
 from ..timing import Result
 
 SLOW = True
@@ -17,10 +17,10 @@ ROWS = 1_000_000
 
 def run() -> Iterator[Result]:
     floor, _ = isolated(gram_seconds, ROWS)
-    tenth, peak = isolated(fit_generated, "PLSRD", ROWS // 10, 64, 20)
+    tenth, peak = fit_apart("PLSRD", ROWS // 10)
     yield Result("PLSRD, 100,000 x 64", "GB at the peak", peak, detail=str(tenth))
     for method, floors, gigabytes in ("PLSRD", 9, 8), ("AutoPL", 20, 6):
-        fit, peak = isolated(fit_generated, method, ROWS, 64, 20)
+        fit, peak = fit_apart(method, ROWS)
         subject, detail = f"{method}, 1,000,000 x 64", f"{fit}; the floor is {floor:.1f} s"
         yield Result(subject, "Gram floors", fit.seconds / floor, at_most=floors, detail=detail)
         yield Result(subject, "GB at the peak", peak, at_most=gigabytes)

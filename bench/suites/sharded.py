@@ -14,7 +14,7 @@ from ambilearn._utils.types import Floats, Indices
 from ambilearn.partial import AutoPL
 
 from ..isolated import isolated, peak_memory, timed
-from ..partial_scale import TEST_ROWS, fit_generated, generate
+from ..partial_scale import TEST_ROWS, fit_apart, generate
 from ..timing import Result
 
 SLOW = True
@@ -40,7 +40,7 @@ def run() -> Iterator[Result]:
     yield Result(subject, "workers killed during the fit", found.killed, at_least=1)
     yield Result(subject, "GB, client and scheduler", peak, at_most=1.2)
     yield Result(subject, "GB, the largest worker", found.workers_peak, at_most=1.2)
-    local = isolated(fit_generated, "AutoPL", local_rows, FEATURES, CLASSES)[0]
+    local = fit_apart("AutoPL", local_rows)[0]
     behind = 100 * (local.accuracy - found.accuracy)
     yield Result(subject, f"points behind {local_rows:,} local rows", behind, None, 1, str(local))
 

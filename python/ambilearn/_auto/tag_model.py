@@ -47,7 +47,7 @@ class TagModel(MultiLabelModel):
         ----------
         X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
             For a method on bags, a sequence of those, each with one row for each instance.
-            Rows in a Dask array or DataFrame are fitted by parts; see docs/scale.md.
+            Rows in a Dask array or DataFrame are fitted by parts; see docs/parts.md.
         Y : label matrix of shape (n_samples, n_labels), or a sequence of sets
             0/1, boolean or -1/+1; dense, sparse, or a DataFrame whose columns name the labels. A 0
             may be a missing label, and NaN is unknown. A vector gives each sample one label.

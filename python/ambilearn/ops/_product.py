@@ -24,7 +24,7 @@ def product(A: Array, B: Array, *, transpose: bool = False) -> Floats:
         raise ValueError(f"Matrices of shapes {left.shape} and {B.shape} cannot be multiplied.")
     out = _zeros(len(left), B.shape[1], np.result_type(A, B))
     if left.size and B.size:
-        with native() as context:
+        with native(brief=left.size * max(B.shape[1], 16) < 10**7) as context:
             core.add_product(context, *_operand(left, out), *_operand(B, out), out)
     return out
 

@@ -84,8 +84,11 @@ def thread_count() -> int:
 
 
 @contextmanager
-def native(report: Report | None = None) -> Iterator[_core.Context]:
-    """Yield the context that a kernel takes as its first argument."""
+def native(report: Report | None = None, *, brief: bool = False) -> Iterator[_core.Context]:
+    """Yield the context that a kernel takes as its first argument.
+
+    A `brief` call gets one thread: it would be over before another has woken.
+    """
     job = current_job.get()
 
     def poll(share: float) -> None:
@@ -94,6 +97,6 @@ def native(report: Report | None = None) -> Iterator[_core.Context]:
         if report:
             report(share)
 
-    context = core.Context(thread_count(), poll)
+    context = core.Context(1 if brief else thread_count(), poll)
     with serial_blas:
         yield context

@@ -106,7 +106,7 @@ class GraphSmoother:
 def project_rows(values: Floats, mask: Mask) -> Floats:
     """Project each row of finite values onto the simplex over its entries in `mask`."""
     projected = np.empty(values.shape)
-    with native() as context:
+    with native(brief=values.size < 30_000) as context:
         core.project_rows(context, values, mask, projected)
     return projected
 

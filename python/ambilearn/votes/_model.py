@@ -50,7 +50,7 @@ class VoteModel(OneLabelModel):
         ----------
         X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features), or None
             Without features the votes decide alone, and all new rows get the same prediction.
-            AutoVote fits a Dask array or DataFrame by parts; see docs/scale.md.
+            AutoVote fits a Dask array or DataFrame by parts; see docs/parts.md.
         y : DataFrame or array of shape (n_rows, n_sources), or a vector for one source
             A cell is a label, a set of labels (such as ``{"a", "b"}`` or ``"a|b"``), or missing:
             None, NaN, a blank, or -1 in an integer array. A row may have no vote.

@@ -44,7 +44,7 @@ class AutoCandidateModel(ProbabilisticModel):
         Parameters
         ----------
         X : the samples: rows (dense, sparse or a DataFrame) for AutoPL, and bags for AutoMIPL
-            Rows in a Dask array or DataFrame are fitted by parts; see docs/scale.md.
+            Rows in a Dask array or DataFrame are fitted by parts; see docs/parts.md.
         y : label matrix of shape (n_samples, n_classes), sequence of sets, or label vector
             The candidates of each sample. A label vector means one candidate for each.
         groups : array-like of shape (n_samples,), optional

@@ -21,9 +21,9 @@ from ..groups import deal
 HeldOut: TypeAlias = Callable[[Floats], Floats]
 
 # Ridge regression shrinks its outputs. Doubling them lets a clear lead become a decision.
-_GAIN = 2.0
+GAIN = 2.0
 # A candidate set is pulled towards equal shares as if it had this many more rows, already equal.
-_SET_PRIOR_ROWS = 5
+SET_PRIOR_ROWS = 5
 _FOLDS = 5
 # Folds are hidden until they hold about this many rows.
 _HIDDEN_ROWS = 1000
@@ -117,11 +117,11 @@ def disambiguate(
     confidences = start.copy()
     for done in range(schedule.rounds):
         values = score_runs(held_out, confidences)
-        values *= 1 + (_GAIN - 1) * shown
+        values *= 1 + (GAIN - 1) * shown
         if mass.any():
             values *= ((shares + 1e-9) / (confidences.mean(axis=0, dtype=float) + 1e-9)) ** mass
         if sharing.any():
-            pull = sharing * shown / (sets.equal.totals(shown) + _SET_PRIOR_ROWS)
+            pull = sharing * shown / (sets.equal.totals(shown) + SET_PRIOR_ROWS)
             values -= pull * sets.equal.totals((confidences - start) * shown)
         goal = project_rows(values.reshape(-1, n_classes).astype(np.float64), allowed)
         confidences *= 1 - schedule.step

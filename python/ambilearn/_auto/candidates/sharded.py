@@ -25,10 +25,8 @@ from .blend import SoftmaxBlend, fit_weights, mix
 from .doubts import Leak, beliefs
 from .learner import CandidateFit
 from .report import influences
-from .rounds import Rule, Schedule
+from .rounds import GAIN, SET_PRIOR_ROWS, Rule, Schedule
 
-# These two are as in `rounds`.
-_GAIN, _SET_PRIOR_ROWS = 2.0, 5
 # A correction of class mass would swing to and fro in whole steps.
 _PLAIN, _CORRECTED = Schedule(4, 1.0), Schedule(7, 0.5)
 _LEAK_ROWS = 10_000
@@ -58,9 +56,9 @@ class _Round:
     def confidences(self, scores: Floats, candidates: Mask) -> Floats:
         rows, uniform, confidences = self.mass
         ratios = (uniform.sum(axis=0) + 1e-9) / (confidences.sum(axis=0) + 1e-9)
-        values = _GAIN * ratios**self.rule.mass * scores
+        values = GAIN * ratios**self.rule.mass * scores
         if self.rule.sharing:
-            pulls = (confidences - uniform) / (rows[:, None] + _SET_PRIOR_ROWS)
+            pulls = (confidences - uniform) / (rows[:, None] + SET_PRIOR_ROWS)
             pulls[-1] = 0
             values -= self.rule.sharing * pulls[_places(self.sets, candidates)]
         return project_rows(values, candidates)
