@@ -13,6 +13,7 @@ import joblib
 STEPS = (
     "ambilearn.partial._plsrd.estimator.reconstruction_graph",
     "ambilearn._blocks.neighbors.nearest_neighbors",
+    # Its rows are ordered by which are ambiguous, so only settings that agree on that share it.
     "ambilearn.ops._cholesky.Cholesky.of_gaussian_kernel",
 )
 _KEPT = 4  # a method searches among its training rows, and for its test rows

@@ -152,15 +152,18 @@ def test_every_kept_line_belongs_to_an_experiment():
 def test_shared_steps_give_the_answers_of_a_plain_fit(method, monkeypatch):
     monkeypatch.setattr(sharing, "_answers", {step: {} for step in sharing.STEPS})
     X, y = wine().X, wine().y_true
-    remembered = []
-    for rows, p in [(slice(150), 0.3), (slice(150), 0.7), (slice(1, 151), 0.7)]:
+    remembered, factors = [], []
+    for rows, p in [(slice(150), 0.3), (slice(150), 0.7), *[(slice(1, 151), 0.7)] * 2]:
         Y = datasets.make_candidates(y, p=p, r=1, random_state=0)[rows]
         plain = partial_fits.make_model(method, 3).fit(X[rows], Y).decision_function(X)
         with sharing.shared_steps():
             shared = partial_fits.make_model(method, 3).fit(X[rows], Y).decision_function(X)
         assert_array_equal(shared, plain)
-        remembered.append(sum(map(len, sharing._answers.values())))
+        *of_features, of_order = map(len, sharing._answers.values())
+        remembered.append(sum(of_features))
+        factors.append(of_order)
     assert 0 < remembered[0] == remembered[1] < remembered[2]
+    assert factors == ([0] * 4 if method in ("PLKNN", "CAP-LIPAL") else [1, 2, 3, 3])
 
 
 def test_tuning_leaves_a_poor_value():
