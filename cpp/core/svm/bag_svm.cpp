@@ -170,7 +170,8 @@ class Solver {
       const double gap = now.riser.slope - member.slope, b = v.factors[0];
       const double curvature = std::max(
           kFlat, own + b * (b * kernel_.diagonal(v.objects[0]) - 2 * a * row[v.objects[0]]));
-      if ((gap * std::abs(gap) * best_curvature > best_square * curvature) & member.can_fall()) {
+      const bool better = gap * std::abs(gap) * best_curvature > best_square * curvature;
+      if (better & member.can_fall()) {
         best = member;
         best_square = gap * gap;
         best_curvature = curvature;

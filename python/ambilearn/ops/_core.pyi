@@ -290,7 +290,7 @@ def linear_svms(
 # text
 
 class Dialect:
-    def __init__(self, separator: str, decimal: str, blanks: Sequence[str]) -> None: ...
+    def __init__(self, separator: str, decimal: str, blanks: list[str] | Sequence[str]) -> None: ...
 
 class DelimitedRows:
     regular: bool

@@ -1,6 +1,7 @@
 """Independent jobs in Python, on as many threads as the core may use."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -68,7 +69,7 @@ def _keep_apart(seat: int, workers: int) -> None:
     Threads wake each other as they pass the GIL, so Linux tends to put them on one core, and in a
     virtual machine it can leave them there for a tenth of a second.
     """
-    if hasattr(os, "sched_setaffinity"):
+    if sys.platform == "linux":
         cores = sorted(os.sched_getaffinity(0))
         if len(cores) >= workers:
             with suppress(OSError):  # a sandbox may forbid it
