@@ -17,6 +17,8 @@ from .rows import dense_rows, draw
 
 # m rows go into 2 sqrt(m) cells, of which a query searches this many.
 _PROBED_CELLS = 12
+# Where those would hold more rows than this, it searches fewer, so that the cost stays near-linear.
+_PROBED_ROWS, _FEWEST_CELLS = 2500, 5
 _SAMPLED_ROWS_A_CELL = 32
 
 
@@ -56,7 +58,9 @@ class NeighborIndex(State):
         if self.centers is None or self.cells is None:
             return nearest_neighbors(rows, references, n_neighbors=count, report=report)
         rows = rows if X is None else dense_rows(X)
-        probes = nearest_neighbors(rows, self.centers, n_neighbors=_PROBED_CELLS).indices
+        enough = math.ceil(max(_PROBED_ROWS, 4 * count) * len(self.centers) / len(self.cells))
+        n_probes = min(max(enough, _FEWEST_CELLS), _PROBED_CELLS)
+        probes = nearest_neighbors(rows, self.centers, n_neighbors=n_probes).indices
         found = search_cells(rows, references, self.cells, probes, n_neighbors=count, report=report)
         if len(short := np.flatnonzero(found.indices[:, -1] < 0)):  # its cells hold too few rows
             whole = nearest_neighbors(rows[short], self.rows, n_neighbors=count + 1)

@@ -86,17 +86,16 @@ def simplex_qp(
 class GraphSmoother:
     """Minimises ``|P - target|^2 + weight * |(I - graph) P|^2`` over the simplices of `mask`."""
 
-    def __init__(self, graph: Any, mask: Mask) -> None:
-        self._mask = mask
+    def __init__(self, graph: Any, mask: Mask, mode: str = "exact") -> None:
+        # The approximate mode's targets come from float32, so they have no more digits than this.
+        self._mask, self._tol = mask, 1e-7 if mode == "exact" else 1e-5
         self._difference = sparse.csr_array(sparse.identity(len(mask), format="csr") - graph)
         self._transposed = sparse_rows(self._difference.T.tocsr())
 
-    def solve(
-        self, target: Floats, weight: float, *, start: Floats | None = None, tol: float = 1e-7
-    ) -> Floats:
+    def solve(self, target: Floats, weight: float, *, start: Floats | None = None) -> Floats:
         """Return the minimiser, searching from `start`."""
         hessian = core.FactoredHessian(self._transposed, weight, 1.0)
-        return _solve(hessian, target, self._mask, start, _MAX_ITER, tol).solution
+        return _solve(hessian, target, self._mask, start, _MAX_ITER, self._tol).solution
 
     def roughness(self, confidences: Floats) -> float:
         """Return ``|(I - graph) P|^2``."""

@@ -114,7 +114,7 @@ class PLAGGD(AlternatingModel):
         def adapt_graph(P: Floats) -> GraphSmoother:
             weights = neighbor_weights(beside_features(P), None, indices, sum_to_one=True)
             self.graph_ = as_graph(indices, weights)
-            return GraphSmoother(self.graph_, Y)
+            return GraphSmoother(self.graph_, Y, self.mode_)
 
         def update(outputs: Floats, P: Floats) -> Floats:
             return adapt_graph(P).solve(outputs, self.graph_weight, start=P)

@@ -93,7 +93,7 @@ class PLSRD(AlternatingModel):
         self.graph_ = reconstruction_graph(
             X, self.sparsity, self.mode_, self.n_jobs, self.random_state, stage(report, 0, 0.4)
         )
-        smoother = GraphSmoother(self.graph_, Y)
+        smoother = GraphSmoother(self.graph_, Y, self.mode_)
         return self._alternate(
             X,
             Y,
