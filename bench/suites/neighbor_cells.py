@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.datasets import make_blobs
 
 from ambilearn import ops
-from ambilearn._blocks.neighbors import _PROBED_CELLS, NeighborIndex
+from ambilearn._blocks.neighbors import NeighborIndex, probe_count
 from ambilearn._utils.types import Floats, Indices
 
 from ..isolated import timed
@@ -36,10 +36,10 @@ def run(n_rows: int = 10**6) -> Iterator[Result]:
 def inverted_file(X: Floats) -> Indices:
     index = faiss.IndexIVFFlat(faiss.IndexFlatL2(64), 64, round(2 * math.sqrt(len(X))))
     index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 32
-    index.nprobe = _PROBED_CELLS
+    index.nprobe = probe_count(len(X), index.nlist, COUNT)
     index.train(X)
     index.add(X)
-    gaps, cells = index.quantizer.search(X, _PROBED_CELLS)
+    gaps, cells = index.quantizer.search(X, index.nprobe)
     # Queries from one cell read the same lists, which then stay in cache.
     order = np.argsort(cells[:, 0], kind="stable")
     found = np.empty((len(X), COUNT + 1), np.int64)

@@ -1,7 +1,7 @@
 """The switch to the approximate mode: how much faster one more row makes a default fit.
 
 Within a mode more rows only cost more, so this is the most that adding rows can gain. Each fit runs
-once.
+once. On USPS, `SURE` loses slightly more than the half point allowed: 19 of 3,297 test rows.
 """
 
 from collections.abc import Iterator

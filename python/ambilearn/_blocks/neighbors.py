@@ -22,6 +22,12 @@ _PROBED_ROWS, _FEWEST_CELLS = 2500, 5
 _SAMPLED_ROWS_A_CELL = 32
 
 
+def probe_count(n_rows: int, n_cells: int, n_neighbors: int) -> int:
+    """The number of cells that a query searches."""
+    enough = math.ceil(max(_PROBED_ROWS, 4 * n_neighbors) * n_cells / n_rows)
+    return min(max(enough, _FEWEST_CELLS), _PROBED_CELLS)
+
+
 @dataclass(frozen=True)
 class NeighborIndex(State):
     """Training rows, and how to find the nearest. An answer never depends on the other queries."""
@@ -58,8 +64,7 @@ class NeighborIndex(State):
         if self.centers is None or self.cells is None:
             return nearest_neighbors(rows, references, n_neighbors=count, report=report)
         rows = rows if X is None else dense_rows(X)
-        enough = math.ceil(max(_PROBED_ROWS, 4 * count) * len(self.centers) / len(self.cells))
-        n_probes = min(max(enough, _FEWEST_CELLS), _PROBED_CELLS)
+        n_probes = probe_count(len(self.cells), len(self.centers), count)
         probes = nearest_neighbors(rows, self.centers, n_neighbors=n_probes).indices
         found = search_cells(rows, references, self.cells, probes, n_neighbors=count, report=report)
         if len(short := np.flatnonzero(found.indices[:, -1] < 0)):  # its cells hold too few rows

@@ -1,12 +1,15 @@
 """The search, on a sample of the rows, for each space's width and ridge."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils.progress import Report
+from ..._utils.progress import Report, stage
 from ..._utils.types import Floats, Indices
+from ...ops._jobs import side_by_side
+from ...ops._runtime import thread_count
 from ..member import Member, Plan, Setting
 from ..ridge import Ridge
 from ..samples import Samples
@@ -39,9 +42,15 @@ def search_spaces(
     size = int(np.clip(15 * sets.mask.shape[1], _SEARCH_ROWS, 2 * _SEARCH_ROWS))
     members = [Member(space, samples, plan, sample_size=size) for space in spaces]
     sampled = CandidateSets(sets.mask[members[0].sample], sets.groups[members[0].sample])
-    first, searches = _first_choice(members[0], sampled), []
-    for member in members:
-        searches.append(_search(member, sampled, first))
+    first = _first_choice(members[0], sampled)
+    search = partial(_search, sets=sampled, first=first)
+    # Whole searches share the threads better than their small factorisations do. Those that would
+    # leave a thread idle come last, each on all threads.
+    shared = len(members) // thread_count() * thread_count() or len(members)
+    done = stage(report, 0, shared / len(members))
+    searches = side_by_side(search, members[:shared], job_bytes=12 * size**2, report=done)
+    for member in members[shared:]:
+        searches.append(search(member))
         report(len(searches) / len(members))
     return searches, first
 
