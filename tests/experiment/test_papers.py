@@ -148,7 +148,9 @@ def test_every_kept_line_belongs_to_an_experiment():
     assert set() < set(Store(store.FOLDER).cases) <= planned
 
 
-@pytest.mark.parametrize("method", ["PLSRD", "PLKNN", "LALO paper", "PLAGGD", "CAP-LIPAL"])
+@pytest.mark.parametrize(
+    "method", ["PLSRD", "PLKNN", "LALO paper", "PLAGGD", "CAP-LIPAL", "PLECOC"]
+)
 def test_shared_steps_give_the_answers_of_a_plain_fit(method, monkeypatch):
     monkeypatch.setattr(sharing, "_answers", {step: {} for step in sharing.STEPS})
     X, y = wine().X, wine().y_true
@@ -163,7 +165,7 @@ def test_shared_steps_give_the_answers_of_a_plain_fit(method, monkeypatch):
         remembered.append(sum(of_features))
         factors.append(of_order)
     assert 0 < remembered[0] == remembered[1] < remembered[2]
-    assert factors == ([0] * 4 if method in ("PLKNN", "CAP-LIPAL") else [1, 2, 3, 3])
+    assert factors == ([0] * 4 if method in ("PLKNN", "CAP-LIPAL", "PLECOC") else [1, 2, 3, 3])
 
 
 def test_tuning_leaves_a_poor_value():

@@ -29,6 +29,19 @@ def test_the_machine_is_libsvms(size, ties, C):
     assert weights.sum() == pytest.approx(0, abs=1e-9)
 
 
+@pytest.mark.parametrize("C", [0.01, 100])
+def test_rows_without_a_sign_are_left_out(C):
+    kernel, signs = problem(150, ties=True)
+    signs[2::3] = 0
+    used = np.flatnonzero(signs)
+    whole, part = (
+        kernel_svm(kernel, signs, C=C),
+        kernel_svm(kernel[used][:, used].copy(), signs[used], C=C),
+    )
+    np.testing.assert_array_equal(whole.support, used[part.support])
+    np.testing.assert_array_equal([*whole.weights, whole.bias], [*part.weights, part.bias])
+
+
 def test_it_warns_if_cut_short_and_refuses_one_class(monkeypatch):
     kernel, signs = problem(50, ties=False)
     monkeypatch.setattr(_kernel_svm, "_MAX_STEPS", 3)

@@ -94,11 +94,14 @@ def test_clapll_variants_learn(method, similarity, digits):
     assert CLAPLL(method=method, similarity=similarity).fit(X, Y).score(new, truth) > 0.8
 
 
-@pytest.mark.parametrize("kernel_rows", [0, 6000])
-def test_plecoc_exported_svms_equal_scikit_learns(kernel_rows, digits, monkeypatch):
+@pytest.mark.parametrize(
+    ("kernel_rows", "share", "n_jobs"), [(0, 0, 2), (6000, 0, 2), (6000, 0, None), (6000, 2, None)]
+)
+def test_plecoc_exported_svms_equal_scikit_learns(kernel_rows, share, n_jobs, digits, monkeypatch):
     monkeypatch.setattr(_plecoc, "_KERNEL_ROWS", kernel_rows)
+    monkeypatch.setattr(_plecoc, "_SHARED_KERNEL_SHARE", share)
     X, Y, new, _ = digits
-    ours = PLECOC(n_jobs=2).fit(X, Y)
+    ours = PLECOC(n_jobs=n_jobs).fit(X, Y)
     theirs = PLECOC(estimator=SVC(C=10, gamma=1 / 64)).fit(X, Y)
     np.testing.assert_allclose(
         ours.decision_function(new), theirs.decision_function(new), atol=0.01

@@ -24,7 +24,8 @@ class Machine(NamedTuple):
 def kernel_svm(kernel: Floats, signs: Array, *, C: float, tol: float = 1e-3) -> Machine:
     """Minimise ``|w|^2 / 2 + C sum_i max(0, 1 - signs_i (w.x_i + bias))``, on one thread.
 
-    `kernel` holds the products of the rows x, and `signs` both +1 and -1.
+    `kernel` holds the products of the rows x, and `signs` both +1 and -1. Rows with a sign of 0
+    are left out.
     """
     weights = np.empty(len(signs) + 1)
     with native() as context:

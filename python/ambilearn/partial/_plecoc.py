@@ -34,7 +34,9 @@ from ..ops._product import product
 # Splits drawn for each one wanted, before the fullest of the rest must do.
 _TRIES = 200
 # Up to this many rows the core fits an SVM on its whole kernel, several times as fast as LIBSVM.
-_KERNEL_ROWS = 6000
+_KERNEL_ROWS = 10_000
+# On a shared kernel an SVM scans the unused rows too, which pays if it uses this share of them.
+_SHARED_KERNEL_SHARE = 1 / 3
 
 
 @with_parameters
@@ -47,7 +49,8 @@ class PLECOC(PartialLabelModel):
 
         sum_l H_cl exp(-M_cl h_l(x))
 
-    The cost is that of `n_codes` SVMs, each at least quadratic in the rows that it uses.
+    The cost is that of `n_codes` SVMs, each at least quadratic in the m rows that it uses. Up to
+    10,000 rows, an SVM's kernel is stored, in 8 m^2 bytes.
 
     Parameters
     ----------
@@ -138,9 +141,13 @@ class PLECOC(PartialLabelModel):
         fit = partial(_fit_svm, C=self.C, gamma=gamma)
         if not runs_in_turn(self.n_jobs):
             return join_svms(X, gamma, list(run(delayed(fit)(X, side) for side in sides)))
-        n_bytes = 24 * X.size + 12 * min(X.shape[0], _KERNEL_ROWS) ** 2
-        svms = side_by_side(partial(fit, X), sides, job_bytes=n_bytes, report=report)
-        return join_svms(X, gamma, svms)
+        usage = np.count_nonzero(sides, axis=1) / X.shape[0]
+        if X.shape[0] <= _KERNEL_ROWS and usage.mean() >= _SHARED_KERNEL_SHARE:
+            job, n_bytes = partial(kernel_svm, gaussian_kernel(X, gamma=gamma), C=self.C), 0
+        else:
+            job = partial(fit, X)
+            n_bytes = 24 * X.size + 12 * min(usage.max() * X.shape[0], _KERNEL_ROWS) ** 2
+        return join_svms(X, gamma, side_by_side(job, sides, job_bytes=n_bytes, report=report))
 
     def _margins(self, X: Floats) -> Floats:
         if not self.code_.size:
