@@ -213,3 +213,15 @@ def test_what_needs_all_rows_in_one_place_is_refused(settings, more, name):
 def test_other_estimators_still_gather_their_rows():
     model = PLKNN().fit(in_parts(X[:100], 50), TRUTH[:100])
     assert isinstance(model.predict(in_parts(X[:10])), np.ndarray)
+
+
+def test_warnings_point_at_the_line_that_called(fitted):
+    kind, labels = type(fitted), LABELS[type(fitted)][:50].astype(object)
+    if kind is AutoPL:
+        labels[0] = np.nan
+    else:
+        labels = [0, 1, None] * 16 + [0, 1] if kind is AutoMultiLabel else [0.0, 1.0, -2.0, 2.0, 3.0] * 10
+    for rows in X[:50], in_parts(X[:50], 25):
+        with pytest.warns(DataWarning) as heard:
+            fitted.score(rows, labels)
+        assert {one.filename for one in heard} == {__file__}

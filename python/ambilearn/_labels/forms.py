@@ -109,7 +109,7 @@ def read_labels(
     labels = _read_vector(values, name) if plain else from_cells(cells, name)
     if plain and not notation.known.issuperset(labels.classes.tolist()):
         warn_of_spellings_kept_apart(labels.classes.tolist(), notes)
-    notes.raise_warnings(name, stacklevel=4)
+    notes.raise_warnings(name)
     return labels
 
 

@@ -1,8 +1,9 @@
 """What a reader tells the user about a file or its labels."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+from .._utils.warn import warn_user
 
 
 class DataWarning(UserWarning):
@@ -29,10 +30,10 @@ class Notes:
             self._seen.add((warning, text))
             (self.warnings if warning else self.lines).append(printable(text))
 
-    def raise_warnings(self, source: str, *, stacklevel: int) -> None:
+    def raise_warnings(self, source: str) -> None:
         """Raise each warning, with the name of the file or argument that it is about."""
         for text in self.warnings:
-            warnings.warn(f"{printable(source)}: {text}", DataWarning, stacklevel=stacklevel + 1)
+            warn_user(f"{printable(source)}: {text}", DataWarning)
 
 
 def printable(text: str) -> str:

@@ -34,7 +34,7 @@ def by_position(X: MatrixLike, y: MatrixLike, **columns: Any) -> dict[str, Any]:
                 message := _disorder(ours, column.index, name)
             ):
                 notes.warn(message)
-    notes.raise_warnings("Rows are matched by position", stacklevel=5)
+    notes.raise_warnings("Rows are matched by position")
     return columns
 
 

@@ -1,6 +1,5 @@
 """Every form in which labels arrive, read into a rows x labels matrix and its classes."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +8,7 @@ import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 
 from .._utils.types import Array, Mask, MatrixLike
+from .._utils.warn import warn_user
 from .cells import Notation, label_keys, read_cells
 from .forms import Labels, as_values, class_array, from_cells, read_labels, refuse_repeats
 from .marks import read_marks
@@ -79,7 +79,7 @@ def encode_labels(
                 "not in classes. Add it to classes, or leave classes out."
             )
         found = _align(found, columns, "labels")
-    notes.raise_warnings("labels", stacklevel=2)
+    notes.raise_warnings("labels")
     index = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
     matrix = found.present if found.unknown is None and unlabelled is None else _with_nan(found)
     names = found.classes if found.named or columns is not None else None
@@ -128,11 +128,10 @@ def read_candidates(
     """
     values = as_values(Y, name)
     if values.ndim == 2 and values.shape[1] == 1 and not _is_one_class_frame(values):
-        warnings.warn(
+        warn_user(
             "A column-vector y was passed when a 1d array was expected. It is read as one "
             "candidate a row; pass a vector, such as y.ravel(), to say so.",
             DataConversionWarning,
-            stacklevel=3,
         )
         values = np.asarray(values)[:, 0]
     labels = read_labels(values, n_rows, name, classes)
@@ -149,7 +148,7 @@ def read_candidates(
             f"Labels are blank in {counted(unlabelled.sum(), 'row')} (first row "
             f"{unlabelled.argmax()}): every label is a candidate there."
         )
-        notes.raise_warnings(name, stacklevel=3)
+        notes.raise_warnings(name)
     has_candidate = labels.present.any(axis=1) | unlabelled
     if not has_candidate.all():
         square = labels.present.shape[0] == labels.present.shape[1]
@@ -189,7 +188,7 @@ def read_assignments(
             "and is read as having no label. If the labels are not known there, pass "
             f'datasets.encode_labels({name}, unlabelled=""); if there are none, write set().'
         )
-        notes.raise_warnings(name, stacklevel=3)
+        notes.raise_warnings(name)
     if labels.unknown is not None and not allow_unknown:
         raise ValueError(
             f"{name} has NaN in row {labels.unknown.any(axis=1).argmax()}, and this method needs "

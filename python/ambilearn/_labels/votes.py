@@ -123,7 +123,7 @@ def read_votes(
     if notes is None and not frame.attrs.get(WARNED):
         # The options that these remedies name would make candidate sets of the votes.
         texts = [re.sub(r"pass --[\w-]+ .*", _NOTATION, text) for text in own_notes.warnings]
-        Notes(warnings=texts).raise_warnings(name, stacklevel=3)
+        Notes(warnings=texts).raise_warnings(name)
     return found
 
 

@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from .warn import warn_user
+
 # Two warnings are of one kind if they begin with this much of the same text, but for their numbers.
 _KIND_LENGTH = 40
 _heard: ContextVar[list[Warning] | None] = ContextVar("heard", default=None)
@@ -78,4 +80,4 @@ class Relay:
                 self._raised.add(kind)
                 (source, warning), *others = sources.items()
                 rest = f" Other parts with such a warning: {len(others)}." if others else ""
-                warnings.warn(named(source, warning) + rest, type(warning), stacklevel=2)
+                warn_user(named(source, warning) + rest, type(warning))

@@ -64,7 +64,7 @@ def expand_labels(
         expanded = (_cell(tree.expand(names or [])) for names in found.members)
         cells[filled], cells[~filled] = np.fromiter(expanded, object)[found.codes[:-1]], None
         result = pd.DataFrame(cells, index=frame.index, columns=frame.columns, dtype=object)
-    notes.raise_warnings("taxonomy", stacklevel=2)
+    notes.raise_warnings("taxonomy")
     if isinstance(labels, pd.DataFrame):
         return result
     column = result.iloc[:, 0]

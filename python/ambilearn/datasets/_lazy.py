@@ -66,7 +66,7 @@ class _Reader:
             notes.warn("Rows that share an id are held out together only if they are copies.")
         if data.task is Task.PARTIAL and not data.label_names:
             notes.warn("Labels are blank in every row: every label is a candidate there.")
-        notes.raise_warnings(file.path.name, stacklevel=1)
+        notes.raise_warnings(file.path.name)
         counts = dict(zip(data.label_names, (data.Y == 1).sum(axis=0).tolist(), strict=True))
         return counts, [] if data.votes is None else list(map(str, data.votes))
 
@@ -185,5 +185,5 @@ def _all_labels(found: list[dict[str, int]], match_case: bool, name: str) -> lis
     notes = Notes()
     for label in (label for label in counts if spelt[label] != label):
         notes.warn(f"{label!r} is read as {spelt[label]!r}. To keep them apart, pass --match-case.")
-    notes.raise_warnings(name, stacklevel=4)
+    notes.raise_warnings(name)
     return sorted_names(set(spelt.values()), 1)

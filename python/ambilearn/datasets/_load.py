@@ -207,7 +207,7 @@ def load(
             data = _finish(_read(source, options, notes), options.like, notes)
     except ValueError as error:
         raise ValueError(printable(f"{name}: {error}")) from error
-    notes.raise_warnings(name, stacklevel=2)
+    notes.raise_warnings(name)
     return replace(data, notes=notes.lines)
 
 

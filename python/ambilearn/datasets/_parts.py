@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from .._utils.extras import require
 from .._utils.parts import Parts, dask
 from .._utils.relay import Relay, named
 from .._utils.types import Array, is_dask
+from .._utils.warn import warn_user
 from ._dataset import Dataset
 from ._files import parsing
 from ._lazy import LazyDataset, read_lazily
@@ -149,7 +149,7 @@ def _list_parts(folder: Path) -> list[Path]:
         message = (
             f"{folder.name}: These do not end in .parquet, and are not read: {quoted(others)}."
         )
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warn_user(message, DataWarning)
     return parts
 
 

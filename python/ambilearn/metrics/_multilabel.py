@@ -1,6 +1,5 @@
 """Measures for multi-label and MIML models. Each skips the entries that are NaN in the truth."""
 
-import warnings
 from numbers import Integral
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.utils import check_scalar
 
 from .._labels.reading import read_assignments
 from .._utils.types import Array, MatrixLike
+from .._utils.warn import warn_user
 from ._inputs import match_by_name, match_columns, read_scores
 from ._ranks import rank_labels, top_entries
 
@@ -230,9 +230,8 @@ def _misordered_share(truth: MatrixLike, scores: MatrixLike, *, tie_cost: float)
 def defined_mean(values: Array, measure: str, needed: str, weights: Array | None = None) -> float:
     if values.size:
         return float(np.average(values, weights=weights))
-    warnings.warn(
+    warn_user(
         f"{measure} is undefined, so NaN: truth has no {needed}.",
         UndefinedMetricWarning,
-        stacklevel=3,
     )
     return float("nan")

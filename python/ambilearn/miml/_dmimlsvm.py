@@ -1,6 +1,5 @@
 """D-MIMLSVM: one regularised problem over bags, their instances and all labels."""
 
-import warnings
 from dataclasses import KW_ONLY
 from typing import ClassVar
 
@@ -10,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Array, Floats, Indices
+from .._utils.warn import warn_user
 from ..base._bags import InstanceModel
 from ..base._model import with_parameters
 from ..base._rules import flag, non_negative
@@ -134,11 +134,10 @@ class DMIMLSVM(InstanceModel):
             variables["objects"][:, n_bags + witnesses, 0] = bags.reduce(np.minimum, places).T
             variables["factors"][:, n_bags + witnesses, 0] = 1
         else:
-            warnings.warn(
+            warn_user(
                 f"DMIMLSVM's objective was still falling after {self.max_iter} rounds. Raise "
                 "max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=6,
             )
         self.model_ = support_model(bags.instances, gamma, found.weights, bias)
         self.objectives_, self.n_iter_ = np.array(objectives), len(objectives)

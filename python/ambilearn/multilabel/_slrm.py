@@ -1,6 +1,5 @@
 """SLRM: one low-rank linear map, kept smooth over the graph of labelled and unlabelled rows."""
 
-import warnings
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
@@ -17,6 +16,7 @@ from .._blocks.neighbors import NeighborIndex
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.types import Floats
+from .._utils.warn import warn_user
 from ..base._model import with_parameters
 from ..base._multilabel import MultiLabelModel
 from ..base._rules import non_negative, one_of
@@ -162,11 +162,10 @@ class SLRM(MultiLabelModel):
                 # Balancing stops in time, as the proof of convergence needs.
                 penalty *= (2 if primal_error > dual_error else 0.5) if self.n_iter_ < 100 else 1
             report(self.n_iter_ / self.max_iter)
-        warnings.warn(
+        warn_user(
             f"SLRM stopped after {self.max_iter} iterations with a residual of "
             f"{max(primal_error, dual_error):.2g}. Raise max_iter or tol.",
             ConvergenceWarning,
-            stacklevel=7,
         )
         return low_rank
 

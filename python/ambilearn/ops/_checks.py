@@ -1,7 +1,6 @@
 """Checks of the arrays and numbers that go into the core."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -11,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._utils.memory import require_memory
 from .._utils.types import Floats, Mask, MatrixLike, is_sparse
+from .._utils.warn import warn_user
 from ._runtime import core
 
 # Squares of larger values, summed over a row, could overflow.
@@ -111,10 +111,9 @@ class Convergence:
 def read_convergence(status: core.Convergence, solver: str, remedy: str) -> dict[str, Any]:
     """Warn if the core's solver missed its tolerance, and return the fields of `Convergence`."""
     if not status.converged:
-        warnings.warn(
+        warn_user(
             f"{solver} stopped after {status.iterations} iterations with a residual of "
             f"{status.residual:.2g}. {remedy}",
             ConvergenceWarning,
-            stacklevel=3,
         )
     return {"converged": status.converged, "n_iter": status.iterations, "residual": status.residual}

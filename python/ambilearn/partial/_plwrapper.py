@@ -1,6 +1,5 @@
 """PLWrapper: any classifier with probabilities, trained on candidate sets."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY
@@ -23,6 +22,7 @@ from .._utils.parallel import run_tasks
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed, seeded
 from .._utils.types import Array, Floats, Indices, Mask, MatrixLike, Seed, count_samples, is_sparse
+from .._utils.warn import warn_user
 from .._utils.wrappers import last_step
 from ..base._model import with_parameters
 from ..base._partial import ProbabilisticModel
@@ -157,10 +157,9 @@ class PLWrapper(ProbabilisticModel):
             _linear(fitted) if self.estimator is None and fitted is not None else fitted
         )
         if failures:
-            warnings.warn(
+            warn_user(
                 f"estimator failed on {len(failures)} folds, whose confidences were not updated. "
                 f"Raise n_folds, so that each fit has more rows. The first error: {failures[0]}",
-                stacklevel=6,
             )
         return confidences
 

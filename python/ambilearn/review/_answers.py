@@ -1,6 +1,5 @@
 """A fitted model's labels and confidences as a table, with one row for each sample."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._labels.reading import label_positions, read_assignments
 from .._utils.types import Array, Mask, MatrixLike, count_samples, is_dask
+from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..metrics._inputs import has_names
@@ -190,10 +190,9 @@ def _known_candidates(given: Array, names: Array, classes: Array) -> Mask:
             "Check --labels and --label-separator."
         )
     if unknown:
-        warnings.warn(
+        warn_user(
             f"The model has never seen {', '.join(map(repr, unknown[:10]))}, so it chooses among "
             f"the other candidates; {np.count_nonzero(~mask.any(axis=1))} rows have no other. "
             "A coarse label needs --taxonomy.",
-            stacklevel=4,
         )
     return mask

@@ -1,7 +1,6 @@
 """What a random sample of verified rows says about all the answers."""
 
 import math
-import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,6 +11,7 @@ from scipy.special import expit, logit
 
 from .._labels.reading import label_positions
 from .._utils.types import Array, Floats, Mask, MatrixLike
+from .._utils.warn import warn_user
 from ..ops._checks import as_matrix, check_number
 
 # The chance that the promise of `accepted` fails, over the draw of the sample.
@@ -200,7 +200,7 @@ def _true_columns(truth: MatrixLike, confidences: MatrixLike, classes: Array) ->
         )
         if unknown.mean() > 0.5:
             raise ValueError(f"{message} Name the labels as the columns of confidences do.")
-        warnings.warn(f"{message} It counts as an error; check its spelling.", stacklevel=3)
+        warn_user(f"{message} It counts as an error; check its spelling.")
     return columns
 
 

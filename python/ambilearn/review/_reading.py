@@ -2,12 +2,12 @@
 
 import os
 import re
-import warnings
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._labels.notes import Notes
+from .._utils.warn import warn_user
 from ..datasets._options import Options
 from ..datasets._tables.sources import read_grid
 
@@ -110,9 +110,8 @@ def _draw(source: Path, records: list[str]) -> tuple[list[int], re.Match[str] | 
     if one_draw and sorted(places) == list(range(1, len(records) + 1)):
         return sorted(range(len(places)), key=places.__getitem__), drawn[0]
     if drawn:
-        warnings.warn(
+        warn_user(
             f"Rows have been deleted from {source} or added to it, so it is no random sample any "
             "more. For an audit, keep every row, and give each sheet as a file of its own.",
-            stacklevel=3,
         )
     return list(range(len(records))), None

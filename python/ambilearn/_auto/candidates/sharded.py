@@ -71,7 +71,7 @@ class CandidateFamily(Family):
         if _is_blank(y):
             notes = Notes()
             notes.warn("Labels are blank in every row: every label is a candidate there.")
-            notes.raise_warnings("Y", stacklevel=1)
+            notes.raise_warnings("Y")
             return {}
         candidates, classes = read_candidates(y, None)
         if np.ndim(values := as_values(y, "Y")) == 2 and values.shape[1] > 1:

@@ -1,11 +1,11 @@
 """Values that lie far beyond all the others in their column, as codes such as -9999 do."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from ..._utils.types import Floats, Indices, is_sparse
+from ..._utils.warn import warn_user
 from .columns import Columns, extremes
 
 # Far values lie this many times as far from the median as any other does. A long tail has no such
@@ -101,8 +101,7 @@ def warn_of_far_values(
     if bags is not None:
         bag = bags.searchsorted(row, side="right") - 1
         where = f"bag {bag}, row {row - bags[bag]}"
-    warnings.warn(
+    warn_user(
         f"X has {found:g} in {where}, column {bounded[place]}, far beyond that column's "
         f"other values; {len(rows):,} of {len(far):,} rows hold such a value. {remedy}",
-        stacklevel=2,
     )

@@ -1,6 +1,5 @@
 """EMC: two sparse Gaussian-process layers, and experts that allow for missing labels."""
 
-import warnings
 from dataclasses import KW_ONLY
 from typing import ClassVar
 
@@ -16,6 +15,7 @@ from ..._labels.reading import read_assignments
 from ..._utils.memory import require_memory
 from ..._utils.progress import Report, stage
 from ..._utils.types import Floats, MatrixLike, Seed
+from ..._utils.warn import warn_user
 from ...base._model import with_parameters
 from ...base._multilabel import MultiLabelModel
 from ...base._rules import also, count, count_or_zero
@@ -203,11 +203,10 @@ class EMC(MultiLabelModel):
             )
             weights[:, varying], bias[varying], self.n_iter_ = found[:3]
             if found.change > self.tol:
-                warnings.warn(
+                warn_user(
                     f"EMC stopped after {found.n_iter} iterations, still changing by "
                     f"{found.change:.2g}. Raise max_iter or tol.",
                     ConvergenceWarning,
-                    stacklevel=7,
                 )
         return basis.process(weights, bias), ridge
 
