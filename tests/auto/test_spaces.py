@@ -5,9 +5,10 @@ import pytest
 from scipy import sparse, stats
 
 from ambilearn._auto.member import Member, Plan, Setting, squared_error
-from ambilearn._auto.samples import count, take
+from ambilearn._auto.samples import count
 from ambilearn._auto.spaces import bag_spaces, table_spaces
 from ambilearn._auto.views import RankView, TextView, WeightedView
+from ambilearn._utils.types import take
 from ambilearn.ops._bags import as_bags
 
 RANDOM = np.random.default_rng(0)

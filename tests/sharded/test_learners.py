@@ -220,7 +220,11 @@ def test_warnings_point_at_the_line_that_called(fitted):
     if kind is AutoPL:
         labels[0] = np.nan
     else:
-        labels = [0, 1, None] * 16 + [0, 1] if kind is AutoMultiLabel else [0.0, 1.0, -2.0, 2.0, 3.0] * 10
+        labels = (
+            [0, 1, None] * 16 + [0, 1]
+            if kind is AutoMultiLabel
+            else [0.0, 1.0, -2.0, 2.0, 3.0] * 10
+        )
     for rows in X[:50], in_parts(X[:50], 25):
         with pytest.warns(DataWarning) as heard:
             fitted.score(rows, labels)

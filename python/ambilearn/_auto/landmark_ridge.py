@@ -4,13 +4,13 @@ import numpy as np
 
 from .._blocks.rows import row_blocks
 from .._utils.progress import Report, stage
-from .._utils.types import Floats, Indices
+from .._utils.types import Floats, Indices, take
 from ..ops._product import add_gram, product, times_transposed_lower
 from ..ops._runtime import serial_blas
 from .groups import Correction, by_size, deal
 from .landmark_sums import Landmarks, Penalty, solve
 from .ridge import Expansion, Kernel
-from .samples import Samples, count, take
+from .samples import Samples, count
 
 # The kernel between rows and landmarks is kept up to this size; the rest is computed on each pass.
 KEPT_BYTES = 2**29

@@ -7,12 +7,12 @@ landmarks, the weights solve ``(F'F + ridge K) w = F' targets``.
 import numpy as np
 
 from .._blocks.rows import row_blocks
-from .._utils.types import Floats
+from .._utils.types import Floats, take
 from ..ops._cholesky import inverse_factor
 from ..ops._dissimilarity import METRICS, kernel_product, kernel_table
 from ..ops._product import gram, product
 from .ridge import Expansion, Kernel
-from .samples import Samples, count, take
+from .samples import Samples, count
 
 # Just above the rounding errors in the eigenvalues of a float32 kernel.
 JITTER = 2e-5

@@ -11,11 +11,11 @@ from .._blocks.landmarks import landmark_centers
 from .._blocks.mode import choose_mode
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats, Indices
+from .._utils.types import Floats, Indices, take
 from ..ops._dissimilarity import exponential_kernel
 from .landmark_ridge import KEPT_BYTES, LandmarkRidge
 from .ridge import FullRidge, Kernel, Ridge
-from .samples import Samples, take
+from .samples import Samples
 from .spaces import Space
 
 # The exact factor is the more accurate, and here costs about three times what 2,000 landmarks do.

@@ -11,12 +11,12 @@ import numpy as np
 
 from .._blocks.rows import row_blocks
 from .._utils.state import State
-from .._utils.types import Floats, Indices, is_sparse
+from .._utils.types import Floats, Indices, is_sparse, take
 from ..ops._cholesky import invert
 from ..ops._dissimilarity import ColumnIndex, exponential_kernel
 from ..ops._product import product
 from .groups import Correction, by_size
-from .samples import Samples, count, take
+from .samples import Samples, count
 from .spaces import Space
 
 # Up to this many sparse rows are compared through an index of the centers' columns.

@@ -15,15 +15,6 @@ def count(samples: Samples) -> int:
     return len(samples) if isinstance(samples, Bags) else int(samples.shape[0])
 
 
-def take(samples: Samples, which: Indices | slice) -> Samples:
-    """Some of the rows or bags."""
-    if not isinstance(samples, Bags):
-        return samples[which]
-    return samples.take(
-        np.arange(*which.indices(len(samples))) if isinstance(which, slice) else which
-    )
-
-
 def dense_columns(rows: Samples, columns: Indices) -> Floats:
     """Some columns, in rising order, of dense or CSR rows. It need not be a copy."""
     if len(columns) and not 0 <= columns.min() <= columns.max() < rows.shape[1]:

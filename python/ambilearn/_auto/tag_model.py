@@ -15,13 +15,13 @@ from .._labels.reading import read_assignments
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed
-from .._utils.types import Floats, Mask, MatrixLike, Seed
+from .._utils.types import Floats, Mask, MatrixLike, Seed, take
 from ..base._multilabel import MultiLabelModel
 from ..ops._runtime import serial_blas
 from .chances import Context
 from .groups import read_groups
 from .member import Plan
-from .samples import Samples, count, take
+from .samples import Samples, count
 from .sharded.fitting import fit_by_parts, parts_of
 from .spaces import Space
 from .tag_shards import HeldOutFolds

@@ -10,12 +10,12 @@ from .._labels.forms import as_values, read_labels
 from .._labels.reading import read_assignments
 from .._utils.progress import Report
 from .._utils.state import State
-from .._utils.types import Floats, Mask, MatrixLike
+from .._utils.types import Floats, Mask, MatrixLike, take
 from ..ops._runtime import serial_blas
 from .blend import blend_weights
 from .chances import Calibration
 from .ridge import Expansion
-from .samples import Samples, count, take
+from .samples import Samples, count
 from .selection import FewFeatures
 from .sharded.fitting import Family, Job, label_strata
 from .sharded.folds import FOLDS, Part, RowFolds

@@ -23,7 +23,7 @@ from scipy import sparse
 from .extras import require
 from .parallel import cluster_errors, large_graphs
 from .relay import Relay, named, recording
-from .types import Array, Indices, MatrixLike, count_samples, is_dask, is_sparse
+from .types import Array, MatrixLike, count_samples, is_dask, is_sparse, take
 
 Function = Callable[..., Any]
 _WAVE = 4
@@ -65,7 +65,7 @@ class Parts:
             labels = pd.DataFrame(labels) if isinstance(labels, Mapping) else labels
             labels = labels.tocsr() if is_sparse(labels) else labels
             own, edges = self._edges(count_samples(labels), name)
-            pieces = (take_rows(labels, slice(*ends)) for ends in pairwise(edges))
+            pieces = (take(labels, slice(*ends)) for ends in pairwise(edges))
             return own.having([_task("given", pickle.loads, _seal(piece)) for piece in pieces])
         other = Parts.of(labels)
         unknown = self.sizes is None or other.sizes is None
@@ -76,7 +76,7 @@ class Parts:
         blocks = []
         for first, stop in pairwise(edges):
             cuts = [
-                _task("cut", take_rows, block, slice(max(first - start, 0), stop - start))
+                _task("cut", take, block, slice(max(first - start, 0), stop - start))
                 for (block,), (start, end) in zip(other.arguments, pairwise(starts), strict=True)
                 if max(first, start) < min(stop, end)
             ]
@@ -186,15 +186,6 @@ def compute(results: list[Any], *, in_waves: bool = False) -> list[Any]:
         if scheduler:
             effective_n_jobs(-1)  # raises if no worker turns up
         return run(sum(client.nthreads().values()))
-
-
-def take_rows(values: MatrixLike, rows: Indices | slice) -> MatrixLike:
-    """Some rows of an array, a sparse matrix, a DataFrame or a list. None stays None."""
-    if values is None:
-        return None
-    if isinstance(values, list | tuple) and not isinstance(rows, slice):
-        return [values[row] for row in rows.tolist()]
-    return values.iloc[rows] if hasattr(values, "iloc") else values[rows]
 
 
 def join_rows(pieces: Sequence[MatrixLike]) -> MatrixLike:

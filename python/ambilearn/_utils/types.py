@@ -1,4 +1,4 @@
-"""Names for the array types that the package passes around."""
+"""The array types that the package passes around: their names, and what works on all of them."""
 
 from typing import Any, TypeAlias
 
@@ -29,3 +29,13 @@ def is_dask(value: MatrixLike) -> bool:
 def count_samples(samples: MatrixLike) -> int:
     """The number of rows or bags. A sparse matrix has no `len`, and a list no `shape`."""
     return int(samples.shape[0]) if hasattr(samples, "shape") else len(samples)
+
+
+def take(samples: MatrixLike, which: Indices | slice) -> MatrixLike:
+    """Some rows of an array, sparse matrix, DataFrame, sequence or `Bags`. None stays None."""
+    if samples is None:
+        return None
+    if hasattr(samples, "shape"):
+        return samples.iloc[which] if hasattr(samples, "iloc") else samples[which]
+    places = np.arange(*which.indices(len(samples))) if isinstance(which, slice) else which
+    return samples.take(places) if hasattr(samples, "take") else [samples[one] for one in places]

@@ -5,12 +5,12 @@ from dataclasses import KW_ONLY, replace
 import numpy as np
 import pandas as pd
 
-from .._auto.samples import Samples, take
+from .._auto.samples import Samples
 from .._auto.sharded.lazy import by_parts
 from .._blocks.graphs import sum_to_one
 from .._labels.votes import Votes
 from .._utils.progress import Report
-from .._utils.types import Floats, Seed
+from .._utils.types import Floats, Seed, take
 from ..base._model import with_parameters
 from ..base._rules import share
 from ._features import Features

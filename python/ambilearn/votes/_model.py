@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._auto.groups import read_groups
 from .._auto.member import Plan
-from .._auto.samples import Samples, take
+from .._auto.samples import Samples
 from .._auto.sharded.fitting import fit_by_parts, parts_of
 from .._labels.notes import quoted
 from .._labels.order import by_position, disorder
@@ -19,7 +19,7 @@ from .._labels.votes import Votes, read_votes
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed
-from .._utils.types import Array, Floats, Indices, MatrixLike, Seed, count_samples
+from .._utils.types import Array, Floats, Indices, MatrixLike, Seed, count_samples, take
 from ..base._partial import OneLabelModel
 from ..base._task import Task
 from ._features import Classifier, Features

@@ -10,11 +10,11 @@ from sklearn.base import clone
 
 from ..._labels.notes import quoted
 from ..._labels.order import by_position
-from ..._utils.parts import Parts, dask, take_rows
+from ..._utils.parts import Parts, dask
 from ..._utils.progress import Report, progress_bar, stage
 from ..._utils.relay import Relay, named, recording
 from ..._utils.seeding import draw_seed
-from ..._utils.types import Array, Mask, MatrixLike, count_samples, is_dask
+from ..._utils.types import Array, Mask, MatrixLike, count_samples, is_dask, take
 from ...base._model import all_or_nothing
 from ..samples import Samples
 from .folds import Part, RowFolds
@@ -150,7 +150,7 @@ def _fit(model: Any, parts: Parts, extras: dict[str, Any]) -> None:
             with recording():
                 folds = RowFolds.fit(family.rows(X, len(random)))
             read = _reader(family, folds)
-            sample = read(*(take_rows(one, np.flatnonzero(random)) for one in (X, y)))
+            sample = read(*(take(one, np.flatnonzero(random)) for one in (X, y)))
             job = Job(parts, folds, read, sample, random, int(survey.counts[pool].sum()), seed)
             family.refit(job, found, stage(report, 0.15, 1))
     vars(model).update({name: value for name, value in vars(local).items() if name.endswith("_")})

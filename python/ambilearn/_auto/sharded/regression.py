@@ -8,11 +8,11 @@ import numpy as np
 
 from ..._blocks.rows import row_blocks
 from ..._utils.memory import require_memory
-from ..._utils.types import Floats, Indices, Mask
+from ..._utils.types import Floats, Indices, Mask, take
 from ...ops._product import add_gram, product
 from ..landmark_sums import Landmarks, Penalty, solve
 from ..ridge import Expansion
-from ..samples import Samples, take
+from ..samples import Samples
 from .fitting import Job
 from .folds import FOLDS, LEARNS_FROM, Part
 

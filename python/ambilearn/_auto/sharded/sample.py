@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..._utils.parts import Parts, join_rows, take_rows
+from ..._utils.parts import Parts, join_rows
 from ..._utils.relay import Relay, recording
-from ..._utils.types import Indices, Mask, MatrixLike
+from ..._utils.types import Indices, Mask, MatrixLike, take
 
 # Sets of a part's rows by name, such as those with some label. They may overlap.
 Strata: TypeAlias = dict[Hashable, Indices]
@@ -56,7 +56,7 @@ class Survey:
                 if len(own):
                     wanted[part][name] = own - edges[part]
 
-        def take(X: MatrixLike, y: MatrixLike, ranks: "_Ranks") -> Sample | None:
+        def choose(X: MatrixLike, y: MatrixLike, ranks: "_Ranks") -> Sample | None:
             if not ranks.by_name:
                 return None
             with recording():  # the survey has raised them
@@ -64,9 +64,9 @@ class Survey:
             chosen = {name: own[name][places] for name, places in ranks.by_name.items()}
             rows = np.unique(np.concatenate(list(chosen.values())))
             at_random = np.isin(rows, chosen.get(pool, []))
-            return Sample(take_rows(X, rows), take_rows(y, rows), at_random)
+            return Sample(take(X, rows), take(y, rows), at_random)
 
-        pieces = self._parts.having(list(map(_Ranks, wanted))).gather(take, self._relay)
+        pieces = self._parts.having(list(map(_Ranks, wanted))).gather(choose, self._relay)
         return Sample(*map(join_rows, zip(*filter(None, pieces), strict=True)))
 
 

@@ -10,13 +10,14 @@ from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 
 from ..._utils.seeding import seeded
+from ..._utils.types import take
 from ..._utils.wrappers import innermost
 from ...base import Task
 from ...metrics import MEASURES, Measure
 from .._splits import Split
 from . import models
 from .measuring import Measuring
-from .problem import Labels, Problem, take
+from .problem import Labels, Problem
 from .scoring import Scoring, needs_truth
 
 # Plain JSON: "measures", "warnings", "tuned" and what the report plots, or else "error".

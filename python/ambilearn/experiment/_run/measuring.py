@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._utils.types import Array, Indices
+from ..._utils.types import Array, Indices, take
 from ..._utils.wrappers import innermost
 from ...metrics import MEASURES, Measure
 from ...metrics._inputs import has_names
 from ...metrics._outputs import OUTPUTS
 from ...metrics._scorer import cells_of
 from .._splits import Split
-from .problem import Labels, columns_of, take
+from .problem import Labels, columns_of
 from .scoring import OF_THE_FOLD, Scoring, needs_truth
 
 _RANKING = ("average_precision", "hamming_loss", "one_error", "coverage", "ranking_loss", "auc")

@@ -115,13 +115,6 @@ def from_dataset(data: Dataset, cv: Any, seed: int | None) -> Problem:
     return _problem_of(data, data.X, labels, splits)
 
 
-def take(values: Any, rows: Indices) -> Any:
-    """Rows of an array, a sparse matrix, a DataFrame or a sequence of bags."""
-    if hasattr(values, "iloc"):
-        return values.iloc[rows]
-    return values[rows] if hasattr(values, "shape") else [values[row] for row in rows]
-
-
 def columns_of(labels: MatrixLike, classes: Array) -> Indices:
     """The column of each label, or -1. Numbers that fit only as columns are taken as columns."""
     values = np.asarray(labels)

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from ..._utils.types import Floats
+from ..._utils.types import Floats, take
 from ..._utils.wrappers import last_step
 from ...base import Task
 from ...metrics import Measure
@@ -21,7 +21,7 @@ from ...metrics._scorer import Scorer
 from .._significance import paired_p_value
 from . import models
 from .cases import describe
-from .problem import Problem, take
+from .problem import Problem
 from .scoring import read_scoring
 
 _LEVEL = 0.05  # of the one-sided test that a setting must pass
