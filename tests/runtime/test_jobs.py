@@ -1,8 +1,10 @@
 import os
 import threading
 
+import numpy as np
 import pytest
 
+from ambilearn._blocks import landmarks
 from ambilearn.ops import _jobs
 from ambilearn.ops._jobs import side_by_side
 from ambilearn.ops._runtime import thread_count
@@ -50,3 +52,12 @@ def test_jobs_stay_on_the_callers_cores_and_leave_them_as_they_were():
     )
     assert first | second == allowed == os.sched_getaffinity(0)
     assert first.isdisjoint(second) or len(allowed) == 1
+
+
+def test_jobs_do_not_queue_for_each_others_cached_properties(monkeypatch):
+    both = threading.Barrier(2, timeout=20)
+    monkeypatch.setattr(landmarks, "whiten", lambda kernel: both.wait())
+    maps = [landmarks.LandmarkMap(np.eye(2), 1.0) for _ in range(2)]
+    found = side_by_side(lambda one: one.whitening, maps, job_bytes=0)
+    assert sorted(found) == [0, 1]
+    assert [one.whitening for one in maps] == found  # not computed again

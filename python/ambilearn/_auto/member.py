@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from .._blocks.landmarks import landmark_centers
 from .._blocks.mode import choose_mode
+from .._utils.cached import cached_property
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats, Indices, take

@@ -4,12 +4,12 @@ Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2`` for the kernel ``exp(-ga
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from .._blocks.rows import row_blocks
+from .._utils.cached import cached_property
 from .._utils.state import State
 from .._utils.types import Floats, Indices, is_sparse, take
 from ..ops._cholesky import invert

@@ -1,11 +1,11 @@
 """Nystrom features: a linear model on them is a Gaussian kernel model on a few landmarks."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from .._utils.cached import cached_property
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats, Indices

@@ -34,13 +34,13 @@ passed:
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Number
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._utils.cached import cached_property
 from .._utils.types import Array, Indices, Mask
 from .doubts import warn_of_doubtful_names
 from .joined import Joined, number_texts

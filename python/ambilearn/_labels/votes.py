@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .._utils.cached import cached_property
 from .._utils.types import Array, Floats, Indices, Mask, MatrixLike
 from .cells import Notation, read_cells
 from .doubts import warn_of_doubtful_names

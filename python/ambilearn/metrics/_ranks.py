@@ -4,10 +4,10 @@ scikit-learn ranks row by row in Python and has no unknown entries, so it is the
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from .._utils.cached import cached_property
 from .._utils.types import Array, Floats, Indices, Mask
 
 _BLOCK_CELLS = 1 << 17  # a block's temporaries stay in cache

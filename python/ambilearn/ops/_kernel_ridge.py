@@ -4,11 +4,11 @@ Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2``. The system is factored 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from .._utils.cached import cached_property
 from .._utils.progress import Report
 from .._utils.state import State
 from .._utils.types import Floats, Mask, MatrixLike

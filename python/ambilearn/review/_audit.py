@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from scipy import optimize, stats
 from scipy.special import expit, logit
 
 from .._labels.reading import label_positions
+from .._utils.cached import cached_property
 from .._utils.types import Array, Floats, Mask, MatrixLike
 from .._utils.warn import warn_user
 from ..ops._checks import as_matrix, check_number

@@ -1,7 +1,6 @@
 """Which rows to ask about, and what a person needs to see of each."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._labels.reading import label_positions
 from .._labels.votes import read_votes
+from .._utils.cached import cached_property
 from .._utils.types import Array, Floats, Indices, is_sparse
 from .._utils.wrappers import innermost
 from ..datasets import Dataset

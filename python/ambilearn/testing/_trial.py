@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from .._blocks import outside
+from .._utils.cached import cached_property
 from .._utils.seeding import seeded
 from .._utils.types import Array, Floats, Mask
 from ..base import Task

@@ -1,12 +1,12 @@
 """What the columns of dense or CSR rows hold: words, 0/1 flags, or measurements."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
+from ..._utils.cached import cached_property
 from ..._utils.types import Floats, Indices, Mask, is_sparse
 from ..rows import dense_rows, draw
 

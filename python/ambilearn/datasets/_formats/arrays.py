@@ -37,7 +37,6 @@ read in a child process, so that a damaged one cannot crash yours.
 """
 
 from dataclasses import replace
-from functools import cached_property
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -45,6 +44,7 @@ from typing import Any
 import numpy as np
 
 from ..._labels.reading import label_positions, read_assignments
+from ..._utils.cached import cached_property
 from ..._utils.types import Array, Indices, MatrixLike, is_sparse
 from ...base import Task
 from .._dataset import Dataset

@@ -1,7 +1,6 @@
 """Signs that a table would make cross-validation look better than the model is."""
 
 import re
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from ..._labels.cells import read_cells
 from ..._labels.remedies import SEVERAL_COLUMNS
 from ..._labels.spelling import NUMBER, fold, whole
+from ..._utils.cached import cached_property
 from ..._utils.types import Array
 from .._names import column_key
 from .._notes import Notes, quoted
