@@ -92,7 +92,7 @@ def read_labels(
             + (
                 f"It looks transposed (labels x rows): pass {name}.T."
                 if transposed
-                else "Their lengths must be equal: give one row of labels a sample."
+                else "Their lengths must be equal: give one row of labels per sample."
             )
         )
     if 0 in values.shape:

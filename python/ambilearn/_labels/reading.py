@@ -62,7 +62,7 @@ def encode_labels(
     2  0.0  1.0
     """
     if isinstance(labels, str) or (isinstance(labels, pd.DataFrame) and unlabelled is None):
-        raise ValueError("labels must hold one entry a row: pass a list or a single column.")
+        raise ValueError("labels must hold one entry per row: pass a list or a single column.")
     if not separator:
         raise ValueError("separator must not be empty.")
     columns = None if classes is None else class_array(list(classes), "classes")
@@ -118,7 +118,7 @@ def read_candidates(
     """Return the C-contiguous rows x labels mask of candidates, and the classes.
 
     `Y` is a 0/1, boolean or -1/+1 matrix (dense, sparse or a DataFrame), a sequence of sets, or a
-    label vector or single column, which means one candidate a row. Text is read as by
+    label vector or single column, which means one candidate per row. Text is read as by
     `encode_labels`. A row of NaN has every label as a candidate. `n_rows=None` skips the check of
     its length.
 
@@ -130,7 +130,7 @@ def read_candidates(
     if values.ndim == 2 and values.shape[1] == 1 and not _is_one_class_frame(values):
         warn_user(
             "A column-vector y was passed when a 1d array was expected. It is read as one "
-            "candidate a row; pass a vector, such as y.ravel(), to say so.",
+            "candidate per row; pass a vector, such as y.ravel(), to say so.",
             DataConversionWarning,
         )
         values = np.asarray(values)[:, 0]
@@ -174,7 +174,7 @@ def read_assignments(
     """Return a new C-contiguous float32 rows x labels matrix of 0 and 1, and the classes.
 
     `Y` takes the forms of `read_candidates`, but rows may be empty and a single column is one
-    label. A vector gives one column a class. NaN, for unknown, needs `allow_unknown`.
+    label. A vector gives one column per class. NaN, for unknown, needs `allow_unknown`.
 
     With `classes`, the matrix has exactly those columns: other labels are dropped, and a class
     that `Y` does not mention is 0.
@@ -238,7 +238,7 @@ def _align(labels: Labels, classes: Array | None, name: str) -> Labels:
         if width != len(classes):
             raise ValueError(
                 f"{name} has {width} label columns, but the model has {len(classes)} classes. "
-                "Pass one column a class, or a DataFrame whose columns name them."
+                "Pass one column per class, or a DataFrame whose columns name them."
             )
         return labels._replace(classes=classes)
     positions = match_classes(classes, labels.classes, name)

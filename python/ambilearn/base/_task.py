@@ -32,8 +32,8 @@ class Task(StrEnum):
     PARTIAL = "partial", "one of each row's labels is true", "ambiguous"
     MULTILABEL = "multilabel", "all of each row's labels apply", "label_sets"
     MIML = "miml", "all of each bag's labels apply", "bags", "label_sets"
-    MULTI_INSTANCE = "multi-instance", "one label a bag", "bags"
-    MULTICLASS = "multiclass", "one label a row"
+    MULTI_INSTANCE = "multi-instance", "one label per bag", "bags"
+    MULTICLASS = "multiclass", "one label per row"
     MIPL = "mipl", "one of each bag's labels is true", "bags", "ambiguous"
     VOTES = "votes", "sources vote on each row's label, and may be wrong", "ambiguous"
 

@@ -73,7 +73,7 @@ def show_table(
     screen = io.TextIOWrapper(io.BytesIO(), encoding=terminal.encoding)
     console = Console(file=screen, force_terminal=terminal.is_terminal, width=terminal.width)
     if not console.is_terminal:
-        console.width = 10_000  # a file or a pipe gets a line a row
+        console.width = 10_000  # a file or a pipe gets one line per row
     with console.capture() as drawn:
         console.print(grid)
     show()

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def split_classes(scores: "pd.DataFrame") -> tuple["pd.DataFrame", "pd.DataFrame"]:
-    """Take out such columns as ``recall:cat``, and make a table of them with one row a label."""
+    """Take out such columns as ``recall:cat``, and make a table of them with one row per label."""
     import pandas as pd
 
     rows: dict[str, dict[str, object]] = {}

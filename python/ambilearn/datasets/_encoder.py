@@ -240,7 +240,7 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
     def _encode_plain(self, table: pd.DataFrame) -> Floats:
         numeric, categorical, widths = self._numeric(), self.categorical_, self._widths()
         starts, shape = np.cumsum(widths) - widths, (len(table), int(widths.sum()))
-        check_cells(shape, "With one column a category, X")
+        check_cells(shape, "With one column per category, X")
         matrix = np.zeros(shape)
         numbers = numbers_of(table.loc[:, numeric])
         matrix[:, starts[numeric]] = np.where(np.isnan(numbers), self.medians_[numeric], numbers)

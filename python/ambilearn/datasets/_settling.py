@@ -24,7 +24,7 @@ def for_samples(task: Task, *, bags: bool) -> Task:
 
 
 def one_hot(codes: Indices, n_labels: int) -> Array:
-    """One label a row; the code -1 gives a row of NaN."""
+    """One label per row; the code -1 gives a row of NaN."""
     check_cells((len(codes), n_labels), "The label matrix")
     Y = np.zeros((len(codes), n_labels), dtype=np.float32)
     Y[codes >= 0, codes[codes >= 0]] = 1

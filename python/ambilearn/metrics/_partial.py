@@ -1,4 +1,4 @@
-"""Measures for models that predict one class a row."""
+"""Measures for models that predict one class per row."""
 
 import numpy as np
 from sklearn.metrics import accuracy_score
@@ -97,7 +97,7 @@ def as_confidences(decisions: Array) -> Array:
 def _predicted_columns(predictions: MatrixLike, classes: Array, truth: MatrixLike) -> Indices:
     predicted = np.asarray(predictions)
     if predicted.ndim != 1:
-        raise ValueError(f"predictions must be one label a row, not of shape {predicted.shape}.")
+        raise ValueError(f"predictions must be one label per row, not of shape {predicted.shape}.")
     if isinstance(predicted[0], str) != isinstance(classes[0], str):
         raise ValueError(
             f"predictions has labels such as {predicted.tolist()[0]!r}, but they are compared "

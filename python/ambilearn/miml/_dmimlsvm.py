@@ -164,7 +164,7 @@ def _imbalance_weights(bags: Bags, signs: Floats) -> Floats:
 def _gap_variables(bags: Bags, cost: float, lengths: Floats) -> tuple[Array, Indices]:
     """Return one label's multipliers for |f(bag) - max f(instance)|, and where the witnesses are.
 
-    A bag's pool shares `cost` among: one variable an instance, for f(instance) <= f(bag) + gap; a
+    A bag's pool shares `cost` among: one variable per instance, for f(instance) <= f(bag) + gap; a
     witness, for f(bag) <= f(best instance) + gap; and a slack. Until a best instance is known the
     witness stands on the mean instance, which is the bag times its length.
     """

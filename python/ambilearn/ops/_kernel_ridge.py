@@ -34,7 +34,7 @@ class KernelModel(State):
         self._check_shapes(centers="rows features", gamma="", weights="rows labels", bias="labels")
 
     def predict(self, X: Floats) -> Floats:
-        """Return one column of outputs a label. The kernel matrix is never held whole."""
+        """Return one column of outputs per label. The kernel matrix is never held whole."""
         return gaussian_product(X, self.centers, self.weights, gamma=self.gamma) + self.bias
 
 
@@ -63,7 +63,7 @@ def prefers_single(X: Any, n_outputs: int, gamma: float, ridge: float) -> bool:
 
 
 class ExactRidge:
-    """One weight a row: m^3 / 3 to factor, then 2 m^2 a label for each fit.
+    """One weight per row: m^3 / 3 to factor, then 2 m^2 a label for each fit.
 
     `varying` marks the rows whose targets change from one fit to the next. The others are ordered
     first, so that a refit needs only the trailing block of the factor. Their outputs are not

@@ -132,7 +132,9 @@ def _as_mask(values: MatrixLike, shape: tuple[int, ...]) -> Mask:
     if (wrong := (matrix != mask).any(axis=1)).any():
         raise ValueError(f"mask must be boolean or 0/1, but row {wrong.argmax()} is not.")
     if not (filled := mask.any(axis=1)).all():
-        raise ValueError(f"mask is empty in row {filled.argmin()}. Allow at least one entry a row.")
+        raise ValueError(
+            f"mask is empty in row {filled.argmin()}. Allow at least one entry per row."
+        )
     return mask
 
 

@@ -114,7 +114,7 @@ class SubCod(BagInput, OneLabelModel):
         if (wrong := members.sum(axis=1) != 1).any():
             raise ValueError(
                 f"y has {members[wrong.argmax()].sum():g} labels in row {wrong.argmax()}, but "
-                "SubCod needs one class a bag. For sets of labels use a method like MIMLSVM."
+                "SubCod needs one class per bag. For sets of labels use a method like MIMLSVM."
             )
         members = members[:, self.seen_classes_]
         self.estimator_: Any = None
