@@ -37,6 +37,16 @@ def test_new_rows_find_themselves_among_the_references():
     )
 
 
+def test_one_query_reads_only_its_cells_and_gets_the_answer_of_a_batch():
+    index = NeighborIndex.fit(DIGITS[:1700].copy(), 10, "approximate")
+    together = index.find(queries := DIGITS[1700:])
+    for row in range(0, len(queries), 8):
+        for alone, expected in zip(index.find(queries[row : row + 1]), together, strict=True):
+            assert_array_equal(alone[0], expected[row])
+    index.rows[np.linalg.norm(index.rows - queries[0], axis=1).argmax()] = np.nan
+    assert_array_equal(index.find(queries[:1]).indices, together.indices[:1])
+
+
 def test_a_row_with_many_copies_is_not_its_own_neighbour():
     X = np.repeat(DIGITS[:20], 60, axis=0)
     found = approximate(X)

@@ -66,7 +66,15 @@ class NeighborIndex(State):
         rows = rows if X is None else dense_rows(X)
         n_probes = probe_count(len(self.cells), len(self.centers), count)
         probes = nearest_neighbors(rows, self.centers, n_neighbors=n_probes).indices
-        found = search_cells(rows, references, self.cells, probes, n_neighbors=count, report=report)
+        near = np.flatnonzero(np.bincount(probes.ravel(), minlength=len(self.centers))[self.cells])
+        if X is not None and 0 < len(near) < len(self.cells) / 2:
+            # A few queries should not pay for checking and scaling all the other rows.
+            references, cells = self.rows[near], self.cells[near]
+            found = search_cells(rows, references, cells, probes, n_neighbors=count, report=report)
+            found.indices[:] = np.where(found.indices < 0, -1, near[found.indices])
+        else:
+            cells = self.cells
+            found = search_cells(rows, references, cells, probes, n_neighbors=count, report=report)
         if len(short := np.flatnonzero(found.indices[:, -1] < 0)):  # its cells hold too few rows
             whole = nearest_neighbors(rows[short], self.rows, n_neighbors=count + 1)
             kept = whole.indices != (short[:, None] if X is None else -1)
