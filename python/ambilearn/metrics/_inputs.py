@@ -32,8 +32,8 @@ def read_scores(scores: MatrixLike, n_rows: int) -> tuple[Array, Array]:
         matrix = matrix.astype(np.float64)
     if matrix.ndim != 2 or len(matrix) != n_rows:
         raise ValueError(
-            f"scores must have one row per sample ({n_rows}) and one column per label, but its shape "
-            f"is {matrix.shape}."
+            f"scores must have one row per sample ({n_rows}) and one column per label, but its "
+            f"shape is {matrix.shape}."
         )
     if (undefined := np.isnan(matrix).any(axis=1)).any():
         raise ValueError(f"scores has NaN in row {undefined.argmax()}, which cannot be ranked.")
