@@ -9,12 +9,14 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 
 import ambilearn
 from ambilearn._auto.ridge import Expansion, Kernel
 from ambilearn._auto.sharded.folds import FOLDS, Part
 from ambilearn._auto.sharded.regression import Regression
 from ambilearn._auto.spaces import given_space
+from ambilearn._utils.parts import Parts
 from ambilearn.datasets import DataWarning
 from ambilearn.multilabel import AutoMultiLabel
 from ambilearn.partial import PLKNN, AutoPL
@@ -215,17 +217,44 @@ def test_other_estimators_still_gather_their_rows():
     assert isinstance(model.predict(in_parts(X[:10])), np.ndarray)
 
 
-def test_warnings_point_at_the_line_that_called(fitted):
-    kind, labels = type(fitted), LABELS[type(fitted)][:50].astype(object)
-    if kind is AutoPL:
-        labels[0] = np.nan
-    else:
-        labels = (
-            [0, 1, None] * 16 + [0, 1]
-            if kind is AutoMultiLabel
-            else [0.0, 1.0, -2.0, 2.0, 3.0] * 10
-        )
-    for rows in X[:50], in_parts(X[:50], 25):
-        with pytest.warns(DataWarning) as heard:
-            fitted.score(rows, labels)
+def test_warnings_point_at_the_line_that_called():
+    rows, labels = X[:100], LABELS[AutoPL][:100].astype(float)
+    labels[0] = np.nan
+    model = AutoPL(**SMALL)
+    for call in model.fit, model.score, model.disambiguate, make_pipeline(model).score:
+        with pytest.warns(DataWarning, match="blank") as heard:
+            call(rows, labels)
         assert {one.filename for one in heard} == {__file__}
+    with pytest.warns(DataWarning, match="Part 0") as heard:
+        model.score(in_parts(rows, 50), labels)
+    assert {one.filename for one in heard} == {__file__}
+
+
+def test_rows_keep_their_labels_through_a_merge():
+    table = table_of(X[:400], id=range(400), bird=TRUTH[:400])
+    halves = table.drop(columns="bird"), table[["id", "bird"]][::-1].reset_index(drop=True)
+    rows, birds = (dd.from_pandas(half, npartitions=8) for half in halves)
+    merged = rows.merge(birds, on="id")
+    with pytest.warns(UserWarning, match="come from a shuffle"):
+        model = AutoPL(**SMALL).fit(merged.drop(columns=["id", "bird"]), merged["bird"])
+    local = AutoPL(**SMALL).fit(X[:400], TRUTH[:400]).score(NEW, NEW_TRUTH)
+    assert model.score(table_of(NEW), NEW_TRUTH) == pytest.approx(local, abs=0.03)
+    with pytest.warns(UserWarning, match="come from a shuffle"):
+        parts = Parts.of(merged[["id"]]).beside(merged["bird"], "y")
+    assert parts.total(lambda X, y: np.sum(TRUTH[X["id"]] == y)) == 400
+    with pytest.warns(UserWarning, match="come from a shuffle"):
+        Parts.of(merged[["f0"]].to_dask_array())
+    Parts.of(merged.persist())  # the remedy draws no warning
+
+
+def test_local_lists_of_classes_are_no_matrix_in_a_part_where_they_are_equally_long():
+    labels = [[2, 3]] * 50 + [[3]] * 50 + [[1], [2, 3]] * 25
+    lazy, local = (AutoPL(**SMALL).fit(rows, labels) for rows in (in_parts(X[:150], 50), X[:150]))
+    np.testing.assert_array_equal(lazy.label_distributions_.compute(), local.label_distributions_)
+
+
+def test_lists_that_one_part_would_read_in_another_way_are_refused():
+    table = table_of(X[:3000], tags=np.repeat(["[1, 0]", "[0, 1]"], 1500))
+    lazy = dd.from_pandas(table, npartitions=2)
+    with pytest.raises(ValueError, match=r"'\[0, 1\]' of y is read in one way in its own part"):
+        AutoMultiLabel(**SMALL).fit(lazy.drop(columns="tags"), lazy["tags"])

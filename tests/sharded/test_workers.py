@@ -3,11 +3,14 @@
 import time
 from pathlib import Path
 
+import dask
+import dask.dataframe as dd
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
+from ambilearn._utils.parts import Parts, compute
 from ambilearn.partial import AutoPL
 from tests.cli.running import run, start
 from tests.experiment.cluster import KillOnce, running_cluster
@@ -49,6 +52,15 @@ def test_neither_the_workers_nor_the_loss_of_one_change_a_bit(tmp_path):
         before = client.cluster.scheduler.n_tasks
         run(f"{LINE} -o remote --scheduler {client.cluster.scheduler.address}")
         assert client.cluster.scheduler.n_tasks > before
+        table = dd.from_pandas(pd.DataFrame({"id": TRUTH, "x": X[:, 0], "y": X[:, 0]}), 8)
+        with dask.config.set({"dataframe.shuffle.method": "p2p"}):
+            keys = dd.from_pandas(pd.DataFrame({"id": range(6)}), 3)
+            for mixed in table.shuffle("id"), table.merge(keys, on="id", broadcast=False):
+                with pytest.warns(UserWarning, match="come from a shuffle"):
+                    parts = Parts.of(mixed[["x"]]).beside(mixed["y"], "y")
+                with joblib.parallel_config(backend="dask", client=client):
+                    same = compute(parts.lazy(lambda X, y: np.array_equal(X["x"], y)))
+                assert set(same) - {None} == {True}
     local = fit()
     np.testing.assert_array_equal(remote.predict_proba(X[:99]), local.predict_proba(X[:99]))
     np.testing.assert_array_equal(doubts, local.doubts_.compute())

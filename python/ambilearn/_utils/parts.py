@@ -24,9 +24,17 @@ from .extras import require
 from .parallel import cluster_errors, large_graphs
 from .relay import Relay, named, recording
 from .types import Array, MatrixLike, count_samples, is_dask, is_sparse, take
+from .warn import warn_user
 
 Function = Callable[..., Any]
 _WAVE = 4
+# Dask's tasks that deliver rows in the order of their arrival, on disk and between workers.
+_SHUFFLES = ("zpartd-", "shuffle-transfer-", "hash-join-transfer-")
+_SHUFFLED = (
+    "Rows are matched by position, but these come from a shuffle (as in merge, set_index or "
+    "drop_duplicates), which Dask may order differently each time. Labels and answers can then "
+    "land on the wrong rows. Store the table first, with to_parquet or persist."
+)
 
 
 @dataclass(frozen=True)
@@ -50,10 +58,15 @@ class Parts:
             sizes = None if np.isnan(rows.chunks[0]).any() else list(rows.chunks[0])
         elif hasattr(rows, "divisions"):
             blocks, sizes = rows.to_delayed(), None
+            if _is_shuffled(blocks[0]):
+                # Dask would shuffle the features and the labels apart, and in different orders.
+                blocks = rows.to_delayed(optimize_graph=False)
         else:
             raise ValueError(
                 f"A Dask {type(rows).__name__} has no rows. Pass a Dask array or DataFrame."
             )
+        if _is_shuffled(blocks[0]):
+            warn_user(_SHUFFLED)
         names = [f"Part {number} (its rows count from 0)" for number in range(len(blocks))]
         return cls(names, [(block,) for block in blocks], sizes)
 
@@ -64,6 +77,8 @@ class Parts:
         if not is_dask(labels):
             labels = pd.DataFrame(labels) if isinstance(labels, Mapping) else labels
             labels = labels.tocsr() if is_sparse(labels) else labels
+            if isinstance(labels, list | tuple) and _is_ragged(labels):
+                labels = np.fromiter(labels, object)  # or an even piece would pass for a matrix
             own, edges = self._edges(count_samples(labels), name)
             pieces = (take(labels, slice(*ends)) for ends in pairwise(edges))
             return own.having([_task("given", pickle.loads, _seal(piece)) for piece in pieces])
@@ -200,6 +215,15 @@ def join_rows(pieces: Sequence[MatrixLike]) -> MatrixLike:
         return sparse.vstack(pieces, "csr")
     arrays: Any = np.ma if any(map(np.ma.isMaskedArray, pieces)) else np
     return arrays.concatenate(pieces)
+
+
+def _is_ragged(rows: Sequence[Any]) -> bool:
+    return len({len(row) if isinstance(row, list | tuple) else None for row in rows}) > 1
+
+
+def _is_shuffled(block: Any) -> bool:
+    names = {key[0] if isinstance(key, tuple) else key for key in block.__dask_graph__()}
+    return any(shuffle in str(name) for name in names for shuffle in _SHUFFLES)
 
 
 def _task(name: str, function: Function, *arguments: Any) -> Any:

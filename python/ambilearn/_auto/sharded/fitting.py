@@ -14,11 +14,11 @@ from ..._utils.parts import Parts, dask
 from ..._utils.progress import Report, progress_bar, stage
 from ..._utils.relay import Relay, named, recording
 from ..._utils.seeding import draw_seed
-from ..._utils.types import Array, Mask, MatrixLike, count_samples, is_dask, take
+from ..._utils.types import Array, Indices, Mask, MatrixLike, count_samples, is_dask, take
 from ...base._model import all_or_nothing
 from ..samples import Samples
 from .folds import Part, RowFolds
-from .sample import ALL, USEFUL, Strata, Survey
+from .sample import ALL, USEFUL, Strata, Survey, count_labels
 
 Model = TypeVar("Model")
 # The sample has this many rows for each landmark. With fewer, the local fit would take longer.
@@ -130,9 +130,10 @@ def _fit(model: Any, parts: Parts, extras: dict[str, Any]) -> None:
         labels = _labels_of(survey.counts)
         whole, pool = parts.edges[-1] <= size, family.pool(labels)
         pool = ALL if whole or pool not in survey.counts else pool
-        X, y, random = survey.draw(pool, size, seed)
+        X, y, random, n_labels = survey.draw(pool, size, seed)
         report(0.05)
         if not whole:
+            _check_reading(family, X, y, n_labels)
             local.set_params(mode="approximate")
         found = _fit_sample(family, X, y, relay, "All parts" if whole else _SAMPLE)
         if strangers := family.strangers(labels):
@@ -181,6 +182,21 @@ def _checker(family: Family) -> Callable[[MatrixLike, MatrixLike], Strata]:
         return {ALL: np.arange(n_rows)} | family.strata(X, y)
 
     return strata
+
+
+def _check_reading(family: Family, X: MatrixLike, y: MatrixLike, n_labels: Indices) -> None:
+    """In a part that has no other list, [0, 1] is two classes. Beside [1, 0] it is two marks."""
+    try:
+        with recording():
+            differs = count_labels(family.strata(X, y), len(n_labels)) != n_labels
+    except ValueError as error:
+        raise ValueError(named(_SAMPLE, error)) from error
+    if differs.any():
+        cell = np.asarray(take(y, np.flatnonzero(differs)[:1]), dtype=object)[0]
+        raise ValueError(
+            f"The cell {quoted([cell])} of y is read in one way in its own part, and in another "
+            "beside the other parts. Pass a matrix with one column for each label."
+        )
 
 
 def _labels_of(strata: Iterable[Any]) -> list[Any]:

@@ -18,11 +18,15 @@ _RARE_ROWS = 20
 
 
 class Sample(NamedTuple):
-    """`random` marks the rows that were not added for their labels."""
+    """`random` marks the rows that were not added for their labels.
+
+    `n_labels` is the number of each row's labels, as its own part reads them.
+    """
 
     X: MatrixLike
     y: MatrixLike
     random: Mask
+    n_labels: Indices
 
 
 class Survey:
@@ -64,10 +68,20 @@ class Survey:
             chosen = {name: own[name][places] for name, places in ranks.by_name.items()}
             rows = np.unique(np.concatenate(list(chosen.values())))
             at_random = np.isin(rows, chosen.get(pool, []))
-            return Sample(take(X, rows), take(y, rows), at_random)
+            n_labels = count_labels(own, len(own[ALL]))[rows]
+            return Sample(take(X, rows), take(y, rows), at_random, n_labels)
 
         pieces = self._parts.having(list(map(_Ranks, wanted))).gather(choose, self._relay)
         return Sample(*map(join_rows, zip(*filter(None, pieces), strict=True)))
+
+
+def count_labels(strata: Strata, n_rows: int) -> Indices:
+    """For each row, the number of strata ``(label, 1)`` that it is in."""
+    counts = np.zeros(n_rows, np.intp)
+    for name, rows in strata.items():
+        if isinstance(name, tuple) and name[1:] == (1,):
+            counts[rows] += 1
+    return counts
 
 
 class _Ranks:
