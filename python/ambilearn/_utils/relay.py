@@ -63,21 +63,22 @@ def named(source: str, text: object) -> str:
 
 
 class Relay:
-    """Raises the first warning of each kind."""
+    """Raises the warnings of each kind from the first part that has any."""
 
     def __init__(self) -> None:
         self._raised: set[str] = set()
 
     def repeat(self, heard: Iterable[tuple[str, Warning]]) -> None:
         """`heard` has each warning with the name of the part that it came from."""
-        kinds: dict[str, dict[str, Warning]] = {}
+        kinds: dict[str, dict[str, dict[str, Warning]]] = {}
         for source, warning in heard:
             text = str(warning).removeprefix(f"{source}: ")
-            kind = re.sub(r"\(.*?\)|\d|s\b", "", text)[:_KIND_LENGTH]
-            kinds.setdefault(kind, {}).setdefault(source, warning)
+            kind = re.sub(r"\(.*?\)|\b\d+\b|s\b", "", text)[:_KIND_LENGTH]
+            kinds.setdefault(kind, {}).setdefault(source, {})[text] = warning
         for kind, sources in kinds.items():
             if kind not in self._raised:
                 self._raised.add(kind)
-                (source, warning), *others = sources.items()
+                (source, own), *others = sources.items()
                 rest = f" Other parts with such a warning: {len(others)}." if others else ""
-                warn_user(named(source, warning) + rest, type(warning))
+                for warning in own.values():
+                    warn_user(named(source, warning) + rest, type(warning))

@@ -127,6 +127,11 @@ def _show(
     _show_counts(type(method).__name__, result, files)
     if audit:
         _verified.show(audit)
+    elif path.is_dir():  # which `review` does not take
+        _output.show(
+            "Confidences rank the rows; they are not rates of being right. For a rate, verify a "
+            "random sample, add its labels as a column, and name that with --truth."
+        )
     else:
         _output.show(
             "Confidences rank the rows; they are not rates of being right. For a rate, verify a "

@@ -6,6 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,18 +15,20 @@ import pandas as pd
 from .._labels.votes import WARNED
 from .._utils.parts import Parts, frame
 from .._utils.relay import Relay, recording
-from .._utils.types import Indices
+from .._utils.types import Array, Indices
 from ..base import Task
+from . import _agreement
 from ._dataset import Dataset
 from ._encoder import TableEncoder
 from ._files import limits_of
 from ._load import load
-from ._names import spellings, tidy
+from ._names import Header, spellings, tidy
 from ._notes import DataWarning, Notes
 from ._options import flag
 from ._settling import align_labels
 from ._tables.frames import parquet_frame
 from ._tables.label_cells import sorted_names
+from ._tables.truth_cells import NO_TRUTH
 
 _SAMPLE_ROWS = 20_000
 _REFUSED = ("group", "bag", "bag_labels", "votes", "taxonomy", "text", "image", "embedding", "like")
@@ -41,6 +44,15 @@ class LazyDataset(NamedTuple):
     encoder: TableEncoder | None
     sample: Dataset
     parts: list[Any]
+
+
+class _Survey(NamedTuple):
+    """What one part holds."""
+
+    counts: dict[str, int]  # the rows of each label
+    sources: list[str]
+    id_hashes: Array
+    has_truth: bool
 
 
 @dataclass(frozen=True)
@@ -59,16 +71,21 @@ class _Reader:
             raise ValueError(f"Its labels are all blank, but the task {data.task} needs them.")
         return data
 
-    def survey(self, file: Any) -> tuple[dict[str, int], list[str]]:
-        """The rows of each label, and the sources of votes."""
+    def survey(self, file: Any, rows: Indices, sums: Indices, *, n_rows: int) -> _Survey:
+        """These of its `rows` are in the sample, where their labels have these `sums`."""
         data, notes = self.load(file), Notes()
+        if "labels" in self.options and data.task is not Task.VOTES:
+            _agreement.check_reading(data, rows, sums)
         if data.groups is not None:
-            notes.warn("Rows that share an id are held out together only if they are copies.")
+            notes.warn(_agreement.COPIES_ONLY)
         if data.task is Task.PARTIAL and not data.label_names:
             notes.warn("Labels are blank in every row: every label is a candidate there.")
         notes.raise_warnings(file.path.name)
         counts = dict(zip(data.label_names, (data.Y == 1).sum(axis=0).tolist(), strict=True))
-        return counts, [] if data.votes is None else list(map(str, data.votes))
+        sources = [] if data.votes is None else list(map(str, data.votes))
+        ids = np.array([]) if data.ids is None else file.ids(data)
+        has_truth = data.y_true is not None and not np.isnan(data.y_true).all()
+        return _Survey(counts, sources, _agreement.id_hashes(ids, n_rows), has_truth)
 
     def __call__(self, file: Any) -> Dataset:
         with recording():  # the survey has raised them
@@ -90,19 +107,28 @@ def read_lazily(
 ) -> LazyDataset:
     options = {key: value for key, value in options.items() if value is not None}
     _refuse_options(options)
-    table, locate = _draw(name, files, parts, relay, seed)
+    _agreement.check_columns(files, options)
+    table, drawn, locate = _draw(name, files, parts, relay, seed)
     try:
         with recording() as heard:
-            sample = load(table, **options)
+            sample = _load_sample(table, options)
     except ValueError as error:
         raise ValueError(": ".join(locate(error))) from error
     encoder = sample.make_encoder().fit(sample.feature_frame) if sample.feature_names else None
     reader = _Reader(_settle(options, table, sample), encoder, sample.label_names, [])
 
-    surveys = parts.gather(reader.survey, relay)
+    edges = np.cumsum(list(map(len, drawn)))[:-1]
+    sums = np.split(_agreement.label_sums(sample, np.arange(len(table))), edges)
+    survey = partial(reader.survey, n_rows=parts.edges[-1])
+    surveys: list[_Survey] = parts.having(drawn).having(sums).gather(survey, relay)
+    if "truth" in options and not any(own.has_truth for own in surveys):
+        raise ValueError(f"{name}: {NO_TRUTH}")
+    notes = Notes()
+    _agreement.warn_of_shared_ids([own.id_hashes for own in surveys], parts.names, notes)
+    notes.raise_warnings(name)
     relay.repeat((source, DataWarning(text)) for source, text in map(locate, heard))
-    names = _all_labels([own for own, _ in surveys], bool(options.get("match_case")), name)
-    sources = sorted({source for _, own in surveys for source in own})
+    names = _all_labels([own.counts for own in surveys], bool(options.get("match_case")), name)
+    sources = sorted({source for own in surveys for source in own.sources})
     reader = replace(reader, names=names, sources=sources)
 
     loaded = parts.lazy(reader, "read")
@@ -133,12 +159,17 @@ def _refuse_options(options: dict[str, Any]) -> None:
 
 def _draw(
     name: str, files: list[Any], parts: Parts, relay: Relay, seed: int
-) -> tuple[pd.DataFrame, Callable[[object], tuple[str, str]]]:
-    """Return random rows, and a function that gives a message about them its part and its row."""
+) -> tuple[pd.DataFrame, list[Indices], Callable[[object], tuple[str, str]]]:
+    """Return random rows, with at least one of each part, and their places in each part.
+
+    Last comes a function that gives a message about them its part and its row.
+    """
     edges = np.array(parts.edges)
     size = min(_SAMPLE_ROWS, edges[-1])
     rows = np.sort(np.random.default_rng(seed).choice(edges[-1], size, replace=False))
-    owners = edges.searchsorted(rows, "right") - 1
+    missed = np.diff(rows.searchsorted(edges)) == 0
+    rows = np.union1d(rows, edges[:-1][missed])
+    size, owners = len(rows), edges.searchsorted(rows, "right") - 1
     own_rows = rows - edges[owners]
 
     def take(file: Any, wanted: Indices) -> pd.DataFrame:
@@ -160,7 +191,19 @@ def _draw(
         text = f"{text[: match.start(1)]}{own_rows[place] + 1}{text[match.end(1) :]}"
         return parts.names[owners[place]], text
 
-    return table, locate
+    return table, wanted, locate
+
+
+def _load_sample(table: pd.DataFrame, options: dict[str, Any]) -> Dataset:
+    """The truth may be known for so few rows that the sample has none."""
+    try:
+        return load(table, **options)
+    except ValueError as error:
+        column = Header([tidy(str(name)) for name in table]).find(options.get("truth", ""))
+        if NO_TRUTH not in str(error) or column is None:
+            raise
+    rest = table.drop(columns=table.columns[column])
+    return load(rest, **{key: value for key, value in options.items() if key != "truth"})
 
 
 def _settle(options: dict[str, Any], table: pd.DataFrame, sample: Dataset) -> dict[str, Any]:

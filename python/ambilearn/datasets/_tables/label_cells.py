@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from .._options import Options
 
 _MANY_LABELS = 2000
 _COPIES = 10  # bytes for each entry of the label matrix, with its temporary copies
+# Set while one part of a table is read. It may have no label, vote or truth, or too few labels to
+# tell what -1 is.
+LABELS_OF_WHOLE: ContextVar[frozenset[str]] = ContextVar("labels", default=frozenset())
 
 
 def read_label_names(
@@ -28,6 +32,8 @@ def read_label_names(
         notes.say("Each label cell is a list of 0/1 marks, so the labels are named 0, 1, ...")
         return found.marks, [str(number) for number in range(found.marks.shape[1])]
     names = sorted_names(found.names, len(found.codes))
+    if not names and not found.unlabelled.all():
+        names = sorted(LABELS_OF_WHOLE.get())[:1]  # without a column, [] would look like a blank
     if not names and options.needs_labels:
         raise ValueError("Its labels are all blank.")
     Y = found.mask(names).astype(np.float32)

@@ -11,11 +11,13 @@ from .._names import spellings
 from .._notes import Notes, counted, quoted
 from .._options import Options
 from .grid import Grid
+from .label_cells import LABELS_OF_WHOLE
 from .roles import Roles
 from .side import content_columns, id_column, named_column, require_ids, rows_of, side_table
 from .taxonomy import Taxonomy
 
 TRUTH_HEADERS = ("truth", "true", "truelabel", "gold", "groundtruth", "label", "class", "answer")
+NO_TRUTH = "--truth is blank in every row. Fill some in, or pass it to --ignore."
 
 
 def true_names(
@@ -75,8 +77,8 @@ def add_truth(
 ) -> tuple[Array, list[str], Array]:
     """Return the labels with any that only the truth has, and each row's column, or NaN."""
     filled = pd.notna(truth)
-    if not filled.any():
-        raise ValueError("--truth is blank in every row. Fill some in, or pass it to --ignore.")
+    if not filled.any() and not LABELS_OF_WHOLE.get():
+        raise ValueError(NO_TRUTH)
     given = truth[filled].tolist()
     spelt = {} if options.match_case else spellings(given, known)
     given = [spelt.get(name, name) for name in given]

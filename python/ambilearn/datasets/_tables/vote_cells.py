@@ -13,7 +13,6 @@ the classes are -1 and 1, or a scale such as -2 to 2.
 """
 
 from collections.abc import Callable
-from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -28,7 +27,7 @@ from ..._utils.types import Array, Indices
 from .._notes import Notes, counted, quoted
 from .._options import Options
 from .grid import Grid
-from .label_cells import sorted_names
+from .label_cells import LABELS_OF_WHOLE, sorted_names
 from .roles import SOURCE_HEADERS, Roles
 from .side import (
     content_columns,
@@ -43,8 +42,6 @@ from .taxonomy import Taxonomy
 
 _VOTE_HEADERS = ("label", "labels", "vote", "answer", "annotation", "response", "class", "tag")
 _FEW_SOURCES = 20
-# Set while one part of a table is read. It may have no vote, or too few labels to tell what -1 is.
-LABELS_OF_WHOLE: ContextVar[frozenset[str]] = ContextVar("labels", default=frozenset())
 
 
 class Ballots(NamedTuple):
