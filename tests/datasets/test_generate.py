@@ -103,3 +103,15 @@ def test_instance_dependent_candidates_with_an_empty_class_and_bad_features():
     ]:
         with pytest.raises(ValueError, match=message):
             make_candidates(labels, p=1, r=1, **options)
+
+
+def test_bags_in_a_series_are_read_by_position():
+    bags, y = list(np.random.default_rng(0).normal(size=(12, 3, 2))), np.arange(12) % 3
+    options = {"p": 1, "r": 1, "random_state": 0}
+    found = make_candidates(y, X=pd.Series(bags, index=range(5, 17)), **options)
+    assert found.equals(make_candidates(y, X=bags, **options))
+
+
+def test_a_share_must_be_a_number():
+    with pytest.raises(ValueError, match="p must be a share from 0 to 1, not 'half'"):
+        make_candidates([0, 1, 2], p="half", r=1)

@@ -1,6 +1,6 @@
 """The papers' ways of making clean labels ambiguous."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from warnings import catch_warnings
 
 import numpy as np
@@ -97,7 +97,7 @@ def make_candidates(
 
 def _resemblance(X: MatrixLike, mask: Mask) -> Floats:
     """The log of each class's probability in each row, up to a constant for the row."""
-    if not is_sparse(X) and not hasattr(X, "columns") and len(X) and np.ndim(X[0]) == 2:
+    if not is_sparse(X) and not hasattr(X, "columns") and len(X) and np.ndim(next(iter(X))) == 2:
         bags = as_bags(X, "X")
         X = bags.reduce(np.add, bags.instances) / bags.sizes[:, None]
     X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")
@@ -150,5 +150,5 @@ def drop_labels(Y: MatrixLike, fraction: float, *, random_state: Seed = None) ->
 
 
 def _check_share(value: float, name: str) -> None:
-    if not 0 <= value <= 1:
+    if not (isinstance(value, Real) and 0 <= value <= 1):
         raise ValueError(f"{name} must be a share from 0 to 1, not {value!r}.")
