@@ -258,3 +258,21 @@ def test_lists_that_one_part_would_read_in_another_way_are_refused():
     lazy = dd.from_pandas(table, npartitions=2)
     with pytest.raises(ValueError, match=r"'\[0, 1\]' of y is read in one way in its own part"):
         AutoMultiLabel(**SMALL).fit(lazy.drop(columns="tags"), lazy["tags"])
+
+
+def test_a_tag_that_no_random_row_has_can_still_be_suspected():
+    rows, tags = X.copy(), np.c_[tags_of(CHANCES, 0.5), np.zeros(len(X))]
+    rows[:2], tags[:2, -1] = rows[:2] + 8, 1
+    model = AutoMultiLabel(**SMALL).fit(da.from_array(rows, 5000), da.from_array(tags, 5000))
+    tags[2, -1] = 1
+    found = model.suspect(rows[:3], tags[:3]).query(f"label == {tags.shape[1] - 1}")
+    assert found["row"].iloc[0] == 2
+    assert found["score"].iloc[0] > 0
+
+
+def test_it_warns_if_no_random_row_has_any_tag():
+    tags = np.zeros((len(X), 2))
+    tags[:2, 1] = 1
+    with pytest.warns(UserWarning, match="random rows has a label"):
+        model = AutoMultiLabel(**SMALL).fit(in_parts(X), in_parts(tags))
+    assert not model.predict(X[:100]).any()

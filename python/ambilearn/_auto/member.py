@@ -1,17 +1,17 @@
 """One space on the training samples: the search for a width and a ridge, and the factoring."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from .._blocks.landmarks import landmark_centers
+from .._blocks.landmarks import landmark_centers, rare_rows
 from .._blocks.mode import choose_mode
 from .._utils.cached import cached_property
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats, Indices, take
+from .._utils.types import Floats, Indices, Mask, take
 from ..ops._dissimilarity import exponential_kernel
 from .landmark_ridge import KEPT_BYTES, LandmarkRidge
 from .ridge import FullRidge, Kernel, Ridge
@@ -42,11 +42,15 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """What the members of one fit share. Landmarks and samples come from the start of `order`."""
+    """What the members of one fit share. Landmarks and samples come from the start of `order`.
+
+    The `rare` rows are landmarks too, because chance would leave their labels without any.
+    """
 
     order: Indices
     groups: Indices
     n_landmarks: int | None
+    rare: Indices = field(default_factory=lambda: np.empty(0, np.intp))
 
     @classmethod
     def make(
@@ -57,6 +61,7 @@ class Plan:
         mode: str = "auto",
         n_landmarks: int = 2000,
         groups: Indices | None = None,
+        labels: Floats | Mask | None = None,
     ) -> Self:
         """`groups` comes from `read_groups`. Refuses a fit that cannot fit in memory."""
         order = np.random.default_rng(seed).permutation(n_rows)
@@ -82,7 +87,9 @@ class Plan:
             f"A fit on {size:,} landmarks",
             "Lower n_landmarks.",
         )
-        return cls(order, groups, size)
+        if labels is None or size == n_rows:
+            return cls(order, groups, size)
+        return cls(order, groups, size, rare_rows(labels, order, size))
 
     @property
     def mode(self) -> str:
@@ -167,17 +174,21 @@ class Member:
     def _factor(self, setting: Setting, report: Report) -> Ridge:
         plan, gamma, ridge = self._plan, self.gamma(setting), 3.0**setting.stiffness
         if plan.n_landmarks is not None:
-            if isinstance(self.points, np.ndarray) and plan.n_landmarks < len(plan.order):
-                landmarks = landmark_centers(self.points, plan.order, plan.n_landmarks)
-            else:  # bags have no mean, and that of sparse rows would be dense
-                landmarks = take(self.points, np.sort(plan.order[: plan.n_landmarks]))
-            kernel = Kernel(self.space, landmarks, gamma)
+            kernel = Kernel(self.space, self._landmarks(plan.n_landmarks), gamma)
             return LandmarkRidge(kernel, self.points, ridge, plan.groups, report)
         if len(self.sample) == len(plan.order):
             return self.factor_sample(setting)
         table = self.space.compare(self.points)
         exponential_kernel(table, gamma, out=table)
         return FullRidge(Kernel(self.space, self.points, gamma), table, ridge, plan.groups)
+
+    def _landmarks(self, count: int) -> Samples:
+        rare = self._plan.rare[: count // 4]
+        order, count = self._plan.order[~np.isin(self._plan.order, rare)], count - len(rare)
+        if isinstance(self.points, np.ndarray) and count < len(order):
+            return np.vstack([landmark_centers(self.points, order, count), self.points[rare]])
+        # Bags have no mean, and that of sparse rows would be dense.
+        return take(self.points, np.sort(np.r_[order[:count], rare]))
 
 
 def squared_error(targets: Floats) -> Criterion:

@@ -139,6 +139,7 @@ class TagModel(MultiLabelModel):
             mode=self.mode,
             n_landmarks=self.n_landmarks,
             groups=copy_groups(X, *keys) if groups is None else groups,
+            labels=labels,
         )
         scaled = super()._scale(X)
         self.model_, log_odds, self.weights_ = fit_tagger(
@@ -207,6 +208,8 @@ def _threshold(log_odds: Floats, labels: Floats) -> float:
 
     With features that say nothing, F1 is highest for that useless answer.
     """
+    if not (labels == 1).any():  # the random rows of a fit by parts may miss every tag
+        return 0.0
     cut, known, true = best_threshold(log_odds, labels), ~np.isnan(labels), labels == 1
     best, of_all = (
         2 * np.sum(given & true) / (given.sum() + true.sum())

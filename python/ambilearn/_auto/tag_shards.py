@@ -11,6 +11,7 @@ from .._labels.reading import read_assignments
 from .._utils.progress import Report
 from .._utils.state import State
 from .._utils.types import Floats, Mask, MatrixLike, take
+from .._utils.warn import warn_user
 from ..ops._runtime import serial_blas
 from .blend import blend_weights
 from .chances import Calibration
@@ -72,6 +73,13 @@ class TagFamily(Family):
         first, labels = model.model_, sample.labels
         del model.held_out_, model.model_  # each pass takes the model to the workers
         rates = label_rates(labels).astype(np.float32)
+        if not rates.any():
+            warn_user(
+                f"None of the {len(labels):,} random rows has a label, so the scores cannot be "
+                "turned into chances, and no label will be predicted. Leave out most of the rows "
+                "without a label, or raise n_landmarks, which enlarges the sample."
+            )
+        rates[rates == 0] = 0.5 / len(labels)  # a rare tag may be missing from the random rows
         members: list[Fits | FewFeatures] = []
         for start in first.members:
             members.append(_refit(job, start, rates))

@@ -8,7 +8,7 @@ import numpy as np
 from .._utils.cached import cached_property
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats, Indices
+from .._utils.types import Floats, Indices, Mask
 from ..ops._gaussian import gaussian_kernel
 from ..ops._kernel_ridge import KernelModel
 from ..ops._kmeans import kmeans
@@ -17,6 +17,8 @@ from .linear import eigenpairs
 
 # The noise of the kernel's values at the landmarks.
 _JITTER = 1e-6
+# A label is rare if its share of the rows would give it fewer landmarks than this.
+_LEAST_LANDMARKS = 4
 
 
 def landmark_centers(rows: Floats, shuffled: Indices, count: int) -> Floats:
@@ -26,6 +28,17 @@ def landmark_centers(rows: Floats, shuffled: Indices, count: int) -> Floats:
     """
     sample = rows[np.sort(shuffled[: max(4 * count, 2048)])]
     return kmeans(sample, count, tol=0.02, random_state=0).centers.astype(rows.dtype)
+
+
+def rare_rows(labels: Floats | Mask, shuffled: Indices, n_landmarks: int) -> Indices:
+    """Return a few rows of each rare label: first one of each, the rarest first, and so on."""
+    present = labels > 0
+    counts = present.sum(axis=0)
+    is_rare = (counts > 0) & (counts * n_landmarks < _LEAST_LANDMARKS * len(labels))
+    rare = sorted(np.flatnonzero(is_rare), key=counts.__getitem__)
+    chosen = [shuffled[present[shuffled, label]][:_LEAST_LANDMARKS] for label in rare]
+    turns = (rows[turn] for turn in range(_LEAST_LANDMARKS) for rows in chosen if turn < len(rows))
+    return np.fromiter(dict.fromkeys(turns), np.intp)
 
 
 def whiten(kernel: Floats) -> Floats:

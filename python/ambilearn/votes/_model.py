@@ -150,24 +150,26 @@ class VoteModel(OneLabelModel):
         groups = read_groups(extras["groups"], len(Y))
         given = Supervision(votes, verified)
         self.has_features_, labelled = not extras["blind"], np.flatnonzero(given.labelled)
-        plan = self._plan(labelled, groups)
+        shares = given.shares()[labelled]
+        plan = self._plan(shares, None if groups is None else groups[labelled])
         known = samples if len(labelled) == len(Y) else take(samples, labelled)
-        features = Features(known, given.shares()[labelled], plan, stage(report, 0, 0.5))
+        features = Features(known, shares, plan, stage(report, 0, 0.5))
         self.mode_ = plan.mode if plan else "exact"
         self.source_names_, self.named_sources_ = votes.source_names, votes.named
         self.source_votes_ = np.bincount(votes.sources, minlength=len(votes.source_names))
         self._fit((samples, features), given, stage(report, 0.5, 1))
         self.transduction_ = self.classes_[self._best(self.label_distributions_)]
 
-    def _plan(self, labelled: Indices, groups: Indices | None) -> Plan | None:
+    def _plan(self, shares: Floats, groups: Indices | None) -> Plan | None:
         if not self.has_features_:
             return None
         return Plan.make(
-            len(labelled),
+            len(shares),
             seed=draw_seed(self.random_state),
             mode=self.mode,
             n_landmarks=self.n_landmarks,
-            groups=None if groups is None else groups[labelled],
+            groups=groups,
+            labels=shares,
         )
 
     def _best(self, confidences: Floats) -> Indices:

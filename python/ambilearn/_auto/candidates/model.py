@@ -86,7 +86,7 @@ class AutoCandidateModel(ProbabilisticModel):
             parts = copy_groups(X, sample_keys(X), label_keys(Y.astype(np.float32)))
         seed = draw_seed(self.random_state)
         plan = Plan.make(
-            len(Y), seed=seed, mode=self.mode, n_landmarks=self.n_landmarks, groups=parts
+            len(Y), seed=seed, mode=self.mode, n_landmarks=self.n_landmarks, groups=parts, labels=Y
         )
         self.mode_, spaces, repair = plan.mode, self._spaces(X), self.noise is not None
         return fit_candidates(X, Y, spaces, plan, report, certain=certain, repair=repair)
