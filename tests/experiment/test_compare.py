@@ -84,6 +84,36 @@ def test_candidates_are_generated_for_multi_class_data_only():
     np.testing.assert_array_equal(result.scores.query("p == 0.9")[list(expected)], expected)
 
 
+def test_generated_candidates_keep_the_given_truth():
+    truth = wine().y_true
+    wrong = np.eye(3)[np.where(np.arange(178) % 4, truth, (truth + 1) % 3)]
+    unlabelled = wine(Y=np.ones((178, 3)), unlabelled=np.ones(178, bool))
+    for test in (None, unlabelled):
+        data = wine(Y=wrong, task="multiclass", test=test)
+        cv = 3 if test is None else "stored"
+        expected = evaluate(Centroids(), wine(Y=wrong, test=test), cv=cv)
+        for more in ({}, {"instance_dependent": True}):
+            found = compare(Centroids(), [data], candidates={"p": 0, "r": 1} | more, cv=cv).scores
+            np.testing.assert_array_equal(found[list(expected)], expected)
+        assert ("candidate_coverage" in found) == (test is None)
+
+
+def test_a_scorer_cannot_overwrite_the_name_of_a_fold():
+    with pytest.raises(ValueError, match="use the name 'fold'"):
+        evaluate(Centroids(), wine(), cv=2, scoring=lambda model, X, y: {"fold": 1})
+
+
+def test_rounding_wins_no_test(result):
+    noisy = np.where(result.scores["method"] == "all", 0.1 + 0.2, 0.3)
+    tests = dataclasses.replace(result, scores=result.scores.assign(accuracy=noisy)).tests
+    assert tests[["p_value", "corrected_p_value"]].to_numpy().tolist() == [[1, 1]] * 2
+
+
+def test_another_level_is_checked_too(result):
+    with pytest.raises(ValueError, match="alpha must lie between 0 and 1"):
+        dataclasses.replace(result, alpha=5)
+
+
 def test_dropped_labels_still_count_in_the_score_and_a_lower_loss_wins():
     X, Y = make_multilabel_classification(300, random_state=0)
     models = {"near": KNeighborsClassifier(9), "far": KNeighborsClassifier(200)}
@@ -129,13 +159,17 @@ def test_an_interrupted_run_resumes_and_changes_are_noticed(tmp_path):
     assert fits({"wine": wine(X=wine().X + 1)})[0] == 5
 
 
-def test_processes_give_the_same_scores_even_if_a_method_kills_one(tmp_path):
+def test_processes_give_the_same_scores_even_if_a_method_kills_one(tmp_path, tmp_path_factory):
+    kept = tmp_path_factory.mktemp("kept")
     models = {"all": Centroids(log=str(tmp_path)), "fatal": Troubled("crash")}
     split = [(np.arange(0, 178, 2), np.arange(1, 178, 2))]
     with pytest.warns(UserWarning, match="fatal on wine failed. The process died"):
-        parallel = compare(models, DATA, cv=split, n_jobs=2)
+        parallel = compare(models, DATA, cv=split, n_jobs=2, checkpoint=kept)
     assert str(os.getpid()) not in {path.read_text() for path in tmp_path.iterdir()}
+    resumed = compare({"all": models["all"]}, DATA, cv=split, checkpoint=kept)
+    assert "ran in parallel" in resumed.tables()["Times"].attrs["caption"]
     serial = compare({"all": Centroids()}, DATA, cv=split)
+    assert "ran in parallel" not in serial.tables()["Times"].attrs["caption"]
     pd.testing.assert_frame_equal(untimed(parallel)[:1], untimed(serial))
 
 
@@ -149,6 +183,11 @@ def test_processes_give_the_same_scores_even_if_a_method_kills_one(tmp_path):
         ({"sweep": {"n_features": []}}, "no value"),
         ({"candidates": {"p": 1, "r": 1}}, "one label a row"),
         ({"datasets": [labelled_wine()], "candidates": {"p": 1}}, "need p and r"),
+        ({"datasets": [labelled_wine()], "candidates": []}, "need p and r"),
+        ({"datasets": [labelled_wine()], "candidates": 0.3}, "takes dicts"),
+        ({"models": [Centroids]}, r"write Centroids\(\)"),
+        ({"models": "plsrd"}, "Pass an estimator.*not 'plsrd'"),
+        ({"scoring": {"p": "precision_macro"}}, "use the name 'p'"),
         ({"drop": 0.5}, "multi-label"),
         ({"measure": "speed"}, "no measure 'speed'"),
         ({"measure": "accuracy", "datasets": [wine(y_true=None)]}, "no true labels"),

@@ -73,6 +73,11 @@ def test_few_cases_get_the_p_value_of_full_enumeration():
     assert ranking.p_value == pytest.approx(exact, abs=0.005)
 
 
+def test_the_least_p_value_of_the_shuffles_is_a_bound():
+    ranking = comparison({name: [score] * 9 for score, name in enumerate("abcd")}).ranking
+    assert "p <= 5e-05" in ranking.findings[0]
+
+
 def test_two_methods_get_the_sign_test():
     clear = comparison({"a": [1] * 7, "b": [0] * 6 + [1]}).ranking
     assert (clear.p_value, clear.groups, clear.notes) == (pytest.approx(2 / 2**6), [], [])

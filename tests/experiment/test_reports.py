@@ -194,3 +194,53 @@ def test_error_bars_show_the_standard_deviation(result):
     np.testing.assert_allclose(np.array(bars)[:, :, 1], expected)
     bars = [axes.collections[0].get_segments()[0] for axes in experiment.plot_scores(result).axes]
     np.testing.assert_allclose(np.array(bars)[:, :, 0], expected)
+
+
+def test_each_kind_of_setting_is_a_series_of_its_own():
+    candidates = [
+        {"p": 1, "r": 1, "epsilon": [0.2, 0.7]},
+        {"p": [0.3, 0.8], "r": 1, "instance_dependent": True},
+    ]
+    result = experiment.compare(Centroids(), [labelled_wine()], candidates=candidates, cv=2)
+    panels = experiment.plot_ambiguity(result).axes
+    assert [axes.get_xlabel() for axes in panels] == ["epsilon", "p"]
+    np.testing.assert_allclose(
+        np.vstack([axes.lines[0].get_xydata() for axes in panels]).T,
+        [[0.2, 0.7, 0.3, 0.8], result.summary["mean"]],
+    )
+
+
+def test_a_failed_setting_leaves_a_gap_in_the_sensitivity(result):
+    failures = result.scores.iloc[:1, :4].assign(error="failed")
+    [line] = (
+        experiment.plot_sensitivity(dataclasses.replace(result, failures=failures)).axes[0].lines
+    )
+    assert np.isnan(line.get_ydata()).tolist() == [True, False]
+
+
+def test_tables_own_up_to_folds_and_cases_that_do_not_count(result, dozen):
+    scores = dozen.scores.assign(accuracy=[0.0094, np.nan, 0.0092] + [0.0091] * 69)
+    tables = dataclasses.replace(dozen, scores=scores).tables()
+    assert tables["Scores"].iloc[0, 1] == "0.0093 ± 0.0001 (2 of 3 folds)"
+    assert tables["Scores"].iloc[1, 1] == "0.0091 ± 0.0000"
+    assert "not counted" not in tables["Win, tie, loss"].attrs["caption"]
+    assert "not counted" in result.tables()["Win, tie, loss"].attrs["caption"]
+
+
+def test_odd_characters_reach_no_file_and_lose_no_name(tmp_path):
+    models = {'a--b\n# "c`\x1b': Centroids(), "_first": Centroids(1)}
+    result = experiment.compare(models, {"wine": wine()}, cv=2, sweep={"log": [None, ""]})
+    texts = {suffix: saved(result, tmp_path / f"a.{suffix}") for suffix in ("md", "tex", "html")}
+    assert not [text for text in texts.values() if "\x1b" in text or "\n#" in text]
+    assert r"a-{}-b \# \texttt{\char34}c\textasciigrave{} " in texts["tex"]
+    model = PLSRD().fit(wine().X, wine().Y)
+    [legend] = experiment.plot_convergence({"_first": model, "b": model}).legends
+    assert [text.get_text() for text in legend.get_texts()] == ["_first", "b"]
+
+
+def test_latex_counts_the_lines_of_wrapped_cells(dozen, tmp_path):
+    failures = dozen.scores.iloc[:, :4].assign(error="The reason is long, and is wrapped. " * 3)
+    text = saved(dataclasses.replace(dozen, failures=failures), tmp_path / "failed.tex")
+    rows = [table.count("The reason") // 3 for table in text.split(r"\end{table}")]
+    assert sum(rows) == 24
+    assert max(rows) <= 9  # of four lines or more each

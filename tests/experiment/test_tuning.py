@@ -141,6 +141,16 @@ def test_votes_are_scored_by_the_method():
     folds = KFold(2, shuffle=True, random_state=0)
     expected = cross_val_score(MajorityVote(), DATA.X, votes, cv=folds).mean()
     assert tuned.results_["score"][0] == pytest.approx(expected)
+    with pytest.raises(ValueError, match="cannot read a table of votes"):
+        tuned.set_params(scoring="candidate_coverage").fit(DATA.X, votes.clip(upper=1))
+
+
+def test_certain_labels_may_be_scored_by_accuracy():
+    tuned = Tuned(PLKNN(), {"n_neighbors": [3]}, scoring="accuracy", cv=2)
+    by_name, by_column = (
+        tuned.fit(DATA.X, labels).results_ for labels in (DATA.y_true, np.eye(3)[DATA.y_true])
+    )
+    pd.testing.assert_frame_equal(by_name, by_column)
 
 
 def test_an_automatic_learner_is_fitted_as_it_is():
@@ -180,7 +190,11 @@ def test_what_cannot_be_searched_is_said(tuned, message):
         ({"grid": {"n_neighbors": 3}}, "list of values"),
         ({"grid": [WIDE]}, "must be a dict"),
         ({"cv": 1}, "two inner folds"),
-        ({"scoring": "accuracy"}, "inner fold.*needs the true"),
+        ({"scoring": "accuracy"}, "accuracy needs the true labels"),
+        ({"scoring": "average_precision"}, "average_precision needs the true labels"),
+        ({"scoring": "balanced_accuracy"}, "balanced_accuracy needs the true labels"),
+        ({"scoring": "per_class"}, "per_class needs the true labels"),
+        ({"scoring": lambda model, X, y: "good"}, "inner fold.*must return a number"),
     ],
 )
 def test_a_bad_request_is_refused(options, message):

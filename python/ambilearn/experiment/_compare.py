@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from .._registry import check_task
-from .._utils.parallel import runs_in_turn
 from .._utils.progress import progress_bar
 from ..datasets import Dataset
 from ..metrics import MEASURES, Measure
@@ -23,6 +22,7 @@ from ._run.jobs import run_jobs
 from ._run.models import task_of
 from ._run.problem import is_unambiguous
 from ._run.scoring import OF_THE_FOLD, Scoring, read_scoring
+from ._significance import check_alpha
 from ._splits import describe_splits
 
 
@@ -62,6 +62,7 @@ def compare(
         Values of `p`, `r` and `epsilon` for `datasets.make_candidates`, such as
         ``{"p": [0.3, 0.7], "r": 1}``. Each combination is applied to each multi-class data set.
         With ``"instance_dependent": True``, the false candidates follow each row's features.
+        Scores use the data set's true labels, which by default are its given ones.
     drop : float or list of floats, optional
         Shares of the training labels to remove from multi-label or MIML data.
     measure : str, optional
@@ -121,7 +122,7 @@ def compare(
     details = replace(
         details,
         protocol=_protocol(plotted, named_data, cv, random_state),
-        parallel=not runs_in_turn(n_jobs),
+        parallel=any(outcome.get("parallel") for outcome in outcomes),  # also in a resumed run
     )
     for name, entry in extra.items():
         details.lower_is_better[name] = isinstance(entry, Measure) and entry.lower_is_better
@@ -166,8 +167,7 @@ def _check_request(
         unknown = data.y_true is None and not is_unambiguous(data)
         if unknown and measure == "disambiguation_accuracy":
             raise ValueError(f"{name} has no true labels for {measure}. Use candidate_coverage.")
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha must lie between 0 and 1, not {alpha!r}.")
+    check_alpha(alpha)
 
 
 def _check_kinds(models: dict[str, Any], cases: list[Case], measure: str | None) -> None:

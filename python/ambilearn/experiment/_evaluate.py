@@ -10,7 +10,7 @@ from .._utils.types import MatrixLike
 from .._utils.wrappers import innermost
 from ..datasets import Dataset
 from ._run.fold import plan_folds, run_fold
-from ._run.models import task_of
+from ._run.models import check_model, task_of
 from ._run.problem import from_arrays, from_dataset
 from ._run.scoring import read_scoring
 
@@ -79,6 +79,7 @@ def evaluate(
     >>> bool(folds["accuracy"].mean() > 0.9)
     True
     """
+    check_model(model)
     method = type(innermost(model)).__name__
     if isinstance(X, Dataset):
         if not (Y is None and y_true is None and groups is None):

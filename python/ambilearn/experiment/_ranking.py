@@ -41,7 +41,8 @@ def rank_methods(losses: pd.DataFrame, alpha: float) -> Ranking:
     statistic, p_value, description = test(ranks.to_numpy())
     differ, critical = p_value < alpha, math.nan
     verdict = "the methods differ" if differ else "no difference is shown"
-    findings = [f"{description}, p = {p_value:.2g}: {verdict} at {alpha}."]
+    relation = "<=" if p_value == 1 / (1 + _SHUFFLES) else "="  # no shuffle was as extreme
+    findings = [f"{description}, p {relation} {p_value:.2g}: {verdict} at {alpha}."]
     groups = [] if differ else [names]  # pairs are tested only after the overall test
     if n_methods > 2:
         critical = critical_difference(n_methods, n_cases, alpha)
@@ -84,7 +85,7 @@ def _sign_test(ranks: Floats) -> tuple[float, float, str]:
     decided = wins + losses
     statistic = (wins - losses) ** 2 / max(decided, 1)
     p_value = float(stats.binomtest(wins, decided).pvalue) if decided else 1.0
-    counts = f"{max(wins, losses)} wins against {min(wins, losses)}"
+    counts = f"the wins are {max(wins, losses)} to {min(wins, losses)}"
     return statistic, p_value, f"Sign test over {len(ranks)} cases: {counts}"
 
 

@@ -17,7 +17,7 @@ from ._ranking import Ranking, rank_methods
 from ._report import layout, plots, summary_plots, tables, text
 from ._report.page import page
 from ._report.tables import CASE
-from ._significance import paired_p_value, verdict
+from ._significance import check_alpha, paired_p_value, verdict
 
 _MOST_PANELS = 12  # of scores; with more cases, the ambiguity plot shows the same in less room
 _TEST_COLUMNS = ["difference", "p_value", "result", "corrected_p_value", "corrected_result"]
@@ -67,6 +67,7 @@ class Comparison:
     _details: Details = field(default_factory=Details)
 
     def __post_init__(self) -> None:
+        check_alpha(self.alpha)
         methods = self.scores["method"].unique().tolist()
         if self.reference not in methods:
             raise ValueError(f"reference must be one of {methods}, not {self.reference!r}.")
@@ -159,7 +160,8 @@ class Comparison:
         width : int, optional
             Cut a table that is wider than this many characters into parts.
         """
-        summary = self._summary_with_tests()
+        n_folds = self.scores.groupby([*CASE, "method"]).size().rename("all_folds")
+        summary = self._summary_with_tests().join(n_folds, on=[*CASE, "method"])
         if self.measure == "candidate_coverage" and "constant_coverage" in self.scores:
             constants = self.scores.groupby(CASE)["constant_coverage"].mean()
             summary = summary.join(constants.rename("constant"), on=CASE)
@@ -172,8 +174,10 @@ class Comparison:
         scores = tables.scores(summary, self._lower_is_better, self.reference, self.alpha)
         scores.attrs["caption"] = f"{scores.attrs['caption']} {self.protocol}".rstrip()
         found = {"Scores": turn(scores)}
-        if (self.tests["result"] != "untested").any():
-            found["Win, tie, loss"] = tables.counts(self.win_tie_loss, self.reference, self.alpha)
+        if (tested := self.tests["result"] != "untested").any():
+            found["Win, tie, loss"] = tables.counts(
+                self.win_tie_loss, self.reference, self.alpha, all_tested=bool(tested.all())
+            )
         if n_methods > 1 and len(summary) > n_methods:
             found["Mean ranks"] = tables.ranks(self.ranking, self.measure)
         if len(self.tuned):
@@ -219,7 +223,7 @@ class Comparison:
                 parts = self.tables(transpose=transpose, width=text.SCREEN_WIDTH)
                 content = page(title, parts, p_values, self._figures())
         with write_atomically(path) as file:
-            file.write(content.encode())
+            file.write(content.encode(errors="replace"))  # a file's name may not be valid text
 
     def _summary_with_tests(self) -> pd.DataFrame:
         keys = [*CASE, "method"]

@@ -5,6 +5,13 @@ from scipy import stats
 
 from .._utils.types import Floats
 
+ROUNDING = 1e-12  # scores that are closer differ only by the order of a sum
+
+
+def check_alpha(alpha: float) -> None:
+    if not 0 < alpha < 1:
+        raise ValueError(f"alpha must lie between 0 and 1, not {alpha!r}.")
+
 
 def paired_p_value(differences: Floats, overlap: float = 0.0) -> float:
     """Two-sided p-value of the paired t-test; NaN for fewer than two folds.
@@ -15,9 +22,11 @@ def paired_p_value(differences: Floats, overlap: float = 0.0) -> float:
     count = len(differences)
     if count < 2:
         return float("nan")
+    if np.abs(differences).max() < ROUNDING:
+        return 1.0
     error = np.sqrt(np.var(differences, ddof=1) * (1 / count + overlap))
     if error == 0:
-        return float(np.mean(differences) == 0)
+        return 0.0
     return float(2 * stats.t.sf(abs(np.mean(differences)) / error, count - 1))
 
 

@@ -51,7 +51,8 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
     pinned : collection of str, default=()
         Parameters to leave as they are.
     scoring : str, callable or list, optional
-        Replaces the scores above; as in `evaluate`. It gets the held-out rows of `Y`.
+        Replaces the scores above; as in `evaluate`. It gets the held-out rows of `Y`, so a measure
+        that needs the truth is refused for candidate sets. Votes take only functions.
     cv : int, splitter or list of (train, test), default=5
         The inner folds. A number is lowered if there are fewer rows or groups.
     random_state : int or None, default=0
@@ -89,6 +90,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
 
     def searched(self) -> dict[str, list[Any]]:
         """Return the values that `fit` will try for each parameter."""
+        models.check_model(self.estimator)
         given, (prefix, method) = self.estimator.get_params(), last_step(self.estimator)
         pinned = {self.pinned} if isinstance(self.pinned, str) else set(self.pinned)
         grid = self.grid

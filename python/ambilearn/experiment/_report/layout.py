@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from itertools import product
+from textwrap import wrap
 
 import pandas as pd
 
 from .text import LONG_CELL, column_widths, text_table
 
 _GAP = 3  # characters between two columns
+_WRAPPED = 26  # characters in a line of a wrapped cell, at the least
 
 
 def transposed(table: pd.DataFrame) -> pd.DataFrame:
@@ -26,11 +28,9 @@ def in_parts(
     """Each part repeats the columns that name the rows."""
     parts = {}
     for heading, table in tables.items():
-        everything = range(len(table))
-        step = height or len(table) or 1
-        blocks = [everything[start : start + step] for start in everything[::step] or [0]]
-        for number, (rows, columns) in enumerate(product(blocks, _column_blocks(table, width))):
-            part = table.iloc[list(rows), columns].reset_index(drop=True)
+        blocks = product(_row_blocks(table, height), _column_blocks(table, width))
+        for number, (rows, columns) in enumerate(blocks):
+            part = table.iloc[rows, columns].reset_index(drop=True)
             part.attrs = table.attrs | {"continued": number > 0}
             part.attrs["bold"] = [
                 (rows.index(row), columns.index(column))
@@ -41,6 +41,21 @@ def in_parts(
                 part.attrs["caption"] = f"{heading}, continued."
             parts[f"{heading}, part {number + 1}" if number else heading] = part
     return parts
+
+
+def _row_blocks(table: pd.DataFrame, height: int | None) -> list[list[int]]:
+    """`height` counts lines, and a row with a long cell takes several."""
+    long = [width > LONG_CELL for width in column_widths(table)]
+    blocks: list[list[int]] = [[]]
+    used = 0
+    for row, cells in enumerate(table.to_numpy()):
+        lines = max([1, *(len(wrap(str(cell), _WRAPPED)) for cell in cells[long])])
+        if height is not None and used + lines > height and blocks[-1]:
+            blocks.append([])
+            used = 0
+        blocks[-1].append(row)
+        used += lines
+    return blocks
 
 
 def _column_blocks(table: pd.DataFrame, width: int | None) -> list[list[int]]:

@@ -20,12 +20,12 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1b1f24; background: #fff;
        max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
 h2 { margin: 2rem 0 0; } p { color: #4a525b; margin-top: .25rem; }
-.scroll { overflow-x: auto; } img { max-width: 100%; }
+.scroll { overflow-x: auto; } img { max-width: max(100%, 44rem); }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .8rem; text-align: left; border-bottom: 1px solid #d8dde3; }
 td:not(.key), td:first-child { white-space: nowrap; } th { border-bottom: 2px solid #1b1f24; }
 .scroll + p { margin-top: 1.25rem; } tbody tr:hover { background: #f2f5f8; }
-summary { cursor: pointer; margin-top: 1rem; }
+td.key:nth-child(3) { min-width: 20rem; } summary { cursor: pointer; margin-top: 1rem; }
 """
 
 
@@ -64,5 +64,5 @@ def _image(figure: "Figure", description: str) -> str:
     with require_matplotlib().rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
-    data = base64.b64encode(svg.getvalue()).decode()
-    return f'<img alt="{description}" src="data:image/svg+xml;base64,{data}">'
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return f'<div class="scroll"><img alt="{description}" src="{source}"></div>'

@@ -11,7 +11,8 @@ import pandas as pd
 
 from ..._utils.extras import require
 from ..._utils.types import Array
-from .._run.cases import SETTING_NAMES, describe
+from .._run.cases import describe
+from .._run.scoring import SETTING_NAMES
 from .tables import CASE
 
 if TYPE_CHECKING:
@@ -30,8 +31,8 @@ def ambiguity_panels(summary: pd.DataFrame, scores: pd.DataFrame) -> Panels:
     settings = scores[[*CASE, *names]].drop_duplicates(CASE)
     panels: Panels = {}
     for dataset, rows in summary.merge(settings).groupby("dataset", sort=False):
-        # Settings with an epsilon are a series of their own, as in the papers.
-        for _, series in rows.groupby(rows[names].notna().sum(axis=1)):
+        # Settings with other names, such as an epsilon, are a series of their own.
+        for _, series in rows.groupby(rows[names].notna() @ 2 ** np.arange(len(names))):
             counts = series[names].nunique()
             axis = next((name for name in _AXIS_ORDER if counts.get(name, 0) > 1), None)
             if axis is None:
@@ -60,8 +61,11 @@ def sensitivity_panels(summary: pd.DataFrame, sweeps: Mapping[str, Any]) -> Pane
             columns=["dataset", "x", "mean", "std"],
         )
         if frame["x"].nunique() > 1:
+            # A failure leaves a gap. A mean over only the easier settings would not compare.
             panels[key] = {
-                str(dataset): rows.groupby("x", sort=numeric)[["mean", "std"]].mean()
+                str(dataset): rows.groupby("x", sort=numeric)[["mean", "std"]].agg(
+                    lambda values: values.mean(skipna=False)
+                )
                 for dataset, rows in frame.groupby("dataset", sort=False)
             }
     return panels
@@ -127,7 +131,7 @@ def draw_cooccurrence(shares: Mapping[str, pd.DataFrame]) -> "Figure":
         names = [plain(name if len(name) <= 20 else f"{name[:19]}…") for name in frame.index]
         axes.set_xticks(range(len(names)), names, rotation=90, fontsize="small")
         axes.set_yticks(range(len(names)), names, fontsize="small")
-        axes.set_title(plain(title))
+        axes.set_title(wrapped(title, 45), fontsize="medium")
         figure.colorbar(image, ax=axes, shrink=0.8)
     return figure
 
@@ -168,8 +172,10 @@ def draw_lines(panels: Panels, y_name: str, order: Sequence[str] = ()) -> "Figur
         axes.grid(alpha=0.3)
     if any(handles):
         figure.set_figwidth(figure.get_figwidth() + 0.7 + 0.08 * max(map(len, names)))
-        labels = [plain(name) for name in handles]
-        figure.legend(handles.values(), labels, loc="outside right upper", frameon=False)
+        blanks = [" "] * len(handles)  # before 3.10, matplotlib drops a name that starts with _
+        legend = figure.legend(handles.values(), blanks, loc="outside right upper", frameon=False)
+        for text, name in zip(legend.get_texts(), handles, strict=True):
+            text.set_text(plain(name))
     return figure
 
 

@@ -6,33 +6,31 @@ from collections import Counter
 import pandas as pd
 
 from .._ranking import Ranking
+from .._significance import ROUNDING
 from .text import text_table
 
 CASE = ["dataset", "setting"]
 _MARKS = {"win": "•", "loss": "◦"}
 
 
-def mean_and_spread(mean: float, spread: float) -> str:
-    return f"{mean:.3f}" if math.isnan(spread) else f"{mean:.3f} ± {spread:.3f}"
-
-
 def scores(summary: pd.DataFrame, lower: bool, reference: str, alpha: float) -> pd.DataFrame:
-    """From the summary with its tests, and perhaps the `constant` prediction's coverage."""
+    """From the summary with its tests, `all_folds`, and perhaps the `constant` one's coverage."""
     keys = CASE if (summary["setting"] != "").any() else CASE[:1]
     header = [*["data set", "setting"][: len(keys)], *summary["method"].unique()]
     rows, bold = [], []
     for row, (case, group) in enumerate(summary.groupby(keys, sort=False)):
-        rows.append([*map(str, case), *(_cell(entry) for _, entry in group.iterrows())])
+        digits = _decimals(group["mean"].abs().max())
+        rows.append([*map(str, case), *(_cell(entry, digits) for _, entry in group.iterrows())])
         rows[-1] += [f"{group['constant'].iloc[0]:.3f}"] if "constant" in summary else []
         best = group["mean"].min() if lower else group["mean"].max()
-        tied = (group["mean"] - best).abs() < 1e-12  # the order of a sum must not break a tie
+        tied = (group["mean"] - best).abs() < ROUNDING
         bold += [(row, n) for n, is_best in enumerate(tied, len(keys)) if is_best]
     caption = f"{summary['measure'].iloc[0]}, mean ± standard deviation over folds"
     caption += f"; {'lower' if lower else 'higher'} is better."
     if summary["p_value"].notna().any():
         caption += (
             f" • / ◦: {reference} is better / worse by the paired t-test at {alpha};"
-            " doubled if the test corrected for overlapping folds agrees."
+            " the mark is doubled if the test corrected for overlapping folds agrees."
         )
     header += ["constant prediction"] * ("constant" in summary)
     table = text_table(caption, header, rows, len(keys))
@@ -40,19 +38,31 @@ def scores(summary: pd.DataFrame, lower: bool, reference: str, alpha: float) -> 
     return table
 
 
-def _cell(entry: pd.Series) -> str:
+def _decimals(largest: float) -> int:
+    """Three, or more for two significant digits, as a Hamming loss of many labels needs."""
+    return 1 - math.floor(math.log10(largest)) if 1e-6 <= largest < 0.01 else 3
+
+
+def _cell(entry: pd.Series, digits: int) -> str:
     if pd.isna(entry["mean"]):
         return "n/a" if pd.isna(entry["error"]) else "failed"
-    marks = _MARKS.get(entry["result"], "") + _MARKS.get(entry["corrected_result"], "")
-    return f"{mean_and_spread(entry['mean'], entry['std'])} {marks}".rstrip()
+    parts = [f"{entry['mean']:.{digits}f}"]
+    parts += [] if math.isnan(entry["std"]) else [f"± {entry['std']:.{digits}f}"]
+    parts += [_MARKS.get(entry["result"], "") + _MARKS.get(entry["corrected_result"], "")]
+    if entry["folds"] < entry["all_folds"]:  # the measure is undefined in the others
+        parts.append(f"({entry['folds']} of {entry['all_folds']} folds)")
+    return " ".join(filter(None, parts))
 
 
-def counts(win_tie_loss: pd.DataFrame, reference: str, alpha: float) -> pd.DataFrame:
+def counts(
+    win_tie_loss: pd.DataFrame, reference: str, alpha: float, *, all_tested: bool
+) -> pd.DataFrame:
     rows = [
         [str(method), "/".join(map(str, row.iloc[:3])), "/".join(map(str, row.iloc[3:]))]
         for method, row in win_tie_loss.iterrows()
     ]
     caption = f"Win/tie/loss of {reference} against each method, at {alpha}."
+    caption += " Cases with a single split, or with no score, are not counted." * (not all_tested)
     return text_table(caption, ["against", "paired t-test", "corrected t-test"], rows)
 
 
@@ -106,7 +116,7 @@ def failures(failed: pd.DataFrame) -> pd.DataFrame:
 
 def p_values(tests: pd.DataFrame, reference: str) -> pd.DataFrame:
     rows = [
-        [f"{test.dataset!s} {test.setting!s}", str(test.method), format(test.difference, "+.4f")]
+        [f"{test.dataset!s} {test.setting!s}", str(test.method), format(test.difference, "+.3g")]
         + [format(p_value, ".2g") for p_value in (test.p_value, test.corrected_p_value)]
         for test in tests.itertuples()
     ]

@@ -8,7 +8,7 @@ import pandas as pd
 
 # In characters: a wide screen, and the text block of LaTeX's article class in a small font.
 SCREEN_WIDTH = 130
-LATEX_PAGE = (78, 40)  # with the most rows
+LATEX_PAGE = (78, 36)  # with the most lines
 LONG_CELL = 32  # a longer one is wrapped
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}
@@ -19,6 +19,8 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",
         # At the start of a row, these would be read as part of the \\ before them.
         "[": "{[}",
         "*": "{*}",
@@ -45,11 +47,14 @@ def column_widths(table: pd.DataFrame) -> list[int]:
     ]
 
 
+def _one_line(text: object) -> str:
+    """A control character would stop LaTeX, and a line break could start a block of Markdown."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", str(text)).strip()
+
+
 def _cells(table: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list[list[str]]:
     """The header and the rows, escaped, with the bold cells put into the format `bold`."""
-    cells = [
-        [escape(" ".join(str(cell).split())) for cell in row] for row in [table, *table.to_numpy()]
-    ]
+    cells = [[escape(_one_line(cell)) for cell in row] for row in [table, *table.to_numpy()]]
     for row, column in table.attrs["bold"]:
         cells[row + 1][column] = bold.format(cells[row + 1][column])
     return cells
@@ -59,20 +64,26 @@ def to_markdown(table: pd.DataFrame) -> str:
     header, *rows = _cells(table, _escape_markdown, "**{}**")
     rule = ["---"] * len(header)
     lines = [f"| {' | '.join(cells)} |" for cells in (header, rule, *rows)]
-    return "\n".join([_escape_markdown(table.attrs["caption"]), "", *lines, ""])
+    return "\n".join([_escape_markdown(_one_line(table.attrs["caption"])), "", *lines, ""])
 
 
 def _escape_markdown(text: str) -> str:
     return html.escape(re.sub(r"([\\`*_\[\]|~$])", r"\\\1", text), quote=False)
 
 
+def _escape_latex(text: str) -> str:
+    """Some pairs, such as two hyphens, would be set as one other character."""
+    return re.sub(r"([-',])(?=\1)", r"\1{}", text.translate(_LATEX))
+
+
 def to_latex(table: pd.DataFrame) -> str:
     """A table environment that needs no package."""
-    cells = _cells(table, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
+    cells = _cells(table, _escape_latex, r"\textbf{{{}}}")
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
     widths = column_widths(table)
-    columns = "".join(r"p{0.38\linewidth}" if width > LONG_CELL else "l" for width in widths)
-    caption = " ".join(table.attrs["caption"].split()).translate(_LATEX)
+    share = 0.36 if sum(width > LONG_CELL for width in widths) < 3 else 0.28
+    columns = "".join(rf"p{{{share}\linewidth}}" if width > LONG_CELL else "l" for width in widths)
+    caption = _escape_latex(_one_line(table.attrs["caption"]))
     lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", r"\smallskip"]
     if sum(widths) + 3 * len(widths) > 60:
         lines += [r"\footnotesize", r"\setlength{\tabcolsep}{3pt}"]
@@ -88,7 +99,8 @@ def to_html(table: pd.DataFrame) -> str:
 
     header, *rows = _cells(table, html.escape, "<strong>{}</strong>")
     body = "\n".join(line("td", cells) for cells in rows)
+    caption = html.escape(_one_line(table.attrs["caption"]))
     return (
-        f'<p>{html.escape(table.attrs["caption"])}</p>\n<div class="scroll"><table>\n'
+        f'<p>{caption}</p>\n<div class="scroll"><table>\n'
         f"<thead>{line('th', header)}</thead>\n<tbody>\n{body}\n</tbody></table></div>"
     )

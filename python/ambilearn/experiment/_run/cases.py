@@ -10,15 +10,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import clone
 
+from ..._utils.types import take
 from ..._utils.wrappers import innermost
 from ...base import Task
 from ...base._rules import flag
 from ...datasets import Dataset, drop_labels, load, make_candidates
-from .models import is_table
+from .models import check_model, is_table
 from .problem import Labels, Problem, from_dataset, is_unambiguous
+from .scoring import SETTING_NAMES
 
 Grid: TypeAlias = Mapping[str, Any]
-SETTING_NAMES = ("p", "r", "epsilon", "instance_dependent", "drop")
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,11 @@ def describe(values: Mapping[str, Any]) -> str:
 
 
 def name_models(models: Mapping[str, Any] | Sequence[Any]) -> dict[str, Any]:
-    if hasattr(models, "fit"):
+    if hasattr(models, "fit") or isinstance(models, str):
         models = [models]
+    models = models if isinstance(models, Mapping) else list(models)
+    for model in models.values() if isinstance(models, Mapping) else models:
+        check_model(model)
     if isinstance(models, Mapping):
         return _named(list(models.items()), "models")
     return _named([(type(innermost(model)).__name__, model) for model in models], "models")
@@ -166,7 +170,10 @@ def _combinations(grid: Grid) -> list[dict[str, Any]]:
 
 def _candidate_settings(candidates: Grid | Sequence[Grid]) -> list[dict[str, Any]]:
     settings = {}
-    for grid in [candidates] if isinstance(candidates, Mapping) else candidates:
+    single = isinstance(candidates, Mapping) or not np.iterable(candidates)
+    for grid in [candidates] if single else list(candidates) or [{}]:
+        if not isinstance(grid, Mapping):
+            raise ValueError(f"candidates takes dicts, such as {{'p': 0.5, 'r': 1}}, not {grid!r}.")
         if not {"p", "r"} <= set(grid) <= {"p", "r", "epsilon", "instance_dependent"}:
             raise ValueError(
                 "Candidates need p and r, and may have epsilon or instance_dependent; "
@@ -178,16 +185,18 @@ def _candidate_settings(candidates: Grid | Sequence[Grid]) -> list[dict[str, Any
 
 
 def _with_candidates(problem: Problem, setting: Grid, seed: int | None) -> Labels:
+    """The truth stays as it is. So do the rows of a test part that have no single label."""
     labels, setting = problem.labels, dict(setting)
+    rows = np.flatnonzero(labels.matrix.sum(axis=1) == 1)
     flag(dependent := setting.pop("instance_dependent", False), "instance_dependent")
     if dependent:
         X = problem.X
-        setting["X"] = clone(problem.encoder).fit_transform(X) if is_table(X) else X
-    present, codes = np.unique(labels.matrix.argmax(axis=1), return_inverse=True)
-    matrix = np.zeros_like(labels.matrix)
-    matrix[:, present] = make_candidates(codes, random_state=seed, **setting)
+        setting["X"] = take(clone(problem.encoder).fit_transform(X) if is_table(X) else X, rows)
+    present, codes = np.unique(labels.matrix[rows].argmax(axis=1), return_inverse=True)
+    matrix = labels.matrix.copy()
+    matrix[np.ix_(rows, present)] = make_candidates(codes, random_state=seed, **setting)
     task = Task.MIPL if labels.task and labels.task.bags else Task.PARTIAL
-    return replace(labels, given=matrix, matrix=matrix, truth=labels.matrix, task=task)
+    return replace(labels, given=matrix, matrix=matrix, task=task)
 
 
 def _with_fewer(labels: Labels, fraction: float, seed: int | None) -> Labels:

@@ -20,7 +20,7 @@ from .measuring import Measuring
 from .problem import Labels, Problem
 from .scoring import Scoring, needs_truth
 
-# Plain JSON: "measures", "warnings", "tuned" and what the report plots, or else "error".
+# Plain JSON: "measures", "warnings", "parallel", "tuned" and what is plotted, or else "error".
 Outcome: TypeAlias = dict[str, Any]
 _MOST_PLOTTED_ROWS = 5000
 _ALWAYS: Scoring = {name: MEASURES[name] for name in ("f1_micro", "f1_macro")}

@@ -76,4 +76,5 @@ def _run(number: int, alone: bool, *job: Any) -> tuple[int, Outcome]:
         except Exception as error:
             failure = {"error": f"{type(error).__name__}: {error}"}
             return number, failure | {"traceback": traceback.format_exc()}
-    return number, outcome | {"warnings": list(dict.fromkeys(str(w.message) for w in caught))}
+    notices = list(dict.fromkeys(str(warning.message) for warning in caught))
+    return number, outcome | {"warnings": notices, "parallel": not alone}

@@ -14,7 +14,7 @@ from ...metrics._outputs import OUTPUTS
 from ...metrics._scorer import cells_of
 from .._splits import Split
 from .problem import Labels, columns_of
-from .scoring import OF_THE_FOLD, Scoring, needs_truth
+from .scoring import OF_THE_FOLD, Scoring, check_names, needs_truth
 
 _RANKING = ("average_precision", "hamming_loss", "one_error", "coverage", "ranking_loss", "auc")
 _ONE_LABEL = ("accuracy", "disambiguation_accuracy", "candidate_coverage", "constant_coverage")
@@ -50,6 +50,7 @@ class Measuring:
                 value = cells_of(value.reindex(columns).set_axis(self.labels.names))
             if value is not None:
                 named = value if isinstance(value, Mapping) else {name: value}
+                check_names(named)
                 found |= {str(key): _number(one, key) for key, one in named.items()}
         return found
 

@@ -18,6 +18,15 @@ from ...base import Task
 from .._splits import IterativeStratifiedKFold
 
 
+def check_model(model: Any) -> None:
+    if isinstance(model, type):
+        raise ValueError(f"Pass an estimator, not its class: write {model.__name__}().")
+    if not (hasattr(model, "fit") and hasattr(model, "get_params")):
+        raise ValueError(
+            f"Pass an estimator with fit and get_params, such as partial.PLSRD(), not {model!r}."
+        )
+
+
 def task_of(model: Any) -> Task | None:
     return declared_task(innermost(model))
 

@@ -1,6 +1,6 @@
 """What a fold is scored by: ambilearn's measures, and scorers from elsewhere."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
@@ -18,17 +18,36 @@ OF_THE_FOLD = {
     "disambiguation_accuracy": MEASURES["accuracy"],
     "constant_coverage": MEASURES["candidate_coverage"],
 }
+SETTING_NAMES = ("p", "r", "epsilon", "instance_dependent", "drop")
+_TAKEN = {
+    "dataset",
+    "setting",
+    "method",
+    "fold",
+    "n_train",
+    "n_test",
+    "fit_seconds",
+    *SETTING_NAMES,
+}
 
 
 def read_scoring(scoring: Any) -> Scoring:
     """Read a name, a callable, a list of those, or a dict that names their columns."""
     if isinstance(scoring, Mapping):
+        check_names(scoring)
         return {str(name): _entry(one)[1] for name, one in scoring.items()}
     listed = scoring if isinstance(scoring, list | tuple) else [] if scoring is None else [scoring]
     listed = list(dict.fromkeys(listed)) if all(isinstance(one, str) for one in listed) else listed
     if len(found := dict(map(_entry, listed))) < len(listed):
         raise ValueError("Two entries of scoring have the same name. Pass a dict that names them.")
+    check_names(found)
     return found
+
+
+def check_names(names: Iterable[Any]) -> None:
+    """A measure must not overwrite a column that describes the fold."""
+    if taken := sorted(_TAKEN.intersection(names)):
+        raise ValueError(f"The results use the name {taken[0]!r}. Give the score another name.")
 
 
 def needs_truth(entry: Measure | Callable[..., Any]) -> bool:

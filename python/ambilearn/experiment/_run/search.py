@@ -22,7 +22,7 @@ from .._significance import paired_p_value
 from . import models
 from .cases import describe
 from .problem import Problem
-from .scoring import read_scoring
+from .scoring import needs_truth, read_scoring
 
 _LEVEL = 0.05  # of the one-sided test that a setting must pass
 
@@ -48,6 +48,17 @@ def find_scorers(scoring: Any, fitted: Any, problem: Problem) -> dict[str, Calla
         scoring = "average_precision" if label_sets else one_label
     if not (entries := read_scoring(scoring)):
         raise ValueError("scoring needs an entry, or None for the default.")
+    labels = problem.labels
+    for name, entry in entries.items():
+        if labels.task is Task.VOTES and (isinstance(entry, Measure) or needs_truth(entry)):
+            raise ValueError(
+                f"{name} cannot read a table of votes. Leave scoring out, or pass a function."
+            )
+        if labels.ambiguous and needs_truth(entry) and (labels.matrix.sum(axis=1) > 1).any():
+            raise ValueError(
+                f"{name} needs the true labels, and tuning sees only candidates. Use "
+                "candidate_coverage or approximate_accuracy."
+            )
     return {
         name: Scorer(entry, {}) if isinstance(entry, Measure) else entry
         for name, entry in entries.items()
