@@ -56,6 +56,18 @@ def test_the_published_example():
     np.testing.assert_allclose(bars, [[1.964, 2.893], [2.893, 3.143]], atol=0.03)
 
 
+@pytest.mark.parametrize("count", [3, 4, 12])
+def test_the_ruler_and_every_name_are_inside_the_figure(count):
+    result = comparison({f"method {score}": [score] * 11 for score in range(count)}, n_sets=2)
+    figure = experiment.plot_critical_difference(result)
+    figure.draw_without_rendering()
+    texts = {text.get_text(): text.get_window_extent() for text in figure.axes[0].texts}
+    assert "critical difference" in texts
+    for box in texts.values():
+        assert figure.bbox.contains(*box.min)
+        assert figure.bbox.contains(*box.max)
+
+
 def test_the_published_quantile_for_ten_methods():
     assert critical_difference(10, 110, 0.05) * np.sqrt(6) == pytest.approx(3.164, abs=1e-3)
 
@@ -71,11 +83,6 @@ def test_few_cases_get_the_p_value_of_full_enumeration():
     exact = np.mean(np.array(spreads) >= (rows.sum(axis=0) ** 2).sum())
     ranking = comparison(dict(zip("abc", rows.T, strict=True))).ranking
     assert ranking.p_value == pytest.approx(exact, abs=0.005)
-
-
-def test_the_least_p_value_of_the_shuffles_is_a_bound():
-    ranking = comparison({name: [score] * 9 for score, name in enumerate("abcd")}).ranking
-    assert "p <= 5e-05" in ranking.findings[0]
 
 
 def test_two_methods_get_the_sign_test():

@@ -187,6 +187,12 @@ def test_many_methods_become_rows_unless_that_is_refused(dozen, tmp_path):
     assert "Scores, continued." in wide
 
 
+def test_latex_stacks_the_headings_of_a_turned_table(result, tmp_path):
+    result.save(tmp_path / "turned.tex", transpose=True)
+    stacked = [rf"\shortstack[l]{{=1+1,\\ p={p},\\ r=1}}" for p in (0.3, 0.8)]
+    assert " & ".join(["method", *stacked]) in (tmp_path / "turned.tex").read_text()
+
+
 def test_error_bars_show_the_standard_deviation(result):
     rows = result.summary.query("method == 'plsrd(ridge=0.05)'")
     expected = np.column_stack([rows["mean"] - rows["std"], rows["mean"] + rows["std"]])

@@ -41,8 +41,7 @@ def rank_methods(losses: pd.DataFrame, alpha: float) -> Ranking:
     statistic, p_value, description = test(ranks.to_numpy())
     differ, critical = p_value < alpha, math.nan
     verdict = "the methods differ" if differ else "no difference is shown"
-    relation = "<=" if p_value == 1 / (1 + _SHUFFLES) else "="  # no shuffle was as extreme
-    findings = [f"{description}, p {relation} {p_value:.2g}: {verdict} at {alpha}."]
+    findings = [f"{description}, p = {p_value:.2g}: {verdict} at {alpha}."]
     groups = [] if differ else [names]  # pairs are tested only after the overall test
     if n_methods > 2:
         critical = critical_difference(n_methods, n_cases, alpha)

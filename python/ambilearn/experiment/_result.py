@@ -215,7 +215,9 @@ class Comparison:
                 parts = self.tables(transpose=transpose, width=text.SCREEN_WIDTH)
                 content = "\n".join(map(text.to_markdown, parts.values()))
             case ".tex":
-                parts = layout.in_parts(self.tables(transpose=transpose), *text.LATEX_PAGE)
+                parts = layout.in_parts(
+                    self.tables(transpose=transpose), *text.LATEX_PAGE, stacked=True
+                )
                 content = "\n".join(map(text.to_latex, parts.values()))
             case _:
                 p_values = tables.p_values(self.tests, self.reference)

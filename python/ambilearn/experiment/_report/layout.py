@@ -23,12 +23,17 @@ def transposed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def in_parts(
-    tables: Mapping[str, pd.DataFrame], width: int | None, height: int | None = None
+    tables: Mapping[str, pd.DataFrame],
+    width: int | None,
+    height: int | None = None,
+    *,
+    stacked: bool = False,
 ) -> dict[str, pd.DataFrame]:
     """Each part repeats the columns that name the rows."""
     parts = {}
     for heading, table in tables.items():
-        blocks = product(_row_blocks(table, height), _column_blocks(table, width))
+        widths = column_widths(table, stacked=stacked)
+        blocks = product(_row_blocks(table, widths, height), _column_blocks(table, widths, width))
         for number, (rows, columns) in enumerate(blocks):
             part = table.iloc[rows, columns].reset_index(drop=True)
             part.attrs = table.attrs | {"continued": number > 0}
@@ -43,9 +48,9 @@ def in_parts(
     return parts
 
 
-def _row_blocks(table: pd.DataFrame, height: int | None) -> list[list[int]]:
+def _row_blocks(table: pd.DataFrame, widths: list[int], height: int | None) -> list[list[int]]:
     """`height` counts lines, and a row with a long cell takes several."""
-    long = [width > LONG_CELL for width in column_widths(table)]
+    long = [width > LONG_CELL for width in widths]
     blocks: list[list[int]] = [[]]
     used = 0
     for row, cells in enumerate(table.to_numpy()):
@@ -58,8 +63,8 @@ def _row_blocks(table: pd.DataFrame, height: int | None) -> list[list[int]]:
     return blocks
 
 
-def _column_blocks(table: pd.DataFrame, width: int | None) -> list[list[int]]:
-    widths = [min(one, LONG_CELL) + _GAP for one in column_widths(table)]
+def _column_blocks(table: pd.DataFrame, widths: list[int], width: int | None) -> list[list[int]]:
+    widths = [min(one, LONG_CELL) + _GAP for one in widths]
     keys = list(range(table.attrs["n_keys"]))
     blocks = [keys.copy()]
     for column in range(len(keys), len(widths)):

@@ -61,14 +61,16 @@ def sensitivity_panels(summary: pd.DataFrame, sweeps: Mapping[str, Any]) -> Pane
             columns=["dataset", "x", "mean", "std"],
         )
         if frame["x"].nunique() > 1:
-            # A failure leaves a gap. A mean over only the easier settings would not compare.
             panels[key] = {
-                str(dataset): rows.groupby("x", sort=numeric)[["mean", "std"]].agg(
-                    lambda values: values.mean(skipna=False)
-                )
+                str(dataset): rows.groupby("x", sort=numeric)[["mean", "std"]].agg(_strict_mean)
                 for dataset, rows in frame.groupby("dataset", sort=False)
             }
     return panels
+
+
+def _strict_mean(values: pd.Series) -> float:
+    """A failure leaves a gap. A mean over only the easier settings would not compare."""
+    return float(values.mean(skipna=False))
 
 
 def cooccurrence(Y: Array, names: Sequence[Any]) -> pd.DataFrame:

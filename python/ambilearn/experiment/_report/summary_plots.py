@@ -41,7 +41,7 @@ def draw_ranks(ranking: Ranking) -> "Figure":
     # The figure may be printed without its table, so it carries the limits of the test.
     about = wrapped(" ".join([*ranking.findings, *ranking.notes]), int(13 * width))
     half, first = math.ceil(count / 2), 1 + 0.45 * len(ranking.groups)
-    height = _ROW * (first + half + 3) + 0.17 * (about.count("\n") + 2)
+    height = _ROW * (first + half + 3.5) + 0.17 * (about.count("\n") + 2)
     figure = new_figure(1, columns=1, size=(width, height))
     [axes] = figure.axes
     axes.set(xlim=(1, count), ylim=(first + half - 0.4, 0), yticks=[])
@@ -66,8 +66,14 @@ def draw_ranks(ranking: Ranking) -> "Figure":
         }
         axes.plot(ends, [0.6 + 0.45 * place] * 2, "C0", **style)
     if ranking.critical_difference < count - 1:
+        from matplotlib.transforms import offset_copy
+
+        # In points above the axis, so that the layout knows how much room the ruler needs.
+        above = offset_copy(axes.get_xaxis_transform(), figure, y=25, units="points")
         ends = [1, 1 + ranking.critical_difference]
-        axes.plot(ends, [-1.4, -1.4], "k|-", linewidth=1, clip_on=False)
-        axes.text(sum(ends) / 2, -1.6, "critical difference", ha="center", fontsize="small")
+        axes.plot(ends, [1, 1], "k|-", linewidth=1, clip_on=False, transform=above)
+        above = offset_copy(above, figure, y=5, units="points")
+        name = "critical difference"
+        axes.text(sum(ends) / 2, 1, name, ha="center", fontsize="small", transform=above)
     figure.supxlabel(about, fontsize="small")
     return figure

@@ -40,10 +40,11 @@ def text_table(
     return table
 
 
-def column_widths(table: pd.DataFrame) -> list[int]:
+def column_widths(table: pd.DataFrame, *, stacked: bool) -> list[int]:
+    """A `stacked` heading, such as a data set with its setting, breaks after each comma."""
     return [
-        max(len(str(cell)) for cell in cells)
-        for cells in zip(table, *table.to_numpy(), strict=True)
+        max(len(str(cell)) for cell in [*(heading.split(", ") if stacked else [heading]), *cells])
+        for heading, *cells in zip(table, *table.to_numpy(), strict=True)
     ]
 
 
@@ -79,8 +80,11 @@ def _escape_latex(text: str) -> str:
 def to_latex(table: pd.DataFrame) -> str:
     """A table environment that needs no package."""
     cells = _cells(table, _escape_latex, r"\textbf{{{}}}")
+    for column, heading in enumerate(cells[0]):
+        if ", " in heading:
+            cells[0][column] = r"\shortstack[l]{" + heading.replace(", ", r",\\ ") + "}"
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
-    widths = column_widths(table)
+    widths = column_widths(table, stacked=True)
     share = 0.36 if sum(width > LONG_CELL for width in widths) < 3 else 0.28
     columns = "".join(rf"p{{{share}\linewidth}}" if width > LONG_CELL else "l" for width in widths)
     caption = _escape_latex(_one_line(table.attrs["caption"]))
