@@ -181,7 +181,7 @@ def test_processes_give_the_same_scores_even_if_a_method_kills_one(tmp_path, tmp
         ({"sweep": {"depth": [1]}}, "no parameter 'depth'"),
         ({"sweep": {"nobody.n_features": [1]}}, "not among all, one, same"),
         ({"sweep": {"n_features": []}}, "no value"),
-        ({"candidates": {"p": 1, "r": 1}}, "one label a row"),
+        ({"candidates": {"p": 1, "r": 1}}, "one label per row"),
         ({"datasets": [labelled_wine()], "candidates": {"p": 1}}, "need p and r"),
         ({"datasets": [labelled_wine()], "candidates": []}, "need p and r"),
         ({"datasets": [labelled_wine()], "candidates": 0.3}, "takes dicts"),

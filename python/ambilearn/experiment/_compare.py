@@ -2,7 +2,6 @@
 
 import logging
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 
 from .._registry import check_task
 from .._utils.progress import progress_bar
+from .._utils.warn import warn_user
 from ..datasets import Dataset
 from ..metrics import MEASURES, Measure
 from ._report.plots import cooccurrence
@@ -211,7 +211,7 @@ def _collect(
         if "confidence" in outcome:
             details.confidences.setdefault(_title(case), {})[variant.name] = outcome["confidence"]
     for notice in notices:
-        warnings.warn(notice, stacklevel=3)
+        warn_user(notice)
     columns = ["dataset", "setting", "method", "fold", "error"]
     return pd.DataFrame(rows), pd.DataFrame(failures, columns=columns), details
 

@@ -69,7 +69,7 @@ def plot_convergence(models: Any) -> "Figure":
 def plot_confidence(confidence: MatrixLike, correct: MatrixLike) -> "Figure":
     """Plot the share of correct labels against their confidence, in up to ten groups of rows.
 
-    Both arguments have a value a row, such as ``model.label_distributions_.max(axis=1)`` and
+    Both arguments have one value per row, such as ``model.label_distributions_.max(axis=1)`` and
     ``model.transduction_ == y_true``.
     """
     if np.ndim(confidence) != 1 or np.shape(confidence) != np.shape(correct) or not len(correct):

@@ -1,6 +1,5 @@
 """A parameter search that needs no true label."""
 
-import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY
 from inspect import Parameter, signature
@@ -16,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils.seeding import seeded
 from .._utils.types import MatrixLike, count_samples
+from .._utils.warn import warn_user
 from .._utils.wrappers import innermost, last_step
 from ..base._model import all_or_nothing, with_parameters
 from ._grids import grid_of, tunes_itself
@@ -121,7 +121,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
         models.fit(best, X, y, groups)
         self.best_estimator_, self.best_params_, self.results_ = best, {}, pd.DataFrame()
         if not grid:
-            warnings.warn(_why_untuned(innermost(start)), stacklevel=3)
+            warn_user(_why_untuned(innermost(start)))
             return self
         given = {name: start.get_params()[name] for name in grid}
         settings = [given] + [

@@ -138,7 +138,9 @@ def cases(
 ) -> Iterator[Case]:
     """Every setting of a data set has the same features and the same splits."""
     if candidates is not None and not any(map(is_unambiguous, datasets.values())):
-        raise ValueError("Candidates are generated from data with one label a row; none is given.")
+        raise ValueError(
+            "Candidates are generated from data with one label per row; none is given."
+        )
     if drop is not None and not all(data.task.label_sets for data in datasets.values()):
         raise ValueError("Labels can be dropped only from multi-label or MIML data.")
     for name, data in datasets.items():

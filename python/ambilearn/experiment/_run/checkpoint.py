@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from pathlib import Path
 from pickle import PicklingError
 from typing import Any
@@ -11,6 +10,7 @@ import joblib
 
 from ... import __version__
 from ..._utils.atomic import write_atomically
+from ..._utils.warn import warn_user
 
 
 class Checkpoint:
@@ -41,7 +41,7 @@ class Checkpoint:
         except OSError as error:
             if not self._warned:
                 cause = error.__cause__ or error
-                warnings.warn(f"Folds cannot be kept in {self._folder}: {cause}", stacklevel=4)
+                warn_user(f"Folds cannot be kept in {self._folder}: {cause}")
             self._warned = True
 
     def _hash(self, value: Any) -> str:

@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from ..._utils.types import Floats, take
+from ..._utils.warn import warn_user
 from ..._utils.wrappers import last_step
 from ...base import Task
 from ...metrics import Measure
@@ -106,10 +107,9 @@ def score_settings(
         others = run(settings[1:], np.nan)
     scores = np.concatenate([scores, others])[:, :, scored]
     if failed := [one for one, row in zip(settings, scores, strict=True) if np.isnan(row).any()]:
-        warnings.warn(
+        warn_user(
             f"Tuning left out {len(failed)} of {len(settings)} settings, which failed. To see "
-            f"why, fit one by itself, such as {describe(failed[0])}.",
-            stacklevel=4,
+            f"why, fit one by itself, such as {describe(failed[0])}."
         )
     return scores
 
