@@ -84,7 +84,7 @@ def _sign_test(ranks: Floats) -> tuple[float, float, str]:
     decided = wins + losses
     statistic = (wins - losses) ** 2 / max(decided, 1)
     p_value = float(stats.binomtest(wins, decided).pvalue) if decided else 1.0
-    counts = f"{max(wins, losses)} wins against {min(wins, losses)}"
+    counts = f"the wins are {max(wins, losses)} to {min(wins, losses)}"
     return statistic, p_value, f"Sign test over {len(ranks)} cases: {counts}"
 
 

@@ -1,6 +1,5 @@
 """A parameter search that needs no true label."""
 
-import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY
 from inspect import Parameter, signature
@@ -16,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils.seeding import seeded
 from .._utils.types import MatrixLike, count_samples
+from .._utils.warn import warn_user
 from .._utils.wrappers import innermost, last_step
 from ..base._model import all_or_nothing, with_parameters
 from ._grids import grid_of, tunes_itself
@@ -51,7 +51,8 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
     pinned : collection of str, default=()
         Parameters to leave as they are.
     scoring : str, callable or list, optional
-        Replaces the scores above; as in `evaluate`. It gets the held-out rows of `Y`.
+        Replaces the scores above; as in `evaluate`. It gets the held-out rows of `Y`, so a measure
+        that needs the truth is refused for candidate sets. Votes take only functions.
     cv : int, splitter or list of (train, test), default=5
         The inner folds. A number is lowered if there are fewer rows or groups.
     random_state : int or None, default=0
@@ -89,6 +90,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
 
     def searched(self) -> dict[str, list[Any]]:
         """Return the values that `fit` will try for each parameter."""
+        models.check_model(self.estimator)
         given, (prefix, method) = self.estimator.get_params(), last_step(self.estimator)
         pinned = {self.pinned} if isinstance(self.pinned, str) else set(self.pinned)
         grid = self.grid
@@ -119,7 +121,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
         models.fit(best, X, y, groups)
         self.best_estimator_, self.best_params_, self.results_ = best, {}, pd.DataFrame()
         if not grid:
-            warnings.warn(_why_untuned(innermost(start)), stacklevel=3)
+            warn_user(_why_untuned(innermost(start)))
             return self
         given = {name: start.get_params()[name] for name in grid}
         settings = [given] + [

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from itertools import product
+from textwrap import wrap
 
 import pandas as pd
 
 from .text import LONG_CELL, column_widths, text_table
 
 _GAP = 3  # characters between two columns
+_WRAPPED = 26  # characters in a line of a wrapped cell, at the least
 
 
 def transposed(table: pd.DataFrame) -> pd.DataFrame:
@@ -21,16 +23,19 @@ def transposed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def in_parts(
-    tables: Mapping[str, pd.DataFrame], width: int | None, height: int | None = None
+    tables: Mapping[str, pd.DataFrame],
+    width: int | None,
+    height: int | None = None,
+    *,
+    stacked: bool = False,
 ) -> dict[str, pd.DataFrame]:
     """Each part repeats the columns that name the rows."""
     parts = {}
     for heading, table in tables.items():
-        everything = range(len(table))
-        step = height or len(table) or 1
-        blocks = [everything[start : start + step] for start in everything[::step] or [0]]
-        for number, (rows, columns) in enumerate(product(blocks, _column_blocks(table, width))):
-            part = table.iloc[list(rows), columns].reset_index(drop=True)
+        widths = column_widths(table, stacked=stacked)
+        blocks = product(_row_blocks(table, widths, height), _column_blocks(table, widths, width))
+        for number, (rows, columns) in enumerate(blocks):
+            part = table.iloc[rows, columns].reset_index(drop=True)
             part.attrs = table.attrs | {"continued": number > 0}
             part.attrs["bold"] = [
                 (rows.index(row), columns.index(column))
@@ -43,8 +48,23 @@ def in_parts(
     return parts
 
 
-def _column_blocks(table: pd.DataFrame, width: int | None) -> list[list[int]]:
-    widths = [min(one, LONG_CELL) + _GAP for one in column_widths(table)]
+def _row_blocks(table: pd.DataFrame, widths: list[int], height: int | None) -> list[list[int]]:
+    """`height` counts lines, and a row with a long cell takes several."""
+    long = [width > LONG_CELL for width in widths]
+    blocks: list[list[int]] = [[]]
+    used = 0
+    for row, cells in enumerate(table.to_numpy()):
+        lines = max([1, *(len(wrap(str(cell), _WRAPPED)) for cell in cells[long])])
+        if height is not None and used + lines > height and blocks[-1]:
+            blocks.append([])
+            used = 0
+        blocks[-1].append(row)
+        used += lines
+    return blocks
+
+
+def _column_blocks(table: pd.DataFrame, widths: list[int], width: int | None) -> list[list[int]]:
+    widths = [min(one, LONG_CELL) + _GAP for one in widths]
     keys = list(range(table.attrs["n_keys"]))
     blocks = [keys.copy()]
     for column in range(len(keys), len(widths)):
