@@ -78,6 +78,17 @@ def test_tied_neighbours_go_to_the_lowest_index(shape, density, scale, forms):
     assert_allclose(found.distances, np.sort(distances)[:, :7], rtol=1e-14)
 
 
+@pytest.mark.parametrize("count", [1, 5])
+@pytest.mark.parametrize("spread", [0, 1e-9, 1])
+def test_neighbours_among_very_many_near_ties(count, spread):
+    random = np.random.default_rng(0)
+    X = random.integers(2, size=(1500, 2)) * (1 + spread * random.random((1500, 2)))
+    found = nearest_neighbors(sparse.csr_array(X), n_neighbors=count)
+    distances = cdist(X, X) + np.diag(np.full(len(X), np.inf))
+    assert_array_equal(found.indices, distances.argsort(kind="stable")[:, :count])
+    assert_allclose(found.distances, np.sort(distances)[:, :count], rtol=1e-14)
+
+
 @given(shapes, densities, st.booleans(), st.sampled_from(PAIRS))
 def test_neighbour_weights(shape, density, sum_to_one, forms):
     X, Z = (draw(count, shape[2], density) for count in shape[:2])

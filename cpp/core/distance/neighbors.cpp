@@ -13,6 +13,7 @@ namespace ambilearn {
 namespace {
 
 constexpr Index kScreened = kPanelWidth<float>;
+constexpr Index kMostUnmeasured = 32;  // pairs for each place in a list; only ties fill that
 
 // A power of two that brings every entry within 1, so that single precision cannot overflow.
 double unit_scale(const Rows& x, const Rows& references) {
@@ -42,18 +43,18 @@ double squared_distance(const SparseRows& x, Index row, const SparseRows& z, Ind
 // The nearest references found so far for each row, nearest first and ties by index.
 class Shortlists {
  public:
-  Shortlists(const Rows& x, const Rows& references, MatrixOut<Index> indices,
+  Shortlists(Context& context, const Rows& x, const Rows& references, MatrixOut<Index> indices,
              MatrixOut<double> distances)
       : scale(unit_scale(x, references)),
         x_(x),
         references_(references),
         indices_(indices),
-        distances_(distances) {
+        distances_(distances),
+        unmeasured_(context.threads()) {
     require(indices.rows() == x.count() && distances.rows() == x.count() &&
                 distances.cols() == indices.cols() && indices.cols() > 0,
             "The outputs have the wrong shape.");
-    indices_.setConstant(-1);
-    distances_.setConstant(std::numeric_limits<double>::infinity());
+    clear(0, x.count());
   }
 
   // What the rows must be multiplied by for the tiles.
@@ -61,9 +62,13 @@ class Shortlists {
 
   // Measures those references of a tile that could enter a list. If `rows` and `columns` are not
   // null, they hold the indices that the tile's own stand for.
+  //
+  // A pair of sparse rows is slow to measure, and most are soon displaced. So they enter with an
+  // upper bound, and are measured when their rows' last tile has been seen.
   void screen(const Tile<float>& tile, const Rounding<float> rounding, const Index* rows,
               const Index* columns, bool skip_self) {
     const float *norms = rounding.column_norms + tile.first_column, error = rounding.bound;
+    std::vector<Pair>& unmeasured = unmeasured_[tile.thread];
     x_.visit_with(references_, [&](const auto& x, const auto& references) {
       vectorised([&, norms, error](auto) {
         for (Index offset = 0; offset < tile.rows; ++offset) {
@@ -84,18 +89,55 @@ class Shortlists {
               if (column >= tile.first_column + tile.columns) break;
               const Index reference = columns ? columns[column] : column;
               if (skip_self && reference == row) continue;
-              insert(row, reference, squared_distance(x, row, references, reference));
+              if constexpr (std::is_same_v<std::decay_t<decltype(x)>, SparseRows>) {
+                const double value = rough[__builtin_ctz(hits)] / scale / scale;
+                const double margin =
+                    (slack + error * rounding.column_norms[column]) / scale / scale;
+                insert(row, reference, value + margin);
+                unmeasured.push_back({row, reference, value - margin});
+              } else {
+                insert(row, reference, squared_distance(x, row, references, reference));
+              }
             }
           }
         }
       });
     });
+    const bool last = tile.first_column + tile.columns == references_.count();
+    const auto room = static_cast<std::size_t>(kMostUnmeasured * tile.rows * indices_.cols());
+    if (x_.is_sparse() && (last || unmeasured.size() > room)) measure(tile, unmeasured, last);
   }
 
   const double* farthest(Index row) { return &distances_(row, distances_.cols() - 1); }
   void take_roots() { distances_ = distances_.cwiseSqrt(); }
 
  private:
+  struct Pair {
+    Index row, reference;
+    double least;  // its squared distance is no smaller
+  };
+
+  // Replaces the bounds in the lists of a tile's rows by distances.
+  void measure(const Tile<float>& tile, std::vector<Pair>& pairs, bool last) {
+    const auto beaten = [&](const Pair& pair) { return pair.least > *farthest(pair.row); };
+    pairs.erase(std::remove_if(pairs.begin(), pairs.end(), beaten), pairs.end());
+    clear(tile.first_row, tile.rows);
+    for (const auto& [row, reference, least] : pairs) {
+      insert(row, reference, squared_distance(x_.sparse(), row, references_.sparse(), reference));
+    }
+    pairs.clear();
+    for (Index row = tile.first_row; !last && row < tile.first_row + tile.rows; ++row) {
+      for (Index place = 0; place < indices_.cols() && indices_(row, place) >= 0; ++place) {
+        pairs.push_back({row, indices_(row, place), distances_(row, place)});
+      }
+    }
+  }
+
+  void clear(Index first, Index count) {
+    indices_.middleRows(first, count).setConstant(-1);
+    distances_.middleRows(first, count).setConstant(std::numeric_limits<double>::infinity());
+  }
+
   void insert(Index row, Index reference, double distance) {
     Index *indices = &indices_(row, 0), place = indices_.cols() - 1;
     double* distances = &distances_(row, 0);
@@ -117,6 +159,7 @@ class Shortlists {
   const Rows &x_, &references_;
   MatrixOut<Index> indices_;
   MatrixOut<double> distances_;
+  std::vector<std::vector<Pair>> unmeasured_;  // of each thread
 };
 
 // The items of cell c are items[starts[c], starts[c + 1]), in ascending order.
@@ -151,7 +194,7 @@ void nearest_neighbors(Context& context, const Rows& x, const Rows& references, 
   require(indices.cols() <= references.count() - skip_self,
           "There are fewer references than neighbours.");
   if (indices.size() == 0) return;
-  Shortlists lists(x, references, indices, distances);
+  Shortlists lists(context, x, references, indices, distances);
   const auto tiles = euclidean_tiles<float>(context, x, references, lists.scale);
   for_each_tile(context, *tiles, Part::kWhole, [&](const Tile<float>& tile) {
     lists.screen(tile, tiles->rounding(tile.thread), nullptr, nullptr, skip_self);
@@ -168,7 +211,7 @@ void search_cells(Context& context, const Rows& x, MatrixIn<Index> probes, const
   const Index cell_count = 1 + std::max(probes.maxCoeff(), cells.maxCoeff());
   require(std::min(probes.minCoeff(), cells.minCoeff()) >= 0 && cell_count < Index{1} << 24,
           "The number of a cell is out of range.");
-  Shortlists lists(x, references, indices, distances);
+  Shortlists lists(context, x, references, indices, distances);
   const ByCell members(cells, cell_count);
 
   std::vector<bool> probed(cell_count);
