@@ -3,7 +3,8 @@
 It tests on a third of the rows. Tox21 is given as TF-IDF of character n-grams, and 17% of its
 labels are unknown. In yeastBP, 7% of the given tags are false. The rivals are 100 extra trees, and
 logistic regression with C = 10 on TF-IDF; their suspects are the given tags with the lowest scores.
-The defaults were chosen with these sets in view.
+The defaults were chosen with these sets in view. No method finds many of yeastBP's false tags, and
+the gaps between them there are little more than noise.
 """
 
 from collections.abc import Callable, Iterator

@@ -6,7 +6,13 @@ only checked the choice.
 
 The tables have generated candidates. *Uniform*: 70% of the rows get three false labels (two in
 Vehicle, one in wine). *Paired*: every row gets one, which is the next class 70% of the time. The
-tables that only checked the choice run three of the ten folds.
+tables that only checked the choice run three of the ten folds. Their bound is PL-SRD's accuracy
+less two points.
+
+The thirds are of the training rows with several candidates, by `label_distributions_`. "Corrected"
+is the share of folds in which class mass was corrected. That can also harm, as the "uncorrected"
+line for SemEval shows, and it is why that set misses its bound. On FG-NET the gain is within
+chance.
 """
 
 from collections.abc import Iterator

@@ -5,7 +5,15 @@ The experiment with few labelled rows is `python -m bench.papers few-rows`.
 
 On a single split, differences of a few thousandths mean nothing. "Frequency" ranks the labels by
 how common they are. "Kernel ridge" is exact, with a Gaussian kernel and a ridge chosen by
-leave-one-out.
+leave-one-out. It is mostly better than EMC at the very top of the ranking, most of all on bibtex,
+where 500 pseudo-instances are few. On CAL500 no method gains much from the features.
+
+- B is the number of experts. B = 0 is a plain regression on Y, and B = 1 a logistic likelihood that
+  trusts zeros as much as ones. Most of the experts' gain comes with the first.
+- "Tail" is the mean recall of a rare label among its 50 best test rows (5 on CAL500). The rare
+  labels are the rarer half of those in the test rows, at most 250.
+- "Complete" is the share of real omissions among the best suggestions of `complete`, as many as
+  there are training rows. "By scores" ranks the zeros by `decision_function` instead.
 """
 
 import time

@@ -2,7 +2,8 @@
 
 On Lost's 1,122 rows, the 30 rounds of triangular solves in LALO and SURE are 2.5 times the
 arithmetic of the factorisation, and NumPy does both in BLAS too. Inverting the matrix would cost as
-much as those solves.
+much as those solves. Our side also checks the rows for far values and scales them, while NumPy is
+given scaled rows. On Lost that is about half of IPAL's time.
 """
 
 from collections.abc import Iterator

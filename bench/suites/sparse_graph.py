@@ -1,4 +1,7 @@
-"""`sparse_graph` beside SPAMS and batched NumPy ADMM, on the four real sets."""
+"""`sparse_graph` beside SPAMS and batched NumPy ADMM, on the four real sets.
+
+MSRCv2 has dependent rows, on which SPAMS stops short of the minimum.
+"""
 
 from collections.abc import Iterator
 from statistics import geometric_mean

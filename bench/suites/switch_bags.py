@@ -1,6 +1,8 @@
 """The methods on medoids, just below and just above their switch to the approximate mode.
 
-It compares the fits on 5,000 and on 5,001 bags, in time and in precision.
+It compares the fits on 5,000 and on 5,001 bags, in time and in precision. On USPS, `MIMLSVM` loses
+more than the half point allowed, because 1,000 landmarks are few there. `n_landmarks=2000` halves
+the loss, and doubles the time.
 """
 
 from collections.abc import Iterator
