@@ -17,7 +17,6 @@ from . import records
 from .papers import store
 from .papers.plan import Plan
 from .papers.report import report
-from .papers.running import missing
 from .papers.studies import CASES
 from .timing import Result
 
@@ -32,7 +31,6 @@ class Suite:
     name: str
     method: str  # its docstring
     record: records.Record | None
-    copied: str  # figures in Markdown, shown while there is no record
 
     @property
     def missed(self) -> list[Result]:
@@ -43,9 +41,7 @@ def read_suites() -> Iterator[Suite]:
     """The suites are parsed, not imported, because they import their rivals."""
     for path in sorted(Path(__file__).with_name("suites").glob("[a-z]*.py")):
         method = ast.get_docstring(ast.parse(path.read_text(encoding="utf-8"))) or ""
-        copied = records.FOLDER / f"{path.stem}.md"
-        text = copied.read_text(encoding="utf-8").strip() if copied.exists() else ""
-        yield Suite(path.stem, method, records.load(path.stem), text)
+        yield Suite(path.stem, method, records.load(path.stem))
 
 
 def overview(suites: Sequence[Suite], has_plot: bool) -> str:
@@ -53,8 +49,6 @@ def overview(suites: Sequence[Suite], has_plot: bool) -> str:
         "Every measured figure of this manual is on these pages: [the suites](suites.md) for speed,"
         " memory and accuracy, and [the papers' experiments](papers.md). You can"
         " [run them yourself](running.md) on the [public data](data.md).",
-        "A suite's record holds each figure with its target. *Copied figures* come from a run that"
-        " left no record, so they do not show every target.",
     ]
     if has_plot:
         parts.append("![Recorded speed beside other implementations](speed.png)")
@@ -67,8 +61,7 @@ def overview(suites: Sequence[Suite], has_plot: bool) -> str:
 
 def _state(suite: Suite) -> str:
     if not suite.record:
-        missed = ", **some missed**" if "**Missed" in suite.copied else ""
-        return f"copied figures{missed}" if suite.copied else "no figures"
+        return "no figures"
     count = sum(bool(result.target) for result in suite.record.results)
     if suite.missed:
         return f"**{len(suite.missed)} of {count} missed**"
@@ -84,7 +77,7 @@ def suites_page(suites: Iterable[Suite]) -> str:
             parts.append(f"From `{command} --repeats {record.repeats}`, on {record.machine}.")
             parts.append(_table(record.results))
         else:
-            parts.append(suite.copied or f"No figures are kept. `{command}` measures them.")
+            parts.append(f"No figures are kept. `{command}` measures them.")
     return _page("The suites", parts)
 
 
@@ -143,9 +136,6 @@ def papers_page(folder: Path) -> str:
         for name, cases in CASES.items():
             tables = report(name, plan, kept, cases(plan), Path(scratch))
             parts += [f"## {name}", f"From `python -m bench.papers {name}`.", tables.strip()]
-            copied = store.FOLDER / f"{name}.md"
-            if copied.exists() and missing(plan, kept, cases(plan)):
-                parts.append(copied.read_text(encoding="utf-8").strip())
             plot = Path(scratch, f"{name}.png")
             (folder / plot.name).unlink(missing_ok=True)
             if name in _PLOTS and plot.exists():

@@ -29,17 +29,16 @@ def machine() -> str:
         name = facts.get("model name", name)
         if "cpu family" in facts:  # a virtual machine often hides the rest of the name
             name += f" (family {facts['cpu family']}, model {facts['model']})"
-    return f"{name}, {core.instruction_set}, {thread_count()} threads"
+    threads = "1 thread" if thread_count() == 1 else f"{thread_count()} threads"
+    return f"{name}, {core.instruction_set}, {threads}"
 
 
 def save(suite: str, results: Iterable[Result], repeats: int) -> None:
-    """Replace the suite's record, or the figures that stood in for it in `SUITE.md`."""
     rows = [asdict(_rounded(result)) for result in results]
     record = {"machine": machine(), "repeats": repeats, "results": rows}
     FOLDER.mkdir(exist_ok=True)
     text = json.dumps(record, indent=1, default=float, ensure_ascii=False)
     (FOLDER / f"{suite}.json").write_text(text + "\n", encoding="utf-8")
-    (FOLDER / f"{suite}.md").unlink(missing_ok=True)
 
 
 def load(suite: str) -> Record | None:

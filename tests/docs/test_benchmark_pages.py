@@ -16,15 +16,13 @@ def test_the_page_of_suites_is_current():
     assert current, "run: python -m bench.page"
 
 
-def test_every_kept_file_belongs_to_a_suite_and_no_suite_has_two():
-    kept = [path.stem for path in records.FOLDER.glob("*.*")]
-    assert len(kept) == len(set(kept))
-    assert set(kept) <= {suite.name for suite in page.read_suites()}
+def test_every_suite_has_a_record_and_every_record_a_suite():
+    kept = {path.name for path in records.FOLDER.glob("*.*")}
+    assert kept == {f"{suite.name}.json" for suite in page.read_suites()}
 
 
-def test_a_record_replaces_copied_figures_and_marks_its_misses(folder):
-    (folder / "bags.md").write_text("Copied figures.", encoding="utf-8")
-    assert "Copied figures." in page.suites_page(page.read_suites())
+def test_a_record_marks_its_misses(folder):
+    assert "No figures are kept. `python -m bench bags`" in page.suites_page(page.read_suites())
 
     results = [
         Result("a|b", "x faster than NumPy", 2, at_least=3),
@@ -35,7 +33,6 @@ def test_a_record_replaces_copied_figures_and_marks_its_misses(folder):
     records.save("bags", results, repeats=1)
     suites = list(page.read_suites())
     text = page.suites_page(suites)
-    assert not (folder / "bags.md").exists()
     assert records.machine() in text
     assert r"| a\|b | 2 x faster than NumPy | ≥ 3: **MISSED** |" in text
     assert "| small | 0.5 GB | ≤ 1: met |" in text
