@@ -1,7 +1,8 @@
 """AutoVote on the public sets of votes, beside the majority vote, CROWDLAB and Dawid-Skene.
 
 Each set has one split. Music has people's votes and a table of numbers. The others have rules, and
-TF-IDF of 3,000 words and pairs of words. The peers end in a tuned logistic regression.
+TF-IDF of 3,000 words and pairs of words. The peers end in a tuned logistic regression. A pair of
+figures is the accuracy on the voted rows, and then on new rows.
 
 The defaults were chosen among over a hundred variants on these six sets, on trec and LabelMe with
 embeddings, and on generated crowds. So the lead here is no claim about new data. On four other real

@@ -1,6 +1,8 @@
 """AutoVote's lead over the majority vote on generated crowds and rules.
 
-It tries 20 kinds, on a seed that was not used to choose the defaults.
+It tries 20 kinds, on a seed that was not used to choose the defaults. Each runs with useless, weak
+and good features. A pair of figures is the lead on the voted rows, and then on new rows. The target
+is for the least lead on the voted rows.
 """
 
 from collections.abc import Iterator
