@@ -2,7 +2,9 @@
 
 Eight methods must gain 1.4 times, and no other may fall under 0.95. `PLWrapper` with its default
 classifier uses one thread, unless `n_jobs` is set. `DMIMLSVM`'s coupled solver takes its steps one
-after another, and the parallel passes between them are short, which limits its gain.
+after another, and the parallel passes between them are short, which limits its gain and makes it
+vary widely between runs. `PLECOC` fits Lost so fast that its serial parts, which scale the rows,
+draw the code and decode, are a third of the time on two threads.
 """
 
 from collections.abc import Iterator
