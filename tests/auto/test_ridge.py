@@ -82,19 +82,26 @@ def test_unusable_groups_are_refused(groups, message):
         Plan.make(3, seed=0, groups=read_groups(groups, 3))
 
 
-@pytest.mark.parametrize(("width", "expected"), [(40, np.float32), (1, np.float64)])
-def test_float32_sums_are_used_only_where_they_change_nothing(width, expected):
+@pytest.mark.parametrize("kept_bytes", [0, 2**29])
+@pytest.mark.parametrize(
+    ("width", "expected"), [(40, np.float32), (4, np.float64), (2, np.float64), (1, np.float64)]
+)
+def test_float32_sums_are_used_only_where_they_change_nothing(
+    width, expected, kept_bytes, monkeypatch
+):
+    monkeypatch.setattr(landmark_ridge, "KEPT_BYTES", kept_bytes)
     rows = np.random.default_rng(0).normal(size=(3000, width))
     kernel = Kernel(given_space(rows), rows[:100], 0.5 / width)
     penalty = landmark_sums.Penalty(landmark_sums.Landmarks(kernel), 1e-3)
     assert penalty.precision(rows, len(rows)) is expected
 
-    targets = np.sin(3 * rows[:, :1])
+    targets = np.c_[np.sin(3 * rows[:, 0]), rows[:, 0] > 0]
     ridge = landmark_ridge.LandmarkRidge(kernel, rows, 1e-3, None, lambda share: None)
     table = np.exp(-kernel.gamma * cdist(rows, rows[:100], "sqeuclidean"))
     root = np.linalg.cholesky(
         ridge.ridge * (kernel(rows[:100]) + landmark_sums.JITTER * np.eye(100))
     )
     design = np.block([[table, np.ones((3000, 1))], [root.T, np.zeros((100, 1))]])
-    weights = np.linalg.lstsq(design, np.r_[targets, np.zeros((100, 1))], None)[0]
-    assert np.std(ridge.errors(targets) - (targets - design[:3000] @ weights)) < 1e-3
+    weights = np.linalg.lstsq(design, np.r_[targets, np.zeros((100, 2))], None)[0]
+    differences = ridge.errors(targets) - (targets - design[:3000] @ weights)
+    assert differences.std(axis=0).max() < 1e-3

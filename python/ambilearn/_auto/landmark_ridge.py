@@ -54,6 +54,7 @@ class LandmarkRidge:
         total = grams.sum(axis=0)
         # The fit to all rows, and the fits without each later fold.
         self._roots = [penalty.root(total), *(penalty.root(total - own) for own in grams[1:])]
+        self.landmarks.prepare_moments(self._roots, total)
         self._correction = Correction()
         if groups is not None and not self._alone:
             self._find_leverages(groups, np.flatnonzero(folds == 0), stage(report, 0.6, 1))
@@ -119,7 +120,7 @@ class LandmarkRidge:
         for index, (fold, rows) in enumerate(self._blocks):
             centred = np.subtract(targets[rows], level, dtype=np.float32, order="C")
             if index in self._kept:
-                moments[fold] += product(self._kept[index], centred, transpose=True)
+                moments[fold] += self.landmarks.table_moments(self._kept[index], centred)
             else:
                 moments[fold] += self.landmarks.moments(take(self._points, rows), centred)
         return level, moments

@@ -4,6 +4,8 @@ With F the kernel from the rows to m landmarks and a column of ones, and K the k
 landmarks, the weights solve ``(F'F + ridge K) w = F' targets``.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from .._blocks.rows import row_blocks
@@ -20,6 +22,8 @@ JITTER = 2e-5
 _ROWS_FOR_SINGLE = 12
 # float32 will do if its rounding is this many times smaller than the system's least eigenvalue.
 _MARGIN = 10
+# The share of the targets' spread by which the moments' rounding may move the outputs.
+_OUTPUT_ROUNDING = 1e-3
 
 
 class Landmarks:
@@ -33,6 +37,20 @@ class Landmarks:
         self._means = kernel(kernel.centers).mean(axis=0, dtype=np.float64).astype(np.float32)
         self._level = float(self._means.mean())
         self._fused = kernel.space.metric in METRICS
+        self._precise_moments = False
+
+    def prepare_moments(self, roots: Iterable[Floats], products: Floats) -> None:
+        """Sum later moments in float64 if a system would magnify float32's rounding too much.
+
+        That happens with few features. `roots` and `products` are as in `Penalty.root`.
+        """
+        lower, squares = np.tril(products), products.diagonal()[:, None]
+        signs = np.random.default_rng(0).choice([-1, 1], size=(self.width, 4))
+        noise = signs * np.finfo(np.float32).eps * np.sqrt(squares)
+        for root in roots:
+            weights = solve(root, noise)
+            images = 2 * product(lower, weights) - squares * weights
+            self._precise_moments |= (weights * images).sum(axis=0).mean() > _OUTPUT_ROUNDING**2
 
     def table(self, points: Samples) -> Floats:
         """Return the rows of F for one block of points."""
@@ -53,10 +71,15 @@ class Landmarks:
         outputs += weights[-1] - self._shared(self._means - self._level, weights)
         return outputs
 
+    def table_moments(self, table: Floats, targets: Floats) -> Floats:
+        """Return ``F' @ targets``, for one block of F and its float32 targets."""
+        targets = targets.astype(np.float64) if self._precise_moments else targets
+        return product(table, targets, transpose=True)
+
     def moments(self, points: Samples, targets: Floats) -> Floats:
-        """Return ``F' @ targets``, for one block of points and its float32 targets."""
-        if not self._fused:
-            return product(self.table(points), targets, transpose=True)
+        """Return the same from the block's points."""
+        if self._precise_moments or not self._fused:
+            return self.table_moments(self.table(points), targets)
         sums = self._product(self.kernel.centers, points, targets)
         return self.centre(sums, targets.sum(axis=0, dtype=np.float64), self._level)
 

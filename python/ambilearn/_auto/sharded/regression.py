@@ -101,6 +101,7 @@ class Regression:
         # Targets that are partly filled in are shrunk, and ask for as much more ridge.
         penalty.ridge = unexpressed + max(best * known[0] / known[1], min(ridges))
         self._roots = [penalty.root(_unpack(grams[own].sum(axis=0))) for own in LEARNS_FROM]
+        fits.landmarks.prepare_moments(self._roots, _unpack(grams.sum(axis=0)))
         self._has_unknown = known[0] < known[1]
 
     def fit(self, moments: Floats) -> Fits:
@@ -151,7 +152,8 @@ def _sums(
         for _, rows in fits.blocks(part.folds, part.useful & (part.folds == fold)):
             table = fits.landmarks.table(take(points, rows))
             add_gram(table, precision, gram)
-            moments[fold] += product(table, np.nan_to_num(centred[rows]), transpose=True)
+            block = np.nan_to_num(centred[rows]).astype(precision)
+            moments[fold] += product(table, block, transpose=True)
         grams[fold] = gram[lower]
     return [grams, moments, np.array([known.sum(), known.size], np.float64)]
 
