@@ -28,6 +28,8 @@ from .experts import LABEL_BLOCK, Experts, infer
 from .gaussian_process import Layer, learn_layer, regress
 
 _MOST_EXPERTS = 50
+# BLAS packs its operands into buffers of its own, which grow with the processor's vectors.
+_BLAS_BYTES = 2**25
 
 
 @with_parameters
@@ -213,8 +215,9 @@ class EMC(MultiLabelModel):
     def _check_memory(self, rows: Floats, labels: Floats) -> None:
         landmarks, n_labels = min(self.n_landmarks, len(labels)), labels.shape[1]
         per_row = landmarks + 5 * n_labels + 9 * min(n_labels, LABEL_BLOCK)
+        fixed = _BLAS_BYTES + 64 * landmarks * (landmarks + 2048)
         require_memory(
-            8 * rows.size + 4 * len(labels) * per_row + 64 * landmarks * (landmarks + 2048),
+            8 * rows.size + 4 * len(labels) * per_row + fixed,
             f"EMC with {landmarks:,} pseudo-instances on {len(labels):,} rows",
             "Lower n_landmarks, or fit on a sample of the rows.",
         )
