@@ -24,11 +24,19 @@ class LandmarkRidge:
 
     Held-out scores are those of a refit on the same landmarks. Where more than ten groups have over
     256 rows, several of those are left out at once. With no `groups` there are no held-out scores,
-    and setting up takes half the time.
+    and setting up takes half the time. A caller that refines the fits itself can ask for `rough`
+    ones, whose passes are always in float32.
     """
 
     def __init__(
-        self, kernel: Kernel, points: Samples, ridge: float, groups: Indices | None, report: Report
+        self,
+        kernel: Kernel,
+        points: Samples,
+        ridge: float,
+        groups: Indices | None,
+        report: Report,
+        *,
+        rough: bool = False,
     ) -> None:
         self.landmarks, self._points = Landmarks(kernel), points
         penalty = Penalty(self.landmarks, ridge, points)
@@ -54,7 +62,8 @@ class LandmarkRidge:
         total = grams.sum(axis=0)
         # The fit to all rows, and the fits without each later fold.
         self._roots = [penalty.root(total), *(penalty.root(total - own) for own in grams[1:])]
-        self.landmarks.prepare_moments(self._roots, total)
+        if not rough:
+            self.landmarks.prepare_moments(self._roots, total)
         self._correction = Correction()
         if groups is not None and not self._alone:
             self._find_leverages(groups, np.flatnonzero(folds == 0), stage(report, 0.6, 1))

@@ -26,7 +26,7 @@ class LinearModel(State):
 
     def __post_init__(self) -> None:
         self._check_shapes(weights="inputs outputs", bias="outputs", center="inputs")
-        if not self.weights.flags.forc:  # a strided view rounds otherwise than its saved copy
+        if not self.weights.flags.forc:  # a strided view and its saved copy round differently
             object.__setattr__(self, "weights", self.weights.copy())
 
     def predict(self, X: Any) -> Floats:

@@ -35,7 +35,8 @@ class NystromRidge:
         self._rows, self._landmarks, self._gamma = X, landmarks, gamma
         points, centers = (_in_widths(rows, landmarks, gamma) for rows in (X, landmarks))
         kernel = Kernel(given_space(centers), centers, 1.0)
-        self._solver = LandmarkRidge(kernel, points, ridge, None, report or (lambda share: None))
+        report = report or (lambda share: None)
+        self._solver = LandmarkRidge(kernel, points, ridge, None, report, rough=True)
         self.ridge = self._solver.ridge
         self._last: tuple[Any, Any] = 0.0, 0.0
 
