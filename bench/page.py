@@ -119,6 +119,7 @@ def draw_speed(suites: Iterable[Suite], path: Path) -> bool:
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_minor_formatter("")
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.tick_params(axis="x", top=True, labeltop=True)  # the plot is taller than a screen
     axes.grid(alpha=0.3)
     figure.legend(loc="outside upper center", frameon=False)
     figure.savefig(path, dpi=100)
