@@ -230,6 +230,16 @@ def test_warnings_point_at_the_line_that_called():
     assert {one.filename for one in heard} == {__file__}
 
 
+@pytest.mark.filterwarnings("ignore:.*come from a shuffle")
+def test_features_and_labels_share_the_tasks_of_a_merge():
+    # Two shuffles often agree by luck, so the next test does not always notice them.
+    table = dd.from_pandas(table_of(X[:400], id=range(400), bird=TRUTH[:400]), npartitions=8)
+    merged = table.drop(columns="bird").merge(table[["id", "bird"]], on="id")
+    parts = Parts.of(merged.drop(columns=["id", "bird"])).beside(merged["bird"], "y")
+    rows, labels = (set(map(str, block.__dask_graph__())) for block in parts.arguments[0])
+    assert any("merge" in task for task in rows & labels)
+
+
 def test_rows_keep_their_labels_through_a_merge():
     table = table_of(X[:400], id=range(400), bird=TRUTH[:400])
     halves = table.drop(columns="bird"), table[["id", "bird"]][::-1].reset_index(drop=True)

@@ -60,7 +60,9 @@ class Parts:
             blocks, sizes = rows.to_delayed(), None
             if _is_shuffled(blocks[0]):
                 # Dask would shuffle the features and the labels apart, and in different orders.
-                blocks = rows.to_delayed(optimize_graph=False)
+                # In Dask 2024, `to_delayed(optimize_graph=False)` does so too.
+                graph, delayed = rows.__dask_graph__(), dask("delayed").Delayed
+                blocks = [delayed(key, graph) for key in rows.__dask_keys__()]
         else:
             raise ValueError(
                 f"A Dask {type(rows).__name__} has no rows. Pass a Dask array or DataFrame."
