@@ -5,6 +5,7 @@ Run it after adding a method or raising the format version. It never replaces a 
 
 import functools
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,18 @@ def examples():
         model = make_pipeline(datasets.TableEncoder(text="note"), method())
         fit = functools.partial(model.fit, as_texts(X), data_for(method.task)[1])
         yield f"text-{method.__name__.lower()}", fit
+    yield "autovote-mixed", lambda: votes.AutoVote().fit(X, mixed_votes())
+
+
+def mixed_votes():
+    """A person, a rule, votes against a class, and tallies."""
+    truth, person = data_for("votes")[1].T
+    return {
+        "person": person,
+        "rule": np.where(truth == "cat", "cat", None),
+        "against": np.where(person == "dog", "cat|麻雀", None),
+        "tally": [f"{one}|{one}|{other}" for one, other in zip(truth, person, strict=True)],
+    }
 
 
 def as_table(X):
@@ -100,6 +113,21 @@ def other_outputs(name, model, rows):
     return found
 
 
+def vote_outputs(name, model, rows):
+    """What a learner from votes says of its sources, and of new rows that have votes."""
+    new, method = as_input(name, model, rows), model
+    if hasattr(model, "steps"):
+        new, method = model[:-1].transform(new), model[-1]
+    given = mixed_votes() if name.endswith("mixed") else data_for("votes")[1]
+    given = pd.DataFrame(given)[-len(rows) :].reset_index(drop=True)
+    given.iloc[0], given.iloc[1, 0] = None, "cat|dog"
+    return {
+        "weigh": method.weigh(new, given),
+        "weigh_alone": method.weigh(None, given),
+        "sources": method.sources_[["votes", "accuracy"]].to_numpy(),
+    }
+
+
 def main():
     folder = FIXTURES / f"v{FORMAT_VERSION}"
     folder.mkdir(parents=True, exist_ok=True)
@@ -116,6 +144,11 @@ def main():
         more = path.with_suffix(".more.npz")
         if not more.exists() and (found := other_outputs(name, load_model(path), rows)):
             np.savez(more, **found)
+        if (
+            re.search("vote|dawid", name)
+            and not (weighed := path.with_suffix(".votes.npz")).exists()
+        ):
+            np.savez(weighed, **vote_outputs(name, load_model(path), rows))
 
 
 if __name__ == "__main__":

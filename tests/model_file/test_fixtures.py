@@ -11,7 +11,7 @@ from ambilearn import load_model, save_model
 from ambilearn._persistence import FORMAT_VERSION
 from ambilearn._persistence.schema import describe
 from ambilearn._persistence.upgrades import upgrade
-from tests.model_file.make_fixtures import FIXTURES, answers, examples, other_outputs
+from tests.model_file.make_fixtures import FIXTURES, answers, examples, other_outputs, vote_outputs
 
 
 @pytest.mark.parametrize(
@@ -25,14 +25,13 @@ def test_an_older_file_predicts_as_it_did(path):
 
 
 @pytest.mark.parametrize(
-    "path",
-    sorted(FIXTURES.glob("*/*.more.npz")),
-    ids=lambda path: f"{path.parent.name}-{path.name}",
+    "path", sorted(FIXTURES.glob("*/*.*.npz")), ids=lambda path: f"{path.parent.name}-{path.name}"
 )
 def test_an_older_file_gives_its_other_outputs_as_it_did(path):
-    name = path.name.removesuffix(".more.npz")
+    name, kind, _ = path.name.split(".")
+    outputs = {"more": other_outputs, "votes": vote_outputs}[kind]
     with np.load(path) as expected, np.load(path.with_name(f"{name}.npz")) as inputs:
-        found = other_outputs(name, load_model(path.with_name(f"{name}.model")), inputs["rows"])
+        found = outputs(name, load_model(path.with_name(f"{name}.model")), inputs["rows"])
         for output, values in expected.items():
             if values.dtype.kind == "f":
                 np.testing.assert_allclose(found[output], values, rtol=1e-4, atol=1e-5)
