@@ -1,75 +1,97 @@
-"""AutoVote on the public sets of votes, beside the majority vote, CROWDLAB and Dawid-Skene.
+"""AutoVote on 26 public sets of votes, beside the majority vote and Dawid-Skene.
 
-Each set has one split. Music has people's votes and a table of numbers. The others have rules, and
-TF-IDF of 3,000 words and pairs of words. The peers end in a tuned logistic regression. A pair of
-figures is the accuracy on the voted rows, and then on new rows.
+In 13 sets people vote, in 8 language models or classifiers, and in 5 rules or keyword lists.
+Accuracy is on the rows that have a truth, and a tie of the majority gets its expected credit.
+A set's *gap* is its mean confidence less its accuracy. Text goes through `TableEncoder`. The
+verified rows are 100 random rows with a truth, or half of them if there are fewer than 200; the
+figures are for the other rows, as means of six draws.
 
-The defaults were chosen among over a hundred variants on these six sets, on trec and LabelMe with
-embeddings, and on generated crowds. So the lead here is no claim about new data. On four other real
-sets, an earlier form of the method only tied CROWDLAB (.774 against .781 of voted rows, and .737
-against .716 of new rows). CROWDLAB also depends much on the classifier that it is given.
+The design was chosen with these sets in view, so the figures may flatter it. On rules_basketball
+most of the lead comes from ties, which could as well have gone the other way.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from ambilearn.votes import AutoVote
+from ambilearn.datasets import TableEncoder
+from ambilearn.votes import AutoVote, DawidSkene
 
-from ..reference.votes import Peers
 from ..timing import Result
-from ..vote_data import (
-    TABLE_AND_TEXT,
-    VoteSet,
-    load_votes,
-    majority_accuracy,
-    recovered,
-    voted_rows,
-)
+from ..vote_data import KINDS, VoteSet, load_crowd, majority_accuracy, recovered, voted_rows
 
-_METHODS = ("AutoVote", "majority", "CROWDLAB", "Dawid-Skene")
+_VERIFIED, _DRAWS, _SURE = 100, 6, 0.95
+_METHODS = ["AutoVote", "majority", "Dawid-Skene"]
 
 
 def run() -> Iterator[Result]:
-    tables = []
-    for name in TABLE_AND_TEXT:
-        tables.append(table := _accuracies(load_votes(name)))
-        lead = 100 * (table[0][0] - table[1][0])
-        yield Result(name, "points over the majority", lead, -3.5, detail=_describe(table))
-    mean = np.mean(tables, axis=0)
-    yield Result("mean of the six", "of voted rows right", mean[0, 0], 0.780)
+    found = {}
+    for name in (name for names in KINDS.values() for name in names):
+        found[name] = row = _measure(load_crowd(name))
+        text = f"; with text {row['text']:+.1f}" if "text" in row else ""
+        detail = f"{_accuracies(row)}; gap {row['gap']:+.1f}{text}; verified {row['gain']:+.1f}"
+        yield Result(name, "points over the majority", _lead(row), -2, detail=detail)
+    table = pd.DataFrame(found).T
+    for kind, names in KINDS.items():
+        mean = table.loc[names].mean()
+        yield Result(
+            f"{len(names)} sets of {kind}", "right", mean["AutoVote"], detail=_accuracies(mean)
+        )
+    mean, subject = table.mean(), f"all {len(table)} sets"
+    yield Result(subject, "right", mean["AutoVote"], 0.75, detail=_accuracies(mean))
+    detail = f"{table['gap'].min():+.1f} to {table['gap'].max():+.1f}; mean size {table['gap'].abs().mean():.1f}"
+    yield Result(subject, "points of gap", mean["gap"], -2, 2, detail)
+    detail = f"{table['sure'].sum():,.0f} rows"
     yield Result(
-        "mean of the six", "of new rows right", mean[0, 1], 0.752, detail=_describe(mean.tolist())
+        subject, "of rows above .95 right", mean["sure right"] / mean["sure"], _SURE, detail=detail
     )
-    data = load_votes("semeval", terms=None)
-    accuracy = AutoVote().fit(data.X, data.votes).score(data.new_X, data.new_truth)
-    yield Result("semeval, all terms", "of new rows right", accuracy, 0.79)
-    yield Result("music, 2 x 50 answers", "of rows right", reviewed(load_votes("music")), 0.91)
+    detail = f"{table['text'].count()} sets; mean {mean['text']:+.1f}"
+    yield Result("with text", "points gained, at worst", table["text"].min(), -1, detail=detail)
+    subject = f"{_VERIFIED} verified rows"
+    yield Result(
+        subject, "points gained", mean["gain"], 1.5, detail=f"at worst {table['gain'].min():+.1f}"
+    )
+    yield Result(subject, "points of gap, mean size", mean["verified gap"], at_most=3.5)
 
 
-def reviewed(data: VoteSet, batches: int = 2, size: int = 50) -> float:
-    """The accuracy once the least sure rows have been verified, batch by batch."""
+def _measure(data: VoteSet) -> pd.Series:
+    model, scored = AutoVote().fit(None, data.votes), voted_rows(data)
+    right = (model.transduction_ == data.truth)[scored]
+    confidences = model.label_distributions_.max(axis=1)[scored]
+    row = {
+        "AutoVote": right.mean(),
+        "majority": majority_accuracy(data),
+        "Dawid-Skene": recovered(DawidSkene().fit(None, data.votes), data),
+        "gap": 100 * (confidences.mean() - right.mean()),
+        "sure": np.sum(confidences > _SURE),
+        "sure right": np.sum(right[confidences > _SURE]),
+    }
+    if data.X is not None:
+        X = TableEncoder(text="text").fit_transform(data.X)
+        row["text"] = 100 * (recovered(AutoVote().fit(X, data.votes), data) - right.mean())
+    draws = [_with_verified(data, model, seed) for seed in range(_DRAWS)]
+    row["gain"], row["verified gap"] = np.mean(draws, axis=0)
+    return pd.Series(row)
+
+
+def _with_verified(data: VoteSet, plain: AutoVote, seed: int) -> tuple[float, float]:
+    """The gain on the other rows, and the size of their gap, in points."""
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(voted_rows(data)))
+    drawn, others = np.split(rows, [min(_VERIFIED, len(rows) // 2)])
     verified = np.full(len(data.truth), None)
-    model = AutoVote().fit(data.X, data.votes)
-    for _ in range(batches):
-        second, first = np.sort(model.label_distributions_, axis=1)[:, -2:].T
-        asked = np.argsort(first - second, kind="stable")[:size]
-        verified[asked] = data.truth[asked]
-        model.fit(data.X, data.votes, verified=verified)
-    return recovered(model, data)
+    drawn = drawn[np.isin(data.truth[drawn], plain.classes_)]  # fit refuses a class with no vote
+    verified[drawn] = data.truth[drawn]
+    model = AutoVote().fit(None, data.votes, verified=verified, verified_at_random=True)
+    before, after = (np.mean((one.transduction_ == data.truth)[others]) for one in (plain, model))
+    return 100 * (after - before), 100 * abs(
+        model.label_distributions_[others].max(axis=1).mean() - after
+    )
 
 
-def _accuracies(data: VoteSet) -> list[list[float]]:
-    """For each method, its accuracy on the voted rows and on the new ones."""
-    model, peers = AutoVote().fit(data.X, data.votes), Peers(data)
-    table = [[recovered(model, data), model.score(data.new_X, data.new_truth)]]
-    for peer in peers.majority, peers.crowdlab, peers.dawid_skene:
-        old, new = peer()
-        table.append([np.mean(old == data.truth[voted_rows(data)]), np.mean(new == data.new_truth)])
-    table[1][0] = majority_accuracy(data)
-    return table
+def _lead(row: pd.Series) -> float:
+    return float(100 * (row["AutoVote"] - row["majority"]))
 
 
-def _describe(table: list[list[float]]) -> str:
-    pairs = zip(_METHODS, table, strict=True)
-    return ", ".join(f"{name} {old:.3f} / {new:.3f}" for name, (old, new) in pairs)
+def _accuracies(row: pd.Series) -> str:
+    return ", ".join(f"{method} {row[method]:.3f}" for method in _METHODS)

@@ -28,5 +28,6 @@ void bind_mixture(py::module_& module);
 void bind_svm(py::module_& module);
 void bind_text(py::module_& module);
 void bind_trees(py::module_& module);
+void bind_votes(py::module_& module);
 
 }  // namespace ambilearn

@@ -14,4 +14,5 @@ PYBIND11_MODULE(_core, module) {
   bind_svm(module);
   bind_text(module);
   bind_trees(module);
+  bind_votes(module);
 }

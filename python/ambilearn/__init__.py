@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ._registry import find_method, methods
     from ._versions import show_versions
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "base",
     "datasets",

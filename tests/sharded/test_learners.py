@@ -13,7 +13,8 @@ from sklearn.pipeline import make_pipeline
 
 import ambilearn
 from ambilearn._auto.ridge import Expansion, Kernel
-from ambilearn._auto.sharded.folds import FOLDS, Part
+from ambilearn._auto.rows import Part
+from ambilearn._auto.sharded.folds import FOLDS
 from ambilearn._auto.sharded.regression import Regression
 from ambilearn._auto.spaces import given_space
 from ambilearn._utils.parts import Parts
@@ -113,7 +114,7 @@ def test_the_sums_give_the_textbook_fits_with_and_without_each_fold(unknown):
         for own in np.split(np.arange(900), [2, 500])
     ]
     job = SimpleNamespace(sample=parts[1], n_rows=900)
-    job.total = lambda function: (
+    job.sum = lambda function: (
         [sum(sums) for sums in zip(*found, strict=True)]
         if isinstance((found := list(map(function, parts)))[0], list)
         else sum(found)

@@ -14,6 +14,7 @@ Everything that these learners choose, they choose on those held-out scores.
   the members of one fit share: exact or landmarks, the groups, and the random order.
 - `ridge`, `landmark_ridge`: the factored `Ridge`. `held_out(targets)` is cheap and may be called
   many times; `model(targets)` gives an `Expansion`, the `State` that scores new samples.
+- `rows`, `observations`: a fit's `Rows`, in memory or over Dask, and what annotations say of them.
 - `groups`, `twins`, `unknown`: rows that are left out together, the keys that recognise training
   samples and their copies, and targets that have unknown entries.
 

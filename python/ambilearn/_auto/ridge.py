@@ -3,6 +3,7 @@
 Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2`` for the kernel ``exp(-gamma D)``.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -66,12 +67,17 @@ class Expansion(State):
     def predict(self, samples: Samples) -> Floats:
         """Return float32 scores of raw samples. The kernel is held one block at a time."""
         scores = np.empty((count(samples), len(self.bias)), np.float32)
+        for block, _, own in self.blocks(samples):
+            scores[block] = own
+        return scores
+
+    def blocks(self, samples: Samples) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Yield runs of rows, each with its kernel values and its scores."""
         # In float32 the rounding of the sums would show which other rows are in the block.
         weights = self.weights.astype(np.float64)
-        for block in row_blocks(len(scores), len(weights)):
-            points = self.kernel.space.view.transform(take(samples, block))
-            scores[block] = product(self.kernel(points), weights) + self.bias
-        return scores
+        for block in row_blocks(count(samples), len(weights)):
+            table = self.kernel(self.kernel.space.view.transform(take(samples, block)))
+            yield block, table, product(table, weights) + self.bias
 
 
 class Ridge(Protocol):

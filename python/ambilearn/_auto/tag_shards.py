@@ -16,10 +16,11 @@ from ..ops._runtime import serial_blas
 from .blend import blend_weights
 from .chances import Calibration
 from .ridge import Expansion
+from .rows import Part
 from .samples import Samples, count
 from .selection import FewFeatures
 from .sharded.fitting import Family, Job, label_strata
-from .sharded.folds import FOLDS, Part, RowFolds
+from .sharded.folds import FOLDS, RowFolds
 from .sharded.regression import Fits, Regression
 from .sharded.sample import USEFUL, Strata
 from .tagger import Tagger

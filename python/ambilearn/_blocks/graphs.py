@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.types import Floats, Indices
+from .._utils.types import Floats, Indices, Mask
 
 
 def as_graph(indices: Indices, weights: Floats, n_columns: int | None = None) -> Any:
@@ -16,7 +16,7 @@ def as_graph(indices: Indices, weights: Floats, n_columns: int | None = None) ->
     return sparse.csr_array((weights[kept], indices[kept], offsets), shape=shape)
 
 
-def sum_to_one(weights: Floats, otherwise: Floats | float = 0.0) -> Floats:
+def sum_to_one(weights: Floats | Mask, otherwise: Floats | float = 0.0) -> Floats:
     """Scale each row of non-negative weights to sum 1; a row of zeros becomes `otherwise`."""
     totals = weights.sum(axis=1, keepdims=True)
     return np.where(totals > 0, weights / np.where(totals > 0, totals, 1), otherwise)

@@ -2,6 +2,6 @@
 
 SEVERAL_COLUMNS = "If several columns each give an opinion, pass them all to --vote-columns."
 SEVERAL_ROWS = (
-    "If such rows are opinions about one item, pass this same file to --votes; if they are its "
+    "If such rows are opinions about one item, pass --task votes; if they are its "
     "instances, pass the column to --bag."
 )

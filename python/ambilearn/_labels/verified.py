@@ -6,7 +6,7 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from .._utils.types import Array, Indices, MatrixLike
+from .._utils.types import Array, Indices, Mask, MatrixLike
 from .cells import Notation, read_cells
 from .notes import quoted
 from .spelling import label_key
@@ -65,3 +65,17 @@ def read_verified(
     codes = np.full(n_rows, -1, np.intp)
     codes[rows] = places[cells.codes]
     return codes
+
+
+def read_at_random(at_random: MatrixLike, verified: Indices) -> Mask:
+    """Return which verified rows are a random sample: all, none, or those that a mask marks."""
+    mask = np.asarray(False if at_random is None else at_random)
+    if mask.dtype != bool or mask.shape not in ((), verified.shape):
+        raise ValueError(
+            "verified_at_random must be True, False, or one of those for each of the "
+            f"{len(verified)} rows."
+        )
+    if mask.any() and (verified < 0).all():
+        raise ValueError("verified_at_random needs verified labels. Pass them as verified.")
+    drawn: Mask = mask & (verified >= 0)
+    return drawn

@@ -1,15 +1,15 @@
 """The shapes that votes come in: wide tables of rows x sources, and long tables of single votes."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._utils.types import Array, Indices, MatrixLike, is_sparse
+from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse
 from .cells import COLLECTIONS
-from .notes import Notes, quoted
+from .notes import Notes, counted, quoted
 
 _LONG_COLUMNS = ("id", "source", "label")
 # A larger frame gets sparse columns. They take less memory, but their rows are slower to slice.
@@ -27,15 +27,18 @@ class FilledCells(NamedTuple):
     entries: list[Any]
 
 
-def from_long(table: pd.DataFrame, ids: Iterable[Any]) -> pd.DataFrame:
+def from_long(table: pd.DataFrame, ids: Iterable[Any] | None = None) -> pd.DataFrame:
     """Turn a table with one vote in each row into a frame of rows x sources.
 
     Parameters
     ----------
     table : DataFrame with the columns ``id``, ``source`` and ``label``
         A label may be a set, such as ``"cat|dog"``. Rows whose label is missing are passed over.
-    ids : iterable of length n_rows
-        The id of each row of X, in order. An id may have no vote.
+        If a source votes again on one id, its last vote counts. A `DataWarning` says so, if the
+        votes differ.
+    ids : iterable of length n_rows, optional
+        The id of each row of X, in order. An id may have no vote. By default, the table's ids in
+        the order in which they first occur.
 
     Returns
     -------
@@ -58,6 +61,10 @@ def from_long(table: pd.DataFrame, ids: Iterable[Any]) -> pd.DataFrame:
             f"table must be a DataFrame with one column each of {quoted(_LONG_COLUMNS)}, but it "
             f"has {quoted(names) or 'no columns'}. Rename them, as table.rename(columns=...) does."
         )
+    if ids is None:
+        if (blank := table["id"].isna().to_numpy()).any():
+            raise ValueError(f"Row {blank.argmax()} of table has no id. Give it, or drop the row.")
+        ids = table["id"].unique()
     index = pd.Index(ids if hasattr(ids, "dtype") else list(ids), tupleize_cols=False)
     if (faulty := index.duplicated() | index.isna()).any():
         row = int(faulty.argmax())
@@ -69,6 +76,9 @@ def from_long(table: pd.DataFrame, ids: Iterable[Any]) -> pd.DataFrame:
     written = np.array([not isinstance(e, str) or bool(e.strip()) for e in entries], bool)[codes]
     given, codes = given[written], codes[written]
     rows, sources, source_names = _places(table.iloc[given], given, index)
+    kept = last_votes(rows, sources, codes, notes := Notes(), lambda vote: f"Row {given[vote]}")
+    notes.raise_warnings("table")
+    rows, sources, codes = rows[kept], sources[kept], codes[kept]
     labels = pd.Index(np.fromiter(entries, object, len(entries)), dtype=object).infer_objects()
     kind, order = pd.CategoricalDtype(labels), np.lexsort((rows, sources))
     bounds = sources[order].searchsorted(np.arange(len(source_names) + 1))
@@ -78,6 +88,26 @@ def from_long(table: pd.DataFrame, ids: Iterable[Any]) -> pd.DataFrame:
     frame = pd.DataFrame(columns, index=index, copy=False)
     frame.columns = source_names
     return frame
+
+
+def last_votes(
+    rows: Indices, sources: Indices, labels: Indices, notes: Notes, place: Callable[[int], str]
+) -> Mask:
+    """Keep each source's last vote on each row, and say what was dropped. `labels` are codes."""
+    pairs = pd.factorize(rows * (sources.max(initial=0) + 1) + sources)[0]
+    last = np.zeros(len(pairs), np.intp)
+    np.maximum.at(last, pairs, np.arange(len(pairs)))
+    kept, changed = last[pairs] == np.arange(len(pairs)), labels != labels[last[pairs]]
+    if repeats := np.count_nonzero(~kept & ~changed):
+        notes.say(f"Equal repeats of a vote count once: {repeats} left out.")
+    if changed.any():
+        notes.warn(
+            f"{place(int(changed.argmax()))} is a vote that its source changed later "
+            f"({counted(np.count_nonzero(changed), 'such vote')} in all). The last one counts. If "
+            "the source meant that either may be true, join them in one cell, as cat|dog."
+        )
+    mask: Mask = kept
+    return mask
 
 
 def _places(table: pd.DataFrame, lines: Indices, index: Any) -> tuple[Indices, Indices, Any]:
@@ -98,15 +128,6 @@ def _places(table: pd.DataFrame, lines: Indices, index: Any) -> tuple[Indices, I
     if (sources < 0).any():
         raise ValueError(
             f"Row {lines[sources.argmin()]} of table has no source. Name it, or drop the row."
-        )
-    keys = rows * len(names) + sources
-    if (twice := pd.Index(keys).duplicated()).any():
-        second = int(twice.argmax())
-        raise ValueError(
-            f"Rows {lines[np.argmax(keys == keys[second])]} and {lines[second]} of table are both "
-            f"votes of {quoted([names[sources[second]]])} on {quoted([index[rows[second]]])}. Keep "
-            'one, as table.drop_duplicates(["id", "source"], keep="last") does, or join them into '
-            "one label, such as cat|dog, if the source meant that either may be true."
         )
     return rows, sources, pd.Index(names, tupleize_cols=False)
 

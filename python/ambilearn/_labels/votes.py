@@ -1,75 +1,26 @@
-"""The one reader of votes: a table of rows x sources becomes a list of (row, source, choice)."""
+"""The one reader of votes: a table of rows x sources becomes `Annotations`."""
 
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from .._utils.cached import cached_property
-from .._utils.types import Array, Floats, Indices, Mask, MatrixLike
+from .._utils.types import Array, Indices, Mask, MatrixLike
+from .annotations import Annotations, number_choices
 from .cells import Notation, read_cells
 from .doubts import warn_of_doubtful_names
 from .forms import class_array, has_named_columns
 from .notes import Notes, quoted
-from .reading import match_classes, take_columns
 from .spelling import NUMBER
 from .vote_tables import FilledCells, as_frame, filled_cells, refuse_other_tables
 
 # The key in `DataFrame.attrs` by which a reader of files says that it has given the warnings.
 WARNED = "ambilearn.warned"
 _NOTATION = "write None for no vote, and | between the labels of a set."
-
-
-@dataclass(frozen=True)
-class Votes:
-    """Who said what about which row. `rows`, `sources` and `choices` have one entry for each vote.
-
-    A choice is a row of `members`: a set of classes. The first choices are the single classes, in
-    order. Votes are sorted by row.
-    """
-
-    n_rows: int
-    rows: Indices
-    sources: Indices
-    choices: Indices
-    members: Mask
-    classes: Array
-    source_names: Array
-    named: bool  # False if the sources have positions only
-
-    @cached_property
-    def counts(self) -> Indices:
-        """The number of votes on each row."""
-        return np.bincount(self.rows, minlength=self.n_rows)
-
-    def tallies(self) -> Floats:
-        """Rows x classes: the votes for each class. A set's vote is split among its labels."""
-        places, shape = (self.rows, self.choices), (self.n_rows, len(self.members))
-        given = sparse.csr_array((np.ones(len(self.rows)), places), shape=shape)
-        return np.asarray(given @ (self.members / self.members.sum(axis=1, keepdims=True)))
-
-    def candidates(self) -> Mask:
-        """Rows x classes: the labels that got a vote."""
-        return self.tallies() > 0
-
-    def among(self, classes: Array, name: str = "votes") -> "Votes":
-        """The votes over other classes. Other labels are dropped, with votes that name no more."""
-        members = take_columns(self.members, match_classes(classes, self.classes, name))
-        members, choices = _number_choices([np.flatnonzero(row) for row in members], len(classes))
-        kept = choices[self.choices] >= 0
-        return replace(
-            self,
-            rows=self.rows[kept],
-            sources=self.sources[kept],
-            choices=choices[self.choices[kept]],
-            members=members,
-            classes=classes,
-        )
 
 
 def read_votes(
@@ -79,7 +30,8 @@ def read_votes(
     notation: Notation | None = None,
     notes: Notes | None = None,
     name: str = "votes",
-) -> Votes:
+    tallied: Callable[[Array, bool], Mask] | None = None,
+) -> Annotations:
     """Read a DataFrame or an array of rows x sources, or a vector, which is one source.
 
     A cell is a label, a set of labels in any form of `read_cells`, or missing. A source that
@@ -87,6 +39,7 @@ def read_votes(
 
     `known` are a fitted model's classes, which are taken as they stand. Without them, a table with
     no vote, or one that seems to hold something else, is refused. Warnings go to `notes`, if given.
+    `tallied` says instead which sources hold tallies, given their names and whether those are real.
     """
     own_notes = Notes() if notes is None else notes
     frame = as_frame(votes, name)
@@ -111,12 +64,19 @@ def read_votes(
         )
     if classes.dtype.kind == "f":  # as pandas makes them of whole numbers with blanks
         classes = classes.astype(np.int64)
-    found = Votes(
-        len(frame),
-        *_list_votes(cells, labels, classes),
+    sources, named = frame.columns.to_flat_index().to_numpy(), has_named_columns(frame)
+    repeats = np.array([len(set(entry)) < len(entry) for entry in labels], bool)[cells.codes]
+    holds_tallies = np.isin(np.arange(len(sources)), cells.sources[repeats])
+    if tallied:
+        holds_tallies = tallied(sources, named)
+    found = Annotations(
+        *_list_votes(cells, labels, classes, holds_tallies[cells.sources] | repeats),
         classes,
-        frame.columns.to_flat_index().to_numpy(),
-        has_named_columns(frame),
+        sources,
+        named,
+        holds_tallies,
+        verified=np.full(len(frame), -1),
+        at_random=np.zeros(len(frame), bool),
     )
     if known is None:
         _refuse_names_of_rows(found, name)
@@ -165,15 +125,13 @@ def _any_number(labels: list[Any]) -> bool:
 
 
 def _list_votes(
-    cells: FilledCells, labels: list[list[Any]], classes: Array
+    cells: FilledCells, labels: list[list[Any]], classes: Array, tallied: Mask
 ) -> tuple[Indices, Indices, Indices, Mask]:
     """The rows, sources and choices of the votes, and the members of the choices."""
     places = {label: place for place, label in enumerate(classes.tolist())}
     columns = [[places[label] for label in names] for names in labels]
-    repeats = np.array([len(set(entry)) < len(entry) for entry in columns], bool)
-    tallied = np.isin(cells.sources, cells.sources[repeats[cells.codes]])
     whole = np.bincount(cells.codes[~tallied], minlength=len(columns)) > 0
-    members, choices = _number_choices(
+    members, choices = number_choices(
         [entry if used else [] for entry, used in zip(columns, whole, strict=True)], len(classes)
     )
     # Each distinct cell has two readings: as one choice, and as a tally.
@@ -182,22 +140,12 @@ def _list_votes(
     flat = np.array([choice for reading in readings for choice in reading], np.intp)
     reading = cells.codes + tallied * len(columns)
     cell = np.repeat(np.arange(len(reading)), sizes[reading])
-    within = np.arange(len(cell)) - cell.searchsorted(cell)
+    within = np.arange(len(cell)) - (sizes[reading].cumsum() - sizes[reading])[cell]
     found = flat[(sizes.cumsum() - sizes)[reading[cell]] + within]
     return cells.rows[cell], cells.sources[cell], found, members
 
 
-def _number_choices(sets: list[Any], n_classes: int) -> tuple[Mask, Indices]:
-    """The distinct sets of columns, single classes first; and each set's number, -1 if empty."""
-    numbers = {frozenset([column]): column for column in range(n_classes)}
-    found = [numbers.setdefault(frozenset(s), len(numbers)) if len(s) else -1 for s in sets]
-    members = np.zeros((len(numbers), n_classes), bool)
-    for columns, number in numbers.items():
-        members[number, list(columns)] = True
-    return members, np.array(found, np.intp)
-
-
-def _refuse_names_of_rows(votes: Votes, name: str) -> None:
+def _refuse_names_of_rows(votes: Annotations, name: str) -> None:
     """An id column among the sources would make a class of every row."""
     if len(votes.source_names) < 2 or len(votes.classes) < max(20, votes.n_rows / 2):
         return

@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 from .. import datasets, miml, multilabel, partial, votes
 from .._auto import bag_views, chances, ridge, selection, spaces, tagger, twins, views
 from .._auto.candidates.blend import SoftmaxBlend
+from .._auto.observations.count import Count
+from .._auto.observations.sources import Sources
+from .._auto.observations.verified import Correction
 from .._auto.sharded.folds import RowFolds
 from .._auto.tag_shards import HeldOutFolds
 from .._blocks.linear import LinearModel
@@ -27,10 +30,13 @@ from ..ops._kernel_ridge import KernelModel
 from ..partial._autopl.format1 import Blend, FoldAverage, Forest, NeighborAverage
 from ..partial._lsbcmm.estimator import GatedMixture
 from ..partial._neighbor_rules import NeighborReconstruction, NeighborVote
-from ..votes._evidence import Evidence
-from ..votes._features import Classifier
+from ..votes._classifier import Classifier, Familiarity
+from ..votes._consensus import Consensus
+from ..votes._dawid_skene import Confusions
+from ..votes._link import Link
+from .legacy.vote_evidence import Evidence
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Frozen dataclasses. Their fields are stored, and their `__post_init__` checks them.
 STATES: dict[str, Any] = {
@@ -51,9 +57,17 @@ STATES: dict[str, Any] = {
     "NeighborVote": NeighborVote,
     "Scaler": Scaler,
     "SoftmaxBlend": SoftmaxBlend,
-    "VoteClassifier": Classifier,
     "VoteCounts": VoteCounts,
+    # Votes.
+    "Consensus": Consensus,
+    "Familiarity": Familiarity,
+    "VoteClassifier": Classifier,
+    "VoteConfusions": Confusions,
+    "VoteCorrection": Correction,
     "VoteEvidence": Evidence,
+    "VoteLink": Link,
+    "VoteSources": Sources,
+    "WeightedCount": Count,
     # Texts and images.
     "Balance": Balance,
     "Embedding": Embedding,
@@ -118,6 +132,7 @@ _BY_PARTS = _optional(transduction_="array", label_distributions_="array", doubt
 _VOTES = _PARTIAL | {"mode_": "text", "model_": "VoteClassifier", "has_features_": "number"}
 _VOTES |= {"source_names_": "array objects", "named_sources_": "number"}
 _VOTES |= {"source_votes_": "array", "source_accuracies_": "array"}
+_VOTES |= _optional(tallied_sources_="array")
 
 ESTIMATORS: dict[str, Stored] = {
     "AutoPL": _stored(partial.AutoPL, _CANDIDATES, _BY_PARTS, model_="SoftmaxBlend Blend"),
@@ -207,7 +222,14 @@ ESTIMATORS: dict[str, Stored] = {
         estimator_="estimator pipeline none",
         classifier_="LinearModel estimator pipeline none",
     ),
-    "AutoVote": _stored(votes.AutoVote, _VOTES, _BY_PARTS, evidence_="VoteEvidence"),
+    "AutoVote": _stored(
+        votes.AutoVote,
+        _VOTES,
+        _BY_PARTS,
+        _optional(dependence_="number", outdated_="number"),
+        consensus_="Consensus VoteEvidence",
+    ),
+    "DawidSkene": _stored(votes.DawidSkene, _VOTES, matrices_="VoteConfusions", n_iter_="number"),
     "MajorityVote": _stored(votes.MajorityVote, _VOTES, class_shares_="array", seed_="number"),
     "BagScaler": _stored(miml.BagScaler, _INPUT, scaler_="Scaler"),
     "TableEncoder": _stored(

@@ -74,4 +74,20 @@ def _estimator_from_1(name: str, parameters: dict[str, Any], fitted: dict[str, A
     return [name, parameters, own, added]
 
 
-_STEPS = [_from_1]
+def _from_2(content: dict[str, Any]) -> dict[str, Any]:
+    """AutoVote has another model, and no `balance`. The old one is kept, and marked."""
+    return content | {"model": _rewrite(content["model"], estimator=_estimator_from_2)}
+
+
+def _estimator_from_2(
+    name: str, parameters: dict[str, Any], own: dict[str, Any], added: dict[str, Any]
+) -> list[Any]:
+    if name == "AutoVote":
+        parameters = {key: tree for key, tree in parameters.items() if key != "balance"}
+        if "evidence_" in own:
+            own = own | {"consensus_": own["evidence_"], "outdated_": True}
+            del own["evidence_"]
+    return [name, parameters, own, added]
+
+
+_STEPS = [_from_1, _from_2]

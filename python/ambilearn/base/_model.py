@@ -183,13 +183,13 @@ class Learner(Model):
     def _learn(self, samples: Any, Y: Array, report: Report, **extras: Any) -> None:
         self._fit(samples, Y, report, **extras)
 
-    def _class_scores(self, X: MatrixLike) -> Floats:
+    def _class_scores(self, X: MatrixLike, decide: Callable[[Any], Floats] | None = None) -> Floats:
         samples = self._read_new(X)
         shape = self._count(samples), len(self.classes_)
         require_memory(8 * shape[0] * shape[1], "The table of scores", "Pass X in parts.")
         scores = np.empty(shape)
         for place, block in self._scaled_blocks(samples):
-            scores[place] = self._block_scores(block)
+            scores[place] = (decide or self._block_scores)(block)
         # A class that no training sample had is never the answer, whatever the method makes of it.
         seen = self._seen()
         if seen.any() and not seen.all():

@@ -63,15 +63,21 @@ def disambiguate(
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page, so {report} must end in .html.")
     data, name, method = prepare(path, reading, choice)
-    verified = _verified.read(sheets, data, promising=accept is not None)
+    verified = _verified.read(sheets, data, method, promising=accept is not None)
     if accept is not None:
         _verified.check_promise(verified, accept)
     fitted = _methods.fit_all_rows(
-        name, method, data, choice, group=reading["group"], verified=verified.chosen
+        name,
+        method,
+        data,
+        choice,
+        group=reading["group"],
+        verified=verified.chosen,
+        at_random=verified.correcting,
     )
     answers = _answers(method, data, verified)
     result: dict[str, Any] = {"method": name, "output": str(output)}
-    result |= _counts(answers, data, verified)
+    result |= _counts(method, answers, data, verified)
     audit = _verified.audit(method, verified) if len(verified.sample) else None
     if audit:
         result["audit"] = _verified.describe(audit)
@@ -100,10 +106,10 @@ def _by_parts(
 
 
 def _answer_part(method: Any, data: "Dataset") -> tuple[Any, dict[str, Any], Any]:
-    verified, ambiguous = _verified.read((), data), _is_ambiguous(data)
+    verified, ambiguous = _verified.read((), data, method), _is_ambiguous(data)
     answers = _answers(method, data, verified)
     doubtful = _to_check(answers.assign(ambiguous=ambiguous), ambiguous)
-    return answers, _counts(answers, data, verified), doubtful
+    return answers, _counts(method, answers, data, verified), doubtful
 
 
 def _show(
@@ -118,6 +124,8 @@ def _show(
     accept: float | None = None,
 ) -> None:
     sources = getattr(method, "sources_", None)
+    if hasattr(method, "dependence_"):
+        result["dependence"] = method.dependence_
     if as_json:
         result["check_first"] = doubtful.to_dict("records")
         result |= {} if sources is None else {"sources": sources.reset_index().to_dict("records")}
@@ -181,15 +189,22 @@ def _answers(method: Any, data: "Dataset", verified: _verified.Verified) -> "pd.
 
 
 def _counts(
-    answers: "pd.DataFrame", data: "Dataset", verified: _verified.Verified
+    method: Any, answers: "pd.DataFrame", data: "Dataset", verified: _verified.Verified
 ) -> dict[str, Any]:
     import numpy as np
     import pandas as pd
+
+    from ..review import overruled
 
     counts: dict[str, Any] = {
         "ambiguous_rows": int(_is_ambiguous(data).sum()),
         "verified_rows": int(verified.known.sum()),
     }
+    if len(verified.correcting):
+        counts["correcting_rows"] = len(verified.correcting)
+    if data.votes is not None:
+        totals = overruled(method, data)[~verified.known].sum()
+        counts |= {f"overruled_{kind}_rows": int(total) for kind, total in totals.items()}
     if "doubt" in answers:
         counts["doubted_rows"] = int((answers["doubt"] > 0.5).sum())
     columns = pd.Index(data.label_names).get_indexer(pd.Index(answers["label"]))
@@ -216,6 +231,15 @@ def _show_counts(method: str, result: dict[str, Any], files: str) -> None:
     _output.show(f"{method} chose for {result['ambiguous_rows']} ambiguous rows. Wrote {files}.")
     if result["verified_rows"]:
         _output.show(f"{result['verified_rows']} rows have their verified label.")
+    if "correcting_rows" in result:
+        _output.show(f"{result['correcting_rows']} of them, drawn at random, correct the others.")
+    if "overruled_majority_rows" in result:
+        _output.show(
+            f"Answers that differ from the majority: {result['overruled_majority_rows']}. Of "
+            f"those, {result['overruled_unanimous_rows']} overrule a unanimous vote."
+        )
+    if result.get("dependence"):
+        _output.show("Some sources share their mistakes, so the plain count of votes weighs more.")
     if "doubted_rows" in result:
         count = result["doubted_rows"]
         rows = "1 row looks" if count == 1 else f"{count} rows look"

@@ -24,6 +24,8 @@ def read(path: Path, options: dict[str, Any], task: str | None = None, **more: A
     given = {name: value for name, value in options.items() if value is not None}
     if has_votes(options):
         task = "votes"  # a partial-label method runs on the labels that got a vote
+    if task == "partial" and "task" not in given:  # only the command or the method expects that
+        given["find_votes"] = True
     given.setdefault("task", task)
     return load(path, **given, **more)
 

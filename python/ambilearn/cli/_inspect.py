@@ -98,6 +98,11 @@ def _describe_model(path: Path, as_json: bool) -> None:
         "parameters": method.get_params(deep=False),
         "reading": {key: one for key, one in remembered.items() if one and key != "features"},
     }
+    if getattr(method, "outdated_", False):
+        facts["advice"] = (
+            "Fit this model again. It comes from ambilearn 0.1, whose AutoVote could be wrong and "
+            "sure of itself. It still answers as it did then."
+        )
     if as_json:
         _output.show_json({"model": str(path)} | facts)
         return
@@ -112,6 +117,8 @@ def _describe_model(path: Path, as_json: bool) -> None:
     for title, values in ("Parameters", facts["parameters"]), ("Reading", facts["reading"]):
         if values:
             _output.show(f"{title}: {', '.join(f'{key}={one!r}' for key, one in values.items())}")
+    if "advice" in facts:
+        _output.show(facts["advice"])
 
 
 @click.command()

@@ -176,12 +176,13 @@ def fit_all_rows(
     group: str | None,
     table: bool = False,
     verified: Any = None,
+    at_random: Any = (),
     tune: bool = False,
 ) -> Fitted:
     """Fit `method` itself, with named labels.
 
     The model of a `table` gets an encoder, which later files may need. `verified` holds a label or
-    None for each row.
+    None for each row, and `at_random` lists those of its rows that are a random sample.
     """
     import numpy as np
     import pandas as pd
@@ -199,6 +200,8 @@ def fit_all_rows(
     if verified is not None and (known := pd.notna(verified)).any():
         if "verified" in takes:
             extras["verified"] = verified
+            if len(at_random) and "verified_at_random" in takes:
+                extras["verified_at_random"] = np.isin(np.arange(len(known)), at_random)
         elif Y.ndim == 1:
             Y = np.where(known, verified, Y)
         elif getattr(method, "task", None) == "votes":

@@ -79,13 +79,24 @@ def _fit_file(
             _refuse_outsider(type(part))
     if not data.feature_names:
         raise ValueError(f"{path} has no feature to predict from. Use 'ambilearn disambiguate'.")
-    verified, audit = _verified.read(sheets, data), None
+    verified, audit = _verified.read(sheets, data, model), None
     how = {"group": reading["group"], "table": _inputs.may_be_table(path), "tune": tune}
     if len(verified.sample) and model.task.ambiguous:  # the audit needs a fit without its answers
         blind = clone(model)
-        _methods.fit_all_rows(name, blind, data, choice, verified=verified.chosen, **how)
+        _methods.fit_all_rows(
+            name,
+            blind,
+            data,
+            choice,
+            verified=verified.chosen,
+            at_random=verified.correcting,
+            **how,
+        )
         audit = _verified.audit(blind, verified)
-    fitted = _methods.fit_all_rows(name, model, data, choice, verified=verified.labels, **how)
+    drawn = [*verified.correcting, *verified.sample]
+    fitted = _methods.fit_all_rows(
+        name, model, data, choice, verified=verified.labels, at_random=drawn, **how
+    )
     return data, name, fitted, audit
 
 

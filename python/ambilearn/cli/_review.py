@@ -45,7 +45,7 @@ def review(
     if output.suffix.lower() not in (".csv", ".xlsx", ".html", ".htm"):
         raise ValueError(f"Cannot tell the format of {output}: end it in .csv, .xlsx or .html.")
     data, name, method = prepare(path, reading, choice)
-    verified = _verified.read(sheets, data)
+    verified = _verified.read(sheets, data, method)
     if verified.known.all():
         raise ValueError("Every row is verified already, so there is nothing to ask.")
     if (repeated := pd.Index(_inputs.row_ids(data)).duplicated()).any():
@@ -54,14 +54,20 @@ def review(
             "Name a column of distinct values with --id."
         )
     _methods.fit_all_rows(
-        name, method, data, choice, group=reading["group"], verified=verified.chosen
+        name,
+        method,
+        data,
+        choice,
+        group=reading["group"],
+        verified=verified.chosen,
+        at_random=verified.correcting,
     )
     if random:
         order = np.random.default_rng(choice.seed).permutation(len(data.Y))
     else:
         order = least_sure(method).astype(np.int64)
     asked = order[~verified.known[order]][:rows]
-    left_out = int(pd.notna(verified.chosen).sum()) if random else 0
+    left_out = int(pd.notna(verified.chosen).sum()) - len(verified.correcting) if random else 0
     write_sheet(output, method, data, asked, random=random, left_out=left_out)
 
     if as_json:

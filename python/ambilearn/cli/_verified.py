@@ -1,9 +1,11 @@
 """`--verified`: answers from review sheets, and the audit that a random sheet allows.
 
 Answers from sheets of chosen rows go into the fit. Those from random sheets are held back, so that
-they can judge it. docs/review.md gives the reasons.
+they can judge it. But if the method can be corrected by a random sample, only the last random sheet
+is held back. docs/review.md gives the reasons.
 """
 
+import inspect
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +37,7 @@ option = click.option(
 class Verified:
     labels: Any  # for each row, its verified label or None
     sample: Any  # the rows of the audit
+    correcting: Any  # the rows of earlier random sheets
 
     @property
     def known(self) -> Any:
@@ -50,7 +53,9 @@ class Verified:
         return labels
 
 
-def read(paths: Sequence[Path], data: "Dataset", *, promising: bool = False) -> Verified:
+def read(
+    paths: Sequence[Path], data: "Dataset", method: Any, *, promising: bool = False
+) -> Verified:
     """If `promising`, a random sheet that cannot serve for an audit is refused."""
     import numpy as np
 
@@ -75,7 +80,7 @@ def read(paths: Sequence[Path], data: "Dataset", *, promising: bool = False) -> 
             chosen.update(answered)
         else:
             drawn.append((path, sheet.left_out, answered))
-    sample: dict[int, None] = {}
+    samples: list[list[int]] = []
     for path, left_out, answered in drawn:
         if left_out > len(chosen):
             _no_audit(
@@ -84,8 +89,12 @@ def read(paths: Sequence[Path], data: "Dataset", *, promising: bool = False) -> 
                 promising,
             )
         else:  # the fit sees the chosen rows, so they leave the sample as they leave the rest
-            sample |= dict.fromkeys(row for row in answered if row not in chosen)
-    return Verified(labels, np.array(list(sample), dtype=np.intp))
+            samples.append([row for row in answered if row not in chosen])
+    sample = dict.fromkeys(row for rows in samples for row in rows)
+    corrects = samples and "verified_at_random" in inspect.signature(method.fit).parameters
+    held = dict.fromkeys(samples[-1]) if corrects else sample
+    correcting = [row for row in sample if row not in held]
+    return Verified(labels, np.array(list(held), np.intp), np.array(correcting, np.intp))
 
 
 def _why_biased(path: Path, sheet: "Sheet", corrected: bool, n_rows: int) -> str | None:
@@ -121,6 +130,7 @@ def check_promise(verified: Verified, precision: float) -> None:
     needed, count = Audit.rows_needed(precision), len(verified.sample)
     if count < needed:
         given = f"there are only {count}" if count else "no random sheet is given"
+        given += " in the last random sheet" if len(verified.correcting) else ""
         raise ValueError(
             f"--accept {precision:g} needs at least {needed} verified random rows, but {given}. "
             "Draw them with 'ambilearn review --random', and pass the sheet with --verified."
@@ -139,7 +149,7 @@ def confidences(method: Any) -> "pd.DataFrame":
 
 
 def audit(method: Any, verified: Verified) -> "Audit":
-    """`method` must have been fitted with the chosen answers alone."""
+    """`method` must have been fitted without the answers of the audit."""
     from .. import review
 
     return review.audit(confidences(method).iloc[verified.sample], verified.labels[verified.sample])

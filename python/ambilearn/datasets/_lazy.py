@@ -107,6 +107,7 @@ def read_lazily(
 ) -> LazyDataset:
     options = {key: value for key, value in options.items() if value is not None}
     _refuse_options(options)
+    options["find_votes"] = False  # the votes on one id may lie in several parts
     _agreement.check_columns(files, options)
     table, drawn, locate = _draw(name, files, parts, relay, seed)
     try:

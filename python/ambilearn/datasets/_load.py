@@ -57,6 +57,7 @@ def load(
     truth: Table | None = None,
     vote_columns: Columns | None = None,
     votes: Table | None = None,
+    find_votes: bool | None = None,
     taxonomy: Table | Mapping[Any, Any] | None = None,
     group: str | None = None,
     bag: str | None = None,
@@ -106,8 +107,10 @@ def load(
     vote_columns : columns, optional
         One column for each source of votes.
     votes : path or DataFrame, optional
-        A table with the columns id, source and label. It may be the data's own table, if that
-        repeats an item's row for each vote.
+        A second table, with the columns id, source and label.
+    find_votes : bool, optional
+        Whether to read the table's own rows as votes, if its ids repeat beside a column of sources.
+        By default that is done unless `task` names another task.
     taxonomy : path, DataFrame or mapping, optional
         Turns each coarse label into its leaves, as `expand_labels` does.
     bag_labels : {"union"}, optional
@@ -180,6 +183,7 @@ def load(
         vote_columns=vote_columns,
         votes=votes,
         votes_in_table=votes is not None and _are_one_table(path, votes),
+        find_votes=task in (None, Task.VOTES) if find_votes is None else find_votes,
         taxonomy=taxonomy,
         text=text,
         image=image,

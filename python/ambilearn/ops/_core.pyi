@@ -315,3 +315,25 @@ def find_leaves(
     children: Indices,
     leaves: Indices,
 ) -> None: ...
+
+# votes
+
+def sum_votes(
+    context: Context,
+    starts: Indices,
+    sources: Indices,
+    choices: Indices,
+    cells: Indices,
+    known: Indices,
+    members: SparseRows,
+    log_table: Floats,
+    scales: Floats,
+    priors: Floats,
+    weights: Floats,
+    smoothing: Floats,
+    anchor: float,
+    counts: Floats,
+    seen: Floats,
+    right: Floats,
+    total: Floats,
+) -> float: ...

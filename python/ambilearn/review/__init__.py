@@ -5,7 +5,7 @@ from ._audit import Audit, audit
 from ._files import check_overwrite, save
 from ._reading import Sheet, read_sheet
 from ._report import write_report
-from ._rows import least_sure
+from ._rows import least_sure, overruled
 from ._sheets import write_sheet
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "audit",
     "check_overwrite",
     "least_sure",
+    "overruled",
     "read_sheet",
     "save",
     "write_report",

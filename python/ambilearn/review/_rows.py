@@ -41,6 +41,35 @@ def least_sure(model: Any) -> Indices:
     return np.argsort((best - second).round(9), kind="stable")
 
 
+def overruled(model: Any, data: Dataset) -> pd.DataFrame:
+    """Return which training rows' answers go against their votes.
+
+    Returns
+    -------
+    DataFrame with one row for each row of `data`
+        `majority` is true if another label has more votes than the answer, so a tie does not count.
+        `unanimous` is true if, besides, that label has all the votes, and there are at least two.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from ambilearn import datasets, votes
+    >>> data = datasets.load(pd.DataFrame({"p": list("aab"), "q": list("abb")}), vote_columns="p,q")
+    >>> model = votes.AutoVote().fit(None, data.votes, verified=["b", None, None])
+    >>> overruled(model, data).sum().to_dict()
+    {'majority': 1, 'unanimous': 1}
+    """
+    if data.votes is None:
+        raise ValueError("data has no votes. Load it with votes, vote_columns or task='votes'.")
+    rows = Rows(data, fitted_method(model))
+    answers = label_positions(rows.method.transduction_, rows.method.classes_)
+    most, total = rows.given.max(axis=1), rows.given.sum(axis=1)
+    majority = rows.given[np.arange(len(answers)), answers] < most - 1e-9
+    return pd.DataFrame(
+        {"majority": majority, "unanimous": majority & (most == total) & (most > 1)}
+    )
+
+
 def fitted_method(model: Any) -> Any:
     check_is_fitted(method := innermost(model))
     if not hasattr(method, "label_distributions_"):

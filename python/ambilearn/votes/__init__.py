@@ -2,6 +2,7 @@
 
 from .._labels.vote_tables import from_long
 from ._autovote import AutoVote
+from ._dawid_skene import DawidSkene
 from ._majority import MajorityVote
 
-__all__ = ["AutoVote", "MajorityVote", "from_long"]
+__all__ = ["AutoVote", "DawidSkene", "MajorityVote", "from_long"]

@@ -1,17 +1,22 @@
 """What the features say about each row's class, learnt from the other rows alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol, TypeAlias
 
 import numpy as np
-from scipy.special import softmax
 
 from .._auto.member import Member, Plan, Setting, squared_error
 from .._auto.ridge import Expansion, Ridge
-from .._auto.samples import Samples, count
+from .._auto.rows import Part
+from .._auto.samples import Samples
 from .._auto.spaces import given_space
+from .._blocks.rows import draw
+from .._utils.cached import cached_property
 from .._utils.progress import Report
-from .._utils.state import State
-from .._utils.types import Floats
+from .._utils.types import Floats, Indices, take
+from ._classifier import Classifier, Familiarity
+from ._link import Link
 
 # The width is about the mean distance between rows, and the ridge 1/9.
 _START = Setting(-1, -2)
@@ -19,46 +24,78 @@ _START = Setting(-1, -2)
 _LOW, _HIGH = Setting(-2, -2), Setting(5, 2)
 # Each step away from the start must add this share to the variance that is explained.
 _STEP_COST = 0.03
-_LEAST_GAIN, _MOST_GAIN = 0.3, 40.0
+# A link is fitted to about this many scores.
+_LINK_ENTRIES = 2**21
+
+Targets: TypeAlias = Callable[[Part], Floats]
+
+
+class Fit(Protocol):
+    """A kernel ridge regression on the useful rows."""
+
+    def held_out(self, part: Part) -> Floats:
+        """Return each useful row's scores from a fit without it."""
+
+    def expansion(self) -> Expansion:
+        """Return the fit to all rows."""
+
+
+class Regressor(Protocol):
+    """Chooses its kernel for the first targets that it gets, and keeps it."""
+
+    def fit(self, targets: Targets) -> Fit: ...
+
+
+class LocalRegressor:
+    """The `Regressor` of rows in memory. Each row, or each group, is left out in turn."""
+
+    def __init__(self, part: Part, plan: Plan, report: Report) -> None:
+        self._part, self._plan, self._report = part, plan, report
+        self._ridge: Ridge | None = None
+
+    def fit(self, targets: Targets) -> Fit:
+        values = targets(self._part)[self._part.useful]
+        if self._ridge is None:
+            samples = useful_samples(self._part)
+            member = Member(given_space(samples), samples, self._plan)
+            self._ridge = member.factor(_choose(member, values), self._report)
+        return _LocalFit(self._ridge, values)
 
 
 @dataclass(frozen=True)
-class Classifier(State):
-    """The logits ``gain * expansion(x) + offsets``."""
+class _LocalFit:
+    ridge: Ridge
+    targets: Floats
 
-    expansion: Expansion | None
-    gain: float
-    offsets: Floats
+    @cached_property
+    def _scores(self) -> Floats:
+        return self.ridge.held_out(self.targets)
 
-    def __post_init__(self) -> None:
-        self._check_shapes(gain="", offsets="classes")
+    def held_out(self, part: Part) -> Floats:
+        scores = np.zeros((len(part.useful), self.targets.shape[1]))
+        scores[part.useful] = self._scores
+        return scores
 
-    def predict(self, samples: Samples) -> Floats:
-        if self.expansion is None:
-            return np.tile(self.offsets, (count(samples), 1))
-        return np.float64(self.gain) * self.expansion.predict(samples) + self.offsets
+    def expansion(self) -> Expansion:
+        return self.ridge.model(self.targets)
 
 
-class Features:
-    """A kernel ridge regression on some samples, tuned to `targets`. With no plan, it is blind."""
+def useful_samples(part: Part) -> Samples:
+    return part.samples if part.useful.all() else take(part.samples, np.flatnonzero(part.useful))
 
-    def __init__(
-        self, samples: Samples, targets: Floats, plan: Plan | None, report: Report
-    ) -> None:
-        self._ridge: Ridge | None = None
-        if plan:
-            member = Member(given_space(samples), samples, plan)
-            self._ridge = member.factor(_choose(member, targets), report)
 
-    def held_out(self, targets: Floats) -> Floats:
-        """Return each row's scores from the fit without it, or without its group."""
-        if self._ridge is None:
-            return np.zeros_like(targets)
-        return self._ridge.held_out(targets).astype(np.float64)
+def some_scores(fit: Fit, part: Part, random: np.random.Generator) -> tuple[Indices, Floats]:
+    """Enough useful rows for fitting a link, with their held-out scores."""
+    rows, votes = np.flatnonzero(part.useful), part.labels
+    rows = rows[draw(len(rows), max(_LINK_ENTRIES // len(votes.classes), 1000), random)]
+    return rows, fit.held_out(part)[rows].astype(np.float64)
 
-    def classifier(self, targets: Floats, gain: float, offsets: Floats) -> Classifier:
-        """Fit to all rows."""
-        return Classifier(self._ridge.model(targets) if self._ridge else None, gain, offsets)
+
+def classifier(fit: Fit, link: Link, sample: Part, floor: float = 0.0) -> Classifier:
+    """The model for new rows."""
+    expansion = fit.expansion()
+    familiarity = Familiarity.fit(expansion, useful_samples(sample))
+    return Classifier(expansion, link.gain, link.offsets, floor, link.priors, familiarity)
 
 
 def _choose(member: Member, targets: Floats) -> Setting:
@@ -68,34 +105,3 @@ def _choose(member: Member, targets: Floats) -> Setting:
     steps = np.abs(np.subtract([trial.setting for trial in trials], _START)).sum(axis=1)
     costs = [trial.loss for trial in trials] + _STEP_COST * explained * steps
     return trials[int(costs.argmin())].setting
-
-
-def fit_link(
-    scores: Floats, evidence: Floats, gain: float, shares: Floats | None, steps: int = 3
-) -> tuple[float, Floats]:
-    """Improve the gain, so that ``softmax(gain * scores + offsets)`` explains the votes better.
-
-    `evidence` holds their log likelihoods. The offsets give the classes these `shares`, or are 0.
-    """
-    level = np.zeros(scores.shape[1]) if shares is None else scores.mean(axis=0)
-    scores, offsets = scores - level, np.zeros(scores.shape[1])
-    for done in range(steps + 1):
-        if shares is not None:
-            offsets += offsets_for(gain * scores + offsets, shares)
-        if done == steps:
-            break
-        before, after = (softmax(gain * scores + offsets + part, axis=1) for part in (0, evidence))
-        spread = np.sum(before * scores**2) - np.sum((before * scores).sum(axis=1) ** 2)
-        step = np.sum((after - before) * scores) / (1e-6 + spread)
-        gain = float(np.clip(gain + step, max(gain / 2, _LEAST_GAIN), min(2 * gain, _MOST_GAIN)))
-    return gain, offsets - gain * level
-
-
-def offsets_for(logits: Floats, shares: Floats) -> Floats:
-    """Return offsets that bring the mean of ``softmax(logits + offsets)`` close to `shares`."""
-    chances, factors = softmax(logits, axis=1), np.ones(len(shares))
-    for _ in range(8):  # The limit also keeps a class that no row resembles from being forced in.
-        rows = 1 / np.einsum("ic,c->i", chances, factors)
-        found = factors * np.einsum("i,ic->c", rows, chances) / len(rows)
-        factors *= shares / np.maximum(found, 1e-12)
-    return np.log(factors)

@@ -4,16 +4,15 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from .._auto.samples import Samples
-from .._blocks.graphs import sum_to_one
-from .._labels.votes import Votes
+from .._auto.observations.count import vote_shares, winners
+from .._auto.rows import Rows
+from .._labels.annotations import Annotations
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed
 from .._utils.types import Floats, Indices, Seed
 from ..base._model import with_parameters
-from ._features import Features, fit_link
+from ._features import Regressor
 from ._model import VoteModel
-from ._supervision import Supervision, mean_by_source, vote_shares, winners
 
 
 @with_parameters
@@ -63,25 +62,21 @@ class MajorityVote(VoteModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: tuple[Samples, Features], Y: Supervision, report: Report) -> None:
-        features, votes = X[1], Y.votes
-        self.label_distributions_ = Y.shares()
-        shares = self.label_distributions_[Y.labelled]
-        self.class_shares_, self.seed_ = shares.mean(axis=0), draw_seed(self.random_state)
-        self.label_distributions_[~Y.labelled] = self.class_shares_
-        best = self._best(self.label_distributions_)
-        right = votes.members[votes.choices, best[votes.rows]]
-        self.source_accuracies_ = mean_by_source(votes, right)
-        targets, evidence = sum_to_one(winners(shares)), np.where(winners(shares), 0, -np.inf)
-        blind = None if self.has_features_ else self.class_shares_
-        link = fit_link(features.held_out(targets), evidence, 4.0, blind, steps=12)
-        self.model_ = features.classifier(targets, *link)
+    def _fit(self, X: Rows, Y: Regressor | None, report: Report) -> None:
+        votes: Annotations = X.sample.labels
+        shares = votes.clamp(vote_shares(votes))
+        self.class_shares_ = shares[votes.labelled].mean(axis=0)
+        self.seed_ = draw_seed(self.random_state)
+        shares[~votes.labelled] = self.class_shares_
+        right = votes.members[votes.choices, self._best(shares)[votes.rows]]
+        self._judge_sources(votes.by_source(), votes.by_source(right))
+        self._fit_baseline(X.sample, Y, shares)
 
     def _best(self, confidences: Floats) -> Indices:
         lots = 1 + np.random.default_rng(self.seed_).random(confidences.shape)
         best: Indices = (winners(confidences) * lots).argmax(axis=1)
         return best
 
-    def _weigh(self, votes: Votes, chances: Floats | None) -> Floats:
-        otherwise = self.class_shares_ if chances is None else chances
+    def _weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
+        otherwise = self.class_shares_ if probabilities is None else probabilities
         return np.where(votes.counts[:, None] > 0, vote_shares(votes), otherwise)

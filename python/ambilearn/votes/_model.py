@@ -1,36 +1,45 @@
 """What the learners from votes share: their parameters, their input and their answers."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from .._auto.groups import read_groups
 from .._auto.member import Plan
+from .._auto.observations.count import vote_shares, winners
+from .._auto.rows import InMemory, Part
 from .._auto.samples import Samples
 from .._auto.sharded.fitting import fit_by_parts, parts_of
-from .._labels.notes import quoted
+from .._auto.twins import copy_groups, sample_keys
+from .._labels.annotations import Annotations, source_places
+from .._labels.notes import DataWarning, quoted
 from .._labels.order import by_position, disorder
 from .._labels.reading import label_positions
-from .._labels.verified import read_verified
-from .._labels.votes import Votes, read_votes
+from .._labels.verified import read_at_random, read_verified
+from .._labels.votes import read_votes
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed
-from .._utils.types import Array, Floats, Indices, MatrixLike, Seed, count_samples, take
+from .._utils.types import Array, Floats, Indices, Mask, MatrixLike, Seed, count_samples
+from .._utils.warn import warn_user
 from ..base._partial import OneLabelModel
 from ..base._task import Task
-from ._features import Classifier, Features
-from ._supervision import Supervision
+from ._classifier import Classifier
+from ._features import LocalRegressor, Regressor, classifier, some_scores, useful_samples
+from ._link import Link
+
+# Training rows have this share of outliers too.
+_USUAL_OUTLIERS = 0.01
 
 
 class VoteModel(OneLabelModel):
     """Base of the learners from votes.
 
-    `_fit` gets all scaled rows with the `Features` of the labelled ones, and the `Supervision`. It
-    sets `model_`, `label_distributions_` and `source_accuracies_`.
+    `_fit` gets the `Rows`, whose labels are `Annotations`, and a `Regressor` if there are features.
+    It sets `model_`, `label_distributions_` and `transduction_`, and calls `_judge_sources`.
     """
 
     task = Task.VOTES
@@ -40,31 +49,21 @@ class VoteModel(OneLabelModel):
     mode: str
     n_landmarks: int
     random_state: Seed
+    model_: Classifier
 
     def fit(
         self, X: MatrixLike, y: MatrixLike, groups: MatrixLike = None, verified: MatrixLike = None
     ) -> Self:
-        """Learn from rows and the votes on them.
+        """Learn from rows and the votes on them. The arguments are those of `AutoVote.fit`."""
+        return self._fit_votes(X, y, groups=groups, verified=verified)
 
-        Parameters
-        ----------
-        X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features), or None
-            Without features the votes decide alone, and all new rows get the same prediction.
-            AutoVote fits a Dask array or DataFrame by parts; see docs/parts.md.
-        y : DataFrame or array of shape (n_rows, n_sources), or a vector for one source
-            A cell is a label, a set of labels (such as ``{"a", "b"}`` or ``"a|b"``), or missing:
-            None, NaN, a blank, or -1 in an integer array. A row may have no vote.
-        groups : array-like of shape (n_rows,), optional
-            Rows with the same name or number are held out together. Use it for near copies.
-        verified : array-like of shape (n_rows,), optional
-            The true label of the rows that somebody has checked, and None for the others.
-        """
+    def _fit_votes(self, X: MatrixLike, y: MatrixLike, **columns: Any) -> Self:
         if parts := parts_of(self, X, y):
-            return fit_by_parts(self, parts, groups=groups, verified=verified)
+            return fit_by_parts(self, parts, **columns)
         votes = read_votes(y)
         check_order(X, y)
         rows = _blank_rows(votes.n_rows) if _has_no_features(X) else X
-        columns = by_position(X, y, groups=groups, verified=verified)
+        columns = by_position(X, y, **columns)
         return self._train(rows, votes, votes=votes, blind=rows is not X, **columns)
 
     @property
@@ -77,7 +76,11 @@ class VoteModel(OneLabelModel):
         )
 
     def predict_proba(self, X: MatrixLike) -> Floats:
-        """Return each class's probability for rows that have no votes."""
+        """Return each class's probability for rows that have no votes.
+
+        A row that is unlike all training rows gets the classes' shares. If more than one row in a
+        hundred does, a `DataWarning` gives their number.
+        """
         return self._class_scores(X)
 
     def disambiguate(self, X: MatrixLike, votes: MatrixLike) -> Array:
@@ -93,7 +96,7 @@ class VoteModel(OneLabelModel):
         as an average one. X may be None.
         """
         check_is_fitted(self, "model_")
-        found = read_votes(votes, known=self.classes_)
+        found = self._read_votes(votes)
         check_order(X, votes)
         aligned = found.among(self.classes_)
         strange = label_positions(found.classes, self.classes_)[:, None] < 0
@@ -104,10 +107,10 @@ class VoteModel(OneLabelModel):
                 f"Row {found.rows[first]} of votes has {quoted(labels)}, which is not one of the "
                 "model's classes. Check the spelling, or fit again with votes for that class."
             )
-        chances = None if _has_no_features(X) else self.predict_proba(X)
-        if chances is not None:
-            _check_length(aligned, len(chances))
-        return self._weigh(aligned, chances)
+        probabilities = None if _has_no_features(X) else super()._class_scores(X)
+        if probabilities is not None:
+            _check_length(aligned, len(probabilities))
+        return self._weigh(aligned, probabilities)
 
     def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
         """Return the predictions' mean share of their rows' votes: accuracy, for true labels.
@@ -115,8 +118,8 @@ class VoteModel(OneLabelModel):
         A vote for a set agrees with each of its labels. Rows with no vote do not count.
         """
         check_is_fitted(self, "model_")
-        votes = read_votes(y, known=self.classes_)
-        best = self._class_scores(_blank_rows(votes.n_rows) if X is None else X).argmax(axis=1)
+        votes = self._read_votes(y)
+        best = super()._class_scores(_blank_rows(votes.n_rows) if X is None else X).argmax(axis=1)
         _check_length(votes, len(best))
         if not (voted := votes.counts > 0).any():
             raise ValueError("votes has no vote in any row, so there is nothing to score against.")
@@ -125,52 +128,89 @@ class VoteModel(OneLabelModel):
         weights = None if sample_weight is None else np.asarray(sample_weight)[voted]
         return float(np.average(agreed[voted] / votes.counts[voted], weights=weights))
 
-    def _weigh(self, votes: Votes, chances: Floats | None) -> Floats:
-        """Score the classes of new rows. `chances` is what their features say."""
+    def _weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
+        """Score the classes of new rows. `probabilities` is what their features say."""
         raise NotImplementedError
 
-    def _read_labels(self, y: Votes, n_samples: int, classes: Any = None) -> tuple[Array, Array]:
+    def _read_votes(self, votes: MatrixLike) -> Annotations:
+        """Read new votes. A source holds tallies if it did in the fit, whatever the batch shows."""
+
+        def tallied(names: Array, named: bool) -> Mask:
+            by_name = named and self.named_sources_
+            if not by_name and len(names) != len(self.source_names_):  # such as true labels
+                return np.zeros(len(names), bool)
+            places = source_places(names, self.source_names_, by_name)
+            found: Mask = np.append(self.tallied_sources_, False)[places]
+            return found
+
+        remembers = hasattr(self, "tallied_sources_")  # files of format 2 do not
+        return read_votes(votes, known=self.classes_, tallied=tallied if remembers else None)
+
+    def _numbered(self, votes: Annotations, members: Mask) -> Annotations:
+        return votes.numbered_like(self.source_names_, self.named_sources_, members)
+
+    def _read_labels(
+        self, y: Annotations, n_samples: int, classes: Any = None
+    ) -> tuple[Array, Array]:
         _check_length(y, n_samples)
-        cells = min(len(y.rows), len(y.source_names) * len(y.members))
         require_memory(
-            (80 * y.n_rows + 40 * cells) * len(y.classes),
+            (100 * y.n_rows + 50 * (len(y.source_names) + len(y.members))) * len(y.classes),
             f"A fit to {y.n_rows:,} rows and {len(y.classes):,} classes",
             "Merge rare labels, or fit on fewer rows.",
         )
         return y.candidates(), y.classes
 
     def _learn(self, samples: Samples, Y: Array, report: Report, **extras: Any) -> None:
-        votes: Votes = extras["votes"]
         verified = read_verified(
             extras["verified"],
             len(Y),
             self.classes_,
             remedy="add the verified labels to the votes as one more source",
         )
+        at_random = read_at_random(extras.get("verified_at_random"), verified)
+        votes: Annotations = replace(extras["votes"], verified=verified, at_random=at_random)
         groups = read_groups(extras["groups"], len(Y))
-        given = Supervision(votes, verified)
-        self.has_features_, labelled = not extras["blind"], np.flatnonzero(given.labelled)
-        shares = given.shares()[labelled]
-        plan = self._plan(shares, None if groups is None else groups[labelled])
-        known = samples if len(labelled) == len(Y) else take(samples, labelled)
-        features = Features(known, shares, plan, stage(report, 0, 0.5))
-        self.mode_ = plan.mode if plan else "exact"
+        part = Part(samples, votes, votes.labelled, np.zeros(len(Y), np.intp))
+        self.has_features_, self.mode_, regressor = not extras["blind"], "exact", None
+        if self.has_features_:
+            plan = self._plan(part, groups)
+            self.mode_, regressor = plan.mode, LocalRegressor(part, plan, stage(report, 0.1, 0.9))
         self.source_names_, self.named_sources_ = votes.source_names, votes.named
-        self.source_votes_ = np.bincount(votes.sources, minlength=len(votes.source_names))
-        self._fit((samples, features), given, stage(report, 0.5, 1))
-        self.transduction_ = self.classes_[self._best(self.label_distributions_)]
+        self.tallied_sources_ = votes.tallied
+        self._fit(InMemory(part), regressor, stage(report, 0, 0.1 if regressor else 1))
 
-    def _plan(self, shares: Floats, groups: Indices | None) -> Plan | None:
-        if not self.has_features_:
-            return None
+    def _plan(self, part: Part, groups: Indices | None) -> Plan:
+        samples = useful_samples(part)
+        shares = part.labels.clamp(vote_shares(part.labels))[part.useful]
         return Plan.make(
             len(shares),
             seed=draw_seed(self.random_state),
             mode=self.mode,
             n_landmarks=self.n_landmarks,
-            groups=groups,
+            groups=(
+                copy_groups(samples, sample_keys(samples), sample_keys(shares))
+                if groups is None
+                else groups[part.useful]
+            ),
             labels=shares,
         )
+
+    def _fit_baseline(self, part: Part, regressor: Regressor | None, confidences: Floats) -> None:
+        """Take these answers as they are, and fit the model for new rows to their winners."""
+        self.label_distributions_ = confidences
+        self.transduction_ = self.classes_[self._best(confidences)]
+        if regressor is None:
+            self.model_ = Classifier.constant(confidences[part.useful].sum(axis=0))
+            return
+        labels = winners(confidences)
+        fit = regressor.fit(lambda _: labels)
+        rows, scores = some_scores(fit, part, np.random.default_rng(draw_seed(self.random_state)))
+        link = Link.fit(scores, labels[rows], labels[rows], np.zeros(len(rows), bool))
+        self.model_ = classifier(fit, link, part)
+
+    def _judge_sources(self, n_votes: Floats, n_right: Floats) -> None:
+        self.source_votes_ = n_votes[:-1].astype(np.int64)
+        self.source_accuracies_ = (n_right / np.where(n_votes > 0, n_votes, np.nan))[:-1]
 
     def _best(self, confidences: Floats) -> Indices:
         best: Indices = confidences.argmax(axis=1)
@@ -183,9 +223,25 @@ class VoteModel(OneLabelModel):
         return _blank_rows(count_samples(X))
 
     def _decide(self, X: Samples) -> Floats:
-        model: Classifier = self.model_
-        chances: Floats = softmax(model.predict(X), axis=1)
-        return chances
+        return self.model_.predict(X)[0]
+
+    def _class_scores(self, X: MatrixLike, decide: Any = None) -> Floats:
+        counts = []
+
+        def counting(block: Samples) -> Floats:
+            probabilities, strangeness = self.model_.predict(block)
+            counts.append(np.count_nonzero(strangeness == 1))
+            return probabilities
+
+        scores = super()._class_scores(X, counting)
+        if sum(counts) > _USUAL_OUTLIERS * len(scores):
+            warn_user(
+                f"{sum(counts):,} of {len(scores):,} rows are unlike any that the model learnt "
+                "from, so they get the classes' shares as probabilities. If such rows are to be "
+                "expected, get votes on some and fit again.",
+                DataWarning,
+            )
+        return scores
 
 
 def _has_no_features(X: MatrixLike) -> bool:
@@ -201,7 +257,7 @@ def check_order(X: MatrixLike, votes: MatrixLike) -> None:
         raise ValueError(message)
 
 
-def _check_length(votes: Votes, n_rows: int) -> None:
+def _check_length(votes: Annotations, n_rows: int) -> None:
     if votes.n_rows != n_rows:
         transposed = len(votes.source_names) == n_rows
         raise ValueError(

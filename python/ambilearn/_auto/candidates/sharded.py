@@ -17,8 +17,8 @@ from ..._labels.reading import read_candidates
 from ..._utils.progress import Report
 from ..._utils.types import Array, Floats, Indices, Mask, MatrixLike
 from ...ops._simplex import project_rows
+from ..rows import Part
 from ..sharded.fitting import Family, Job, label_strata
-from ..sharded.folds import Part
 from ..sharded.regression import Fits, Regression
 from ..sharded.sample import USEFUL, Strata
 from .blend import SoftmaxBlend, fit_weights, mix
@@ -124,7 +124,7 @@ class CandidateFamily(Family):
                 "suggestions_": classes[seen][best_label(overall, seen[seen])],
             }
 
-        vars(model).update(job.arrays(answer))
+        vars(model).update(job.map(answer))
 
 
 def _disambiguate(job: Job, found: CandidateFit, report: Report) -> tuple[list[Fits], Floats]:
@@ -140,7 +140,7 @@ def _disambiguate(job: Job, found: CandidateFit, report: Report) -> tuple[list[F
     schedule = _CORRECTED if any(rule) else _PLAIN
     sums: list[Floats] = []
     for done in range(schedule.rounds):
-        goals = job.total(_summing(fits, shares, current))
+        goals = job.sum(_summing(fits, shares, current))
         # The regression is linear, so to move its sums is to move the confidences.
         pairs = zip(sums or goals, goals, strict=True)
         sums = [old + schedule.step * (goal - old) for old, goal in pairs]

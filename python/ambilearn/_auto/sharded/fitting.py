@@ -16,8 +16,9 @@ from ..._utils.relay import Relay, named, recording
 from ..._utils.seeding import draw_seed
 from ..._utils.types import Array, Indices, Mask, MatrixLike, count_samples, is_dask, take
 from ...base._model import all_or_nothing
+from ..rows import Part
 from ..samples import Samples
-from .folds import Part, RowFolds
+from .folds import RowFolds
 from .sample import ALL, USEFUL, Strata, Survey, count_labels
 
 Model = TypeVar("Model")
@@ -76,7 +77,7 @@ class Family:
 
 @dataclass(frozen=True)
 class Job:
-    """All rows, and a random `sample` of them. `n_rows` counts those that are learnt from."""
+    """The `Rows` that lie in parts. `n_rows` counts those that are learnt from."""
 
     parts: Parts
     folds: RowFolds
@@ -91,12 +92,12 @@ class Job:
         read = self.read
         return replace(self, read=lambda X, y: change(read(X, y)), sample=change(self.sample))
 
-    def total(self, function: Callable[[Part], Any]) -> Any:
+    def sum(self, function: Callable[[Part], Any]) -> Any:
         """Make one pass, and return the sum of its results."""
         read = self.read
         return self.parts.total(lambda X, y: function(read(X, y)))
 
-    def arrays(self, function: Callable[[Part], dict[str, Array]]) -> dict[str, Any]:
+    def map(self, function: Callable[[Part], dict[str, Array]]) -> dict[str, Any]:
         """Return a lazy Dask array for each of the function's results."""
         read = self.read
         results = self.parts.lazy(lambda X, y: list(function(read(X, y)).values()), "answer")

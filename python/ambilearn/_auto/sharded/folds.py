@@ -1,12 +1,12 @@
 """The folds of rows in parts. A row's values give its fold, so no list of rows is needed."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from ..._utils.state import State
-from ..._utils.types import Array, Indices, Mask
+from ..._utils.types import Array, Indices
 from ..samples import Samples
 from ..twins import MOST_COPIES, sample_keys
 
@@ -39,12 +39,3 @@ class RowFolds(State):
         turns = np.random.default_rng(len(keys)).integers(FOLDS, size=len(keys))
         folds = ((keys >> np.uint64(32)) % np.uint64(FOLDS)).astype(np.intp)
         return np.where(np.isin(keys, self.common), turns, folds)
-
-
-class Part(NamedTuple):
-    """Scaled rows, and their labels as the family reads them. A fit uses the `useful` rows."""
-
-    samples: Samples
-    labels: Any
-    useful: Mask
-    folds: Indices

@@ -12,9 +12,10 @@ from ..._utils.types import Floats, Indices, Mask, take
 from ...ops._product import add_gram, product
 from ..landmark_sums import Landmarks, Penalty, solve
 from ..ridge import Expansion
+from ..rows import Part
 from ..samples import Samples
 from .fitting import Job
-from .folds import FOLDS, LEARNS_FROM, Part
+from .folds import FOLDS, LEARNS_FROM
 
 # Conjugate gradients for unknown targets stop at this share of the first residual.
 _TOLERANCE, _MOST_STEPS = 0.01, 15
@@ -90,7 +91,7 @@ class Regression:
         unexpressed = penalty.ridge
         penalty.ridge += min(ridges)
         precision = penalty.precision(points, job.n_rows)
-        grams, self.moments, known = job.total(lambda part: _sums(fits, part, targets, precision))
+        grams, self.moments, known = job.sum(lambda part: _sums(fits, part, targets, precision))
 
         best, least = ridges[0], np.inf
         for ridge in ridges if len(ridges) > 1 else ():
@@ -124,7 +125,7 @@ class Regression:
             if not (active := size > goal).any():
                 break
             fits = replace(self.start, weights=direction.astype(np.float32))
-            response = image - self._job.total(_unknown_part(fits, targets))
+            response = image - self._job.sum(_unknown_part(fits, targets))
             step = active * size / _inner(direction, response).clip(1e-6 * size + 1e-30)
             weights += step * direction
             residual -= step * response

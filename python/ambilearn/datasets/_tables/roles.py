@@ -25,7 +25,7 @@ _SOURCES = (
     "judge",
     "rule",
 )
-SOURCE_HEADERS = [name + end for name in (*_SOURCES, "voter", "user") for end in ("", "id")]
+SOURCE_HEADERS = [name + end for name in (*_SOURCES, "voter", "user") for end in ("", "id", "name")]
 USUAL_HEADERS = {*_LABEL_HEADERS, "id", column_key(INDEX)}
 
 
@@ -57,8 +57,7 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
     }
     label_columns = header.many(options.label_columns, "label_columns")
     vote_columns = header.many(options.vote_columns, "vote_columns")
-    sources = (header.find(name) for name in SOURCE_HEADERS if options.votes_in_table)
-    source = next((column for column in sources if column is not None), None)
+    source = source_column(grid, options) if options.votes_in_table else None
     text, image = header.many(options.text, "text"), header.one(options.image, "image")
     if options.like:
         text = header.required(options.like.text)
@@ -115,6 +114,16 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
         image=image,
         **single,
     )
+
+
+def source_column(grid: Grid, options: Options) -> int | None:
+    """The column that is named for who voted, unless an option gives it another use."""
+    columns = {column_key(name): column for column, name in enumerate(grid.header.names)}
+    learnt = set(map(column_key, options.like.feature_names)) if options.like else set()
+    found = [columns[name] for name in SOURCE_HEADERS if name in columns and name not in learnt]
+    uses = ("ignore", "id", "labels", "group", "features", "categorical", "text") if found else ()
+    used = {column for use in uses for column in grid.header.many(getattr(options, use), use)}
+    return next((column for column in found if column not in used), None)
 
 
 def _refuse_several(grid: Grid, labels: str) -> None:

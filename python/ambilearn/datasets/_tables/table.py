@@ -8,6 +8,7 @@ Without options, these are found from the table:
 - The layout: the header, a comma, semicolon or tab between cells, and a decimal comma. A thousands
   mark is never guessed. With `--header-row 0`, the columns are named 1, 2 and so on.
 - The sheet: the visible one with the named columns, or else the fullest.
+- Votes: if ids repeat, and a column such as `source`, `worker` or `annotator` says who voted.
 - Bags: only in the layout of the Musk files, which have no header. That is a 0/1 label, then bag
   numbers that count up in runs of one label, then features. It needs at least four bags, averaging
   two rows or more.
@@ -63,6 +64,7 @@ from .feature_cells import read_features
 from .grid import Grid
 from .label_cells import read_label_names
 from .leaks import check_columns_for_leaks, check_runs
+from .long_votes import recognise_votes
 from .media_cells import image_paths
 from .roles import Roles, assign_roles
 from .sources import read_grid
@@ -82,6 +84,7 @@ def read_table(source: Path | pd.DataFrame, options: Options, notes: Notes) -> D
     truth = options.truth
     if truth is not None and grid.header.find(str(truth)) is None and os.path.isfile(str(truth)):
         options = replace(options, truth=None, truth_table=truth)
+    options = recognise_votes(grid, options, notes)
     roles = assign_roles(grid, options, notes)
     ballots = None
     if options.has_votes:

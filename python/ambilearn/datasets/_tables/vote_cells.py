@@ -3,8 +3,8 @@
 A table of votes is joined by `--id`, or by a column named `id`. Its columns may also be named
 `item` or `task`, `worker` or `annotator`, and `vote` or `answer`. Three columns with other names
 are read in the order id, source, label. A table with one row for each id and one column for each
-source is read too. An id that the data lacks is refused, and so is a source that votes twice on one
-row.
+source is read too. An id that the data lacks is refused. If a source votes again on one row, its last vote
+counts.
 
 A cell may hold a set, which is one vote for "one of these". If some cell of a source repeats a
 label, all its cells are tallies, and each label in them is a vote. Votes with no source column are
@@ -21,13 +21,14 @@ import pandas as pd
 
 from ..._labels.cells import read_cells
 from ..._labels.doubts import abstains_with_minus_one
-from ..._labels.vote_tables import from_long
+from ..._labels.vote_tables import from_long, last_votes
 from ..._labels.votes import WARNED
 from ..._utils.types import Array, Indices
 from .._notes import Notes, counted, quoted
 from .._options import Options
 from .grid import Grid
 from .label_cells import LABELS_OF_WHOLE, sorted_names
+from .long_votes import VOTE_HEADERS, items_of
 from .roles import SOURCE_HEADERS, Roles
 from .side import (
     content_columns,
@@ -40,7 +41,6 @@ from .side import (
 )
 from .taxonomy import Taxonomy
 
-_VOTE_HEADERS = ("label", "labels", "vote", "answer", "annotation", "response", "class", "tag")
 _FEW_SOURCES = 20
 
 
@@ -55,11 +55,13 @@ class Ballots(NamedTuple):
 
 def find_ballots(grid: Grid, roles: Roles, options: Options, notes: Notes) -> tuple[Ballots, Grid]:
     """Return the votes, and the table with one row for each item."""
+    if options.votes_in_table:
+        rows, items = items_of(grid, roles)
+        assert roles.labels is not None
+        return _long(grid, roles.source, roles.labels, rows), items
     if options.votes is None:
         columns = roles.vote_columns if roles.labels is None else [roles.labels]
         return _wide(grid, columns, np.arange(len(grid.numbers))), grid
-    if options.votes_in_table:
-        return _from_repeated_rows(grid, roles)
     ids = require_ids(grid, roles.id, "--votes")
     assert roles.id is not None
     with side_table(options.votes, "--votes", options, set(ids), notes) as table:
@@ -80,7 +82,7 @@ def _from_table(table: Grid, key: int, rows: Indices, options: Options, notes: N
     source = named_column(table, SOURCE_HEADERS, others)
     label = table.header.one(options.labels, "labels")
     may_be_wide = label is None and source is None and len(set(rows)) == len(rows)
-    label = named_column(table, _VOTE_HEADERS, others) if label is None else label
+    label = named_column(table, VOTE_HEADERS, others) if label is None else label
     if may_be_wide and len(columns := _columns_of_votes(table, others, label)) > 1:
         notes.warn(
             "--votes has one row for each id, so each of its columns "
@@ -130,42 +132,9 @@ def _long(grid: Grid, source: int | None, label: int, rows: Indices) -> Ballots:
     cells = grid.text(label)
     lines = np.flatnonzero(cells != "")
     sources = None if source is None else grid.text(source)[lines]
-    if source is not None and sources is not None:
-        if (blank := sources == "").any():
-            raise ValueError(
-                f"{grid.place(lines[blank.argmax()], source)} is blank. Name the source."
-            )
-        keys = pd.factorize(sources)[0] * (rows.max() + 1) + rows[lines]
-        if (twice := pd.Index(keys).duplicated()).any():
-            first, second = lines[keys == keys[twice.argmax()]][:2]
-            raise ValueError(
-                f"Rows {grid.numbers[first]} and {grid.numbers[second]} are both votes of "
-                f"{quoted([sources[twice.argmax()]])} on one id. Keep one, or join them as cat|dog "
-                "if the source meant that either may be true."
-            )
+    if source is not None and sources is not None and (blank := sources == "").any():
+        raise ValueError(f"{grid.place(lines[blank.argmax()], source)} is blank. Name the source.")
     return Ballots(rows[lines], sources, cells[lines], lambda n: grid.place(lines[n], label))
-
-
-def _from_repeated_rows(grid: Grid, roles: Roles) -> tuple[Ballots, Grid]:
-    if roles.id is None or roles.labels is None:
-        raise ValueError("To read its rows as votes, name its columns with --id and --labels.")
-    ids = grid.text(roles.id)
-    if (blank := ids == "").any():
-        raise ValueError(
-            f"{grid.place(int(blank.argmax()), roles.id)} is blank. Give the vote's id."
-        )
-    rows = pd.factorize(ids)[0]
-    first = np.unique(rows, return_index=True)[1]
-    for column in (c for c in (*roles.features, roles.truth, roles.group) if c is not None):
-        codes = pd.factorize(grid.columns[column])[0]
-        if (differs := codes != codes[first][rows]).any():
-            row = int(differs.argmax())
-            raise ValueError(
-                f"{grid.place(row, column)} differs from row {grid.numbers[first[rows[row]]]}, "
-                "which has the same id. If the column says who voted, name it source; otherwise "
-                "correct it, or pass it to --ignore."
-            )
-    return _long(grid, roles.source, roles.labels, rows), grid.take(first)
 
 
 def names_voted_for(ballots: Ballots, options: Options) -> list[str]:
@@ -189,6 +158,13 @@ def count_votes(
         return pd.DataFrame(index=range(n_rows)), np.zeros((n_rows, 0), np.float32), []
     if not given.size:
         raise ValueError("It has no vote in any row.")
+    if ballots.sources is not None:
+        meanings = pd.factorize(np.fromiter((tuple(sorted(m)) for m in members), object))[0]
+        voters, meant = pd.factorize(ballots.sources[given])[0], meanings[found.codes[given]]
+        cells = given
+        given = cells[
+            last_votes(ballots.rows[cells], voters, meant, notes, lambda n: ballots.place(cells[n]))
+        ]
     rows, codes = ballots.rows[given], found.codes[given]
     Y = np.zeros((n_rows, len(names)), dtype=np.float32)
     places = {name: place for place, name in enumerate(names)}

@@ -1,21 +1,21 @@
-"""How much a vote says about its row's class, learnt from the other votes of its source.
+"""The sources' records in AutoVote files of format 2. They still weigh votes; nothing fits them.
 
 A *cell* is a source with one of its choices. The model is r = p(true class | cell), and r divided
-by the classes' shares is the vote's likelihood ratio. Dawid and Skene's p(vote | true class) would
-say nothing of a rule, which has only one label to give.
+by the classes' shares is the vote's likelihood ratio.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 
-from .._blocks.graphs import sum_to_one
-from .._blocks.rows import row_blocks
-from .._labels.votes import Votes
-from .._utils.state import State
-from .._utils.types import Floats, Indices, Mask
+from ..._auto.observations.count import vote_shares
+from ..._blocks.graphs import sum_to_one
+from ..._blocks.rows import row_blocks
+from ..._labels.annotations import Annotations
+from ..._utils.state import State
+from ..._utils.types import Floats, Indices, Mask
 
 # The weight of the prior on how often a cell is wrong, in votes.
 _PULL = 10.0
@@ -24,6 +24,8 @@ _PULL = 10.0
 _ERRORS_PULL, _PATTERN_PULL = 3.0, 30.0
 # Before its own record counts, a cell is wrong between these shares as often as a guess.
 _BEST, _WORST = 0.02, 0.95
+# The confidences are this power of the posterior, with at most this much of the votes' shares.
+_POWER, _MOST_SHARES = 0.6, 0.2
 
 
 @dataclass(frozen=True)
@@ -56,29 +58,20 @@ class Evidence(State):
             if numbers.dtype.kind != "i" or not 0 <= numbers.min() <= numbers.max() < size:
                 raise ValueError("Evidence names a source or a choice that it does not have.")
 
-    @classmethod
-    def fit(
-        cls, votes: Votes, beliefs: Floats, verified: Indices, rules: Mask, weights: Floats
-    ) -> Self:
-        """Count by `beliefs`, of shape (rows, classes)."""
-        width, n_classes = votes.members.shape
-        keys, cells = np.unique(votes.sources * width + votes.choices, return_inverse=True)
-        counts = _sums(cells, votes.rows, len(keys), beliefs)
-        # Verified rows are often the hardest ones, on which people would seem worse than they are.
-        # But nothing else shows a rule's mistakes, since the features repeat them.
-        seen = rules[votes.sources] & (verified[votes.rows] >= 0)
-        checked = _sums(cells[seen], verified[votes.rows[seen]], len(keys), np.eye(n_classes))
-        shares = 1 + beliefs[votes.counts > 0].sum(axis=0)
-        sources, choices = np.divmod(keys, width)
-        return cls(sources, choices, counts, checked, votes.members, shares / shares.sum(), weights)
+    def weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
+        """Return the confidences of new rows. `probabilities` is what their features say."""
+        prior = self.shares if probabilities is None else probabilities
+        posterior = softmax(np.log(np.maximum(prior, 1e-300)) + self._log_ratios(votes), axis=1)
+        plain = ((votes.counts - 1) / (votes.counts + 4)).clip(0, _MOST_SHARES)[:, None]
+        mixed: Floats = (1 - plain) * sum_to_one(posterior**_POWER) + plain * vote_shares(votes)
+        return mixed
 
-    def log_ratios(self, votes: Votes, beliefs: Floats | None = None) -> Floats:
-        """Return, for each row and class, the sum of its votes' log likelihood ratios.
+    def confusions(self) -> Floats:
+        raise AttributeError("An AutoVote of ambilearn 0.1 has no confusions_. Fit it again.")
 
-        For the votes that were counted, `beliefs` takes each row's own part out of the counts.
-        Sources and choices that are new have numbers after the known ones.
-        """
-        members, n_sources = votes.members, len(votes.source_names)
+    def _log_ratios(self, votes: Annotations) -> Floats:
+        """For each row and class, the sum of its votes' log likelihood ratios."""
+        members, n_sources = votes.members, len(votes.source_names) + 1
         room = (1 - members @ self.shares).clip(0)
         inside, outside, usual = self._pooled(members)
         wrong = (self.counts * ~members[self.choices]).sum(axis=1)
@@ -95,10 +88,6 @@ class Evidence(State):
             counts: Floats = np.where(known, self.counts[cells], 0.0)
             errors: Floats = made[sources].astype(np.float64)
             expected: Floats = due[sources].astype(np.float64)
-            if beliefs is not None:
-                counts -= beliefs[rows]
-                errors -= (beliefs[rows] * ~members[choices]).sum(axis=1)
-                expected -= usual[choices]
             # A source errs a fixed multiple as often as all sources do with the same choice.
             miss = usual[choices] * (errors + _ERRORS_PULL) / (expected + _ERRORS_PULL)
             miss = miss.clip(_BEST * room[choices], _WORST * room[choices])

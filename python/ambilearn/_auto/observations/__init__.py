@@ -1,0 +1,9 @@
+"""Observation models: what the annotations say about each row's class.
+
+Each is fitted from sums over `Rows`, or from their sample, so it runs in memory and over Dask.
+
+- `count`: the weighted count of the votes. It assumes least, and is the others' anchor.
+- `sources`: each source's confusions, which give the likelihood of its votes.
+- `dependence`: a check of the one premise of `sources`, that sources err independently.
+- `verified`: the correction that a random sample of verified rows shows to be needed.
+"""

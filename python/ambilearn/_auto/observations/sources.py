@@ -1,0 +1,191 @@
+"""Each source's confusions, p(choice | true class), fitted by EM.
+
+This is Dawid and Skene's model, with three changes that keep it from going astray:
+
+- A source's matrix is shrunk towards the population's, with the source's own rate of errors.
+- Each source has its own class priors, since teams and sorted batches see different classes.
+- A share of every posterior comes from the count, so that no class drifts away from its name.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import gammaln
+
+from ..._blocks.graphs import sum_to_one
+from ..._labels.annotations import Annotations
+from ..._utils.memory import require_memory
+from ..._utils.progress import Report
+from ..._utils.state import State
+from ..._utils.types import Floats, Indices, Mask
+from ...ops._votes import Anchor, Likelihood, VoteSums, sum_votes
+from ..rows import Part, Rows
+from .count import Count
+
+ROUNDS = 12
+# The count's share of each posterior.
+_ANCHOR = 0.2
+# With more entries in all matrices, the sources share one, and differ only in their weight.
+_MOST_ENTRIES = 2**22
+# Prior counts: of a source's errors, of the rows that it saw, and of each choice by anybody.
+_PRIOR_ERRORS, _PRIOR_ROWS, _PRIOR_CHOICES = 5.0, 5.0, 4.0
+# The prior counts of a matrix's column that are tried. A tenth of the likeliest is taken, because
+# posteriors that began as the majority make the sources look more alike than they are.
+_STRENGTHS = np.logspace(1.5, 3, 7)
+
+
+@dataclass(frozen=True)
+class Sources(State):
+    """A vote's log likelihood is ``scales[source] * log(matrices[owners[source], choice])``.
+
+    `matrices` is matrices x choices x true classes, and the last is the population's. `members`
+    says which classes each choice names, and `priors` is sources x classes.
+    """
+
+    members: Mask
+    matrices: Floats
+    owners: Indices
+    scales: Floats
+    priors: Floats
+
+    def __post_init__(self) -> None:
+        self._check_shapes(
+            members="choices classes",
+            matrices="matrices choices classes",
+            owners="sources",
+            scales="sources",
+            priors="sources classes",
+        )
+        if (
+            self.owners.dtype.kind != "i"
+            or not np.isin(self.owners, range(len(self.matrices))).all()
+        ):
+            raise ValueError("Sources.owners names a matrix that it does not have.")
+
+    @classmethod
+    def fit(cls, rows: Rows, count: Count, report: Report) -> Self:
+        """Run `ROUNDS` passes, each in O(votes x classes). The first posterior is the count's."""
+        members, n_sources = rows.sample.labels.members, len(count.rules)
+        lean = n_sources * members.size > _MOST_ENTRIES and n_sources > 2
+        owners = (~count.rules).astype(np.intp) if lean else np.arange(n_sources)
+        matrices = np.ones((owners[-1] + 1, *members.shape))
+        model = cls(
+            members, matrices, owners, ~count.rules * 1.0, np.tile(count.priors, (n_sources, 1))
+        )
+        strength = None
+        for done in range(ROUNDS):
+            anchor = Anchor(_ANCHOR if done else 1.0, count.weights, count.smoothing)
+            model, strength = model._updated(
+                VoteSums(*rows.sum(model._step(anchor))), count.rules, strength
+            )
+            report((done + 1) / ROUNDS)
+        return replace(model, priors=sum_to_one(model.priors * count.tilts))
+
+    def log_likelihoods(self, votes: Annotations) -> Floats:
+        """Rows x classes."""
+        cells, log_table, scales, _ = self._likelihood(votes)
+        return np.asarray(votes.table(cells, len(log_table), scales[votes.sources]) @ log_table)
+
+    def log_priors(self, votes: Annotations) -> Floats:
+        """Rows x classes, up to a constant for each row: the mean of its voters' priors."""
+        priors = np.asarray(votes.table(votes.sources, len(self.priors)) @ self.priors)
+        priors[votes.counts == 0] = self.priors[-1]
+        return np.asarray(np.log(priors, out=priors))
+
+    def confusions(self) -> Floats:
+        """Sources x true classes x given labels. A set's probability is split among its labels."""
+        splits = sum_to_one(self.members)
+        require_confusions(len(self.owners) - 1, splits.shape[1])
+        confusions = np.empty((len(self.owners) - 1, splits.shape[1], splits.shape[1]))
+        for source, (owner, scale) in enumerate(zip(self.owners[:-1], self.scales, strict=False)):
+            matrix = sum_to_one(self.matrices[owner].T ** (scale or 1))
+            confusions[source] = _split_sets(matrix, splits)
+        return confusions
+
+    def _likelihood(self, votes: Annotations) -> Likelihood:
+        n_choices, n_classes = self.members.shape
+        cells = self.owners[votes.sources] * n_choices + votes.choices
+        table = self.matrices.reshape(-1, n_classes)
+        if len(votes.members) > n_choices:
+            # A new set is as likely as it is that anybody would name one of its classes.
+            cells = np.where(
+                votes.choices < n_choices, cells, len(table) + votes.choices - n_choices
+            )
+            named = _split_sets(self.matrices[-1].T, sum_to_one(self.members)).T
+            table = np.vstack([table, votes.splits[n_choices:] @ named])
+        return Likelihood(cells, np.log(table), self.scales, self.priors)
+
+    def _step(self, anchor: Anchor) -> Callable[[Part], list[Any]]:
+        def sums(part: Part) -> list[Any]:
+            # Verified rows are often the hardest, on which every source would seem worse.
+            votes = part.labels.unverified
+            counts, *others = sum_votes(votes, self._likelihood(votes), anchor)
+            return [counts[: len(self.matrices) * len(self.members)], *others]
+
+        return sums
+
+    def _updated(
+        self, sums: VoteSums, rules: Mask, strength: float | None
+    ) -> tuple[Self, float | None]:
+        counts, members = sums.counts.reshape(self.matrices.shape), self.members
+        n_classes, lean = members.shape[1], len(counts) < len(rules)
+        priors = sum_to_one(sums.seen + _PRIOR_ROWS * sum_to_one(1 + sums.total[None]))
+        # Before any vote, a choice is right three times in four.
+        pooled = _PRIOR_CHOICES * sum_to_one(np.where(members, 3.0 * max(n_classes - 1, 1), 1))
+        pooled += counts[-1] if lean else counts[~rules].sum(axis=0)
+        population = pooled / pooled.sum(axis=0)
+        errors = (population * ~members).sum(axis=0).clip(1e-9)
+        # A source errs a fixed multiple as often as the population, but not more than a guess.
+        wrong, due = sums.seen.sum(axis=1) - sums.right, (sums.seen * errors).sum(axis=1)
+        multiples = (wrong + _PRIOR_ERRORS) / (due + _PRIOR_ERRORS)
+        rates = np.minimum(multiples[:, None] * errors, np.maximum(errors, 1 - 1 / n_classes))
+        if lean:
+            skills = _log_odds_of_right(rates, priors[-1])
+            scales = ~rules * np.clip(skills / skills[-1], 0.01, 3)
+            return replace(
+                self, matrices=np.array([population] * 2), scales=scales, priors=priors
+            ), None
+        expected = population * np.where(
+            members, ((1 - rates) / (1 - errors))[:, None], (rates / errors)[:, None]
+        )
+        strength = strength or _strength(counts, expected)
+        matrices = (counts + strength * expected) / (counts.sum(axis=1, keepdims=True) + strength)
+        return replace(self, matrices=matrices, priors=priors), strength
+
+
+def require_confusions(n_sources: int, n_classes: int) -> None:
+    require_memory(
+        8 * n_sources * n_classes**2,
+        f"confusions_ of {n_sources:,} sources and {n_classes:,} classes",
+        "sources_ has each source's accuracy.",
+    )
+
+
+def _split_sets(matrix: Floats, splits: Floats) -> Floats:
+    """From true classes x choices to true classes x labels."""
+    n_classes = len(matrix)
+    labels: Floats = matrix[:, :n_classes] + np.einsum(
+        "ck,kl->cl", matrix[:, n_classes:], splits[n_classes:]
+    )
+    return labels
+
+
+def _log_odds_of_right(rates: Floats, priors: Floats) -> Floats:
+    """Each source's log odds of the true class against one other class."""
+    rate = (rates * priors).sum(axis=1)
+    odds: Floats = np.log((1 - rate) / rate * max(len(priors) - 1, 1)).clip(0.01)
+    return odds
+
+
+def _strength(counts: Floats, expected: Floats) -> float:
+    """How alike the sources are, by the Dirichlet-multinomial likelihood of their counts."""
+    sizes, given = counts.sum(axis=1), counts > 0
+    counts, expected = counts[given], expected[given]
+    fits = [
+        np.sum(gammaln(counts + prior * expected) - gammaln(prior * expected))
+        + np.sum(gammaln(prior) - gammaln(sizes + prior))
+        for prior in _STRENGTHS
+    ]
+    return float(_STRENGTHS[np.argmax(fits)] / 10)

@@ -1,0 +1,1 @@
+"""Fitted parts that only the model files of earlier releases hold."""

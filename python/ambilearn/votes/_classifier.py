@@ -1,0 +1,95 @@
+"""The model for new rows that have no votes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+
+from .._auto.ridge import Expansion
+from .._auto.samples import Samples, count
+from .._utils.state import State
+from .._utils.types import Floats, Mask, is_sparse, take
+
+# Distances are learnt from about this many rows.
+_SAMPLE = 1000
+# With fewer empty rows in training, such as texts with no known word, their label is chance.
+_EMPTY_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Familiarity(State):
+    """A row begins to be unfamiliar at the distance `near` from its nearest centre.
+
+    At `far` it is wholly so. Distances are in the kernel's units: minus the log of its value.
+    """
+
+    near: float
+    far: float
+    knows_empty: bool
+
+    def __post_init__(self) -> None:
+        self._check_shapes(near="", far="", knows_empty="")
+
+    @classmethod
+    def fit(cls, expansion: Expansion, samples: Samples) -> Self:
+        """Measure how far the training rows are from each other."""
+        some = take(samples, slice(None, None, 1 + count(samples) // _SAMPLE))
+        table = np.vstack([table for _, table, _ in expansion.blocks(some)])
+        # The nearest centre may be the row itself.
+        second = max(table.shape[1] - 2, 0)
+        nearest = _distances(np.partition(table, second, axis=1)[:, second])
+        (usual, largest), typical = np.quantile(nearest, [0.5, 0.99]), _distances(table).mean()
+        near = max(largest, typical / 4)
+        far = max(largest + (largest - usual) / 2, typical / 2, 1.01 * near + 1e-6)
+        return cls(float(near), float(far), bool(_are_empty(samples).sum() >= _EMPTY_ROWS))
+
+    def strangeness(self, samples: Samples, table: Floats) -> Floats:
+        """From 0 to 1, for rows and their kernel values."""
+        found = np.interp(_distances(table.max(axis=1)), [self.near, self.far], [0, 1])
+        return np.where(_are_empty(samples) & (not self.knows_empty), 1, found)
+
+
+@dataclass(frozen=True)
+class Classifier(State):
+    """``softmax(gain * expansion(x) + offsets)``, with a share `floor` of equal probabilities.
+
+    Unfamiliar rows get the `priors` instead.
+    """
+
+    expansion: Expansion | None
+    gain: float
+    offsets: Floats
+    floor: float = 0.0
+    priors: Floats | None = None
+    familiarity: Familiarity | None = None
+
+    def __post_init__(self) -> None:
+        self._check_shapes(gain="", offsets="classes", floor="", priors="classes")
+
+    @classmethod
+    def constant(cls, totals: Floats) -> Self:
+        """Gives every row the shares of these numbers of rows."""
+        return cls(None, 0.0, np.log(totals + 1e-9))
+
+    def predict(self, samples: Samples) -> tuple[Floats, Floats]:
+        """Return the probabilities, and how unfamiliar each row is, from 0 to 1."""
+        logits, strange = np.tile(self.offsets, (count(samples), 1)), np.zeros(count(samples))
+        for block, table, scores in self.expansion.blocks(samples) if self.expansion else ():
+            logits[block] += self.gain * scores
+            if self.familiarity:
+                strange[block] = self.familiarity.strangeness(take(samples, block), table)
+        probabilities = (1 - self.floor) * softmax(logits, axis=1) + self.floor / len(self.offsets)
+        if self.priors is not None:
+            probabilities += strange[:, None] * (self.priors - probabilities)
+        return probabilities, strange
+
+
+def _distances(table: Floats) -> Floats:
+    return -np.log(np.maximum(table, 1e-30), dtype=np.float64)
+
+
+def _are_empty(samples: Samples) -> Mask:
+    if not is_sparse(samples):
+        return np.zeros(count(samples), bool)
+    return np.asarray(abs(samples).sum(axis=1) == 0).ravel()

@@ -1,0 +1,202 @@
+"""From the observation models to a row's posterior, and to the confidences that users see."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import softmax
+
+from .._auto.observations.count import Count, winners
+from .._auto.observations.dependence import dependence, rows_to_check
+from .._auto.observations.sources import Sources
+from .._auto.observations.verified import Correction
+from .._auto.rows import Rows
+from .._blocks.graphs import sum_to_one
+from .._labels.annotations import Annotations
+from .._utils.progress import Report
+from .._utils.state import State
+from .._utils.types import Floats, Mask
+from ._link import Link
+
+# Real votes on one row share its difficulty. With this correlation, m votes say as much as
+# m / (1 + correlation (m - 1)) independent ones.
+_CORRELATION = 0.3
+# The count's share of the confidences. It bounds the harm that a wrong likelihood can do.
+_COUNT_SHARE = 1 / 3
+# The share of rows on which a fixed panel is wrong as a whole; a large crowd has next to none.
+_PANEL_ERRORS = 0.15
+# The same for rules, whose mistakes a classifier learns from them.
+_RULE_ERRORS = 0.25
+# Features have learnt part of the votes' errors, so their evidence gets this power.
+_FEATURE_POWER = 0.8
+
+
+class Terms(NamedTuple):
+    """What some rows' votes say, as rows x classes or rows x 1.
+
+    `counted` is the share of the posterior that the count decides. A `lone` row has one vote, from
+    a source of which nothing is known. In a `ruled` row most of the weight is that of rules.
+    """
+
+    log_priors: Floats
+    log_likelihoods: Floats
+    tallies: Floats
+    shares: Floats
+    counted: Floats
+    temperature: Floats
+    lone: Mask
+    ruled: Mask
+
+
+class Answers(NamedTuple):
+    """The `posterior` takes the models at their word. The `confidences` allow for their faults."""
+
+    posterior: Floats
+    confidences: Floats
+
+
+@dataclass(frozen=True)
+class Consensus(State):
+    """Weighs votes, and the probabilities that features give, if there is a `link`.
+
+    `power` tempers the confidences then. `correction` comes from random verified rows.
+    """
+
+    count: Count
+    sources: Sources
+    dependence: float
+    link: Link | None = None
+    power: float = 1.0
+    correction: Correction | None = None
+
+    def __post_init__(self) -> None:
+        self._check_shapes(dependence="", power="")
+        if self.sources.priors.shape != (len(self.count.rules), len(self.count.priors)):
+            raise ValueError("The parts of Consensus have different sources or classes.")
+
+    @classmethod
+    def fit(cls, rows: Rows, random: np.random.Generator, report: Report) -> Self:
+        """Learn from the votes alone."""
+        count = Count.fit(rows)
+        sources, votes = Sources.fit(rows, count, report), rows.sample.labels
+        votes = votes.only(~count.rules[votes.sources])
+        votes = votes.take(rows_to_check(votes, random))
+        posterior = softmax(sources.log_priors(votes) + sources.log_likelihoods(votes), axis=1)
+        return cls(count, sources, dependence(votes, posterior, random))
+
+    def with_features(self, votes: Annotations, scores: Floats) -> Self:
+        """Learn what held-out scores of the features are worth, on some labelled rows."""
+        terms = self._terms(votes)
+        alone = self._alone(terms)
+        # These rows have no likelihood that could be trusted, but just a label that may be wrong.
+        noisy = terms.lone | terms.ruled | (votes.counts == 0)[:, None]
+        likelihoods = _mix(terms, terms.log_likelihoods, 0.0)
+        labels = votes.clamp(self.labels(votes))
+        link = Link.fit(scores, np.where(noisy, labels, likelihoods), labels, noisy[:, 0])
+        linked = replace(self, link=link)
+        sharp = linked._together(terms, link.probabilities(scores)).confidences
+        # Features that repeat the votes add no certainty. Only the answers that they change do.
+        kept = np.take_along_axis(sharp, alone.argmax(axis=1)[:, None], axis=1)
+        goal = alone.max(axis=1).mean() + sharp.max(axis=1).mean() - kept.mean()
+
+        def excess(power: float) -> float:
+            return float(sum_to_one(sharp**power).max(axis=1).mean() - goal)
+
+        power = (
+            1.0
+            if excess(1) <= 0
+            else 0.01
+            if excess(0.01) >= 0
+            else brentq(excess, 0.01, 1, xtol=1e-3)
+        )
+        return replace(linked, power=float(power))
+
+    def corrected(self, votes: Annotations, probabilities: Floats | None) -> Self:
+        """Learn from a random sample of verified rows."""
+        return replace(self, correction=Correction.fit(votes, self.weigh(votes, probabilities)))
+
+    @property
+    def members(self) -> Mask:
+        return self.sources.members
+
+    def confusions(self) -> Floats:
+        return self.sources.confusions()
+
+    def shared_errors(self, votes: Annotations) -> float:
+        """The share of rows on which a classifier is likely to have learnt a wrong label."""
+        ruled = self._ruled(votes)[votes.counts > 0] >= 0.5
+        return _PANEL_ERRORS * self.count.density + _RULE_ERRORS * float(ruled.mean())
+
+    def labels(self, votes: Annotations) -> Floats:
+        """Rows x classes: the answers of the votes alone. A lone vote for a set stays split."""
+        terms = self._terms(votes)
+        return winners(np.where(terms.lone, terms.tallies, self._alone(terms)))
+
+    def weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
+        """Return the confidences. `probabilities` is what the rows' features say, if any."""
+        return self.answers(votes, probabilities).confidences
+
+    def answers(self, votes: Annotations, probabilities: Floats | None) -> Answers:
+        """Weigh the votes. Verified labels are not looked at."""
+        terms = self._terms(votes)
+        if probabilities is None or self.link is None:
+            posterior = _mix(terms, terms.log_priors + terms.log_likelihoods, 0.0)
+            confidences = self._alone(terms)
+        else:
+            posterior, sharp = self._together(terms, probabilities)
+            confidences = sum_to_one(sharp**self.power)
+        if self.correction:
+            posterior = confidences = self.correction.apply(votes, confidences)
+        return Answers(posterior, confidences)
+
+    def _ruled(self, votes: Annotations) -> Floats:
+        weights = self.count.weights
+        ruled: Floats = votes.by_row(weights * self.count.rules) / votes.by_row(weights).clip(1e-9)
+        return ruled
+
+    def _terms(self, votes: Annotations) -> Terms:
+        ruled, weight = self._ruled(votes), votes.by_row(self.count.weights)
+        lone = (votes.counts == 1) & (votes.by_row(self.count.checked) == 0) & (ruled < 0.5)
+        counted = np.where(lone, 1, 1 - (1 - self.dependence) * (1 - np.minimum(2 * ruled, 1)))
+        return Terms(
+            self.sources.log_priors(votes),
+            self.sources.log_likelihoods(votes),
+            tallies := votes.tallies(self.count.weights),
+            sum_to_one(tallies + self.count.smoothing),
+            counted[:, None],
+            1 + _CORRELATION * np.maximum(weight - 1, 0)[:, None],
+            lone[:, None],
+            ruled[:, None] >= 0.5,
+        )
+
+    def _alone(self, terms: Terms) -> Floats:
+        panel = _PANEL_ERRORS * self.count.density
+        return (1 - panel) * _tempered(terms, 0.0, terms.shares) + panel * self.count.priors
+
+    def _together(self, terms: Terms, probabilities: Floats) -> Answers:
+        assert self.link is not None
+        evidence = _FEATURE_POWER * np.log(probabilities / self.link.mean + 1e-9)
+        posterior = _mix(terms, terms.log_priors + terms.log_likelihoods, evidence)
+        tilts = np.exp(evidence / np.where(terms.ruled, 1, terms.temperature))
+        confidences = _tempered(terms, evidence, sum_to_one(terms.shares * tilts))
+        lone = terms.lone[:, 0]
+        labels = winners(terms.tallies[lone])
+        posterior[lone] = confidences[lone] = self.link.posterior(probabilities[lone], labels)
+        return Answers(posterior, confidences)
+
+
+def _mix(terms: Terms, logits: Floats, evidence: Floats | float) -> Floats:
+    """The likelihood where it can be trusted, and otherwise the count, made as sharp."""
+    mixed: Floats = softmax(logits + evidence, axis=1)
+    if terms.counted.any():
+        power = np.where(terms.ruled | terms.lone, 1, 4)
+        mixed += terms.counted * (softmax(power * np.log(terms.shares) + evidence, axis=1) - mixed)
+    return mixed
+
+
+def _tempered(terms: Terms, evidence: Floats | float, shares: Floats) -> Floats:
+    logits = (terms.log_priors + terms.log_likelihoods + evidence) / terms.temperature
+    modelled = (1 - terms.counted) * (1 - _COUNT_SHARE)
+    mixed: Floats = modelled * softmax(logits, axis=1) + (1 - modelled) * shares
+    return mixed

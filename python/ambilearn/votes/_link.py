@@ -1,0 +1,80 @@
+"""From a regression's held-out scores to probabilities, judged by how they explain the votes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from .._blocks.graphs import sum_to_one
+from .._utils.state import State
+from .._utils.types import Floats, Mask
+from ..ops._runtime import serial_blas
+
+_MOST_GAIN = 40.0
+_LEAST_NOISE, _MOST_NOISE = 0.001, 0.6
+# Label noise is assumed only if it raises the log likelihood by this many times its rate.
+_NOISE_COST = 10.0
+_OFFSET_PENALTY = 0.1
+
+
+@dataclass(frozen=True)
+class Link(State):
+    """``softmax(gain * scores + offsets)``, whose mean over the training rows is `mean`.
+
+    With the probability `noise`, a label was drawn from `priors` whatever the row's class. Such
+    noise cannot explain a rare class away, as noise that is equal for all classes would.
+    """
+
+    gain: float
+    offsets: Floats
+    mean: Floats
+    noise: float
+    priors: Floats
+
+    def __post_init__(self) -> None:
+        self._check_shapes(gain="", offsets="classes", mean="classes", noise="", priors="classes")
+
+    @classmethod
+    def fit(cls, scores: Floats, likelihoods: Floats, labels: Floats, noisy: Mask) -> Self:
+        """Maximise the marginal likelihood. All but `noisy` are rows x classes.
+
+        `labels` are the regression's targets. The `likelihoods` of the `noisy` rows are labels too.
+        """
+        priors = sum_to_one(1 + labels.sum(axis=0, keepdims=True))[0]
+        level, base = scores.mean(axis=0), np.log(priors)
+        scores, by_chance = scores - level, (likelihoods * priors).sum(axis=1)
+
+        def loss(point: Floats) -> tuple[float, Floats]:
+            gain, noise, offsets = point[0], point[1] * noisy, point[2:]
+            probabilities = softmax(gain * scores + base + offsets, axis=1)
+            joint = probabilities * likelihoods
+            explained = joint.sum(axis=1)
+            total = (1 - noise) * explained + noise * by_chance + 1e-12
+            errors = probabilities * explained[:, None] - joint
+            errors *= ((1 - noise) / total)[:, None]
+            gradient = [
+                [np.vdot(errors, scores)],
+                [_NOISE_COST + np.sum(noisy * (explained - by_chance) / total)],
+                errors.sum(axis=0) + _OFFSET_PENALTY * offsets,
+            ]
+            penalty = _NOISE_COST * point[1] + _OFFSET_PENALTY * offsets @ offsets / 2
+            return penalty - np.log(total).sum(), np.concatenate(gradient)
+
+        start = np.append([3, 0.1], np.zeros(len(priors)))
+        bounds = [(0, _MOST_GAIN), (_LEAST_NOISE, _MOST_NOISE), *[(None, None)] * len(priors)]
+        with serial_blas:
+            point = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+        gain, noise, offsets = float(point[0]), float(point[1]), base + point[2:]
+        mean = softmax(gain * scores + offsets, axis=1).mean(axis=0) + 1e-12
+        return cls(gain, offsets - gain * level, mean, noise, priors)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        probabilities: Floats = softmax(self.gain * scores + self.offsets, axis=1)
+        return probabilities
+
+    def posterior(self, probabilities: Floats, labels: Floats) -> Floats:
+        """The classes of rows that have one label, which may be noise."""
+        by_chance = (labels * self.priors).sum(axis=1, keepdims=True)
+        return sum_to_one(probabilities * ((1 - self.noise) * labels + self.noise * by_chance))
