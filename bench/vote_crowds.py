@@ -1,12 +1,12 @@
 """Generated crowds and rules, each with a fault that real sources have."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ambilearn._utils.types import Floats, Indices
+from ambilearn._utils.types import Array, Floats, Indices, Mask
 
 from .vote_data import VoteSet
 
@@ -99,3 +99,71 @@ def generate(crowd: str, features: str, n_rows: int = 1000, seed: int = 0) -> Vo
     votes = vote(World(X[:n_rows], truth[:n_rows], len(shares), random))
     frame = pd.DataFrame(votes).where(votes >= 0)
     return VoteSet(X[:n_rows], frame, truth[:n_rows], X[n_rows:], truth[n_rows:])
+
+
+def workplace(seed: int, n_rows: int = 2000) -> tuple[Indices, Indices]:
+    """Draw a way of sharing out the work, and some faults. Return the votes and the truth.
+
+    Every class is still the likeliest answer of every source that looks at the row. Without that,
+    the votes do not say which class has which name. And at least three sources share the work on a
+    row, since nothing says which of two is the better.
+    """
+    random = np.random.default_rng(seed)
+    n_classes, size = random.choice([2, 2, 3, 4, 6, 10]), random.choice([3, 3, 4, 5, 7])
+    rare, ordered, uneven, blind, spammed = random.random(5) < 0.35
+    shares = random.dirichlet(np.full(n_classes, 5.0))
+    shares[-1] = random.choice([0.01, 0.02, 0.05]) if rare else shares[-1]
+    truth = random.choice(n_classes, n_rows, p=shares / shares.sum())
+    world = World(np.empty((n_rows, 0)), np.sort(truth) if ordered else truth, n_classes, random)
+    seen = _rota(random, n_rows, size)
+    if uneven:
+        seen &= random.random(seen.shape) < random.uniform(0.2, 1, (n_rows, 1))
+    low = random.choice([0.7, 0.8])
+    skills = random.uniform(low, min(low + random.choice([0, 0.15, 0.3]), 0.97), seen.shape[1])
+    votes, sharing = world.people(skills), random.random(len(skills)) < random.choice([0.3, 0.5, 1])
+    if blind and random.random() < 0.5:  # some rows mislead them all in the same way
+        misled = replace(world, truth=world.people([random.uniform(0.8, 0.9)])[:, 0])
+        votes[:, sharing] = misled.people(skills[sharing])
+    elif blind:  # they often take the first class for the second
+        slips = random.random(votes.shape) < random.uniform(0.1, 0.25)
+        votes[slips & sharing & (world.truth[:, None] == 0)] = 1
+    for source in np.flatnonzero(spammed & (random.random(len(skills)) < 0.25)):
+        votes[:, source] = random.integers(n_classes, size=random.choice([1, n_rows]))
+    return np.where(seen, votes, -1), world.truth
+
+
+def _rota(random: np.random.Generator, n_rows: int, size: int) -> Mask:
+    """Which sources see which rows, `size` on each: as one panel, teams, shifts or a crowd."""
+    kind, n_batches = random.integers(4), random.choice([2, 3, 5, 20])
+    batches = np.arange(n_rows)[:, None] * n_batches // n_rows
+    if kind == 0:
+        return np.ones((n_rows, size), bool)
+    if kind == 1:
+        return np.asarray(batches == np.arange(n_batches * size) // size)
+    if kind == 2:
+        return np.isin(np.arange(n_batches + size - 1) - batches, range(size))
+    zeal = random.lognormal(size=random.choice([10, 40, 300]))
+    turns = (random.exponential(size=(n_rows, len(zeal))) / zeal).argsort(axis=1).argsort(axis=1)
+    return turns < size
+
+
+def long_table(n_rows: int, n_classes: int = 10) -> tuple[pd.DataFrame, Array]:
+    """Three votes on each row by 1,000 sources, who are right in 40 to 90%; and the truth."""
+    random, n_sources = np.random.default_rng(0), 1000
+    truth = random.integers(n_classes, size=n_rows)
+    # Three steps that add up to less than a full turn give three different sources.
+    steps = random.integers(1, n_sources // 3, size=(n_rows, 3)).cumsum(axis=1)
+    sources = (random.integers(n_sources, size=(n_rows, 1)) + steps) % n_sources
+    wrong = random.random(sources.shape) > random.uniform(0.4, 0.9, n_sources)[sources]
+    labels = (truth[:, None] + wrong * random.integers(1, n_classes, sources.shape)) % n_classes
+
+    def named(word: str, numbers: Indices) -> Array:
+        return np.array([f"{word}{number}" for number in range(numbers.max() + 1)], object)[numbers]
+
+    columns = {
+        "id": np.arange(n_rows).repeat(3),
+        "source": sources.ravel(),
+        "label": labels.ravel(),
+    }
+    table = pd.DataFrame({name: named(name, numbers) for name, numbers in columns.items()})
+    return table, named("label", truth)

@@ -10,12 +10,13 @@ The design was chosen with these sets in view, so the figures may flatter it. On
 most of the lead comes from ties, which could as well have gone the other way.
 """
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from ambilearn.datasets import TableEncoder
+from ambilearn.datasets import DataWarning, TableEncoder
 from ambilearn.votes import AutoVote, DawidSkene
 
 from ..timing import Result
@@ -28,7 +29,8 @@ _METHODS = ["AutoVote", "majority", "Dawid-Skene"]
 def run() -> Iterator[Result]:
     found = {}
     for name in (name for names in KINDS.values() for name in names):
-        found[name] = row = _measure(load_crowd(name))
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # a class "unknown"
+            found[name] = row = _measure(load_crowd(name))
         text = f"; with text {row['text']:+.1f}" if "text" in row else ""
         detail = f"{_accuracies(row)}; gap {row['gap']:+.1f}{text}; verified {row['gain']:+.1f}"
         yield Result(name, "points over the majority", _lead(row), -2, detail=detail)
@@ -40,7 +42,8 @@ def run() -> Iterator[Result]:
         )
     mean, subject = table.mean(), f"all {len(table)} sets"
     yield Result(subject, "right", mean["AutoVote"], 0.75, detail=_accuracies(mean))
-    detail = f"{table['gap'].min():+.1f} to {table['gap'].max():+.1f}; mean size {table['gap'].abs().mean():.1f}"
+    gaps = table["gap"]
+    detail = f"{gaps.min():+.1f} to {gaps.max():+.1f}; mean size {gaps.abs().mean():.1f}"
     yield Result(subject, "points of gap", mean["gap"], -2, 2, detail)
     detail = f"{table['sure'].sum():,.0f} rows"
     yield Result(

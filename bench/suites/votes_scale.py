@@ -10,9 +10,10 @@ from ambilearn.votes import AutoVote, from_long
 
 from ..isolated import isolated, timed
 from ..timing import Result
+from ..vote_crowds import long_table
 
 SLOW = True
-_SOURCES, _CLASSES, _WIDTH = 1000, 10, 64
+_WIDTH = 64
 
 
 def run() -> Iterator[Result]:
@@ -26,25 +27,18 @@ def run() -> Iterator[Result]:
 def fit_long_table(n_rows: int) -> tuple[float, str]:
     """Return the seconds for `from_long` and `fit`, and a line of details."""
     random = np.random.default_rng(0)
-    truth = random.integers(_CLASSES, size=n_rows)
-    X = 0.3 * random.normal(size=(_CLASSES, _WIDTH))[truth] + random.normal(size=(n_rows, _WIDTH))
-    # Three steps that add up to less than a full turn give three different sources.
-    steps = random.integers(1, _SOURCES // 3, size=(n_rows, 3)).cumsum(axis=1)
-    sources = (random.integers(_SOURCES, size=(n_rows, 1)) + steps) % _SOURCES
-    wrong = random.random(sources.shape) > random.uniform(0.4, 0.9, _SOURCES)[sources]
-    labels = (truth[:, None] + wrong * random.integers(1, _CLASSES, sources.shape)) % _CLASSES
-    ids = np.array([f"row{row}" for row in range(n_rows)], object)
-    names = np.array(list("abcdefghij"), object)
-    table = pd.DataFrame(
-        {"id": ids.repeat(3), "source": sources.ravel(), "label": names[labels.ravel()]}
+    table, truth = long_table(n_rows)
+    codes = pd.factorize(truth)[0]
+    X = 0.3 * random.normal(size=(codes.max() + 1, _WIDTH))[codes] + random.normal(
+        size=(n_rows, _WIDTH)
     )
     start = time.process_time()
-    votes, reading = timed(lambda: from_long(table, ids))
+    votes, reading = timed(lambda: from_long(table))
     model, fitting = timed(lambda: AutoVote().fit(X, votes))
     busy = time.process_time() - start
     fold = np.flatnonzero(random.random(n_rows) < 0.9)
     slicing = timed(lambda: votes.iloc[fold])[1]
     return reading + fitting, (
         f"from_long {reading:.1f} s, fit {fitting:.1f} s ({busy:.0f} s of processor time), "
-        f"a fold's votes {slicing:.1f} s, {np.mean(model.transduction_ == names[truth]):.3f} right"
+        f"a fold's votes {slicing:.1f} s, {np.mean(model.transduction_ == truth):.3f} right"
     )

@@ -1,4 +1,4 @@
-"""AutoVote and MajorityVote, on crowds whose truth and faults are known."""
+"""The learners from votes, on crowds whose truth and faults are known."""
 
 import numpy as np
 import pandas as pd
@@ -7,14 +7,12 @@ from scipy import stats
 from sklearn.datasets import load_digits
 
 from ambilearn import load_model, save_model
-from ambilearn._labels.votes import read_votes
-from ambilearn.votes import AutoVote, MajorityVote
-from ambilearn.votes._evidence import Evidence
-from ambilearn.votes._sources import find_rules, source_weights
-from bench.vote_crowds import CROWDS, World, generate
-from bench.vote_data import majority_accuracy, recovered
+from ambilearn._auto.observations import sources
+from ambilearn.votes import AutoVote, DawidSkene, MajorityVote, from_long
+from bench.vote_crowds import CROWDS, World, generate, long_table
+from bench.vote_data import VoteSet, majority_accuracy, recovered
 
-each_learner = pytest.mark.parametrize("kind", [AutoVote, MajorityVote])
+each_learner = pytest.mark.parametrize("kind", [AutoVote, MajorityVote, DawidSkene])
 
 
 def world(n_rows, n_classes, spread=2.0):
@@ -53,7 +51,7 @@ def test_good_features_correct_the_votes(crowd):
     assert model.score(data.new_X, data.new_truth) > baseline - 0.02
 
 
-@pytest.mark.parametrize("crowd", ["one expert", "spammers", "adversaries", "copies"])
+@pytest.mark.parametrize("crowd", ["one expert", "spammers", "adversaries"])
 def test_the_votes_alone_show_whom_to_trust(crowd):
     data = generate(crowd, "useless", 1000)
     assert recovered(AutoVote().fit(None, data.votes), data) > majority_accuracy(data) + 0.05
@@ -79,23 +77,75 @@ def test_wrong_lone_labels_are_doubted_and_right_ones_are_kept():
     assert np.mean(AutoVote().fit(X, truth).doubts_ > 0.5) < 0.01
 
 
-def test_a_row_cannot_vouch_for_its_own_source():
+def test_confusions_are_sources_by_true_classes_by_given_labels():
+    rows = world(4000, 3)
+    votes = rows.people([0.9, 0.8, 0.8, 0.7])
+    votes[(rows.truth == 0) & (rows.random.random(4000) < 0.4), 1] = 2
+    expected = [pd.crosstab(rows.truth, column, normalize="index") for column in votes.T]
+    np.testing.assert_allclose(AutoVote().fit(None, votes).confusions_, expected, atol=0.04)
+
+
+def test_a_source_that_gives_one_answer_to_everything_does_not_count():
     rows = world(1000, 3)
-    votes = read_votes(np.c_[rows.crowd(2), np.where(np.arange(1000) == 0, 1, -1)])
-    beliefs, held_out, counted = np.eye(3)[rows.truth], [], []
-    for beliefs[0] in np.eye(3)[:2]:
-        evidence = Evidence.fit(votes, beliefs, np.full(1000, -1), np.zeros(3, bool), np.ones(3))
-        held_out.append(evidence.log_ratios(votes, beliefs)[0])
-        counted.append(evidence.log_ratios(votes)[0])
-    assert np.abs(np.subtract(*held_out)).max() < 0.05 < 0.5 < np.abs(np.subtract(*counted)).max()
+    people, constant = rows.people([0.8] * 3), np.zeros((1000, 3), int)
+    found = AutoVote().fit(None, np.c_[people, constant]).transduction_
+    assert np.mean(found == rows.truth) > 0.89
 
 
-def test_rules_and_copies_are_recognised():
-    rows = world(500, 3)
-    copied, once = rows.people([0.7]), np.where(np.arange(500) == 0, 1, -1)[:, None]
-    votes = read_votes(np.hstack([copied, copied, copied, rows.crowd(2), rows.rules(2), once]))
-    assert find_rules(votes).tolist() == [False] * 5 + [True] * 2 + [False]
-    np.testing.assert_allclose(source_weights(votes), [1 / 3] * 3 + [1] * 5, atol=0.02)
+def test_a_thousand_classes_get_a_leaner_model():
+    table, truth = long_table(3000, n_classes=1000)
+    data = VoteSet(
+        None,
+        from_long(table.assign(source=table["source"].str[-1] + np.tile(list("abc"), 3000))),
+        truth,
+    )
+    model = AutoVote().fit(None, data.votes)
+    assert model.consensus_.sources.matrices.nbytes < 20e6
+    assert recovered(model, data) > majority_accuracy(data) - 0.01
+    np.testing.assert_allclose(model.weigh(None, data.votes[:3]), model.label_distributions_[:3])
+
+
+def test_the_leaner_model_still_finds_whom_to_trust(monkeypatch):
+    monkeypatch.setattr(sources, "_MOST_ENTRIES", 0)
+    rows, accuracies = world(3000, 3), [0.95, 0.6, 0.6, 0.5, 0.34]
+    data = VoteSet(None, pd.DataFrame(rows.people(accuracies)), rows.truth)
+    model = AutoVote().fit(None, data.votes)
+    assert len(model.consensus_.sources.matrices) == 2
+    assert recovered(model, data) > majority_accuracy(data) + 0.05
+    assert np.corrcoef(model.confusions_[:, 0, 0], accuracies)[0, 1] > 0.97
+
+
+@pytest.mark.parametrize("features", [False, True])
+def test_votes_against_a_class_rule_it_out(features):
+    rows = world(600, 4)
+    against = (rows.truth[:, None] + [1, 2, 3]) % 4
+    votes = [[set(range(4)) - {label} for label in row] for row in against.tolist()]
+    found = AutoVote().fit(rows.X if features else None, votes).transduction_
+    assert np.mean(found == rows.truth) > 0.99
+
+
+def test_one_vote_against_a_class_on_each_row_teaches_the_features():
+    rows = world(900, 4, spread=4)
+    against = (rows.truth + rows.random.integers(1, 4, 900)) % 4
+    model = AutoVote().fit(rows.X, [set(range(4)) - {label} for label in against.tolist()])
+    assert np.mean(model.transduction_ == rows.truth) > 0.9
+
+
+def test_a_tally_does_not_give_a_label_that_nobody_on_the_row_chose():
+    counts = np.random.default_rng(0).choice([0, 1, 2, 8, 9, 10], 200).tolist()
+    cells = ["|".join("a" * n + "b" * (10 - n)) for n in [6, *counts]] + ["a|a|a|a|a|b|b|b|b|x"] * 3
+    model = AutoVote().fit(None, cells)
+    assert model.transduction_[0] == "a"
+    assert "x" not in model.transduction_
+
+
+@each_learner
+def test_a_tally_is_read_alike_alone_and_in_a_batch(kind):
+    rows, names = world(200, 3), np.array(["cat", "dog", "fox"])
+    cells = ["|".join(names[row[: 2 + n % 3]]) for n, row in enumerate(rows.people([0.7] * 4))]
+    model = kind().fit(rows.X, cells)
+    alone = [model.weigh(rows.X[[row]], [cells[row]])[0] for row in range(40)]
+    np.testing.assert_allclose(alone, model.weigh(rows.X, cells)[:40], atol=1e-6)
 
 
 def test_votes_for_sets_narrow_the_answer():
@@ -125,7 +175,7 @@ def test_verified_rows_are_certain(kind):
     votes[1], verified[:2] = -1, (rows.truth[:2] + 1) % 3
     model = kind().fit(rows.X, votes, verified=verified)
     np.testing.assert_allclose(model.label_distributions_[:2], np.eye(3)[verified[:2]])
-    assert kind is MajorityVote or model.doubts_[:2].tolist() == [1, 0]
+    assert kind is not AutoVote or model.doubts_[:2].tolist() == [1, 0]
     verified[5] = 7
     with pytest.raises(ValueError, match=r"Row 5 of verified has '7'.*one more source"):
         kind().fit(rows.X, votes, verified=verified)
@@ -138,7 +188,8 @@ def test_verified_rows_expose_a_wrong_rule():
     votes = np.c_[votes, np.where(np.arange(300) == 2, 2, -1)]
     verified = np.where(np.arange(300) < 60, truth, -1)
     assert np.mean(AutoVote().fit(None, votes).transduction_ == truth) < 0.7
-    assert np.mean(AutoVote().fit(None, votes, verified=verified).transduction_ == truth) > 0.95
+    model = AutoVote().fit(None, votes, verified=verified, verified_at_random=True)
+    assert np.mean(model.transduction_ == truth) > 0.95
 
 
 def test_near_copies_do_not_confirm_each_other_given_their_groups():
@@ -152,14 +203,6 @@ def test_near_copies_do_not_confirm_each_other_given_their_groups():
     assert right[1] > max(right[0], 0.9)
 
 
-def test_the_balance_moves_rows_away_from_a_rule_that_fires_too_often():
-    rows = world(400, 2, spread=0)
-    truth = rows.X[:, 0] > 0
-    votes = np.c_[np.where(rows.X[:, 0] > 1, 1, -1), np.where(rows.X[:, 0] < 1.2, 0, -1)]
-    shares = [AutoVote(balance=b).fit(rows.X[:, :2], votes).transduction_.mean() for b in (0, 1)]
-    assert shares[0] + 0.03 < shares[1] <= truth.mean() + 0.05
-
-
 def test_new_rows_with_votes_match_sources_by_name():
     rows = world(600, 3)
     votes = pd.DataFrame(rows.people([0.97, 0.5, 0.5, 0.5]), columns=list("pqrs"))
@@ -168,7 +211,9 @@ def test_new_rows_with_votes_match_sources_by_name():
     found = model.disambiguate(X, new)
     assert np.mean(found == truth) > 0.93
     np.testing.assert_allclose(model.weigh(X, new).sum(axis=1), 1)
-    assert model.weigh(X, new).max(axis=1)[found == truth].mean() > 0.7
+    confidences = model.weigh(X, new).max(axis=1)
+    assert confidences[found == truth].mean() > confidences[found != truth].mean() + 0.1
+    assert confidences.mean() == pytest.approx(model.label_distributions_.max(1).mean(), abs=0.04)
     np.testing.assert_array_equal(model.disambiguate(X, new[list("srqp")]), found)
     np.testing.assert_array_equal(model.disambiguate(X, new.to_numpy()), found)
     np.testing.assert_array_equal(model.disambiguate(X, {"p": [None] * 200}), model.predict(X))

@@ -139,7 +139,6 @@ def test_a_long_table_may_hold_sets_and_blanks():
         (LONG, [1, 2], "No id matches"),
         (LONG, "xyz", "Row 3 of table has the id 'w'.*isin"),
         (LONG, "xzwx", "ids has 'x' in row 3"),
-        (LONG.assign(source=list("pqqp"), id=list("xzzw")), "xzw", "Rows 1 and 2 .* 'q' on 'z'"),
         (LONG.assign(source=["p", None, "q", "p"]), "xzw", "Row 1 of table has no source"),
         (LONG.rename(columns={"source": "worker"}), "xzw", "'worker'.*Rename"),
     ],
@@ -147,6 +146,17 @@ def test_a_long_table_may_hold_sets_and_blanks():
 def test_bad_long_tables_are_refused(table, ids, message):
     with pytest.raises(ValueError, match=message):
         from_long(table, list(ids))
+
+
+def test_equal_repeats_count_once_and_of_unequal_ones_the_last():
+    table = pd.DataFrame({"id": list("zzzyz"), "source": list("pqppq"), "label": list("aaabb")})
+    assert from_long(table[:4]).to_dict("index")["z"] == {"p": "a", "q": "a"}
+    with pytest.warns(DataWarning, match=r"Row 1 is a vote that its source changed later \(1 such"):
+        votes = from_long(table)
+    assert votes.index.tolist() == ["z", "y"]
+    assert votes.loc["z"].tolist() == ["a", "b"]
+    with pytest.raises(ValueError, match="Row 3 of table has no id"):
+        from_long(table.replace({"y": None}))
 
 
 def test_a_frame_whose_reader_has_warned_does_not_warn_again():

@@ -63,11 +63,10 @@ class Annotations:
         return (self.counts > 0) | (self.verified >= 0)
 
     @cached_property
-    def unverified(self) -> Self:
-        """The votes alone."""
-        return replace(
-            self, verified=np.full(self.n_rows, -1), at_random=np.zeros(self.n_rows, bool)
-        )
+    def without_sample(self) -> Self:
+        """The same, without the labels that were verified at random."""
+        verified = np.where(self.at_random, -1, self.verified)
+        return replace(self, verified=verified, at_random=np.zeros(self.n_rows, bool))
 
     def table(self, columns: Indices, width: int, values: Floats | None = None) -> Any:
         """Sparse rows x `width`, in which each vote adds its value, or 1, to its column."""

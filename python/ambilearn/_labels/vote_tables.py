@@ -103,7 +103,7 @@ def last_votes(
     if changed.any():
         notes.warn(
             f"{place(int(changed.argmax()))} is a vote that its source changed later "
-            f"({counted(np.count_nonzero(changed), 'such vote')} in all). The last one counts. If "
+            f"({counted(int(changed.sum()), 'such vote')} in all). The last one counts. If "
             "the source meant that either may be true, join them in one cell, as cat|dog."
         )
     mask: Mask = kept
@@ -267,8 +267,10 @@ def _factorize(column: Any) -> tuple[Indices, Indices, list[Any]]:
     else:
         rows = np.flatnonzero(column.notna().to_numpy())
         values = column.array[rows]
-    if not isinstance(values, pd.Categorical) and (values := np.asarray(values)).dtype == object:
-        values = np.fromiter(map(_hashable, values), object, len(values))
+    if not isinstance(values.dtype, pd.CategoricalDtype | pd.StringDtype):
+        values = np.asarray(values)
+        if values.dtype == object and pd.api.types.infer_dtype(values) != "string":
+            values = np.fromiter(map(_hashable, values), object, len(values))
     codes, distinct = pd.factorize(values)
     return rows, codes, np.asarray(distinct).tolist()
 

@@ -1,7 +1,7 @@
 """AutoVote: weighs each vote by its source's confusions, and asks the features too."""
 
-from collections.abc import Callable
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -17,7 +17,7 @@ from .._utils.types import Array, Floats, MatrixLike, Seed, take
 from ..base._model import with_parameters
 from ._classifier import Classifier
 from ._consensus import Answers, Consensus
-from ._features import Fit, Regressor, Targets, classifier, some_scores
+from ._features import Fit, Regressor, classifier, some_scores
 from ._model import VoteModel
 from ._sharded import VoteFamily
 
@@ -109,8 +109,8 @@ class AutoVote(VoteModel):
             The true label of the rows that somebody has checked, and None for the others.
         verified_at_random : bool or array-like of shape (n_rows,), default=False
             Whether the verified rows are a random sample of the rows, or which of them are. Such
-            rows correct and calibrate the other answers. Others only teach the features, since
-            rows that were chosen are not typical.
+            rows correct and calibrate the other answers. Rows that were chosen are not typical,
+            so they only count as rows whose class is known.
         """
         at_random = None if verified_at_random is False else verified_at_random
         return self._fit_votes(X, y, groups=groups, verified=verified, verified_at_random=at_random)
@@ -124,25 +124,25 @@ class AutoVote(VoteModel):
     def _fit(self, X: Rows, Y: Regressor | None, report: Report) -> None:
         rows, regressor, sample = X, Y, X.sample
         random = np.random.default_rng(draw_seed(self.random_state))
-        consensus, first = Consensus.fit(rows, random, report), None
+        stage = _Stage(Consensus.fit(rows, random, report))
         if regressor:
-            first = regressor.fit(_first_labels(consensus))
-            some, scores = some_scores(first, sample, random)
-            consensus = consensus.with_features(sample.labels.take(some), scores)
-        if len(audit := np.flatnonzero(sample.labels.at_random & (sample.labels.counts > 0))):
-            probabilities = take(_probabilities(consensus, first, sample), audit)
-            consensus = consensus.corrected(sample.labels.take(audit), probabilities)
+            fit = regressor.fit(stage.labels)
+            some, scores = some_scores(fit, sample, random)
+            stage = _Stage(stage.consensus.with_features(sample.labels.take(some), scores), fit)
+            stage = replace(stage, fit=regressor.fit(stage.posterior))
+        last = stage.fit
+        if (sample.labels.at_random & (sample.labels.counts > 0)).any():
+            stage = stage.corrected(sample)
+            last = regressor.fit(stage.winners) if regressor else None
 
-        answers = _answering(consensus, first)
-        n_votes, n_right, totals = rows.sum(lambda part: _sums(part, answers(part).posterior))
-        model = Classifier.constant(totals)
-        if regressor and consensus.link:
-            last = regressor.fit(lambda part: _last_labels(consensus, answers(part)))
-            model = classifier(last, consensus.link, sample, consensus.shared_errors(sample.labels))
-        classes = self.classes_
-        for name, values in rows.map(
-            lambda part: _report(part, answers(part), model, classes)
-        ).items():
+        consensus = stage.consensus
+        n_votes, n_right, totals = rows.sum(stage.sums)
+        if last and consensus.link:
+            floor = consensus.shared_errors(sample.labels)
+            model = classifier(last, consensus.link, sample, self.scaler_, floor)
+        else:
+            model = Classifier.constant(totals)
+        for name, values in rows.map(partial(stage.attributes, model, self.classes_)).items():
             setattr(self, name, values)
         self.consensus_, self.model_, self.dependence_ = consensus, model, consensus.dependence
         self._judge_sources(n_votes, n_right)
@@ -151,40 +151,52 @@ class AutoVote(VoteModel):
         return self.consensus_.weigh(self._numbered(votes, self.consensus_.members), probabilities)
 
 
-def _first_labels(consensus: Consensus) -> Targets:
-    return lambda part: part.labels.clamp(consensus.labels(part.labels))
+@dataclass(frozen=True)
+class _Stage:
+    """The fit so far, as functions of one part. Over Dask it travels to the workers."""
 
+    consensus: Consensus
+    fit: Fit | None = None
 
-def _last_labels(consensus: Consensus, answers: Answers) -> Floats:
-    """The link expects targets that are nearly certain, which corrected confidences are not."""
-    return winners(answers.posterior) if consensus.correction else answers.posterior
+    def labels(self, part: Part) -> Floats:
+        """The answers of the votes alone."""
+        votes: Annotations = part.labels
+        return votes.clamp(self.consensus.labels(votes))
 
+    def posterior(self, part: Part) -> Floats:
+        return self._answers(part).posterior
 
-def _probabilities(consensus: Consensus, fit: Fit | None, part: Part) -> Floats | None:
-    return consensus.link.probabilities(fit.held_out(part)) if fit and consensus.link else None
+    def winners(self, part: Part) -> Floats:
+        """The link expects targets that are nearly certain, which corrected answers are not."""
+        return winners(self.posterior(part))
 
+    def corrected(self, sample: Part) -> Self:
+        votes: Annotations = sample.labels
+        rows = np.flatnonzero(votes.at_random & (votes.counts > 0))
+        probabilities = take(self._probabilities(sample), rows)
+        return replace(self, consensus=self.consensus.corrected(votes.take(rows), probabilities))
 
-def _answering(consensus: Consensus, fit: Fit | None) -> Callable[[Part], Answers]:
-    def answers(part: Part) -> Answers:
-        found = consensus.answers(part.labels, _probabilities(consensus, fit, part))
+    def sums(self, part: Part) -> list[Floats]:
+        """Each source's votes and right votes, and each class's rows."""
+        votes, posterior = part.labels, self.posterior(part)
+        right = votes.by_source(votes.support(posterior))
+        return [votes.by_source(), right, posterior[part.useful].sum(axis=0)]
+
+    def attributes(self, model: Classifier, classes: Array, part: Part) -> dict[str, Array]:
+        votes, unlabelled = part.labels, np.flatnonzero(~part.useful)
+        posterior, confidences = self._answers(part)
+        confidences[unlabelled] = model.predict(take(part.samples, unlabelled))[0]
+        doubts = (posterior * ~votes.candidates()).sum(axis=1).clip(0, 1) * (votes.counts > 0)
+        return {
+            "transduction_": classes[confidences.argmax(axis=1)],
+            "label_distributions_": confidences,
+            "doubts_": doubts,
+        }
+
+    def _probabilities(self, part: Part) -> Floats | None:
+        link = self.consensus.link
+        return link.probabilities(self.fit.held_out(part)) if self.fit and link else None
+
+    def _answers(self, part: Part) -> Answers:
+        found = self.consensus.answers(part.labels, self._probabilities(part))
         return Answers(*map(part.labels.clamp, found))
-
-    return answers
-
-
-def _sums(part: Part, posterior: Floats) -> list[Floats]:
-    """Each source's votes and right votes, and each class's rows."""
-    votes: Annotations = part.labels
-    right = votes.by_source(votes.support(posterior))
-    return [votes.by_source(), right, posterior[part.useful].sum(axis=0)]
-
-
-def _report(part: Part, answers: Answers, model: Classifier, classes: Array) -> dict[str, Array]:
-    votes, confidences, unlabelled = part.labels, answers.confidences, np.flatnonzero(~part.useful)
-    confidences[unlabelled] = model.predict(take(part.samples, unlabelled))[0]
-    doubts = (answers.posterior * ~votes.candidates()).sum(axis=1).clip(0, 1) * (votes.counts > 0)
-    return {
-        "transduction_": classes[confidences.argmax(axis=1)],
-        "label_distributions_": confidences,
-        "doubts_": doubts,
-    }

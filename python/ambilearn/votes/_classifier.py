@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._auto.ridge import Expansion
-from .._auto.samples import Samples, count
+from .._auto.samples import Samples, count, dense_columns
 from .._utils.state import State
 from .._utils.types import Floats, Mask, is_sparse, take
 
@@ -15,6 +15,8 @@ from .._utils.types import Floats, Mask, is_sparse, take
 _SAMPLE = 1000
 # With fewer empty rows in training, such as texts with no known word, their label is chance.
 _EMPTY_ROWS = 20
+# A row that is this many times as long as any in training begins to be unfamiliar, and is wholly.
+_LONGER = 1.1, 1.6
 
 
 @dataclass(frozen=True)
@@ -22,17 +24,21 @@ class Familiarity(State):
     """A row begins to be unfamiliar at the distance `near` from its nearest centre.
 
     At `far` it is wholly so. Distances are in the kernel's units: minus the log of its value.
+
+    Scaling onto a sphere hides how far out a row is, except in its last coordinate. That is at
+    least `least_lift` in the training rows, or this is 0.
     """
 
     near: float
     far: float
+    least_lift: float
     knows_empty: bool
 
     def __post_init__(self) -> None:
-        self._check_shapes(near="", far="", knows_empty="")
+        self._check_shapes(near="", far="", least_lift="", knows_empty="")
 
     @classmethod
-    def fit(cls, expansion: Expansion, samples: Samples) -> Self:
+    def fit(cls, expansion: Expansion, samples: Samples, lifted: bool) -> Self:
         """Measure how far the training rows are from each other."""
         some = take(samples, slice(None, None, 1 + count(samples) // _SAMPLE))
         table = np.vstack([table for _, table, _ in expansion.blocks(some)])
@@ -42,11 +48,17 @@ class Familiarity(State):
         (usual, largest), typical = np.quantile(nearest, [0.5, 0.99]), _distances(table).mean()
         near = max(largest, typical / 4)
         far = max(largest + (largest - usual) / 2, typical / 2, 1.01 * near + 1e-6)
-        return cls(float(near), float(far), bool(_are_empty(samples).sum() >= _EMPTY_ROWS))
+        least_lift = float(_lifts(samples).min()) if lifted else 0.0
+        return cls(
+            float(near), float(far), least_lift, bool(_are_empty(samples).sum() >= _EMPTY_ROWS)
+        )
 
     def strangeness(self, samples: Samples, table: Floats) -> Floats:
         """From 0 to 1, for rows and their kernel values."""
         found = np.interp(_distances(table.max(axis=1)), [self.near, self.far], [0, 1])
+        if self.least_lift:
+            lengths = self.least_lift / _lifts(samples).clip(1e-30)
+            found = np.maximum(found, np.interp(lengths, _LONGER, [0, 1]))
         return np.where(_are_empty(samples) & (not self.knows_empty), 1, found)
 
 
@@ -87,6 +99,10 @@ class Classifier(State):
 
 def _distances(table: Floats) -> Floats:
     return -np.log(np.maximum(table, 1e-30), dtype=np.float64)
+
+
+def _lifts(samples: Samples) -> Floats:
+    return dense_columns(samples, np.array([samples.shape[1] - 1]))[:, 0].astype(np.float64)
 
 
 def _are_empty(samples: Samples) -> Mask:

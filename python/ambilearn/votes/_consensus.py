@@ -28,8 +28,8 @@ _COUNT_SHARE = 1 / 3
 _PANEL_ERRORS = 0.15
 # The same for rules, whose mistakes a classifier learns from them.
 _RULE_ERRORS = 0.25
-# Features have learnt part of the votes' errors, so their evidence gets this power.
-_FEATURE_POWER = 0.8
+# A count of rules has no prior. The features' prior, to this power, makes up for some of that.
+_PRIOR_BESIDE_RULES = 0.2
 
 
 class Terms(NamedTuple):
@@ -176,7 +176,8 @@ class Consensus(State):
 
     def _together(self, terms: Terms, probabilities: Floats) -> Answers:
         assert self.link is not None
-        evidence = _FEATURE_POWER * np.log(probabilities / self.link.mean + 1e-9)
+        evidence = np.log(probabilities / self.link.mean + 1e-9)
+        evidence += terms.ruled * _PRIOR_BESIDE_RULES * np.log(self.link.mean)
         posterior = _mix(terms, terms.log_priors + terms.log_likelihoods, evidence)
         tilts = np.exp(evidence / np.where(terms.ruled, 1, terms.temperature))
         confidences = _tempered(terms, evidence, sum_to_one(terms.shares * tilts))

@@ -12,6 +12,7 @@ from .._auto.rows import Part
 from .._auto.samples import Samples
 from .._auto.spaces import given_space
 from .._blocks.rows import draw
+from .._blocks.scaling import Scaler
 from .._utils.cached import cached_property
 from .._utils.progress import Report
 from .._utils.types import Floats, Indices, take
@@ -26,6 +27,8 @@ _LOW, _HIGH = Setting(-2, -2), Setting(5, 2)
 _STEP_COST = 0.03
 # A link is fitted to about this many scores.
 _LINK_ENTRIES = 2**21
+# Fewer rows do not show how far apart ordinary rows can be.
+_FAMILIAR_ROWS = 50
 
 Targets: TypeAlias = Callable[[Part], Floats]
 
@@ -91,10 +94,13 @@ def some_scores(fit: Fit, part: Part, random: np.random.Generator) -> tuple[Indi
     return rows, fit.held_out(part)[rows].astype(np.float64)
 
 
-def classifier(fit: Fit, link: Link, sample: Part, floor: float = 0.0) -> Classifier:
+def classifier(
+    fit: Fit, link: Link, sample: Part, scaler: Scaler, floor: float = 0.0
+) -> Classifier:
     """The model for new rows."""
-    expansion = fit.expansion()
-    familiarity = Familiarity.fit(expansion, useful_samples(sample))
+    expansion, familiarity = fit.expansion(), None
+    if sample.useful.sum() >= _FAMILIAR_ROWS:
+        familiarity = Familiarity.fit(expansion, useful_samples(sample), bool(scaler.lift))
     return Classifier(expansion, link.gain, link.offsets, floor, link.priors, familiarity)
 
 

@@ -23,18 +23,19 @@ _OFFSET_PENALTY = 0.1
 class Link(State):
     """``softmax(gain * scores + offsets)``, whose mean over the training rows is `mean`.
 
-    With the probability `noise`, a label was drawn from `priors` whatever the row's class. Such
-    noise cannot explain a rare class away, as noise that is equal for all classes would.
+    A lone label may be noise, drawn from the `priors` whatever the row's class. `slips` holds each
+    label's odds of being given so.
     """
 
     gain: float
     offsets: Floats
     mean: Floats
-    noise: float
     priors: Floats
+    slips: Floats
 
     def __post_init__(self) -> None:
-        self._check_shapes(gain="", offsets="classes", mean="classes", noise="", priors="classes")
+        self._check_shapes(gain="", offsets="classes", mean="classes")
+        self._check_shapes(offsets="classes", priors="classes", slips="classes")
 
     @classmethod
     def fit(cls, scores: Floats, likelihoods: Floats, labels: Floats, noisy: Mask) -> Self:
@@ -67,8 +68,9 @@ class Link(State):
         with serial_blas:
             point = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
         gain, noise, offsets = float(point[0]), float(point[1]), base + point[2:]
-        mean = softmax(gain * scores + offsets, axis=1).mean(axis=0) + 1e-12
-        return cls(gain, offsets - gain * level, mean, noise, priors)
+        probabilities = softmax(gain * scores + offsets, axis=1)
+        slips = noise / (1 - noise) * priors * _recognised(probabilities, labels, priors)
+        return cls(gain, offsets - gain * level, probabilities.mean(axis=0) + 1e-12, priors, slips)
 
     def probabilities(self, scores: Floats) -> Floats:
         probabilities: Floats = softmax(self.gain * scores + self.offsets, axis=1)
@@ -76,5 +78,17 @@ class Link(State):
 
     def posterior(self, probabilities: Floats, labels: Floats) -> Floats:
         """The classes of rows that have one label, which may be noise."""
-        by_chance = (labels * self.priors).sum(axis=1, keepdims=True)
-        return sum_to_one(probabilities * ((1 - self.noise) * labels + self.noise * by_chance))
+        slips = (labels * self.slips).sum(axis=1, keepdims=True)
+        return sum_to_one((probabilities + 1e-12) * (labels + slips))
+
+
+def _recognised(probabilities: Floats, labels: Floats, priors: Floats) -> Floats:
+    """How well the features find each class, as a share of how well they find the typical one.
+
+    Where they cannot find a class, such as a rare one inside another, their not seeing it in a row
+    is no sign of a wrong label.
+    """
+    recalls = (probabilities * labels).sum(axis=0) / labels.sum(axis=0).clip(1e-9)
+    lifts = ((recalls - probabilities.mean(axis=0)) / (1 - priors).clip(1e-9)).clip(0)
+    shares: Floats = np.minimum(lifts / max(np.sum(lifts * priors), 1e-9), 1)
+    return shares

@@ -206,7 +206,7 @@ class VoteModel(OneLabelModel):
         fit = regressor.fit(lambda _: labels)
         rows, scores = some_scores(fit, part, np.random.default_rng(draw_seed(self.random_state)))
         link = Link.fit(scores, labels[rows], labels[rows], np.zeros(len(rows), bool))
-        self.model_ = classifier(fit, link, part)
+        self.model_ = classifier(fit, link, part, self.scaler_)
 
     def _judge_sources(self, n_votes: Floats, n_right: Floats) -> None:
         self.source_votes_ = n_votes[:-1].astype(np.int64)

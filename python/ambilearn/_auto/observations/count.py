@@ -19,7 +19,7 @@ from ..rows import Rows
 # A source is a rule if chance would give all its votes one choice less often than this.
 _BY_CHANCE = 0.01
 # Precise rules tend to be narrow, and in accord with the others. These bonuses mostly break ties.
-_NARROWNESS, _ACCORD = 0.1, 0.25
+_NARROWNESS, _ACCORD = 0.1, 0.15
 # A rule has its full weight if people confirm it this far above chance, on a scale to 1.
 _CONFIRMED = 0.2
 # The votes that every row gets in advance.

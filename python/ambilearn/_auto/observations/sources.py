@@ -24,9 +24,8 @@ from ...ops._votes import Anchor, Likelihood, VoteSums, sum_votes
 from ..rows import Part, Rows
 from .count import Count
 
-ROUNDS = 12
-# The count's share of each posterior.
-_ANCHOR = 0.2
+# The count's share of each round's posterior. The last has none, or it would bias the matrices.
+_ANCHORS = [1.0, *[0.2] * 10, 0.0]
 # With more entries in all matrices, the sources share one, and differ only in their weight.
 _MOST_ENTRIES = 2**22
 # Prior counts: of a source's errors, of the rows that it saw, and of each choice by anybody.
@@ -66,7 +65,7 @@ class Sources(State):
 
     @classmethod
     def fit(cls, rows: Rows, count: Count, report: Report) -> Self:
-        """Run `ROUNDS` passes, each in O(votes x classes). The first posterior is the count's."""
+        """Make one pass for each round, in O(votes x classes)."""
         members, n_sources = rows.sample.labels.members, len(count.rules)
         lean = n_sources * members.size > _MOST_ENTRIES and n_sources > 2
         owners = (~count.rules).astype(np.intp) if lean else np.arange(n_sources)
@@ -75,12 +74,12 @@ class Sources(State):
             members, matrices, owners, ~count.rules * 1.0, np.tile(count.priors, (n_sources, 1))
         )
         strength = None
-        for done in range(ROUNDS):
-            anchor = Anchor(_ANCHOR if done else 1.0, count.weights, count.smoothing)
+        for done, share in enumerate(_ANCHORS):
+            anchor = Anchor(share, count.weights, count.smoothing)
             model, strength = model._updated(
                 VoteSums(*rows.sum(model._step(anchor))), count.rules, strength
             )
-            report((done + 1) / ROUNDS)
+            report((done + 1) / len(_ANCHORS))
         return replace(model, priors=sum_to_one(model.priors * count.tilts))
 
     def log_likelihoods(self, votes: Annotations) -> Floats:
@@ -119,8 +118,9 @@ class Sources(State):
 
     def _step(self, anchor: Anchor) -> Callable[[Part], list[Any]]:
         def sums(part: Part) -> list[Any]:
-            # Verified rows are often the hardest, on which every source would seem worse.
-            votes = part.labels.unverified
+            # A chosen row counts once, like any other, so it cannot bias the sums. The random
+            # sample is kept for the correction, which must judge a fit that has not seen it.
+            votes = part.labels.without_sample
             counts, *others = sum_votes(votes, self._likelihood(votes), anchor)
             return [counts[: len(self.matrices) * len(self.members)], *others]
 

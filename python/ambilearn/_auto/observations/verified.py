@@ -5,6 +5,7 @@ unsure, would show mistakes that the other rows do not have.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -17,8 +18,9 @@ from ..._utils.types import Floats
 from ...ops._runtime import serial_blas
 from .count import vote_shares
 
-# The standard deviations of the Gaussian priors on log(power) and on the shifts. Offsets have 1.
-_POWER_SCALE, _SHIFT_SCALE = 0.5, 0.5
+# The scales of the priors on log(power) and on the shifts; that of the offsets is 1. They are
+# Student's, with these degrees of freedom, so that one clear mistake can be corrected in full.
+_POWER_SCALE, _SHIFT_SCALE, _FREEDOM = 0.5, 0.5, 4
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,14 @@ class Correction(State):
             model = unpack(point)
             fitted = log_softmax(model._logits(votes, logs, shares), axis=1)
             errors = np.exp(fitted) - truth
-            gradient = [
+            gradient: list[Any] = [
                 [_POWER_SCALE * model.power * np.sum(errors * logs)],
                 _SHIFT_SCALE * (shares.T @ errors).ravel(),
                 votes.by_source(votes.support(errors) / sizes),
             ]
-            return point @ point / 2 - np.sum(fitted * truth), point + np.concatenate(gradient)
+            spread = point**2 / (_FREEDOM + 1)
+            cost = (_FREEDOM + 1) / 2 * np.log1p(spread).sum() - np.sum(fitted * truth)
+            return float(cost), point / (1 + spread) + np.concatenate(gradient)
 
         sizes = np.sqrt(votes.counts)[votes.rows] * votes.members.sum(axis=1)[votes.choices]
         start = np.zeros(2 + n_classes**2 + len(votes.source_names))

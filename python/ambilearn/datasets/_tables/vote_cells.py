@@ -3,8 +3,8 @@
 A table of votes is joined by `--id`, or by a column named `id`. Its columns may also be named
 `item` or `task`, `worker` or `annotator`, and `vote` or `answer`. Three columns with other names
 are read in the order id, source, label. A table with one row for each id and one column for each
-source is read too. An id that the data lacks is refused. If a source votes again on one row, its last vote
-counts.
+source is read too. An id that the data lacks is refused. If a source votes again on one row, its
+last vote counts.
 
 A cell may hold a set, which is one vote for "one of these". If some cell of a source repeats a
 label, all its cells are tallies, and each label in them is a vote. Votes with no source column are
