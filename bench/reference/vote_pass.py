@@ -9,7 +9,7 @@ from ambilearn.ops._votes import Anchor, Likelihood, VoteSums
 
 
 def sum_votes(votes: Annotations, likelihood: Likelihood, anchor: Anchor) -> VoteSums:
-    cells, log_table, scales, priors = likelihood
+    cells, log_table, scales, log_priors = likelihood
     voted, rows = np.unique(votes.rows, return_inverse=True)
 
     def marks(
@@ -18,9 +18,9 @@ def sum_votes(votes: Annotations, likelihood: Likelihood, anchor: Anchor) -> Vot
         values = np.broadcast_to(values, len(rows))
         return sparse.csr_array((values, (rows, columns)), shape=(len(voted), width))
 
-    sources = marks(votes.sources, len(priors))
+    sources = marks(votes.sources, len(log_priors))
     logits = marks(cells, len(log_table), scales[votes.sources]) @ log_table
-    logits += np.log(sources @ priors / np.bincount(rows)[:, None])
+    logits += sources @ log_priors / np.bincount(rows)[:, None]
     evidence = logsumexp(logits, axis=1)
     splits = votes.members / votes.members.sum(axis=1, keepdims=True)
     tallies = marks(votes.choices, len(splits), anchor.weights[votes.sources]) @ splits
@@ -35,7 +35,7 @@ def sum_votes(votes: Annotations, likelihood: Likelihood, anchor: Anchor) -> Vot
     return VoteSums(
         marks(cells, len(log_table)).T @ posterior,
         sources.T @ posterior,
-        np.bincount(votes.sources, right, len(priors)),
+        np.bincount(votes.sources, right, len(log_priors)),
         posterior.sum(axis=0),
         float(evidence.sum()),
     )

@@ -53,7 +53,7 @@ def run() -> Iterator[Result]:
     n_sources, n_classes = len(votes.source_names), len(votes.classes)
     matrices = random.dirichlet(np.ones(n_classes), n_sources * (n_classes + 1))
     cells, ones = votes.sources * n_classes + votes.choices, np.ones(n_sources)
-    likelihood = Likelihood(cells, np.log(matrices[n_sources:]), ones, matrices[:n_sources])
+    likelihood = Likelihood(cells, np.log(matrices[n_sources:]), ones, np.log(matrices[:n_sources]))
     given = votes, likelihood, Anchor(0.2, ones, matrices[0])
     seconds = race(ours=lambda: sum_votes(*given), NumPy=lambda: vote_pass.sum_votes(*given))
     yield speedup("the pass over votes", seconds, "NumPy", 5)

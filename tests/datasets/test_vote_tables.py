@@ -58,12 +58,55 @@ def test_votes_in_columns_in_a_frame_and_in_repeated_rows(read, file):
     check_votes(read(wide, vote_columns="p:q", unlabelled="skip"))
     check_votes(read(ITEMS, votes=(long := pd.read_csv(file(LONG)))))
     both = pd.read_csv(file(ITEMS)).merge(long)
-    assert noted(load(both, ignore="source"), "this same file to --votes")
+    assert noted(load(both, ignore="source"), "pass --task votes")
+    assert tallies(load(both, ignore="source", task="votes")) == [[2, 0], [0, 0], [1, 2]]
     check_votes(load(both, votes=both))
     path = file(both.drop(columns="source").to_csv(index=False))
     assert tallies(load(path, votes=path)) == [[2, 0], [0, 0], [1, 2]]
     with pytest.raises(ValueError, match="Row 2 of column 'girth' differs from row 1"):
         load(both := both.assign(girth=range(5)), votes=both)
+
+
+@pytest.mark.parametrize("task", [None, "votes"])
+@pytest.mark.parametrize("names", ["id,girth,source,label", "Task,girth,Worker ID,Answer"])
+def test_a_long_table_is_named_once(read, names, task):
+    rows = "\n7,1.5,p,ash\n8,2.5,q,\n9,3.5,p,ash|elm\n7,1.5,q,Ash\n9,3.5,q,elm\n"
+    check_votes(read(names + rows, task=task))
+
+
+def test_a_long_table_may_number_its_votes_and_need_not_have_features(read):
+    data = read("id,item,user_name,vote\n1,a,p,x\n2,a,q,x\n3,b,p,y\n")
+    assert (data.task, data.feature_names, tallies(data)) == ("votes", [], [[2, 0], [0, 1]])
+
+
+def test_what_only_resembles_a_long_table_is_read_row_by_row(read):
+    text = "id,time,source,label\n7,1,p,x\n7,2,q,x\n8,4,p,y\n"
+    data = read(text)
+    assert (data.task, len(data.Y)) == ("partial", 3)
+    assert noted(data, "'time' differs within one 'id'. If they are votes, pass that column to")
+    assert tallies(read(text, ignore="time")) == [[2, 0], [0, 1]]
+    assert not noted(read(text, task="partial"), "may be a vote")
+    with pytest.raises(ValueError, match="Row 3 of column 'time' differs from row 2"):
+        read(text, task="votes")
+    assert read(text, ignore="time", categorical="source").task == "partial"
+    assert read("id,source,label\n7,p,x\n7,p,y\n8,q,y\n").task == "partial"
+    assert read("id,source,label\n7,p,x\n8,q,y\n").task == "partial"
+
+
+def test_repeated_votes(read, file):
+    data = read(ITEMS, votes=file(LONG + "7,p,ASH\n9,p,elm|ash\n"))
+    check_votes(data)
+    assert noted(data, "count once: 2 left out")
+    assert not noted(data, "changed later")
+    data = read(ITEMS, votes=file(LONG + "7,p,yew\n7,p,elm\n7,q,\n"))
+    assert (data.label_names, tallies(data)[0]) == (["ash", "elm"], [1, 1])
+    assert noted(data, "Row 2 of column 'label' is a vote that its source changed later (2 such")
+
+
+def test_an_ignored_column_is_not_the_source(read):
+    text = "n,user_name,user_id,subject,value\n1,a,11,5,Y\n2,guest,,5,N\n3,a,11,5,Y\n4,a,11,6,N\n"
+    data = read(text, id="subject", labels="value", ignore="n,user_id")
+    assert (data.votes.columns.tolist(), tallies(data)) == (["a", "guest"], [[1, 1], [1, 0]])
 
 
 def test_one_noisy_column_and_votes_as_candidates(read, file):
@@ -77,7 +120,6 @@ def test_one_noisy_column_and_votes_as_candidates(read, file):
     ("items", "votes", "options", "message"),
     [
         (ITEMS, LONG + "6,p,ash\n", {}, "--votes other.csv: Row 7 of column 'id' has the id '6'"),
-        (ITEMS, LONG + "7,p,elm\n", {}, "Rows 2 and 7 are both votes of 'p'"),
         (ITEMS, LONG + "8,,elm\n", {}, "Row 7 of column 'source' is blank"),
         (ITEMS + "7,1\n", LONG, {}, "Row 5 of column 'id' repeats"),
         ("girth\n1\n", LONG, {}, "--id"),

@@ -52,6 +52,13 @@ def examples():
         fit = functools.partial(model.fit, as_texts(X), data_for(method.task)[1])
         yield f"text-{method.__name__.lower()}", fit
     yield "autovote-mixed", lambda: votes.AutoVote().fit(X, mixed_votes())
+    # Enough rows for the model to know what is unfamiliar, and a random sample of verified ones.
+    twice, given = np.r_[X, X + 0.5], np.tile(data_for("votes")[1], (2, 1))
+    sample = {
+        "verified": np.where(np.arange(72) < 20, given[:, 0], None),
+        "verified_at_random": True,
+    }
+    yield "autovote-verified", lambda: votes.AutoVote().fit(twice, given, **sample)
 
 
 def mixed_votes():

@@ -49,7 +49,11 @@ def test_the_schema_changes_only_with_the_format_version():
     assert describe() == snapshot, "raise FORMAT_VERSION, add an upgrade, and make new fixtures"
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("v1/*.model")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    sorted(FIXTURES.glob("v[12]/*.model")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
 def test_an_upgrade_is_pure_and_its_model_can_be_saved_again(path, tmp_path):
     with zipfile.ZipFile(path) as archive:
         content = json.loads(archive.read("model.json"))

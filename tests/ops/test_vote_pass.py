@@ -22,7 +22,7 @@ def problem(n_rows, n_classes, share=0.2):
         votes.sources * width + votes.choices,
         np.log(random.random((4 * width, n_classes))),
         np.array([1, 0, 0.5, 2]),
-        random.dirichlet(np.ones(n_classes), 4),
+        np.log(random.dirichlet(np.ones(n_classes), 4)),
     )
     return votes, likelihood, Anchor(share, random.random(4), random.random(n_classes))
 
@@ -46,7 +46,7 @@ def test_every_number_of_threads_gives_the_same_bits():
 def test_thousands_of_votes_on_a_row_do_not_underflow():
     votes = read_votes(["|".join(["a"] * 3000 + ["b"] * 2000)])
     table = np.log([[0.9, 0.1], [0.1, 0.9]])
-    sums = sum_votes(votes, Likelihood(votes.choices, table, np.ones(1), np.full((1, 2), 0.5)))
+    sums = sum_votes(votes, Likelihood(votes.choices, table, np.ones(1), np.log([[0.5, 0.5]])))
     np.testing.assert_allclose(sums.total, [1, 0], atol=1e-100)
     assert sums.log_likelihood == pytest.approx(np.log([0.5, 0.9, 0.1]) @ [1, 3000, 2000])
 

@@ -70,6 +70,13 @@ def test_votes_in_parts_that_lack_a_source_or_any_vote(signs):
     assert results[0] == results[1]
 
 
+def test_the_rows_of_a_part_are_never_joined_as_votes():
+    table = pd.DataFrame({"id": np.arange(240) // 2, "source": ["p", "q"] * 120})
+    write_parts(table.assign(label=np.array(CLASSES)[TRUTH]), "parts", EDGES)
+    run(f"disambiguate parts --task votes {QUICK} -o out")
+    assert len(read_parts("out")) == 240
+
+
 def test_complete_ranks_each_part_or_the_top_of_all():
     tags = tags_of(CHANCES, 0.8)
     tags[20:30] = np.where(tags[20:30] == 1, 1, np.nan)  # in this part alone, no cell is 0

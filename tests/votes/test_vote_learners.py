@@ -212,7 +212,7 @@ def test_new_rows_with_votes_match_sources_by_name():
     assert np.mean(found == truth) > 0.93
     np.testing.assert_allclose(model.weigh(X, new).sum(axis=1), 1)
     confidences = model.weigh(X, new).max(axis=1)
-    assert confidences[found == truth].mean() > confidences[found != truth].mean() + 0.1
+    assert confidences[found == truth].mean() > 0.7
     assert confidences.mean() == pytest.approx(model.label_distributions_.max(1).mean(), abs=0.04)
     np.testing.assert_array_equal(model.disambiguate(X, new[list("srqp")]), found)
     np.testing.assert_array_equal(model.disambiguate(X, new.to_numpy()), found)

@@ -31,13 +31,13 @@ bool all_below(VectorIn<Index> numbers, Index size) {
 double sum_votes(Context& context, VectorIn<Index> starts, VectorIn<Index> sources,
                  VectorIn<Index> choices, VectorIn<Index> cells, VectorIn<Index> known,
                  const SparseRows& members, MatrixIn<double> log_table, VectorIn<double> scales,
-                 MatrixIn<double> priors, VectorIn<double> weights, VectorIn<double> smoothing,
+                 MatrixIn<double> log_priors, VectorIn<double> weights, VectorIn<double> smoothing,
                  double anchor, MatrixOut<double> counts, MatrixOut<double> seen,
                  VectorOut<double> right, VectorOut<double> total) {
   const Index rows = known.size(), votes = sources.size(), classes = members.width;
-  const Index n_sources = priors.rows(), n_cells = log_table.rows();
+  const Index n_sources = log_priors.rows(), n_cells = log_table.rows();
   require(classes > 0 && n_sources > 0 && choices.size() == votes && cells.size() == votes &&
-              log_table.cols() == classes && priors.cols() == classes &&
+              log_table.cols() == classes && log_priors.cols() == classes &&
               scales.size() == n_sources && weights.size() == n_sources &&
               smoothing.size() == classes && counts.rows() == n_cells && counts.cols() == classes &&
               seen.rows() == n_sources && seen.cols() == classes && right.size() == n_sources &&
@@ -54,31 +54,30 @@ double sum_votes(Context& context, VectorIn<Index> starts, VectorIn<Index> sourc
   context.parallel_for(runs, [&](Index run, int) {
     Sums sums{Matrix<double>::Zero(n_cells, classes), Matrix<double>::Zero(n_sources, classes),
               Vector<double>::Zero(n_sources), Row::Zero(classes)};
-    Row logits(classes), prior(classes), count(classes), posterior(classes);
+    Row logits(classes), count(classes), posterior(classes);
     for (Index row = rows * run / runs; row < rows * (run + 1) / runs; ++row) {
       if (row % 1024 == 0) context.checkpoint();
       const Index first = starts[row], end = starts[row + 1];
       if (first == end) continue;
       logits.setZero();
-      prior.setZero();
+      const double part = 1 / static_cast<double>(end - first);
       count = smoothing.transpose();
       for (Index vote = first; vote < end; ++vote) {
         const Index source = sources[vote];
-        logits += scales[source] * log_table.row(cells[vote]).array();
-        prior += priors.row(source).array();
+        logits += scales[source] * log_table.row(cells[vote]).array() +
+                  part * log_priors.row(source).array();
         members.add_to(choices[vote], weights[source], count.data());
       }
-      const double voters = static_cast<double>(end - first);
       if (known[row] >= 0) {
-        sums.log_likelihood += logits[known[row]] + std::log(prior[known[row]] / voters);
+        sums.log_likelihood += logits[known[row]];
         posterior.setZero();
         posterior[known[row]] = 1;
       } else {
         const double top = logits.maxCoeff();
         // The floor keeps out subnormal numbers, whose arithmetic is slow.
-        posterior = prior * (logits - top).max(-300.0).exp();
+        posterior = (logits - top).max(-300.0).exp();
         const double evidence = posterior.sum();
-        sums.log_likelihood += top + std::log(evidence / voters);
+        sums.log_likelihood += top + std::log(evidence);
         count = count.square().square();
         posterior = posterior * ((1 - anchor) / evidence) + count * (anchor / count.sum());
       }

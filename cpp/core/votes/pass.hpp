@@ -9,7 +9,7 @@ namespace ambilearn {
 // Row i has the votes starts[i] to starts[i + 1]. A vote has a source, a choice (a row of
 // `members`, whose values split the vote among its classes) and a cell (a row of `log_table`).
 //
-//   model  ~ (sum of priors[source]) * exp(sum of scales[source] * log_table[cell])
+//   model  ~ exp(mean of log_priors[source] + sum of scales[source] * log_table[cell])
 //   count  ~ (smoothing + sum of weights[source] * members[choice]) ^ 4
 //   posterior = (1 - anchor) * model + anchor * count, or class known[i] if that is not negative
 //
@@ -19,7 +19,7 @@ namespace ambilearn {
 double sum_votes(Context& context, VectorIn<Index> starts, VectorIn<Index> sources,
                  VectorIn<Index> choices, VectorIn<Index> cells, VectorIn<Index> known,
                  const SparseRows& members, MatrixIn<double> log_table, VectorIn<double> scales,
-                 MatrixIn<double> priors, VectorIn<double> weights, VectorIn<double> smoothing,
+                 MatrixIn<double> log_priors, VectorIn<double> weights, VectorIn<double> smoothing,
                  double anchor, MatrixOut<double> counts, MatrixOut<double> seen,
                  VectorOut<double> right, VectorOut<double> total);
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ..datasets import Dataset
 
 _MAYBE_FILES = ("votes", "truth", "taxonomy")
+_TABLES = {".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq", ".jsonl", ".ndjson", ".json"}
 
 
 def read(path: Path, options: dict[str, Any], task: str | None = None, **more: Any) -> "Dataset":
@@ -24,8 +25,8 @@ def read(path: Path, options: dict[str, Any], task: str | None = None, **more: A
     given = {name: value for name, value in options.items() if value is not None}
     if has_votes(options):
         task = "votes"  # a partial-label method runs on the labels that got a vote
-    if task == "partial" and "task" not in given:  # only the command or the method expects that
-        given["find_votes"] = True
+    elif task == "partial" and _TABLES & _suffixes(path) and not options.get("bag"):
+        task = None  # which is that task too, unless the rows are votes
     given.setdefault("task", task)
     return load(path, **given, **more)
 
@@ -76,7 +77,12 @@ def is_model_file(path: Path) -> bool:
 
 
 def may_be_table(path: Path) -> bool:
-    return not {".mat", ".npz", ".arff"} & {suffix.lower() for suffix in path.suffixes[-2:]}
+    return not {".mat", ".npz", ".arff"} & _suffixes(path)
+
+
+def _suffixes(path: Path) -> set[str]:
+    """The last may be that of a compression."""
+    return {suffix.lower() for suffix in path.suffixes[-2:]}
 
 
 def check_outputs() -> None:

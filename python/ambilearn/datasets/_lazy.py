@@ -28,6 +28,7 @@ from ._options import flag
 from ._settling import align_labels
 from ._tables.frames import parquet_frame
 from ._tables.label_cells import sorted_names
+from ._tables.long_votes import as_part
 from ._tables.truth_cells import NO_TRUTH
 
 _SAMPLE_ROWS = 20_000
@@ -107,11 +108,10 @@ def read_lazily(
 ) -> LazyDataset:
     options = {key: value for key, value in options.items() if value is not None}
     _refuse_options(options)
-    options["find_votes"] = False  # the votes on one id may lie in several parts
     _agreement.check_columns(files, options)
     table, drawn, locate = _draw(name, files, parts, relay, seed)
     try:
-        with recording() as heard:
+        with recording() as heard, as_part():
             sample = _load_sample(table, options)
     except ValueError as error:
         raise ValueError(": ".join(locate(error))) from error

@@ -57,7 +57,6 @@ def load(
     truth: Table | None = None,
     vote_columns: Columns | None = None,
     votes: Table | None = None,
-    find_votes: bool | None = None,
     taxonomy: Table | Mapping[Any, Any] | None = None,
     group: str | None = None,
     bag: str | None = None,
@@ -107,10 +106,8 @@ def load(
     vote_columns : columns, optional
         One column for each source of votes.
     votes : path or DataFrame, optional
-        A second table, with the columns id, source and label.
-    find_votes : bool, optional
-        Whether to read the table's own rows as votes, if its ids repeat beside a column of sources.
-        By default that is done unless `task` names another task.
+        A second table, with the columns id, source and label. A table that has those columns
+        itself needs none: unless `task` names another task, its rows are read as votes.
     taxonomy : path, DataFrame or mapping, optional
         Turns each coarse label into its leaves, as `expand_labels` does.
     bag_labels : {"union"}, optional
@@ -183,7 +180,6 @@ def load(
         vote_columns=vote_columns,
         votes=votes,
         votes_in_table=votes is not None and _are_one_table(path, votes),
-        find_votes=task in (None, Task.VOTES) if find_votes is None else find_votes,
         taxonomy=taxonomy,
         text=text,
         image=image,

@@ -70,7 +70,6 @@ class Options:
     vote_columns: Columns | None = None
     votes: Table | None = None
     votes_in_table: bool = False  # `votes` is the data's own table
-    find_votes: bool = False
     truth_table: Table | None = None
     taxonomy: Table | Mapping[Any, Any] | None = None
     text: Columns | None = None

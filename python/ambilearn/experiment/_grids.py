@@ -36,8 +36,16 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
     "mimlsvm": _SVM | {"distance": ["average", "max"]},
     "subcod": {"n_concepts": [5, 10, 20], "C": [0.1, 1.0, 10.0]},
 }
-# These choose their own settings as they fit. MajorityVote does so for its model of new rows.
-SELF_TUNING = {"automiml", "automipl", "automultilabel", "autopl", "autovote", "majorityvote"}
+# These choose their own settings as they fit. The baselines for votes do so for new rows.
+SELF_TUNING = {
+    "automiml",
+    "automipl",
+    "automultilabel",
+    "autopl",
+    "autovote",
+    "dawidskene",
+    "majorityvote",
+}
 
 
 def grid_of(method: Any) -> dict[str, Any]:

@@ -328,7 +328,7 @@ def sum_votes(
     members: SparseRows,
     log_table: Floats,
     scales: Floats,
-    priors: Floats,
+    log_priors: Floats,
     weights: Floats,
     smoothing: Floats,
     anchor: float,

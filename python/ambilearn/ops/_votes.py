@@ -13,13 +13,13 @@ from ._sparse import sparse_rows
 class Likelihood(NamedTuple):
     """A vote adds ``scales[source] * log_table[cell]`` to its row's logits.
 
-    A row's prior is the mean of its voters' `priors`, which are sources x classes.
+    A row's log prior is the mean of its voters' `log_priors`, which are sources x classes.
     """
 
     cells: Indices
     log_table: Floats
     scales: Floats
-    priors: Floats
+    log_priors: Floats
 
 
 class Anchor(NamedTuple):
@@ -49,7 +49,7 @@ def sum_votes(votes: Annotations, likelihood: Likelihood, anchor: Anchor | None 
 
     The posterior of a verified row is its class. Every number of threads gives the same bits.
     """
-    n_sources, n_classes = likelihood.priors.shape
+    n_sources, n_classes = likelihood.log_priors.shape
     anchor = anchor or Anchor(0.0, np.zeros(n_sources), np.ones(n_classes))
     shapes = likelihood.log_table.shape, (n_sources, n_classes), n_sources, n_classes
     counts, seen, right, total = map(np.zeros, shapes)
@@ -64,7 +64,7 @@ def sum_votes(votes: Annotations, likelihood: Likelihood, anchor: Anchor | None 
             sparse_rows(votes.splits),
             likelihood.log_table,
             likelihood.scales,
-            likelihood.priors,
+            likelihood.log_priors,
             anchor.weights,
             anchor.smoothing,
             anchor.share,

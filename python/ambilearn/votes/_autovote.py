@@ -13,13 +13,16 @@ from .._auto.sharded.lazy import by_parts
 from .._labels.annotations import Annotations
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed
-from .._utils.types import Array, Floats, MatrixLike, Seed, take
+from .._utils.types import Array, Floats, Indices, MatrixLike, Seed, take
 from ..base._model import with_parameters
 from ._classifier import Classifier
 from ._consensus import Answers, Consensus
-from ._features import Fit, Regressor, classifier, some_scores
+from ._features import Fit, Regressor, classifier, link_rows
 from ._model import VoteModel
 from ._sharded import VoteFamily
+
+# The regression is repeated on its own answers, as long as it changes this share of them.
+_MANY_CHANGES, _MOST_ROUNDS = 0.2, 3
 
 
 @by_parts(VoteFamily)
@@ -124,31 +127,33 @@ class AutoVote(VoteModel):
     def _fit(self, X: Rows, Y: Regressor | None, report: Report) -> None:
         rows, regressor, sample = X, Y, X.sample
         random = np.random.default_rng(draw_seed(self.random_state))
-        stage = _Stage(Consensus.fit(rows, random, report))
+        stage, some = _Stage(Consensus.fit(rows, random, report)), link_rows(sample, random)
         if regressor:
-            fit = regressor.fit(stage.labels)
-            some, scores = some_scores(fit, sample, random)
-            stage = _Stage(stage.consensus.with_features(sample.labels.take(some), scores), fit)
-            stage = replace(stage, fit=regressor.fit(stage.posterior))
-        last = stage.fit
+            stage = stage.with_features(regressor, sample, some)
         if (sample.labels.at_random & (sample.labels.counts > 0)).any():
             stage = stage.corrected(sample)
-            last = regressor.fit(stage.winners) if regressor else None
 
         consensus = stage.consensus
         n_votes, n_right, totals = rows.sum(stage.sums)
-        if last and consensus.link:
+        model = Classifier.constant(totals)
+        if regressor and (link := consensus.link):
+            fit = regressor.fit(stage.winners if consensus.correction else stage.posterior)
+            if not consensus.correction:  # cleaner targets give larger scores
+                scores = fit.held_out(sample)[some]
+                link = link.no_surer_than(consensus.fit_link(sample.labels.take(some), scores))
             floor = consensus.shared_errors(sample.labels)
-            model = classifier(last, consensus.link, sample, self.scaler_, floor)
-        else:
-            model = Classifier.constant(totals)
+            model = classifier(fit, link, sample, self.scaler_, floor)
         for name, values in rows.map(partial(stage.attributes, model, self.classes_)).items():
             setattr(self, name, values)
         self.consensus_, self.model_, self.dependence_ = consensus, model, consensus.dependence
         self._judge_sources(n_votes, n_right)
 
     def _weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
-        return self.consensus_.weigh(self._numbered(votes, self.consensus_.members), probabilities)
+        consensus, floor, silent = self.consensus_, self.model_.floor, votes.counts == 0
+        confidences = consensus.weigh(self._numbered(votes, consensus.members), probabilities)
+        if floor and probabilities is not None:
+            confidences[silent] = (1 - floor) * probabilities[silent] + floor / len(self.classes_)
+        return confidences
 
 
 @dataclass(frozen=True)
@@ -169,6 +174,23 @@ class _Stage:
     def winners(self, part: Part) -> Floats:
         """The link expects targets that are nearly certain, which corrected answers are not."""
         return winners(self.posterior(part))
+
+    def with_features(self, regressor: Regressor, sample: Part, rows: Indices) -> Self:
+        """Regress on the answers, and learn on some `rows` of the sample what that is worth."""
+        stage, targets, votes = self, self.labels, sample.labels.take(rows)
+        answers = self.consensus.labels(votes)
+        for _ in range(_MOST_ROUNDS):
+            fit = regressor.fit(targets)
+            scores = fit.held_out(sample)[rows]
+            link = self.consensus.fit_link(votes, scores)
+            probabilities = link.probabilities(scores)
+            consensus = replace(self.consensus, link=link).tempered(votes, probabilities)
+            stage = replace(self, consensus=consensus, fit=fit)
+            before, answers = answers, winners(consensus.weigh(votes, probabilities))
+            if np.mean((before * answers).sum(axis=1) == 0) < _MANY_CHANGES:
+                break
+            targets = stage.posterior
+        return stage
 
     def corrected(self, sample: Part) -> Self:
         votes: Annotations = sample.labels

@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import softmax
 
 from .._auto.observations.count import Count, winners
-from .._auto.observations.dependence import dependence, rows_to_check
+from .._auto.observations.dependence import check_agreement, rows_to_check
 from .._auto.observations.sources import Sources
 from .._auto.observations.verified import Correction
 from .._auto.rows import Rows
@@ -30,6 +30,8 @@ _PANEL_ERRORS = 0.15
 _RULE_ERRORS = 0.25
 # A count of rules has no prior. The features' prior, to this power, makes up for some of that.
 _PRIOR_BESIDE_RULES = 0.2
+# A link that fits badly looks like noise even in clean labels, so only this share is believed.
+_LONE_NOISE = 0.5
 
 
 class Terms(NamedTuple):
@@ -83,19 +85,21 @@ class Consensus(State):
         votes = votes.only(~count.rules[votes.sources])
         votes = votes.take(rows_to_check(votes, random))
         posterior = softmax(sources.log_priors(votes) + sources.log_likelihoods(votes), axis=1)
-        return cls(count, sources, dependence(votes, posterior, random))
+        dependence, power = check_agreement(votes, posterior, random)
+        return cls(count, replace(sources, scales=power * sources.scales), dependence)
 
-    def with_features(self, votes: Annotations, scores: Floats) -> Self:
+    def fit_link(self, votes: Annotations, scores: Floats) -> Link:
         """Learn what held-out scores of the features are worth, on some labelled rows."""
-        terms = self._terms(votes)
-        alone = self._alone(terms)
+        terms, labels = self._terms(votes), votes.clamp(self.labels(votes))
         # These rows have no likelihood that could be trusted, but just a label that may be wrong.
         noisy = terms.lone | terms.ruled | (votes.counts == 0)[:, None]
-        likelihoods = _mix(terms, terms.log_likelihoods, 0.0)
-        labels = votes.clamp(self.labels(votes))
-        link = Link.fit(scores, np.where(noisy, labels, likelihoods), labels, noisy[:, 0])
-        linked = replace(self, link=link)
-        sharp = linked._together(terms, link.probabilities(scores)).confidences
+        likelihoods = np.where(noisy, labels, _mix(terms, terms.log_likelihoods, 0.0))
+        return Link.fit(scores, likelihoods, labels, noisy[:, 0])
+
+    def tempered(self, votes: Annotations, probabilities: Floats) -> Self:
+        """Find the `power` at which features leave the mean confidence about as it was."""
+        terms = self._terms(votes)
+        alone, sharp = self._alone(terms), self._together(terms, probabilities).confidences
         # Features that repeat the votes add no certainty. Only the answers that they change do.
         kept = np.take_along_axis(sharp, alone.argmax(axis=1)[:, None], axis=1)
         goal = alone.max(axis=1).mean() + sharp.max(axis=1).mean() - kept.mean()
@@ -110,7 +114,7 @@ class Consensus(State):
             if excess(0.01) >= 0
             else brentq(excess, 0.01, 1, xtol=1e-3)
         )
-        return replace(linked, power=float(power))
+        return replace(self, power=float(power))
 
     def corrected(self, votes: Annotations, probabilities: Floats | None) -> Self:
         """Learn from a random sample of verified rows."""
@@ -175,15 +179,21 @@ class Consensus(State):
         return (1 - panel) * _tempered(terms, 0.0, terms.shares) + panel * self.count.priors
 
     def _together(self, terms: Terms, probabilities: Floats) -> Answers:
-        assert self.link is not None
-        evidence = np.log(probabilities / self.link.mean + 1e-9)
-        evidence += terms.ruled * _PRIOR_BESIDE_RULES * np.log(self.link.mean)
+        link = self.link
+        assert link is not None
+        evidence = np.log(probabilities / link.mean + 1e-9)
+        evidence += terms.ruled * _PRIOR_BESIDE_RULES * np.log(link.mean)
         posterior = _mix(terms, terms.log_priors + terms.log_likelihoods, evidence)
         tilts = np.exp(evidence / np.where(terms.ruled, 1, terms.temperature))
         confidences = _tempered(terms, evidence, sum_to_one(terms.shares * tilts))
-        lone = terms.lone[:, 0]
-        labels = winners(terms.tallies[lone])
-        posterior[lone] = confidences[lone] = self.link.posterior(probabilities[lone], labels)
+        # A lone vote, or that of rules, may be noise. If it is, the features decide.
+        labels, lone = winners(terms.tallies), terms.lone[:, 0]
+        posterior[lone] = confidences[lone] = sum_to_one((probabilities + 1e-12) * labels)[lone]
+        noise = link.noise_shares(
+            probabilities, labels, np.where(terms.lone, _LONE_NOISE * link.recognised, 1)
+        )
+        for mixed in posterior, confidences:
+            mixed += (terms.lone | terms.ruled) * noise * (probabilities - mixed)
         return Answers(posterior, confidences)
 
 

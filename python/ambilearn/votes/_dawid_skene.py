@@ -146,7 +146,7 @@ class DawidSkene(VoteModel):
         model = Confusions.of_counts(members, keys, counts, shares[votes.counts > 0].sum(axis=0))
         before, fitted = -np.inf, model
         for done in range(1, self.max_iter + 1):
-            fitted, priors = model, np.tile(model.priors, (n_sources, 1))
+            fitted, priors = model, np.tile(np.log(model.priors), (n_sources, 1))
             sums = sum_votes(
                 votes, Likelihood(cells, np.log(model.table), np.ones(n_sources), priors)
             )

@@ -87,11 +87,10 @@ def useful_samples(part: Part) -> Samples:
     return part.samples if part.useful.all() else take(part.samples, np.flatnonzero(part.useful))
 
 
-def some_scores(fit: Fit, part: Part, random: np.random.Generator) -> tuple[Indices, Floats]:
-    """Enough useful rows for fitting a link, with their held-out scores."""
-    rows, votes = np.flatnonzero(part.useful), part.labels
-    rows = rows[draw(len(rows), max(_LINK_ENTRIES // len(votes.classes), 1000), random)]
-    return rows, fit.held_out(part)[rows].astype(np.float64)
+def link_rows(part: Part, random: np.random.Generator) -> Indices:
+    """Enough useful rows for fitting a link."""
+    rows, size = np.flatnonzero(part.useful), max(_LINK_ENTRIES // len(part.labels.classes), 1000)
+    return rows[draw(len(rows), size, random)]
 
 
 def classifier(

@@ -1,6 +1,6 @@
 """From a regression's held-out scores to probabilities, judged by how they explain the votes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -23,19 +23,26 @@ _OFFSET_PENALTY = 0.1
 class Link(State):
     """``softmax(gain * scores + offsets)``, whose mean over the training rows is `mean`.
 
-    A lone label may be noise, drawn from the `priors` whatever the row's class. `slips` holds each
-    label's odds of being given so.
+    A label with no likelihood of its own may be noise, drawn from the `priors` whatever the row's
+    class. That has the probability `noise`. `recognised` says how well the features find a class.
     """
 
     gain: float
     offsets: Floats
     mean: Floats
     priors: Floats
-    slips: Floats
+    noise: float
+    recognised: Floats
 
     def __post_init__(self) -> None:
-        self._check_shapes(gain="", offsets="classes", mean="classes")
-        self._check_shapes(offsets="classes", priors="classes", slips="classes")
+        self._check_shapes(
+            gain="",
+            offsets="classes",
+            mean="classes",
+            priors="classes",
+            noise="",
+            recognised="classes",
+        )
 
     @classmethod
     def fit(cls, scores: Floats, likelihoods: Floats, labels: Floats, noisy: Mask) -> Self:
@@ -43,6 +50,7 @@ class Link(State):
 
         `labels` are the regression's targets. The `likelihoods` of the `noisy` rows are labels too.
         """
+        scores = scores.astype(np.float64)
         priors = sum_to_one(1 + labels.sum(axis=0, keepdims=True))[0]
         level, base = scores.mean(axis=0), np.log(priors)
         scores, by_chance = scores - level, (likelihoods * priors).sum(axis=1)
@@ -69,17 +77,27 @@ class Link(State):
             point = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
         gain, noise, offsets = float(point[0]), float(point[1]), base + point[2:]
         probabilities = softmax(gain * scores + offsets, axis=1)
-        slips = noise / (1 - noise) * priors * _recognised(probabilities, labels, priors)
-        return cls(gain, offsets - gain * level, probabilities.mean(axis=0) + 1e-12, priors, slips)
+        mean, recognised = (
+            probabilities.mean(axis=0) + 1e-12,
+            _recognised(probabilities, labels, priors),
+        )
+        return cls(gain, offsets - gain * level, mean, priors, noise, recognised)
 
     def probabilities(self, scores: Floats) -> Floats:
-        probabilities: Floats = softmax(self.gain * scores + self.offsets, axis=1)
+        probabilities: Floats = softmax(np.float64(self.gain) * scores + self.offsets, axis=1)
         return probabilities
 
-    def posterior(self, probabilities: Floats, labels: Floats) -> Floats:
-        """The classes of rows that have one label, which may be noise."""
-        slips = (labels * self.slips).sum(axis=1, keepdims=True)
-        return sum_to_one((probabilities + 1e-12) * (labels + slips))
+    def no_surer_than(self, other: "Link") -> Self:
+        """The same answers, tempered to the other's gain if that is lower."""
+        ratio = other.gain / self.gain if other.gain < self.gain else 1.0
+        return replace(self, gain=ratio * self.gain, offsets=ratio * self.offsets)
+
+    def noise_shares(self, probabilities: Floats, labels: Floats, scales: Floats) -> Floats:
+        """Rows x 1: the probability that a row's label is noise, whose rates get these `scales`."""
+        by_chance = self.noise * (labels * self.priors * scales).sum(axis=1, keepdims=True)
+        explained = (1 - self.noise) * (labels * probabilities).sum(axis=1, keepdims=True)
+        shares: Floats = by_chance / (by_chance + explained + 1e-300)
+        return shares
 
 
 def _recognised(probabilities: Floats, labels: Floats, priors: Floats) -> Floats:

@@ -28,11 +28,11 @@ from .._utils.warn import warn_user
 from ..base._partial import OneLabelModel
 from ..base._task import Task
 from ._classifier import Classifier
-from ._features import LocalRegressor, Regressor, classifier, some_scores, useful_samples
+from ._features import LocalRegressor, Regressor, classifier, link_rows, useful_samples
 from ._link import Link
 
-# Training rows have this share of outliers too.
-_USUAL_OUTLIERS = 0.01
+# This share of outliers is normal, and so is one more among more than a few rows.
+_USUAL_OUTLIERS, _FEW_ROWS = 0.01, 20
 
 
 class VoteModel(OneLabelModel):
@@ -78,8 +78,8 @@ class VoteModel(OneLabelModel):
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Return each class's probability for rows that have no votes.
 
-        A row that is unlike all training rows gets the classes' shares. If more than one row in a
-        hundred does, a `DataWarning` gives their number.
+        A row that is unlike all training rows gets the classes' shares. If that is more than the
+        odd outlier, a `DataWarning` gives their number.
         """
         return self._class_scores(X)
 
@@ -107,8 +107,11 @@ class VoteModel(OneLabelModel):
                 f"Row {found.rows[first]} of votes has {quoted(labels)}, which is not one of the "
                 "model's classes. Check the spelling, or fit again with votes for that class."
             )
-        probabilities = None if _has_no_features(X) else super()._class_scores(X)
-        if probabilities is not None:
+        probabilities = None
+        if not _has_no_features(X):
+            # The floor allows for the sources' shared errors, and so does the weighing.
+            model = replace(self.model_, floor=0.0)
+            probabilities = super()._class_scores(X, lambda block: model.predict(block)[0])
             _check_length(aligned, len(probabilities))
         return self._weigh(aligned, probabilities)
 
@@ -204,8 +207,9 @@ class VoteModel(OneLabelModel):
             return
         labels = winners(confidences)
         fit = regressor.fit(lambda _: labels)
-        rows, scores = some_scores(fit, part, np.random.default_rng(draw_seed(self.random_state)))
-        link = Link.fit(scores, labels[rows], labels[rows], np.zeros(len(rows), bool))
+        rows = link_rows(part, np.random.default_rng(draw_seed(self.random_state)))
+        scores, known = fit.held_out(part)[rows], labels[rows]
+        link = Link.fit(scores, known, known, np.zeros(len(rows), bool))
         self.model_ = classifier(fit, link, part, self.scaler_)
 
     def _judge_sources(self, n_votes: Floats, n_right: Floats) -> None:
@@ -234,7 +238,7 @@ class VoteModel(OneLabelModel):
             return probabilities
 
         scores = super()._class_scores(X, counting)
-        if sum(counts) > _USUAL_OUTLIERS * len(scores):
+        if sum(counts) > _USUAL_OUTLIERS * len(scores) + (len(scores) > _FEW_ROWS):
             warn_user(
                 f"{sum(counts):,} of {len(scores):,} rows are unlike any that the model learnt "
                 "from, so they get the classes' shares as probabilities. If such rows are to be "

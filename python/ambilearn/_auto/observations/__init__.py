@@ -4,6 +4,6 @@ Each is fitted from sums over `Rows`, or from their sample, so it runs in memory
 
 - `count`: the weighted count of the votes. It assumes least, and is the others' anchor.
 - `sources`: each source's confusions, which give the likelihood of its votes.
-- `dependence`: a check of the one premise of `sources`, that sources err independently.
+- `dependence`: a check that the sources agree as often as `sources` expects.
 - `verified`: the correction that a random sample of verified rows shows to be needed.
 """

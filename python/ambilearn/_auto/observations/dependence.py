@@ -1,11 +1,13 @@
-"""Do the sources err independently, given the true class?
+"""Do the sources agree as often as their model says?
 
-Sources that copy each other agree on their mistakes, and a likelihood then takes them for the best.
-The votes alone cannot tell such a bloc from a group of experts. So where sources depend on each
-other, the count decides, which is never far wrong.
+Sources that copy each other agree more. They share their mistakes, and a likelihood then takes them
+for the best. The votes alone cannot tell such a bloc from a group of experts, so the count decides.
+
+Sources that mostly guess agree less, because a fit that is anchored to the count flatters them.
+Their likelihood is then tempered.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -23,6 +25,16 @@ _BY_CHANCE = 0.8
 _SUSPECT, _CLEAR = 0.006, 0.010
 
 
+class Agreement(NamedTuple):
+    """`dependence` runs from 0, if the sources may be independent, to 1, if they clearly are not.
+
+    `power` is for the likelihood. It is 1 unless the sources agree less than it expects.
+    """
+
+    dependence: float
+    power: float
+
+
 def rows_to_check(votes: Annotations, random: np.random.Generator) -> Indices:
     """Some of the rows that have several votes."""
     rows = np.flatnonzero(votes.counts > 1)
@@ -31,28 +43,39 @@ def rows_to_check(votes: Annotations, random: np.random.Generator) -> Indices:
     return rows[draw(len(rows), int(len(rows) / load), random)]
 
 
-def excess_agreement(votes: Annotations, posterior: Floats, random: np.random.Generator) -> float:
-    """The share of the pairs of votes that agree for a reason other than the class.
+def check_agreement(
+    votes: Annotations, posterior: Floats, random: np.random.Generator
+) -> Agreement:
+    """Compare each pair of sources' agreement with that of shuffled votes.
 
     Draws the classes from the posterior, and shuffles each source's votes within each class. That
     keeps the sources' confusions, and removes all else that they share.
     """
     shared = _agreements(votes, np.zeros_like(votes.choices))
     if not shared.nnz:
-        return 0.0
-    excess, bounds = _agreements(votes, votes.choices), posterior.cumsum(axis=1)[:, :-1]
-    for _ in range(_DRAWS):
-        classes = (random.random((votes.n_rows, 1)) > bounds).sum(axis=1)
+        return Agreement(0.0, 1.0)
+
+    def shuffled(classes: Indices) -> Any:
         keys = votes.sources * len(votes.classes) + classes[votes.rows]
-        shuffled = np.empty_like(votes.choices)
-        shuffled[keys.argsort()] = votes.choices[(keys + random.random(len(keys)) / 2).argsort()]
-        excess = excess - _agreements(votes, shuffled) / _DRAWS
-    return float((excess - _BY_CHANCE * shared.sqrt()).data.clip(0).sum() / shared.sum())
+        choices = np.empty_like(votes.choices)
+        choices[keys.argsort(kind="stable")] = votes.choices[
+            (keys + random.random(len(keys)) / 2).argsort()
+        ]
+        return _agreements(votes, choices)
 
-
-def dependence(votes: Annotations, posterior: Floats, random: np.random.Generator) -> float:
-    """From 0, if the sources may be independent, to 1, if they clearly are not."""
-    return float(np.interp(excess_agreement(votes, posterior, random), [_SUSPECT, _CLEAR], [0, 1]))
+    bounds = posterior.cumsum(axis=1)[:, :-1]
+    draws = ((random.random((votes.n_rows, 1)) > bounds).sum(axis=1) for _ in range(_DRAWS))
+    observed, expected = _agreements(votes, votes.choices), sum(map(shuffled, draws)) / _DRAWS
+    excess = (observed - expected - _BY_CHANCE * shared.sqrt()).data.clip(0).sum() / shared.sum()
+    # Agreement beyond chance is about the product of two sources' skills. One standard error is
+    # granted to both sides.
+    chance = shuffled(np.zeros(votes.n_rows, np.intp)).sum()
+    found, due = (
+        max(one.sum() - chance, 0) + np.sqrt(shared.sum()) / 2 for one in (observed, expected)
+    )
+    return Agreement(
+        float(np.interp(excess, [_SUSPECT, _CLEAR], [0, 1])), float(min(found / due, 1) ** 0.5)
+    )
 
 
 def _agreements(votes: Annotations, choices: Indices) -> Any:

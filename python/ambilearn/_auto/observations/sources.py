@@ -24,8 +24,8 @@ from ...ops._votes import Anchor, Likelihood, VoteSums, sum_votes
 from ..rows import Part, Rows
 from .count import Count
 
-# The count's share of each round's posterior. The last has none, or it would bias the matrices.
-_ANCHORS = [1.0, *[0.2] * 10, 0.0]
+# The count's share of each round's posterior. The last has less, since it biases the matrices.
+_ANCHORS = [1.0, *[0.2] * 10, 0.1]
 # With more entries in all matrices, the sources share one, and differ only in their weight.
 _MOST_ENTRIES = 2**22
 # Prior counts: of a source's errors, of the rows that it saw, and of each choice by anybody.
@@ -88,10 +88,11 @@ class Sources(State):
         return np.asarray(votes.table(cells, len(log_table), scales[votes.sources]) @ log_table)
 
     def log_priors(self, votes: Annotations) -> Floats:
-        """Rows x classes, up to a constant for each row: the mean of its voters' priors."""
-        priors = np.asarray(votes.table(votes.sources, len(self.priors)) @ self.priors)
-        priors[votes.counts == 0] = self.priors[-1]
-        return np.asarray(np.log(priors, out=priors))
+        """Rows x classes, up to a constant for each row: the mean of its voters' log priors."""
+        logs, parts = np.log(self.priors), 1 / votes.counts[votes.rows]
+        means = np.asarray(votes.table(votes.sources, len(logs), parts) @ logs)
+        means[votes.counts == 0] = logs[-1]
+        return means
 
     def confusions(self) -> Floats:
         """Sources x true classes x given labels. A set's probability is split among its labels."""
@@ -114,7 +115,7 @@ class Sources(State):
             )
             named = _split_sets(self.matrices[-1].T, sum_to_one(self.members)).T
             table = np.vstack([table, votes.splits[n_choices:] @ named])
-        return Likelihood(cells, np.log(table), self.scales, self.priors)
+        return Likelihood(cells, np.log(table), self.scales, np.log(self.priors))
 
     def _step(self, anchor: Anchor) -> Callable[[Part], list[Any]]:
         def sums(part: Part) -> list[Any]:

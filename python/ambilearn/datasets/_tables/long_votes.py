@@ -4,6 +4,9 @@ It is recognised by ids that repeat, beside a column of sources and one of label
 votes` it needs no sources. Every other column must be the same in all rows of an id.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 
 import numpy as np
@@ -17,14 +20,24 @@ from .roles import Roles, assign_roles, source_column
 from .side import ID_HEADERS, named_column
 
 VOTE_HEADERS = ("label", "labels", "vote", "answer", "annotation", "response", "class", "tag")
+_IS_PART = ContextVar("is_part", default=False)
+
+
+@contextmanager
+def as_part() -> Iterator[None]:
+    """Inside this no rows are joined, since the votes on one id may lie in several parts."""
+    token = _IS_PART.set(True)
+    try:
+        yield
+    finally:
+        _IS_PART.reset(token)
 
 
 def recognise_votes(grid: Grid, options: Options, notes: Notes) -> Options:
     """Return the options that read the table's rows as votes, if that is what they are."""
     given = options.votes, options.vote_columns, options.label_columns, options.bag
-    if not options.votes_in_table and (
-        not options.find_votes or any(one is not None for one in given)
-    ):
+    named = options.task not in (None, "votes") or any(one is not None for one in given)
+    if not options.votes_in_table and (named or _IS_PART.get()):
         return options
     source, names = source_column(grid, options), grid.header.names
     if source is None and not options.has_votes:

@@ -152,7 +152,6 @@ def count_votes(
         notation = replace(notation, unlabelled=notation.unlabelled | {"-1"})
     found = read_cells([*ballots.cells, {None}], notation, notes, ballots.place)
     members = [taxonomy.expand(names or []) for names in found.members]
-    names = sorted_names({name for entry in members for name in entry}, n_rows)
     given = np.flatnonzero(np.array(list(map(bool, members)))[found.codes[:-1]])
     if whole and not given.size:
         return pd.DataFrame(index=range(n_rows)), np.zeros((n_rows, 0), np.float32), []
@@ -160,12 +159,13 @@ def count_votes(
         raise ValueError("It has no vote in any row.")
     if ballots.sources is not None:
         meanings = pd.factorize(np.fromiter((tuple(sorted(m)) for m in members), object))[0]
-        voters, meant = pd.factorize(ballots.sources[given])[0], meanings[found.codes[given]]
-        cells = given
-        given = cells[
-            last_votes(ballots.rows[cells], voters, meant, notes, lambda n: ballots.place(cells[n]))
-        ]
+        sources, labels = pd.factorize(ballots.sources[given])[0], meanings[found.codes[given]]
+        last = last_votes(
+            ballots.rows[given], sources, labels, notes, lambda n: ballots.place(given[n])
+        )
+        given = given[last]
     rows, codes = ballots.rows[given], found.codes[given]
+    names = sorted_names({name for code in pd.unique(codes) for name in members[code]}, n_rows)
     Y = np.zeros((n_rows, len(names)), dtype=np.float32)
     places = {name: place for place, name in enumerate(names)}
     for code, own in pd.Series(rows).groupby(codes):
