@@ -63,6 +63,7 @@ nav:
       - methods.md
       - extending.md
       - references.md
+      - CHANGELOG.md
   - Examples:
       - tutorials/partial-label.md
       - tutorials/votes.md

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ambilearn import load_model
+from ambilearn import datasets, load_model, review
+from ambilearn.votes import AutoVote
 from bench.vote_crowds import World
 from tests.cli.running import read_answers, run
 from tests.cli.test_votes_and_review import answer, result
@@ -96,3 +97,10 @@ def test_info_advises_to_fit_an_old_autovote_again(crowd):
     assert not hasattr(model.fit(None, crowd[0]), "outdated_")
     run("fit long.csv -o m")
     assert "advice" not in result("info m")
+
+
+def test_a_unanimous_vote_for_a_set_can_be_overruled():
+    votes = pd.DataFrame({"p": ["a|b", "a", "a", "c"], "q": ["a|b", "b", None, "c"]})
+    data = datasets.load(votes, vote_columns="p,q")
+    found = review.overruled(AutoVote().fit(None, data.votes, verified=["c"] * 4), data)
+    assert found.to_dict("list") == {"majority": [1, 1, 1, 0], "unanimous": [1, 0, 0, 0]}

@@ -93,6 +93,23 @@ def test_what_only_resembles_a_long_table_is_read_row_by_row(read):
     assert read("id,source,label\n7,p,x\n8,q,y\n").task == "partial"
 
 
+@pytest.mark.parametrize("task", [None, "votes"])
+def test_a_column_named_task_is_not_always_the_item(task):
+    rows = np.arange(60)
+    table = pd.DataFrame({"id": rows, "task": rows % 3, "source": rows % 2, "label": rows % 4})
+    assert len(load(table, task=task).Y) == 60
+    assert len(load(table.drop(columns="source"), task=task).Y) == 60
+    assert len(load(table.assign(id=rows // 2, task="sentiment"), task=task).Y) == 30
+
+
+def test_a_stray_repeat_is_no_sign_of_votes_and_a_blank_id_does_not_hide_them():
+    rows = np.arange(60)
+    table = pd.DataFrame({"id": rows.clip(1), "source": rows % 2, "label": rows % 4})
+    assert (load(table).task, len(load(table, task="votes").Y)) == ("partial", 59)
+    with pytest.raises(ValueError, match="Row 60 of column 'id' is blank"):
+        load(table.assign(id=[*map(str, rows[1:] // 2), ""]))
+
+
 def test_repeated_votes(read, file):
     data = read(ITEMS, votes=file(LONG + "7,p,ASH\n9,p,elm|ash\n"))
     check_votes(data)

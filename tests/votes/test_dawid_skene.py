@@ -47,6 +47,7 @@ def test_it_equals_crowd_kits(n_classes, n_verified):
 
 def test_sets_and_new_sources_are_read():
     votes = {"p": list("aabbcc"), "q": ["a|b", "a|b", "b|c", "b", "c", "c"]}
+    assert np.isnan(DawidSkene().fit(None, votes | {"r": [None] * 6}).confusions_[2]).all()
     model = DawidSkene().fit(None, votes)
     assert model.transduction_.tolist() == list("aabbcc")
     np.testing.assert_allclose(model.confusions_.sum(axis=2), 1)

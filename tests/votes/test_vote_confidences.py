@@ -145,3 +145,17 @@ def test_a_text_with_no_known_word_gets_the_shares(odd):
         )
     np.testing.assert_allclose(found[:2, 1], truth.mean(), atol=0.01)
     assert found[2, 1] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("copies", "jitter", "grouped"),
+    [(2, 0, False), (30, 0, False), (4, 0.7, False), (25, 0.7, True)],
+)
+def test_copies_in_training_do_not_make_ordinary_rows_unfamiliar(copies, jitter, grouped):
+    random = np.random.default_rng(0)
+    truth, groups = random.integers(3, size=400), np.arange(100).repeat(copies)
+    X = 6 * np.eye(100)[truth] + random.normal(size=(400, 100))
+    X[:, :30] += 2 * np.eye(3)[truth].repeat(10, axis=1)
+    seen = X[groups] + jitter * random.normal(size=(len(groups), 100))
+    model = AutoVote().fit(seen, truth[groups], groups=groups if grouped else None)
+    assert np.mean(model.predict(X[100:]) == truth[100:]) > 0.95

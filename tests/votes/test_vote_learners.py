@@ -110,7 +110,7 @@ def test_the_leaner_model_still_finds_whom_to_trust(monkeypatch):
     rows, accuracies = world(3000, 3), [0.95, 0.6, 0.6, 0.5, 0.34]
     data = VoteSet(None, pd.DataFrame(rows.people(accuracies)), rows.truth)
     model = AutoVote().fit(None, data.votes)
-    assert len(model.consensus_.sources.matrices) == 2
+    assert len(model.consensus_.sources.matrices) == 1
     assert recovered(model, data) > majority_accuracy(data) + 0.05
     assert np.corrcoef(model.confusions_[:, 0, 0], accuracies)[0, 1] > 0.97
 
@@ -131,12 +131,13 @@ def test_one_vote_against_a_class_on_each_row_teaches_the_features():
     assert np.mean(model.transduction_ == rows.truth) > 0.9
 
 
-def test_a_tally_does_not_give_a_label_that_nobody_on_the_row_chose():
-    counts = np.random.default_rng(0).choice([0, 1, 2, 8, 9, 10], 200).tolist()
-    cells = ["|".join("a" * n + "b" * (10 - n)) for n in [6, *counts]] + ["a|a|a|a|a|b|b|b|b|x"] * 3
-    model = AutoVote().fit(None, cells)
-    assert model.transduction_[0] == "a"
-    assert "x" not in model.transduction_
+@pytest.mark.parametrize("as_tallies", [True, False])
+def test_a_rare_label_does_not_become_the_name_of_divided_rows(as_tallies):
+    random = np.random.default_rng(0)
+    kinds = np.array([[0.9, 0.1, 0, 0], [0.1, 0.9, 0, 0], [0, 0, 1, 0], [0.42, 0.42, 0, 0.16]])
+    votes = np.array([random.choice(list("abcx"), 10, p=kinds[row % 4]) for row in range(400)])
+    found = AutoVote().fit(None, list(map("|".join, votes)) if as_tallies else votes).transduction_
+    assert (votes == found[:, None]).any(axis=1).all()
 
 
 @each_learner

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ambilearn import review
-from ambilearn.votes import AutoVote, from_long
+from ambilearn.votes import AutoVote, MajorityVote, from_long
 from bench.vote_crowds import World, workplace
 from bench.vote_data import VoteSet, majority_accuracy, recovered
 
@@ -78,3 +78,24 @@ def test_more_votes_on_the_least_sure_rows_do_no_harm(data_folder):
         for model in (first, second)
     )
     assert after >= before > 0.7
+
+
+@pytest.mark.parametrize("accuracy", [0.6, 0.75])
+def test_the_silence_of_a_rule_counts_beside_people(accuracy):
+    random = np.random.default_rng(0)
+    rows = World(None, random.integers(3, size=3000), 3, random)
+    votes = np.c_[rows.people([accuracy] * 2), np.where(rows.truth == 2, 2, -1)]
+    assert lead(votes, rows.truth) > 0.02
+
+
+def test_rules_that_vote_against_a_class_teach_the_features_as_the_majority_does():
+    random = np.random.default_rng(0)
+    truth = random.integers(4, size=2000)
+    X = 2 * np.eye(4)[truth] + random.normal(size=(2000, 4))
+    fires = (truth[:1000, None] != np.arange(4)) & (random.random((1000, 4)) < 0.7)
+    votes = np.where(fires, np.array([set(range(4)) - {label} for label in range(4)]), None)
+    ours, theirs = (
+        kind().fit(X[:1000], votes).score(X[1000:], truth[1000:])
+        for kind in (AutoVote, MajorityVote)
+    )
+    assert ours > theirs - 0.01

@@ -11,6 +11,7 @@ from .. import datasets, miml, multilabel, partial, votes
 from .._auto import bag_views, chances, ridge, selection, spaces, tagger, twins, views
 from .._auto.candidates.blend import SoftmaxBlend
 from .._auto.observations.count import Count
+from .._auto.observations.rules import Rules
 from .._auto.observations.sources import Sources
 from .._auto.observations.verified import Correction
 from .._auto.sharded.folds import RowFolds
@@ -66,6 +67,7 @@ STATES: dict[str, Any] = {
     "VoteCorrection": Correction,
     "VoteEvidence": Evidence,
     "VoteLink": Link,
+    "VoteRules": Rules,
     "VoteSources": Sources,
     "WeightedCount": Count,
     # Texts and images.

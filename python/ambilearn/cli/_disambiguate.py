@@ -244,6 +244,8 @@ def _show_counts(method: str, result: dict[str, Any], files: str) -> None:
         count = result["doubted_rows"]
         rows = "1 row looks" if count == 1 else f"{count} rows look"
         _output.show(f"{rows} wrongly labelled, with a doubt above 0.5.")
+    elif "overruled_majority_rows" in result:
+        _output.show(f"{method} gives no doubt or suggestion column.")
     else:
         _output.show(
             f"{method} trusts the given labels, so there is no doubt or suggestion column."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from .._labels.annotations import Annotations
 from .._labels.reading import label_positions
 from .._labels.votes import read_votes
 from .._utils.cached import cached_property
@@ -48,7 +49,7 @@ def overruled(model: Any, data: Dataset) -> pd.DataFrame:
     -------
     DataFrame with one row for each row of `data`
         `majority` is true if another label has more votes than the answer, so a tie does not count.
-        `unanimous` is true if, besides, that label has all the votes, and there are at least two.
+        `unanimous` is true if, besides, the row has at least two votes, and all are the same.
 
     Examples
     --------
@@ -63,11 +64,11 @@ def overruled(model: Any, data: Dataset) -> pd.DataFrame:
         raise ValueError("data has no votes. Load it with votes, vote_columns or task='votes'.")
     rows = Rows(data, fitted_method(model))
     answers = label_positions(rows.method.transduction_, rows.method.classes_)
-    most, total = rows.given.max(axis=1), rows.given.sum(axis=1)
-    majority = rows.given[np.arange(len(answers)), answers] < most - 1e-9
-    return pd.DataFrame(
-        {"majority": majority, "unanimous": majority & (most == total) & (most > 1)}
-    )
+    majority = rows.given[np.arange(len(answers)), answers] < rows.given.max(axis=1) - 1e-9
+    votes = rows.votes
+    dissent = votes.choices != votes.choices[votes.starts[votes.rows]]
+    alike = (votes.counts > 1) & (np.bincount(votes.rows, dissent, votes.n_rows) == 0)
+    return pd.DataFrame({"majority": majority, "unanimous": majority & alike})
 
 
 def fitted_method(model: Any) -> Any:
@@ -114,10 +115,14 @@ class Rows:
         return "candidates" if self.data.votes is None else "votes"
 
     @cached_property
+    def votes(self) -> Annotations:
+        return read_votes(self.data.votes, known=self.classes).among(self.classes)
+
+    @cached_property
     def given(self) -> Floats:
         """Rows x classes: the number of votes, or 1 for a candidate."""
         if self.heading == "votes":
-            return read_votes(self.data.votes, known=self.classes).among(self.classes).tallies()
+            return self.votes.tallies()
         columns = label_positions(self.classes, np.array(self.data.label_names))
         return np.where(columns >= 0, self.data.label_frame.to_numpy()[:, columns] == 1, 0.0)
 

@@ -142,7 +142,7 @@ class AutoVote(VoteModel):
                 scores = fit.held_out(sample)[some]
                 link = link.no_surer_than(consensus.fit_link(sample.labels.take(some), scores))
             floor = consensus.shared_errors(sample.labels)
-            model = classifier(fit, link, sample, self.scaler_, floor)
+            model = classifier(fit, link, sample, self.scaler_, regressor.group_size, floor)
         for name, values in rows.map(partial(stage.attributes, model, self.classes_)).items():
             setattr(self, name, values)
         self.consensus_, self.model_, self.dependence_ = consensus, model, consensus.dependence

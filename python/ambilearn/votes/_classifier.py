@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from .._auto.ridge import Expansion
 from .._auto.samples import Samples, count, dense_columns
+from .._auto.twins import MOST_COPIES
 from .._utils.state import State
 from .._utils.types import Floats, Mask, is_sparse, take
 
@@ -38,14 +39,15 @@ class Familiarity(State):
         self._check_shapes(near="", far="", least_lift="", knows_empty="")
 
     @classmethod
-    def fit(cls, expansion: Expansion, samples: Samples, lifted: bool) -> Self:
-        """Measure how far the training rows are from each other."""
+    def fit(cls, expansion: Expansion, samples: Samples, lifted: bool, group_size: int) -> Self:
+        """Measure how far the training rows are from others that are no copies of them."""
         some = take(samples, slice(None, None, 1 + count(samples) // _SAMPLE))
-        table = np.vstack([table for _, table, _ in expansion.blocks(some)])
-        # The nearest centre may be the row itself.
-        second = max(table.shape[1] - 2, 0)
-        nearest = _distances(np.partition(table, second, axis=1)[:, second])
-        (usual, largest), typical = np.quantile(nearest, [0.5, 0.99]), _distances(table).mean()
+        distances = _distances(np.vstack([table for _, table, _ in expansion.blocks(some)]))
+        distances.sort(axis=1)
+        typical, last = distances.mean(), distances.shape[1] - 1
+        copies = np.sum(distances < typical / 4, axis=1).clip(max(group_size, MOST_COPIES))
+        nearest = distances[np.arange(len(distances)), copies.clip(max=last)]
+        usual, largest = np.quantile(nearest, [0.5, 0.99])
         near = max(largest, typical / 4)
         far = max(largest + (largest - usual) / 2, typical / 2, 1.01 * near + 1e-6)
         least_lift = float(_lifts(samples).min()) if lifted else 0.0

@@ -32,6 +32,8 @@ _RULE_ERRORS = 0.25
 _PRIOR_BESIDE_RULES = 0.2
 # A link that fits badly looks like noise even in clean labels, so only this share is believed.
 _LONE_NOISE = 0.5
+# With this many votes on a row, they cannot speak for a label that none of them names.
+_MANY_VOTES = 5
 
 
 class Terms(NamedTuple):
@@ -74,15 +76,14 @@ class Consensus(State):
 
     def __post_init__(self) -> None:
         self._check_shapes(dependence="", power="")
-        if self.sources.priors.shape != (len(self.count.rules), len(self.count.priors)):
+        if self.sources.priors.shape != (len(self.count.checked), len(self.count.priors)):
             raise ValueError("The parts of Consensus have different sources or classes.")
 
     @classmethod
     def fit(cls, rows: Rows, random: np.random.Generator, report: Report) -> Self:
         """Learn from the votes alone."""
         count = Count.fit(rows)
-        sources, votes = Sources.fit(rows, count, report), rows.sample.labels
-        votes = votes.only(~count.rules[votes.sources])
+        sources, votes = Sources.fit(rows, count, report), count.rules.people(rows.sample.labels)
         votes = votes.take(rows_to_check(votes, random))
         posterior = softmax(sources.log_priors(votes) + sources.log_likelihoods(votes), axis=1)
         dependence, power = check_agreement(votes, posterior, random)
@@ -107,14 +108,9 @@ class Consensus(State):
         def excess(power: float) -> float:
             return float(sum_to_one(sharp**power).max(axis=1).mean() - goal)
 
-        power = (
-            1.0
-            if excess(1) <= 0
-            else 0.01
-            if excess(0.01) >= 0
-            else brentq(excess, 0.01, 1, xtol=1e-3)
-        )
-        return replace(self, power=float(power))
+        if excess(1) <= 0:
+            return self
+        return replace(self, power=brentq(excess, 0.01, 1, xtol=1e-3) if excess(0.01) < 0 else 0.01)
 
     def corrected(self, votes: Annotations, probabilities: Floats | None) -> Self:
         """Learn from a random sample of verified rows."""
@@ -125,17 +121,19 @@ class Consensus(State):
         return self.sources.members
 
     def confusions(self) -> Floats:
-        return self.sources.confusions()
+        confusions, rules = self.sources.confusions(), self.count.rules
+        confusions[rules.sources[:-1]] = sum_to_one(rules.chosen)[:, None]
+        return confusions
 
     def shared_errors(self, votes: Annotations) -> float:
         """The share of rows on which a classifier is likely to have learnt a wrong label."""
-        ruled = self._ruled(votes)[votes.counts > 0] >= 0.5
+        ruled = self.count.rules.share(votes)[votes.counts > 0] >= 0.5
         return _PANEL_ERRORS * self.count.density + _RULE_ERRORS * float(ruled.mean())
 
     def labels(self, votes: Annotations) -> Floats:
-        """Rows x classes: the answers of the votes alone. A lone vote for a set stays split."""
+        """Rows x classes: the answers of the votes alone. Lone sets and rules' ties stay split."""
         terms = self._terms(votes)
-        return winners(np.where(terms.lone, terms.tallies, self._alone(terms)))
+        return winners(np.where(terms.lone | terms.ruled, terms.tallies, self._alone(terms)))
 
     def weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
         """Return the confidences. `probabilities` is what the rows' features say, if any."""
@@ -154,21 +152,25 @@ class Consensus(State):
             posterior = confidences = self.correction.apply(votes, confidences)
         return Answers(posterior, confidences)
 
-    def _ruled(self, votes: Annotations) -> Floats:
-        weights = self.count.weights
-        ruled: Floats = votes.by_row(weights * self.count.rules) / votes.by_row(weights).clip(1e-9)
-        return ruled
-
     def _terms(self, votes: Annotations) -> Terms:
-        ruled, weight = self._ruled(votes), votes.by_row(self.count.weights)
+        rules = self.count.rules
+        ruled, weight, people = rules.share(votes), votes.by_row(rules.weights), rules.people(votes)
         lone = (votes.counts == 1) & (votes.by_row(self.count.checked) == 0) & (ruled < 0.5)
-        counted = np.where(lone, 1, 1 - (1 - self.dependence) * (1 - np.minimum(2 * ruled, 1)))
+        # A tally does not say who voted, so there is nobody to trust more than another.
+        tallied = votes.by_row(np.append(votes.tallied, False)) / np.maximum(votes.counts, 1)
+        modelled = (1 - self.dependence) * (1 - np.minimum(2 * (ruled + tallied), 1)) * ~lone
+        tallies = votes.tallies(rules.weights)
+        logs = self.sources.log_likelihoods(people) + rules.log_likelihoods(votes)
+        # Or a rare label could become the name of the rows on which many sources are divided.
+        spurned = (tallies == 0) & (votes.counts >= _MANY_VOTES)[:, None]
+        best = logs.max(axis=1, keepdims=True, where=~spurned, initial=-np.inf)
+        np.minimum(logs, best - 2, out=logs, where=spurned)
         return Terms(
-            self.sources.log_priors(votes),
-            self.sources.log_likelihoods(votes),
-            tallies := votes.tallies(self.count.weights),
+            self.sources.log_priors(people),
+            logs,
+            tallies,
             sum_to_one(tallies + self.count.smoothing),
-            counted[:, None],
+            1 - modelled[:, None],
             1 + _CORRELATION * np.maximum(weight - 1, 0)[:, None],
             lone[:, None],
             ruled[:, None] >= 0.5,
@@ -198,7 +200,7 @@ class Consensus(State):
 
 
 def _mix(terms: Terms, logits: Floats, evidence: Floats | float) -> Floats:
-    """The likelihood where it can be trusted, and otherwise the count, made as sharp."""
+    """The likelihood where it can be trusted, and otherwise the count, as sharp as the anchor."""
     mixed: Floats = softmax(logits + evidence, axis=1)
     if terms.counted.any():
         power = np.where(terms.ruled | terms.lone, 1, 4)

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from .._auto.observations.count import vote_shares
-from .._auto.observations.sources import require_confusions
+from .._auto.observations.sources import require_confusions, usual_odds
 from .._auto.rows import Rows
 from .._blocks.graphs import sum_to_one
 from .._labels.annotations import Annotations
@@ -53,7 +53,7 @@ class Confusions(State):
         cells = self.keys.searchsorted(wanted).clip(max=len(self.keys) - 1)
         known = (self.keys[cells] == wanted) & (votes.choices < len(self.members))
         logits = votes.table(cells, len(self.keys), known * 1.0) @ np.log(self.table)
-        logits += np.log(3.0 * max(len(self.priors) - 1, 1)) * votes.only(~known).tallies()
+        logits += np.log(usual_odds(len(self.priors))) * votes.only(~known).tallies()
         posterior: Floats = softmax(np.log(np.maximum(priors, _LEAST)) + logits, axis=1)
         return posterior
 
@@ -130,7 +130,9 @@ class DawidSkene(VoteModel):
         splits = sparse.coo_array(sparse.csr_array(sum_to_one(model.members))[choices])
         places = sources[splits.row] * n_classes + splits.col, splits.row
         spread = sparse.csr_array((splits.data, places), (n_sources * n_classes, len(choices)))
-        return np.asarray(spread @ model.table).reshape(-1, n_classes, n_classes).swapaxes(1, 2)
+        confusions = np.asarray(spread @ model.table).reshape(-1, n_classes, n_classes)
+        confusions[self.source_votes_ == 0] = np.nan
+        return confusions.swapaxes(1, 2)
 
     def _fit(self, X: Rows, Y: Regressor | None, report: Report) -> None:
         votes: Annotations = X.sample.labels

@@ -44,7 +44,9 @@ class Fit(Protocol):
 
 
 class Regressor(Protocol):
-    """Chooses its kernel for the first targets that it gets, and keeps it."""
+    """The first targets that it gets settle its kernel and ridge."""
+
+    group_size: int  # the most rows that are left out together
 
     def fit(self, targets: Targets) -> Fit: ...
 
@@ -55,6 +57,7 @@ class LocalRegressor:
     def __init__(self, part: Part, plan: Plan, report: Report) -> None:
         self._part, self._plan, self._report = part, plan, report
         self._ridge: Ridge | None = None
+        self.group_size = int(np.bincount(plan.groups).max())
 
     def fit(self, targets: Targets) -> Fit:
         values = targets(self._part)[self._part.useful]
@@ -94,12 +97,13 @@ def link_rows(part: Part, random: np.random.Generator) -> Indices:
 
 
 def classifier(
-    fit: Fit, link: Link, sample: Part, scaler: Scaler, floor: float = 0.0
+    fit: Fit, link: Link, sample: Part, scaler: Scaler, group_size: int, floor: float = 0.0
 ) -> Classifier:
     """The model for new rows."""
     expansion, familiarity = fit.expansion(), None
     if sample.useful.sum() >= _FAMILIAR_ROWS:
-        familiarity = Familiarity.fit(expansion, useful_samples(sample), bool(scaler.lift))
+        samples = useful_samples(sample)
+        familiarity = Familiarity.fit(expansion, samples, bool(scaler.lift), group_size)
     return Classifier(expansion, link.gain, link.offsets, floor, link.priors, familiarity)
 
 

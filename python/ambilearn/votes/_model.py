@@ -62,7 +62,7 @@ class VoteModel(OneLabelModel):
             return fit_by_parts(self, parts, **columns)
         votes = read_votes(y)
         check_order(X, y)
-        rows = _blank_rows(votes.n_rows) if _has_no_features(X) else X
+        rows = _blank_rows(votes.n_rows) if has_no_features(X) else X
         columns = by_position(X, y, **columns)
         return self._train(rows, votes, votes=votes, blind=rows is not X, **columns)
 
@@ -108,7 +108,7 @@ class VoteModel(OneLabelModel):
                 "model's classes. Check the spelling, or fit again with votes for that class."
             )
         probabilities = None
-        if not _has_no_features(X):
+        if not has_no_features(X):
             # The floor allows for the sources' shared errors, and so does the weighing.
             model = replace(self.model_, floor=0.0)
             probabilities = super()._class_scores(X, lambda block: model.predict(block)[0])
@@ -210,7 +210,7 @@ class VoteModel(OneLabelModel):
         rows = link_rows(part, np.random.default_rng(draw_seed(self.random_state)))
         scores, known = fit.held_out(part)[rows], labels[rows]
         link = Link.fit(scores, known, known, np.zeros(len(rows), bool))
-        self.model_ = classifier(fit, link, part, self.scaler_)
+        self.model_ = classifier(fit, link, part, self.scaler_, regressor.group_size)
 
     def _judge_sources(self, n_votes: Floats, n_right: Floats) -> None:
         self.source_votes_ = n_votes[:-1].astype(np.int64)
@@ -248,8 +248,8 @@ class VoteModel(OneLabelModel):
         return scores
 
 
-def _has_no_features(X: MatrixLike) -> bool:
-    return X is None or (isinstance(X, pd.DataFrame) and not len(X.columns))
+def has_no_features(X: MatrixLike) -> bool:
+    return X is None or (hasattr(X, "columns") and not len(X.columns))
 
 
 def _blank_rows(n_rows: int) -> Floats:

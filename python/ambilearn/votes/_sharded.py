@@ -20,7 +20,7 @@ from .._utils.parts import Parts
 from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask, MatrixLike, is_dask
 from ._features import Fit, Targets
-from ._model import check_order
+from ._model import check_order, has_no_features
 
 # With less ridge, the regression would only learn the rules by heart.
 _RIDGES = [9.0**power for power in range(-1, 3)]
@@ -30,6 +30,8 @@ _NOT_ABSTAINED = ("voted",)
 
 class FoldRegressor:
     """The `Regressor` of rows in parts, on the kernel of `start`. Each fit takes one pass."""
+
+    group_size = 1
 
     def __init__(self, job: Job, start: Expansion, level: Floats) -> None:
         self._job, self._start, self._level = job, start, level
@@ -52,8 +54,7 @@ class VoteFamily(Family):
 
     @classmethod
     def parts(cls, X: MatrixLike, y: MatrixLike) -> Parts | None:
-        featureless = X is None or (hasattr(X, "columns") and not len(X.columns))
-        if not (featureless and is_dask(y)):
+        if not (has_no_features(X) and is_dask(y)):
             return super().parts(X, y)
         votes = Parts.of(y)
         return replace(votes, arguments=[(None, *own) for own in votes.arguments])

@@ -2,6 +2,7 @@
 
 Each is fitted from sums over `Rows`, or from their sample, so it runs in memory and over Dask.
 
+- `rules`: the sources that give one label or none, and their weights.
 - `count`: the weighted count of the votes. It assumes least, and is the others' anchor.
 - `sources`: each source's confusions, which give the likelihood of its votes.
 - `dependence`: a check that the sources agree as often as `sources` expects.

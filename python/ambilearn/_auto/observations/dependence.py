@@ -65,7 +65,8 @@ def check_agreement(
 
     bounds = posterior.cumsum(axis=1)[:, :-1]
     draws = ((random.random((votes.n_rows, 1)) > bounds).sum(axis=1) for _ in range(_DRAWS))
-    observed, expected = _agreements(votes, votes.choices), sum(map(shuffled, draws)) / _DRAWS
+    observed = _agreements(votes, votes.choices)
+    expected: Any = sum(map(shuffled, draws)) / _DRAWS
     excess = (observed - expected - _BY_CHANCE * shared.sqrt()).data.clip(0).sum() / shared.sum()
     # Agreement beyond chance is about the product of two sources' skills. One standard error is
     # granted to both sides.

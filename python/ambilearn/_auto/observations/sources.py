@@ -1,4 +1,4 @@
-"""Each source's confusions, p(choice | true class), fitted by EM.
+"""Each source's confusions, p(choice | true class), fitted by EM. Rules take no part.
 
 This is Dawid and Skene's model, with three changes that keep it from going astray:
 
@@ -7,8 +7,8 @@ This is Dawid and Skene's model, with three changes that keep it from going astr
 - A share of every posterior comes from the count, so that no class drifts away from its name.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -30,9 +30,9 @@ _ANCHORS = [1.0, *[0.2] * 10, 0.1]
 _MOST_ENTRIES = 2**22
 # Prior counts: of a source's errors, of the rows that it saw, and of each choice by anybody.
 _PRIOR_ERRORS, _PRIOR_ROWS, _PRIOR_CHOICES = 5.0, 5.0, 4.0
-# The prior counts of a matrix's column that are tried. A tenth of the likeliest is taken, because
-# posteriors that began as the majority make the sources look more alike than they are.
-_STRENGTHS = np.logspace(1.5, 3, 7)
+# The prior counts of a matrix's column that are tried, and the share of the likeliest that is
+# taken: posteriors that began as the majority make the sources look more alike than they are.
+_STRENGTHS, _STRENGTH_SHARE = np.logspace(1.5, 3, 7), 0.1
 
 
 @dataclass(frozen=True)
@@ -57,28 +57,24 @@ class Sources(State):
             scales="sources",
             priors="sources classes",
         )
-        if (
-            self.owners.dtype.kind != "i"
-            or not np.isin(self.owners, range(len(self.matrices))).all()
-        ):
+        known = np.isin(self.owners, range(len(self.matrices)))
+        if self.owners.dtype.kind != "i" or not known.all():
             raise ValueError("Sources.owners names a matrix that it does not have.")
 
     @classmethod
     def fit(cls, rows: Rows, count: Count, report: Report) -> Self:
         """Make one pass for each round, in O(votes x classes)."""
-        members, n_sources = rows.sample.labels.members, len(count.rules)
-        lean = n_sources * members.size > _MOST_ENTRIES and n_sources > 2
-        owners = (~count.rules).astype(np.intp) if lean else np.arange(n_sources)
-        matrices = np.ones((owners[-1] + 1, *members.shape))
-        model = cls(
-            members, matrices, owners, ~count.rules * 1.0, np.tile(count.priors, (n_sources, 1))
+        members, n_sources = rows.sample.labels.members, len(count.checked)
+        lean = n_sources * members.size > _MOST_ENTRIES
+        owners = np.zeros(n_sources, np.intp) if lean else np.arange(n_sources)
+        matrices, priors = (
+            np.ones((owners[-1] + 1, *members.shape)),
+            np.tile(count.priors, (n_sources, 1)),
         )
-        strength = None
+        model, strength = cls(members, matrices, owners, np.ones(n_sources), priors), 0.0
         for done, share in enumerate(_ANCHORS):
-            anchor = Anchor(share, count.weights, count.smoothing)
-            model, strength = model._updated(
-                VoteSums(*rows.sum(model._step(anchor))), count.rules, strength
-            )
+            sums = VoteSums(*rows.sum(partial(model._sums, count, share)))
+            model, strength = model._updated(sums, strength)
             report((done + 1) / len(_ANCHORS))
         return replace(model, priors=sum_to_one(model.priors * count.tilts))
 
@@ -100,7 +96,7 @@ class Sources(State):
         require_confusions(len(self.owners) - 1, splits.shape[1])
         confusions = np.empty((len(self.owners) - 1, splits.shape[1], splits.shape[1]))
         for source, (owner, scale) in enumerate(zip(self.owners[:-1], self.scales, strict=False)):
-            matrix = sum_to_one(self.matrices[owner].T ** (scale or 1))
+            matrix = sum_to_one(self.matrices[owner].T ** scale)
             confusions[source] = _split_sets(matrix, splits)
         return confusions
 
@@ -110,50 +106,48 @@ class Sources(State):
         table = self.matrices.reshape(-1, n_classes)
         if len(votes.members) > n_choices:
             # A new set is as likely as it is that anybody would name one of its classes.
-            cells = np.where(
-                votes.choices < n_choices, cells, len(table) + votes.choices - n_choices
-            )
+            extra = votes.choices - n_choices
+            cells = np.where(extra < 0, cells, len(table) + extra)
             named = _split_sets(self.matrices[-1].T, sum_to_one(self.members)).T
             table = np.vstack([table, votes.splits[n_choices:] @ named])
         return Likelihood(cells, np.log(table), self.scales, np.log(self.priors))
 
-    def _step(self, anchor: Anchor) -> Callable[[Part], list[Any]]:
-        def sums(part: Part) -> list[Any]:
-            # A chosen row counts once, like any other, so it cannot bias the sums. The random
-            # sample is kept for the correction, which must judge a fit that has not seen it.
-            votes = part.labels.without_sample
-            counts, *others = sum_votes(votes, self._likelihood(votes), anchor)
-            return [counts[: len(self.matrices) * len(self.members)], *others]
+    def _sums(self, count: Count, share: float, part: Part) -> list[Any]:
+        """The E step."""
+        # A chosen row counts once, like any other, so it cannot bias the sums. The random sample
+        # is kept for the correction, which must judge a fit that has not seen it.
+        votes = count.rules.people(part.labels.without_sample)
+        anchor = Anchor(share, count.rules.weights, count.smoothing)
+        counts, *others = sum_votes(votes, self._likelihood(votes), anchor)
+        return [counts[: len(self.matrices) * len(self.members)], *others]
 
-        return sums
-
-    def _updated(
-        self, sums: VoteSums, rules: Mask, strength: float | None
-    ) -> tuple[Self, float | None]:
+    def _updated(self, sums: VoteSums, strength: float) -> tuple[Self, float]:
+        """The M step. The first one chooses the `strength` of the shrinking."""
         counts, members = sums.counts.reshape(self.matrices.shape), self.members
-        n_classes, lean = members.shape[1], len(counts) < len(rules)
+        n_classes = members.shape[1]
         priors = sum_to_one(sums.seen + _PRIOR_ROWS * sum_to_one(1 + sums.total[None]))
-        # Before any vote, a choice is right three times in four.
-        pooled = _PRIOR_CHOICES * sum_to_one(np.where(members, 3.0 * max(n_classes - 1, 1), 1))
-        pooled += counts[-1] if lean else counts[~rules].sum(axis=0)
+        pooled = _PRIOR_CHOICES * sum_to_one(np.where(members, usual_odds(n_classes), 1))
+        pooled += counts.sum(axis=0)
         population = pooled / pooled.sum(axis=0)
         errors = (population * ~members).sum(axis=0).clip(1e-9)
         # A source errs a fixed multiple as often as the population, but not more than a guess.
         wrong, due = sums.seen.sum(axis=1) - sums.right, (sums.seen * errors).sum(axis=1)
         multiples = (wrong + _PRIOR_ERRORS) / (due + _PRIOR_ERRORS)
         rates = np.minimum(multiples[:, None] * errors, np.maximum(errors, 1 - 1 / n_classes))
-        if lean:
+        if len(counts) == 1:  # all sources share it
             skills = _log_odds_of_right(rates, priors[-1])
-            scales = ~rules * np.clip(skills / skills[-1], 0.01, 3)
-            return replace(
-                self, matrices=np.array([population] * 2), scales=scales, priors=priors
-            ), None
-        expected = population * np.where(
-            members, ((1 - rates) / (1 - errors))[:, None], (rates / errors)[:, None]
-        )
+            scales = np.clip(skills / skills[-1], 0.01, 3)
+            return replace(self, matrices=population[None], scales=scales, priors=priors), strength
+        if_right, if_wrong = (1 - rates) / (1 - errors), rates / errors
+        expected = population * np.where(members, if_right[:, None], if_wrong[:, None])
         strength = strength or _strength(counts, expected)
         matrices = (counts + strength * expected) / (counts.sum(axis=1, keepdims=True) + strength)
         return replace(self, matrices=matrices, priors=priors), strength
+
+
+def usual_odds(n_classes: int) -> float:
+    """The odds of the true class against one other, for a source that is right 3 times in 4."""
+    return 3.0 * max(n_classes - 1, 1)
 
 
 def require_confusions(n_sources: int, n_classes: int) -> None:
@@ -189,4 +183,4 @@ def _strength(counts: Floats, expected: Floats) -> float:
         + np.sum(gammaln(prior) - gammaln(sizes + prior))
         for prior in _STRENGTHS
     ]
-    return float(_STRENGTHS[np.argmax(fits)] / 10)
+    return float(_STRENGTH_SHARE * _STRENGTHS[np.argmax(fits)])

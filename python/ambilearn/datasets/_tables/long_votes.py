@@ -1,7 +1,8 @@
 """A table that has one row for each vote, and repeats an item's features in each.
 
-It is recognised by ids that repeat, beside a column of sources and one of labels. With `--task
-votes` it needs no sources. Every other column must be the same in all rows of an id.
+It is recognised if over 5% of its rows repeat an id, beside a column of sources and one of labels.
+With `--task votes`, one repeat is enough, and it needs no sources. Every other column must be the
+same in all rows of an id.
 """
 
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ from .roles import Roles, assign_roles, source_column
 from .side import ID_HEADERS, named_column
 
 VOTE_HEADERS = ("label", "labels", "vote", "answer", "annotation", "response", "class", "tag")
+# A few repeated ids are a slip, and no sign of votes.
+_FEW_REPEATS = 0.05
 _IS_PART = ContextVar("is_part", default=False)
 
 
@@ -44,33 +47,35 @@ def recognise_votes(grid: Grid, options: Options, notes: Notes) -> Options:
         return options
     ignored = grid.header.many(options.ignore, "ignore")
     free = [column for column in range(len(names)) if column not in ignored]
-    key = (
-        named_column(grid, ID_HEADERS, free) if options.id is None else grid.header.find(options.id)
-    )
-    label = named_column(grid, VOTE_HEADERS, free)
+    key, label = _id_column(grid, options, free), named_column(grid, VOTE_HEADERS, free)
     if key is None or (label is None and options.labels is None):
         return options
-    # Beside a column such as `task`, one named `id` numbers the votes themselves.
-    if (numbers := named_column(grid, ["id"], free)) is not None and numbers != key:
-        ignored.append(numbers)
+    plain = named_column(grid, ["id"], free)
     long = replace(
         options,
         task=options.task if options.votes_in_table else "votes",
         votes_in_table=True,
         id=names[key],
         labels=options.labels if label is None else options.labels or names[label],
-        ignore=[names[column] for column in ignored],
+        ignore=[names[c] for c in [*ignored, plain] if c is not None and c != key],
     )
     if options.votes_in_table:
         return long
-    ids = grid.text(key)
-    if len(set(ids)) == len(ids) or (ids == "").any():
+    rows, sure = _numbers(grid, key), options.id is not None or key == plain
+    repeats = len(rows) - len(pd.unique(rows))
+    if repeats <= (0 if options.has_votes else _FEW_REPEATS * len(rows)):
         return options
-    if options.has_votes and source is not None:
-        return long
-    rows = pd.factorize(ids)[0]
-    if source is not None and _first_change(grid, [source], rows) is None:
+    if source is None and not sure:
         return options
+    if source is not None:
+        if options.has_votes and sure:
+            return long
+        # In a table of votes, an id has several sources, and these seldom vote twice.
+        pairs = len(pd.unique(rows * len(rows) + _numbers(grid, source)))
+        if pairs == len(rows) - repeats or pairs < len(rows) / 2:
+            return options
+        if options.has_votes:
+            return long
     change = _first_change(grid, _of_items(assign_roles(grid, long, Notes())), rows)
     if change is None:
         notes.say("Ids repeat, so each row is read as a vote; --task partial reads it by itself.")
@@ -102,6 +107,22 @@ def items_of(grid: Grid, roles: Roles) -> tuple[Indices, Grid]:
             "correct it, or pass it to --ignore."
         )
     return rows, grid.take(first)
+
+
+def _id_column(grid: Grid, options: Options, free: list[int]) -> int | None:
+    """A column `id` that never repeats numbers the votes, and one such as `task` names the item."""
+    if options.id is not None:
+        return grid.header.find(options.id)
+    plain = named_column(grid, ["id"], free)
+    repeats = plain is not None and len(pd.unique(_numbers(grid, plain))) < len(grid.numbers)
+    return plain if repeats else named_column(grid, ID_HEADERS, free)
+
+
+def _numbers(grid: Grid, column: int) -> Indices:
+    """Equal cells get one number, but each blank its own."""
+    cells = grid.text(column)
+    keys = np.where(cells == "", -1 - np.arange(len(cells)), pd.factorize(cells)[0])
+    return np.asarray(pd.factorize(keys)[0])
 
 
 def _of_items(roles: Roles) -> list[int]:
