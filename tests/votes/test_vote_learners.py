@@ -77,6 +77,12 @@ def test_wrong_lone_labels_are_doubted_and_right_ones_are_kept():
     assert np.mean(AutoVote().fit(X, truth).doubts_ > 0.5) < 0.01
 
 
+@pytest.mark.parametrize("features", ["weak", "good"])
+def test_new_rows_get_a_rare_class_no_more_often_than_it_occurs(features):
+    data = generate("5% class", features, seed=1)
+    assert AutoVote().fit(data.X, data.votes).predict(data.new_X).mean() < 0.07
+
+
 def test_confusions_are_sources_by_true_classes_by_given_labels():
     rows = world(4000, 3)
     votes = rows.people([0.9, 0.8, 0.8, 0.7])

@@ -138,9 +138,12 @@ class AutoVote(VoteModel):
         model = Classifier.constant(totals)
         if regressor and (link := consensus.link):
             fit = regressor.fit(stage.winners if consensus.correction else stage.posterior)
-            if not consensus.correction:  # cleaner targets give larger scores
-                scores = fit.held_out(sample)[some]
-                link = link.no_surer_than(consensus.fit_link(sample.labels.take(some), scores))
+            scores, gain, mean = fit.held_out(sample)[some], link.gain, link.mean
+            if consensus.correction:
+                mean = (totals + 1e-9) / totals.sum()
+            else:  # cleaner targets give larger scores
+                gain = min(gain, consensus.fit_link(sample.labels.take(some), scores).gain)
+            link = link.refitted(scores, gain, mean)
             floor = consensus.shared_errors(sample.labels)
             model = classifier(fit, link, sample, self.scaler_, regressor.group_size, floor)
         for name, values in rows.map(partial(stage.attributes, model, self.classes_)).items():

@@ -17,6 +17,7 @@ _LEAST_NOISE, _MOST_NOISE = 0.001, 0.6
 # Label noise is assumed only if it raises the log likelihood by this many times its rate.
 _NOISE_COST = 10.0
 _OFFSET_PENALTY = 0.1
+_MATCHING_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,15 @@ class Link(State):
         probabilities: Floats = softmax(np.float64(self.gain) * scores + self.offsets, axis=1)
         return probabilities
 
-    def no_surer_than(self, other: "Link") -> Self:
-        """The same answers, tempered to the other's gain if that is lower."""
-        ratio = other.gain / self.gain if other.gain < self.gain else 1.0
-        return replace(self, gain=ratio * self.gain, offsets=ratio * self.offsets)
+    def refitted(self, scores: Floats, gain: float, mean: Floats) -> Self:
+        """The link for another regression's scores, with this gain and this mean probability."""
+        link = replace(
+            self, gain=gain, offsets=np.log(mean) - gain * scores.mean(axis=0), mean=mean
+        )
+        for _ in range(_MATCHING_STEPS):
+            found = link.probabilities(scores).mean(axis=0) + 1e-12
+            link = replace(link, offsets=link.offsets + np.log(mean / found))
+        return link
 
     def noise_shares(self, probabilities: Floats, labels: Floats, scales: Floats) -> Floats:
         """Rows x 1: the probability that a row's label is noise, whose rates get these `scales`."""
