@@ -1,7 +1,9 @@
 """Texts and images through the commands `fit` and `predict`. It needs the extra `embeddings`.
 
 Each set uses its own split. `AutoVote`'s defaults were chosen with SemEval, TREC and LabelMe in
-view, so those figures promise nothing for new data.
+view, so those figures promise nothing for new data. The targets for TREC and LabelMe need the
+assumption that the classes are about equally common, which `AutoVote` does not make: TREC's rules
+give half of the rows to a class that has a fifth.
 """
 
 import contextlib

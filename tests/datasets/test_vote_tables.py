@@ -89,8 +89,9 @@ def test_what_only_resembles_a_long_table_is_read_row_by_row(read):
     with pytest.raises(ValueError, match="Row 3 of column 'time' differs from row 2"):
         read(text, task="votes")
     assert read(text, ignore="time", categorical="source").task == "partial"
-    assert read("id,source,label\n7,p,x\n7,p,y\n8,q,y\n").task == "partial"
-    assert read("id,source,label\n7,p,x\n8,q,y\n").task == "partial"
+    assert read("id,a,source,label\n7,1,p,x\n7,1,p,y\n8,2,q,y\n").task == "partial"
+    assert read("id,a,source,label\n7,1,p,x\n8,2,q,y\n").task == "partial"
+    assert read("id,source,label\n7,p,x\n8,q,y\n").task == "votes"
 
 
 @pytest.mark.parametrize("task", [None, "votes"])
@@ -104,7 +105,7 @@ def test_a_column_named_task_is_not_always_the_item(task):
 
 def test_a_stray_repeat_is_no_sign_of_votes_and_a_blank_id_does_not_hide_them():
     rows = np.arange(60)
-    table = pd.DataFrame({"id": rows.clip(1), "source": rows % 2, "label": rows % 4})
+    table = pd.DataFrame({"id": rows.clip(1), "a": 1, "source": rows % 2, "label": rows % 4})
     assert (load(table).task, len(load(table, task="votes").Y)) == ("partial", 59)
     with pytest.raises(ValueError, match="Row 60 of column 'id' is blank"):
         load(table.assign(id=[*map(str, rows[1:] // 2), ""]))

@@ -161,7 +161,7 @@ class Consensus(State):
         modelled = (1 - self.dependence) * (1 - np.minimum(2 * (ruled + tallied), 1)) * ~lone
         tallies = votes.tallies(rules.weights)
         logs = self.sources.log_likelihoods(people) + rules.log_likelihoods(votes)
-        # Or a rare label could become the name of the rows on which many sources are divided.
+        # Without this bound, a rare label can become the name of the rows that divide the sources.
         spurned = (tallies == 0) & (votes.counts >= _MANY_VOTES)[:, None]
         best = logs.max(axis=1, keepdims=True, where=~spurned, initial=-np.inf)
         np.minimum(logs, best - 2, out=logs, where=spurned)

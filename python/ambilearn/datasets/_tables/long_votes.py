@@ -2,7 +2,7 @@
 
 It is recognised if over 5% of its rows repeat an id, beside a column of sources and one of labels.
 With `--task votes`, one repeat is enough, and it needs no sources. Every other column must be the
-same in all rows of an id.
+same in all rows of an id. A table of just `id`, a source and a label needs no repeat.
 """
 
 from collections.abc import Iterator
@@ -59,9 +59,10 @@ def recognise_votes(grid: Grid, options: Options, notes: Notes) -> Options:
         labels=options.labels if label is None else options.labels or names[label],
         ignore=[names[c] for c in [*ignored, plain] if c is not None and c != key],
     )
-    if options.votes_in_table:
+    sure = options.id is not None or key == plain
+    if options.votes_in_table or (sure and source is not None and len(free) == 3):
         return long
-    rows, sure = _numbers(grid, key), options.id is not None or key == plain
+    rows = _numbers(grid, key)
     repeats = len(rows) - len(pd.unique(rows))
     if repeats <= (0 if options.has_votes else _FEW_REPEATS * len(rows)):
         return options
