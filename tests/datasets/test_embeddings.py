@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 from unittest import mock
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from ambilearn import load_model, save_model
 from ambilearn.datasets import TableEncoder, load, make_candidates
 from ambilearn.datasets._media import embedding, networks, sources
+from ambilearn.datasets._media.cache import VectorCache
 from ambilearn.datasets._media.embedding import choose_models
 from ambilearn.partial import SURE, AutoPL
 
@@ -220,8 +222,11 @@ def test_nothing_is_embedded_twice_but_for_another_revision(network):
     assert network.count() == 200
 
 
-def test_runs_at_the_same_time_share_the_work(network):
+def test_runs_at_the_same_time_share_the_work(network, monkeypatch):
     embed(NUMBERS[:1])
+    # A run that starts so late that only one batch is missing does not wait for its turn.
+    started, turn = Barrier(3, timeout=60), VectorCache.turn
+    monkeypatch.setattr(VectorCache, "turn", lambda cache: (started.wait(), turn(cache))[1])
     with ThreadPoolExecutor(3) as pool:
         first, *others = pool.map(embed, [NUMBERS] * 3)
     np.testing.assert_array_equal(others, [first] * 2)
