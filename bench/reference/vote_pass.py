@@ -23,7 +23,7 @@ def sum_votes(votes: Annotations, likelihood: Likelihood, anchor: Anchor) -> Vot
     logits += sources @ log_priors / np.bincount(rows)[:, None]
     evidence = logsumexp(logits, axis=1)
     splits = votes.members / votes.members.sum(axis=1, keepdims=True)
-    tallies = marks(votes.choices, len(splits), anchor.weights[votes.sources]) @ splits
+    tallies = marks(votes.choices, len(splits)) @ splits
     count = np.square(np.square(tallies + anchor.smoothing))
     posterior = (1 - anchor.share) * np.exp(logits - evidence[:, None])
     posterior += anchor.share * count / count.sum(axis=1, keepdims=True)

@@ -54,7 +54,7 @@ def run() -> Iterator[Result]:
     matrices = random.dirichlet(np.ones(n_classes), n_sources * (n_classes + 1))
     cells, ones = votes.sources * n_classes + votes.choices, np.ones(n_sources)
     likelihood = Likelihood(cells, np.log(matrices[n_sources:]), ones, np.log(matrices[:n_sources]))
-    given = votes, likelihood, Anchor(0.2, ones, matrices[0])
+    given = votes, likelihood, Anchor(0.2, matrices[0])
     seconds = race(ours=lambda: sum_votes(*given), NumPy=lambda: vote_pass.sum_votes(*given))
     yield speedup("the pass over votes", seconds, "NumPy", 5)
     yield thread_gain("the pass over votes", lambda: sum_votes(*given), 1.5)

@@ -24,7 +24,7 @@ def problem(n_rows, n_classes, share=0.2):
         np.array([1, 0, 0.5, 2]),
         np.log(random.dirichlet(np.ones(n_classes), 4)),
     )
-    return votes, likelihood, Anchor(share, random.random(4), random.random(n_classes))
+    return votes, likelihood, Anchor(share, random.random(n_classes))
 
 
 @pytest.mark.parametrize("share", [0, 0.2, 1])

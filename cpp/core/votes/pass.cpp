@@ -31,17 +31,16 @@ bool all_below(VectorIn<Index> numbers, Index size) {
 double sum_votes(Context& context, VectorIn<Index> starts, VectorIn<Index> sources,
                  VectorIn<Index> choices, VectorIn<Index> cells, VectorIn<Index> known,
                  const SparseRows& members, MatrixIn<double> log_table, VectorIn<double> scales,
-                 MatrixIn<double> log_priors, VectorIn<double> weights, VectorIn<double> smoothing,
-                 double anchor, MatrixOut<double> counts, MatrixOut<double> seen,
-                 VectorOut<double> right, VectorOut<double> total) {
+                 MatrixIn<double> log_priors, VectorIn<double> smoothing, double anchor,
+                 MatrixOut<double> counts, MatrixOut<double> seen, VectorOut<double> right,
+                 VectorOut<double> total) {
   const Index rows = known.size(), votes = sources.size(), classes = members.width;
   const Index n_sources = log_priors.rows(), n_cells = log_table.rows();
   require(classes > 0 && n_sources > 0 && choices.size() == votes && cells.size() == votes &&
               log_table.cols() == classes && log_priors.cols() == classes &&
-              scales.size() == n_sources && weights.size() == n_sources &&
-              smoothing.size() == classes && counts.rows() == n_cells && counts.cols() == classes &&
-              seen.rows() == n_sources && seen.cols() == classes && right.size() == n_sources &&
-              total.size() == classes,
+              scales.size() == n_sources && smoothing.size() == classes &&
+              counts.rows() == n_cells && counts.cols() == classes && seen.rows() == n_sources &&
+              seen.cols() == classes && right.size() == n_sources && total.size() == classes,
           "The arrays of the votes do not fit together.");
   require(starts.size() == rows + 1 && starts[0] == 0 && starts[rows] == votes &&
               std::is_sorted(starts.begin(), starts.end()) && all_below(sources, n_sources) &&
@@ -66,7 +65,7 @@ double sum_votes(Context& context, VectorIn<Index> starts, VectorIn<Index> sourc
         const Index source = sources[vote];
         logits += scales[source] * log_table.row(cells[vote]).array() +
                   part * log_priors.row(source).array();
-        members.add_to(choices[vote], weights[source], count.data());
+        members.add_to(choices[vote], 1, count.data());
       }
       if (known[row] >= 0) {
         sums.log_likelihood += logits[known[row]];

@@ -10,7 +10,7 @@ namespace ambilearn {
 // `members`, whose values split the vote among its classes) and a cell (a row of `log_table`).
 //
 //   model  ~ exp(mean of log_priors[source] + sum of scales[source] * log_table[cell])
-//   count  ~ (smoothing + sum of weights[source] * members[choice]) ^ 4
+//   count  ~ (smoothing + sum of members[choice]) ^ 4
 //   posterior = (1 - anchor) * model + anchor * count, or class known[i] if that is not negative
 //
 // The posterior is added to `counts` for each cell, to `seen` for each source, and to `total`.
@@ -19,8 +19,8 @@ namespace ambilearn {
 double sum_votes(Context& context, VectorIn<Index> starts, VectorIn<Index> sources,
                  VectorIn<Index> choices, VectorIn<Index> cells, VectorIn<Index> known,
                  const SparseRows& members, MatrixIn<double> log_table, VectorIn<double> scales,
-                 MatrixIn<double> log_priors, VectorIn<double> weights, VectorIn<double> smoothing,
-                 double anchor, MatrixOut<double> counts, MatrixOut<double> seen,
-                 VectorOut<double> right, VectorOut<double> total);
+                 MatrixIn<double> log_priors, VectorIn<double> smoothing, double anchor,
+                 MatrixOut<double> counts, MatrixOut<double> seen, VectorOut<double> right,
+                 VectorOut<double> total);
 
 }  // namespace ambilearn

@@ -25,3 +25,8 @@ def best_label(confidences: Floats, candidates: Mask) -> Indices:
     allowed = np.where(candidates, confidences, -np.inf)
     best: Indices = (allowed >= allowed.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
     return best
+
+
+def winners(shares: Floats) -> Floats:
+    """Equal probabilities for the classes that have a row's largest share, and 0 for the others."""
+    return sum_to_one(shares >= shares.max(axis=1, keepdims=True) - _TIE)

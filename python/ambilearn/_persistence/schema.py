@@ -228,7 +228,7 @@ ESTIMATORS: dict[str, Stored] = {
         votes.AutoVote,
         _VOTES,
         _BY_PARTS,
-        _optional(dependence_="number", outdated_="number"),
+        _optional(outdated_="number"),
         consensus_="Consensus VoteEvidence",
     ),
     "DawidSkene": _stored(votes.DawidSkene, _VOTES, matrices_="VoteConfusions", n_iter_="number"),

@@ -22,6 +22,9 @@ mode : {"auto", "exact", "approximate"}, default="auto"
     "approximate" is nearly linear in the rows: it looks for neighbours in nearby clusters only,
     and restricts any kernel model to landmarks. "auto" chooses it past 6,000 rows (25,000
     sparse ones), or past 15,000 if the method has no kernel model.""",
+    "kernel_mode": """\
+mode : {"auto", "exact", "approximate"}, default="auto"
+    "approximate" restricts the kernel model to landmarks. "auto" chooses it past 8,000 rows.""",
     "landmarks": """\
 n_landmarks : int, default=2000
     Used in the approximate mode only.""",

@@ -67,13 +67,7 @@ def disambiguate(
     if accept is not None:
         _verified.check_promise(verified, accept)
     fitted = _methods.fit_all_rows(
-        name,
-        method,
-        data,
-        choice,
-        group=reading["group"],
-        verified=verified.chosen,
-        at_random=verified.correcting,
+        name, method, data, choice, group=reading["group"], **verified.for_fit()
     )
     answers = _answers(method, data, verified)
     result: dict[str, Any] = {"method": name, "output": str(output)}

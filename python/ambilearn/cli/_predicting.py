@@ -83,20 +83,9 @@ def _fit_file(
     how = {"group": reading["group"], "table": _inputs.may_be_table(path), "tune": tune}
     if len(verified.sample) and model.task.ambiguous:  # the audit needs a fit without its answers
         blind = clone(model)
-        _methods.fit_all_rows(
-            name,
-            blind,
-            data,
-            choice,
-            verified=verified.chosen,
-            at_random=verified.correcting,
-            **how,
-        )
+        _methods.fit_all_rows(name, blind, data, choice, **verified.for_fit(), **how)
         audit = _verified.audit(blind, verified)
-    drawn = [*verified.correcting, *verified.sample]
-    fitted = _methods.fit_all_rows(
-        name, model, data, choice, verified=verified.labels, at_random=drawn, **how
-    )
+    fitted = _methods.fit_all_rows(name, model, data, choice, **verified.for_fit(audit=True), **how)
     return data, name, fitted, audit
 
 

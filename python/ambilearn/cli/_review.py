@@ -53,15 +53,7 @@ def review(
             f"Data row {repeated.argmax() + 1} repeats an id, so an answer could not find its row. "
             "Name a column of distinct values with --id."
         )
-    _methods.fit_all_rows(
-        name,
-        method,
-        data,
-        choice,
-        group=reading["group"],
-        verified=verified.chosen,
-        at_random=verified.correcting,
-    )
+    _methods.fit_all_rows(name, method, data, choice, group=reading["group"], **verified.for_fit())
     if random:
         order = np.random.default_rng(choice.seed).permutation(len(data.Y))
     else:

@@ -52,6 +52,12 @@ class Verified:
         labels[self.sample] = None
         return labels
 
+    def for_fit(self, *, audit: bool = False) -> dict[str, Any]:
+        """The arguments of `fit_all_rows`, with or without the answers of the audit."""
+        if audit:
+            return {"verified": self.labels, "at_random": [*self.correcting, *self.sample]}
+        return {"verified": self.chosen, "at_random": self.correcting}
+
 
 def read(
     paths: Sequence[Path], data: "Dataset", method: Any, *, promising: bool = False

@@ -28,7 +28,6 @@ from ._options import flag
 from ._settling import align_labels
 from ._tables.frames import parquet_frame
 from ._tables.label_cells import sorted_names
-from ._tables.long_votes import as_part
 from ._tables.truth_cells import NO_TRUTH
 
 _SAMPLE_ROWS = 20_000
@@ -111,7 +110,7 @@ def read_lazily(
     _agreement.check_columns(files, options)
     table, drawn, locate = _draw(name, files, parts, relay, seed)
     try:
-        with recording() as heard, as_part():
+        with recording() as heard, files[0].among([]):  # a sample is a part too
             sample = _load_sample(table, options)
     except ValueError as error:
         raise ValueError(": ".join(locate(error))) from error

@@ -22,7 +22,6 @@ from ._lazy import LazyDataset, read_lazily
 from ._notes import DataWarning, quoted
 from ._tables.grid import INDEX
 from ._tables.label_cells import LABELS_OF_WHOLE
-from ._tables.long_votes import as_part
 from ._tables.sources import PARQUET
 
 _DASK_INDEX = "__null_dask_index__"  # how Dask stores an index that has no name
@@ -61,8 +60,7 @@ class File:
         """Inside this, `load` reads a file as a part of a table that has these labels."""
         token = LABELS_OF_WHOLE.set(frozenset(map(str, labels)))
         try:
-            with as_part():
-                yield
+            yield
         finally:
             LABELS_OF_WHOLE.reset(token)
 

@@ -329,7 +329,6 @@ def sum_votes(
     log_table: Floats,
     scales: Floats,
     log_priors: Floats,
-    weights: Floats,
     smoothing: Floats,
     anchor: float,
     counts: Floats,

@@ -23,10 +23,9 @@ class Likelihood(NamedTuple):
 
 
 class Anchor(NamedTuple):
-    """This `share` of a posterior is the fourth power of the weighted, smoothed tally."""
+    """This `share` of a posterior is the fourth power of the smoothed tally."""
 
     share: float
-    weights: Floats
     smoothing: Floats
 
 
@@ -50,7 +49,7 @@ def sum_votes(votes: Annotations, likelihood: Likelihood, anchor: Anchor | None 
     The posterior of a verified row is its class. Every number of threads gives the same bits.
     """
     n_sources, n_classes = likelihood.log_priors.shape
-    anchor = anchor or Anchor(0.0, np.zeros(n_sources), np.ones(n_classes))
+    anchor = anchor or Anchor(0.0, np.ones(n_classes))
     shapes = likelihood.log_table.shape, (n_sources, n_classes), n_sources, n_classes
     counts, seen, right, total = map(np.zeros, shapes)
     with native() as context:
@@ -65,7 +64,6 @@ def sum_votes(votes: Annotations, likelihood: Likelihood, anchor: Anchor | None 
             likelihood.log_table,
             likelihood.scales,
             likelihood.log_priors,
-            anchor.weights,
             anchor.smoothing,
             anchor.share,
             counts,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from .._blocks.confidences import winners
 from .._labels.annotations import Annotations
 from .._labels.reading import label_positions
 from .._labels.votes import read_votes
@@ -64,7 +65,7 @@ def overruled(model: Any, data: Dataset) -> pd.DataFrame:
         raise ValueError("data has no votes. Load it with votes, vote_columns or task='votes'.")
     rows = Rows(data, fitted_method(model))
     answers = label_positions(rows.method.transduction_, rows.method.classes_)
-    majority = rows.given[np.arange(len(answers)), answers] < rows.given.max(axis=1) - 1e-9
+    majority = winners(rows.given)[np.arange(len(answers)), answers] == 0
     votes = rows.votes
     dissent = votes.choices != votes.choices[votes.starts[votes.rows]]
     alike = (votes.counts > 1) & (np.bincount(votes.rows, dissent, votes.n_rows) == 0)

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._auto.observations.count import winners
 from .._auto.rows import Part, Rows
 from .._auto.sharded.lazy import by_parts
+from .._blocks.confidences import winners
 from .._labels.annotations import Annotations
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed
@@ -42,8 +42,7 @@ class AutoVote(VoteModel):
     Parameters
     ----------
     $scaling
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" restricts the kernel model to landmarks. "auto" chooses it past 8,000 rows.
+    $kernel_mode
     $landmarks
     random_state : int, RandomState or None, default=0
         Draws the landmarks, and the sample on which the kernel is chosen.
@@ -62,8 +61,6 @@ class AutoVote(VoteModel):
         doubt, and gets 0.
     sources_ : DataFrame
         Each source's number of `votes` and estimated `accuracy`.
-    dependence_ : float
-        From 0 to 1: how far the count decides because some sources share their mistakes.
     mode_ : {"exact", "approximate"}
 
     Notes
@@ -124,6 +121,12 @@ class AutoVote(VoteModel):
         check_is_fitted(self, "consensus_")
         return self.consensus_.confusions()
 
+    @property
+    def dependence_(self) -> float:
+        """From 0 to 1: how far the count decides because some sources share their mistakes."""
+        check_is_fitted(self, "consensus_")
+        return self.consensus_.dependence
+
     def _fit(self, X: Rows, Y: Regressor | None, report: Report) -> None:
         rows, regressor, sample = X, Y, X.sample
         random = np.random.default_rng(draw_seed(self.random_state))
@@ -148,7 +151,7 @@ class AutoVote(VoteModel):
             model = classifier(fit, link, sample, self.scaler_, regressor.group_size, floor)
         for name, values in rows.map(partial(stage.attributes, model, self.classes_)).items():
             setattr(self, name, values)
-        self.consensus_, self.model_, self.dependence_ = consensus, model, consensus.dependence
+        self.consensus_, self.model_ = consensus, model
         self._judge_sources(n_votes, n_right)
 
     def _weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 
-from .._auto.observations.count import Count, winners
+from .._auto.observations.count import Count
 from .._auto.observations.dependence import check_agreement, rows_to_check
 from .._auto.observations.sources import Sources
 from .._auto.observations.verified import Correction
 from .._auto.rows import Rows
+from .._blocks.confidences import winners
 from .._blocks.graphs import sum_to_one
 from .._labels.annotations import Annotations
 from .._utils.progress import Report
@@ -91,7 +92,8 @@ class Consensus(State):
 
     def fit_link(self, votes: Annotations, scores: Floats) -> Link:
         """Learn what held-out scores of the features are worth, on some labelled rows."""
-        terms, labels = self._terms(votes), votes.clamp(self.labels(votes))
+        terms = self._terms(votes)
+        labels = votes.clamp(self._labels(terms))
         # These rows have no likelihood that could be trusted, but just a label that may be wrong.
         noisy = terms.lone | terms.ruled | (votes.counts == 0)[:, None]
         likelihoods = np.where(noisy, labels, _mix(terms, terms.log_likelihoods, 0.0))
@@ -132,8 +134,7 @@ class Consensus(State):
 
     def labels(self, votes: Annotations) -> Floats:
         """Rows x classes: the answers of the votes alone. Lone sets and rules' ties stay split."""
-        terms = self._terms(votes)
-        return winners(np.where(terms.lone | terms.ruled, terms.tallies, self._alone(terms)))
+        return self._labels(self._terms(votes))
 
     def weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
         """Return the confidences. `probabilities` is what the rows' features say, if any."""
@@ -175,6 +176,9 @@ class Consensus(State):
             lone[:, None],
             ruled[:, None] >= 0.5,
         )
+
+    def _labels(self, terms: Terms) -> Floats:
+        return winners(np.where(terms.lone | terms.ruled, terms.tallies, self._alone(terms)))
 
     def _alone(self, terms: Terms) -> Floats:
         panel = _PANEL_ERRORS * self.count.density

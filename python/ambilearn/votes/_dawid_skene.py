@@ -47,14 +47,14 @@ class Confusions(State):
         table = counts / np.add.reduceat(counts, first)[owners]
         return cls(members, keys, table, (totals / totals.sum()).clip(_LEAST))
 
-    def posterior(self, votes: Annotations, priors: Floats) -> Floats:
+    def posterior(self, votes: Annotations) -> Floats:
         """The E step. A choice that its source never made in the fit counts as a plain vote."""
         wanted = votes.sources * len(self.members) + votes.choices
         cells = self.keys.searchsorted(wanted).clip(max=len(self.keys) - 1)
         known = (self.keys[cells] == wanted) & (votes.choices < len(self.members))
         logits = votes.table(cells, len(self.keys), known * 1.0) @ np.log(self.table)
         logits += np.log(usual_odds(len(self.priors))) * votes.only(~known).tallies()
-        posterior: Floats = softmax(np.log(np.maximum(priors, _LEAST)) + logits, axis=1)
+        posterior: Floats = softmax(np.log(self.priors) + logits, axis=1)
         return posterior
 
 
@@ -76,8 +76,7 @@ class DawidSkene(VoteModel):
     tol : float, default=1e-5
         The rounds stop when the log likelihood rises by less than this for each vote.
     $scaling
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" restricts the kernel model to landmarks. "auto" chooses it past 8,000 rows.
+    $kernel_mode
     $landmarks
     random_state : int, RandomState or None, default=0
         Draws the landmarks, and the sample on which the kernel is chosen.
@@ -158,13 +157,13 @@ class DawidSkene(VoteModel):
                 break
             before = sums.log_likelihood
         self.matrices_, self.n_iter_ = fitted, done
-        posterior = votes.clamp(fitted.posterior(votes, fitted.priors))
+        posterior = votes.clamp(fitted.posterior(votes))
         self._judge_sources(votes.by_source(), votes.by_source(votes.support(posterior)))
         self._fit_baseline(X.sample, Y, posterior)
 
     def _weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
         model = self.matrices_
-        posterior = model.posterior(self._numbered(votes, model.members), model.priors)
+        posterior = model.posterior(self._numbered(votes, model.members))
         if probabilities is None:
             return posterior
         return np.where(votes.counts[:, None] > 0, posterior, probabilities)

@@ -4,8 +4,9 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from .._auto.observations.count import vote_shares, winners
+from .._auto.observations.count import vote_shares
 from .._auto.rows import Rows
+from .._blocks.confidences import winners
 from .._labels.annotations import Annotations
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed
@@ -30,8 +31,7 @@ class MajorityVote(VoteModel):
     Parameters
     ----------
     $scaling
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" restricts the kernel model to landmarks. "auto" chooses it past 8,000 rows.
+    $kernel_mode
     $landmarks
     random_state : int, RandomState or None, default=0
         Decides the ties, and draws the landmarks and the sample on which the kernel is chosen.

@@ -9,11 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._auto.groups import read_groups
 from .._auto.member import Plan
-from .._auto.observations.count import vote_shares, winners
+from .._auto.observations.count import vote_shares
 from .._auto.rows import InMemory, Part
 from .._auto.samples import Samples
 from .._auto.sharded.fitting import fit_by_parts, parts_of
 from .._auto.twins import copy_groups, sample_keys
+from .._blocks.confidences import winners
 from .._labels.annotations import Annotations, source_places
 from .._labels.notes import DataWarning, quoted
 from .._labels.order import by_position, disorder

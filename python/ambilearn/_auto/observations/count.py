@@ -19,8 +19,6 @@ _PRIOR_VOTES = 0.5
 _CHECKED_VOTES = 10
 # The priors are ignored if they are within two standard errors of equal shares.
 _BIAS_MARGIN = 4.0
-# Shares closer than this differ by rounding.
-_TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -63,11 +61,6 @@ class Count(State):
 def vote_shares(votes: Annotations) -> Floats:
     """Each class's plain share of each row's votes; equal shares for a row with no vote."""
     return sum_to_one(votes.tallies(), 1 / len(votes.classes))
-
-
-def winners(shares: Floats) -> Floats:
-    """Equal probabilities for the classes that have a row's largest share, and 0 for the others."""
-    return sum_to_one(shares >= shares.max(axis=1, keepdims=True) - _TIE)
 
 
 def _choices(votes: Annotations, width: int) -> list[Any]:

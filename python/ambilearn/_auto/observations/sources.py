@@ -19,7 +19,7 @@ from ..._labels.annotations import Annotations
 from ..._utils.memory import require_memory
 from ..._utils.progress import Report
 from ..._utils.state import State
-from ..._utils.types import Floats, Indices, Mask
+from ..._utils.types import Floats, Mask
 from ...ops._votes import Anchor, Likelihood, VoteSums, sum_votes
 from ..rows import Part, Rows
 from .count import Count
@@ -37,15 +37,15 @@ _STRENGTHS, _STRENGTH_SHARE = np.logspace(1.5, 3, 7), 0.1
 
 @dataclass(frozen=True)
 class Sources(State):
-    """A vote's log likelihood is ``scales[source] * log(matrices[owners[source], choice])``.
+    """A vote's log likelihood is ``scales[source] * log(matrices[source, choice])``.
 
-    `matrices` is matrices x choices x true classes, and the last is the population's. `members`
-    says which classes each choice names, and `priors` is sources x classes.
+    `matrices` is matrices x choices x true classes, and the last is the population's. If it is the
+    only one, all sources share it. `members` says which classes each choice names, and `priors` is
+    sources x classes.
     """
 
     members: Mask
     matrices: Floats
-    owners: Indices
     scales: Floats
     priors: Floats
 
@@ -53,25 +53,20 @@ class Sources(State):
         self._check_shapes(
             members="choices classes",
             matrices="matrices choices classes",
-            owners="sources",
             scales="sources",
             priors="sources classes",
         )
-        known = np.isin(self.owners, range(len(self.matrices)))
-        if self.owners.dtype.kind != "i" or not known.all():
-            raise ValueError("Sources.owners names a matrix that it does not have.")
+        if len(self.matrices) not in (1, len(self.scales)):
+            raise ValueError("Sources needs one matrix, or one for each source.")
 
     @classmethod
     def fit(cls, rows: Rows, count: Count, report: Report) -> Self:
         """Make one pass for each round, in O(votes x classes)."""
         members, n_sources = rows.sample.labels.members, len(count.checked)
         lean = n_sources * members.size > _MOST_ENTRIES
-        owners = np.zeros(n_sources, np.intp) if lean else np.arange(n_sources)
-        matrices, priors = (
-            np.ones((owners[-1] + 1, *members.shape)),
-            np.tile(count.priors, (n_sources, 1)),
-        )
-        model, strength = cls(members, matrices, owners, np.ones(n_sources), priors), 0.0
+        matrices = np.ones((1 if lean else n_sources, *members.shape))
+        priors = np.tile(count.priors, (n_sources, 1))
+        model, strength = cls(members, matrices, np.ones(n_sources), priors), 0.0
         for done, share in enumerate(_ANCHORS):
             sums = VoteSums(*rows.sum(partial(model._sums, count, share)))
             model, strength = model._updated(sums, strength)
@@ -93,16 +88,16 @@ class Sources(State):
     def confusions(self) -> Floats:
         """Sources x true classes x given labels. A set's probability is split among its labels."""
         splits = sum_to_one(self.members)
-        require_confusions(len(self.owners) - 1, splits.shape[1])
-        confusions = np.empty((len(self.owners) - 1, splits.shape[1], splits.shape[1]))
-        for source, (owner, scale) in enumerate(zip(self.owners[:-1], self.scales, strict=False)):
-            matrix = sum_to_one(self.matrices[owner].T ** scale)
+        require_confusions(len(self.scales) - 1, splits.shape[1])
+        confusions = np.empty((len(self.scales) - 1, splits.shape[1], splits.shape[1]))
+        for source, scale in enumerate(self.scales[:-1]):
+            matrix = sum_to_one(self.matrices[source % len(self.matrices)].T ** scale)
             confusions[source] = _split_sets(matrix, splits)
         return confusions
 
     def _likelihood(self, votes: Annotations) -> Likelihood:
         n_choices, n_classes = self.members.shape
-        cells = self.owners[votes.sources] * n_choices + votes.choices
+        cells = votes.sources % len(self.matrices) * n_choices + votes.choices
         table = self.matrices.reshape(-1, n_classes)
         if len(votes.members) > n_choices:
             # A new set is as likely as it is that anybody would name one of its classes.
@@ -117,7 +112,7 @@ class Sources(State):
         # A chosen row counts once, like any other, so it cannot bias the sums. The random sample
         # is kept for the correction, which must judge a fit that has not seen it.
         votes = count.rules.people(part.labels.without_sample)
-        anchor = Anchor(share, count.rules.weights, count.smoothing)
+        anchor = Anchor(share, count.smoothing)
         counts, *others = sum_votes(votes, self._likelihood(votes), anchor)
         return [counts[: len(self.matrices) * len(self.members)], *others]
 

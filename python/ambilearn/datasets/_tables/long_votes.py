@@ -5,9 +5,6 @@ With `--task votes`, one repeat is enough, and it needs no sources. Every other 
 same in all rows of an id. A table of just `id`, a source and a label needs no repeat.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import replace
 
 import numpy as np
@@ -17,30 +14,21 @@ from ..._utils.types import Indices
 from .._notes import Notes
 from .._options import Options
 from .grid import Grid
+from .label_cells import LABELS_OF_WHOLE
 from .roles import Roles, assign_roles, source_column
 from .side import ID_HEADERS, named_column
 
 VOTE_HEADERS = ("label", "labels", "vote", "answer", "annotation", "response", "class", "tag")
 # A few repeated ids are a slip, and no sign of votes.
 _FEW_REPEATS = 0.05
-_IS_PART = ContextVar("is_part", default=False)
-
-
-@contextmanager
-def as_part() -> Iterator[None]:
-    """Inside this no rows are joined, since the votes on one id may lie in several parts."""
-    token = _IS_PART.set(True)
-    try:
-        yield
-    finally:
-        _IS_PART.reset(token)
 
 
 def recognise_votes(grid: Grid, options: Options, notes: Notes) -> Options:
     """Return the options that read the table's rows as votes, if that is what they are."""
     given = options.votes, options.vote_columns, options.label_columns, options.bag
     named = options.task not in (None, "votes") or any(one is not None for one in given)
-    if not options.votes_in_table and (named or _IS_PART.get()):
+    is_part = LABELS_OF_WHOLE.get(None) is not None  # the votes on one id may lie in other parts
+    if not options.votes_in_table and (named or is_part):
         return options
     source, names = source_column(grid, options), grid.header.names
     if source is None and not options.has_votes:
