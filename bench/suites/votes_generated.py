@@ -13,8 +13,8 @@ from ..timing import Result
 from ..vote_crowds import CROWDS, FEATURES, generate
 from ..vote_data import majority_accuracy, recovered
 
-# The defaults were chosen on the seed 0.
-_SEED = 1
+# The defaults were chosen on the seeds 0 to 7.
+_SEED = 100
 
 
 def run() -> Iterator[Result]:
