@@ -35,6 +35,26 @@ class Annotations:
     verified: Indices  # each row's verified class, or -1
     at_random: Mask  # the verified rows that are a random sample
 
+    @classmethod
+    def of_candidates(cls, candidates: Mask, classes: Array) -> Self:
+        """One source that names a set on each row. A row without a candidate gets no vote."""
+        rows = np.flatnonzero(candidates.any(axis=1))
+        sets = np.vstack([np.eye(len(classes), dtype=bool), candidates[rows]])
+        packed = np.ascontiguousarray(np.packbits(sets, axis=1))
+        numbers = pd.factorize(packed.view(f"V{packed.shape[1]}").ravel().astype(object))[0]
+        return cls(
+            rows,
+            np.zeros(len(rows), np.intp),
+            numbers[len(classes) :],
+            sets[np.unique(numbers, return_index=True)[1]],
+            classes,
+            source_names=np.zeros(1, np.intp),
+            named=False,
+            tallied=np.zeros(1, bool),
+            verified=np.full(len(candidates), -1),
+            at_random=np.zeros(len(candidates), bool),
+        )
+
     @property
     def n_rows(self) -> int:
         return len(self.verified)

@@ -1,6 +1,7 @@
 """Reading data sets and users' tables, and making labels ambiguous on purpose."""
 
 from .._labels.reading import encode_labels
+from .._utils.note import Note
 from ._dataset import Dataset
 from ._encoder import TableEncoder
 from ._expanding import expand_labels
@@ -12,6 +13,7 @@ from ._parts import ParquetFolder
 __all__ = [
     "DataWarning",
     "Dataset",
+    "Note",
     "ParquetFolder",
     "TableEncoder",
     "drop_labels",
