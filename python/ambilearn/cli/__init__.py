@@ -46,9 +46,10 @@ def _plain_errors(context: click.Context) -> Iterator[None]:
         if debugging := context.meta.get("debug"):
             _show_lines(traceback.format_exc())
         if isinstance(error, ValueError | OSError | ImportError | MemoryError | BrokenExecutor):
-            raise _Mistake(_line(str(error) or type(error).__name__)) from error
+            raise _Mistake(_line(_output.worded(error) or type(error).__name__)) from error
         advice = "" if debugging else "\nAdd --debug to see where it happened."
-        raise click.ClickException(_line(f"{type(error).__name__}: {error}") + advice) from error
+        text = f"{type(error).__name__}: {_output.worded(error)}"
+        raise click.ClickException(_line(text) + advice) from error
 
 
 @contextmanager
@@ -57,7 +58,7 @@ def _plain_warnings() -> Iterator[None]:
     shown = set()
 
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
-        if (line := _line(str(message))) not in shown:
+        if (line := _line(_output.worded(message))) not in shown:
             shown.add(line)
             _output.show(f"Warning: {line}", err=True)
 

@@ -129,7 +129,8 @@ def _read_labelled(path: Path, options: dict[str, Any], data: "Dataset") -> "Dat
             raise error from None
         if test.y_true is None:
             raise
-        warnings.warn(f"Only the true labels of {path.name} are used. {error}", stacklevel=1)
+        reason = _output.worded(error)
+        warnings.warn(f"Only the true labels of {path.name} are used. {reason}", stacklevel=1)
         return test
 
 

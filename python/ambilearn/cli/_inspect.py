@@ -30,8 +30,9 @@ def info(path: Path, as_json: bool, **reading: Any) -> None:
         return
     with warnings.catch_warnings(record=True, action="always") as caught:
         data = _inputs.read(path, reading)
-    alerts = list(dict.fromkeys(str(warning.message) for warning in caught))
-    notes = [note for note in data.notes if not any(note in alert for alert in alerts)]
+    alerts = list(dict.fromkeys(_output.worded(warning.message) for warning in caught))
+    worded = map(_output.worded, data.notes)
+    notes = [note for note in worded if not any(note in alert for alert in alerts)]
     blank = np.isnan(data.Y).all(axis=1)
     if data.unlabelled is not None:
         blank |= data.unlabelled  # these rows have every label as a candidate

@@ -47,6 +47,13 @@ def show(text: str = "", *, err: bool = False) -> None:
     write(printable(text) + "\n", err=err)
 
 
+def worded(message: object) -> str:
+    """The text of an error, a warning or a note, in which options are flags."""
+    from ..datasets import Note
+
+    return Note.of(message).with_flags()
+
+
 def printable(text: str) -> str:
     """Without control characters, which a terminal would obey, or any that its encoding lacks."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
