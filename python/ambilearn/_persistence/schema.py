@@ -70,7 +70,8 @@ STATES: dict[str, Any] = {
     "VoteRules": Rules,
     "VoteSources": Sources,
     "WeightedCount": Count,
-    # Texts and images.
+    # Tables, with their texts and images.
+    "TableSchema": datasets.TableSchema,
     "Balance": Balance,
     "Embedding": Embedding,
     "Vocabulary": Vocabulary,

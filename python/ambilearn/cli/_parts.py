@@ -138,10 +138,10 @@ def complete(
 
     from .. import review
 
-    method = fitted.method
+    method, encoder = fitted.method, fitted.data.encoder
 
     def write(file: Any, data: "Dataset") -> tuple[int, pd.DataFrame]:
-        table = rank(method, data, data.X)
+        table = rank(method, data, encoder and encoder.transform(data.feature_frame))
         if top is None:
             save(table, draft, file)
         return len(table), table.head(top or shown)

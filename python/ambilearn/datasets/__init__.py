@@ -6,19 +6,24 @@ from ._dataset import Dataset
 from ._encoder import TableEncoder
 from ._expanding import expand_labels
 from ._generate import drop_labels, make_candidates
-from ._load import load
+from ._lazy import DatasetInParts
+from ._load import ParquetFolder, load
+from ._new_rows import load_for_model
 from ._notes import DataWarning
-from ._parts import ParquetFolder
+from ._schema import TableSchema
 
 __all__ = [
     "DataWarning",
     "Dataset",
+    "DatasetInParts",
     "Note",
     "ParquetFolder",
     "TableEncoder",
+    "TableSchema",
     "drop_labels",
     "encode_labels",
     "expand_labels",
     "load",
+    "load_for_model",
     "make_candidates",
 ]

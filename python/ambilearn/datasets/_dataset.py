@@ -1,7 +1,8 @@
 """The record that `load` returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,9 @@ from .._labels.truth import are_numbered, one_label_each, read_truth, truth_colu
 from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse
 from ..base import Task
 from ._encoder import TableEncoder
+from ._schema import TableSchema
+
+Result = TypeVar("Result")
 
 
 class _TaskField:
@@ -58,6 +62,12 @@ class Dataset:
     image, embedding : str or None
         The columns of `X` that hold text, the one that holds paths of images, and the model that
         turns them into numbers.
+    schema : TableSchema or None
+        From `load`, how the file was read.
+    name : str
+        The name of the file that was read.
+    first_row : int
+        Of a part of a folder, how many rows the parts before it have. Otherwise 0.
     """
 
     X: MatrixLike
@@ -76,6 +86,9 @@ class Dataset:
     text: list[str] = field(default_factory=list)
     image: str | None = None
     embedding: str | None = None
+    schema: TableSchema | None = field(default=None, kw_only=True)
+    name: str = field(default="", kw_only=True)
+    first_row: int = field(default=0, kw_only=True)
     # `dataclasses.replace` hands this on, so that columns are not read as names a second time.
     _truth_as_read: Array | None = field(default=None, kw_only=True)
 
@@ -110,6 +123,25 @@ class Dataset:
             return pd.DataFrame(rows, columns=columns)
 
         return [named(bag) for bag in self.X] if self.task.bags else named(self.X)
+
+    @property
+    def annotations(self) -> Any:
+        """What an automatic learner is fitted to, as `y`: the votes, or else the labels."""
+        return self.label_frame if self.votes is None else self.votes
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows, or of bags."""
+        return int(np.shape(self.Y)[0])
+
+    @property
+    def sample(self) -> "Dataset":
+        """The data set itself. `DatasetInParts.sample` holds only some of the rows."""
+        return self
+
+    def map(self, function: Callable[..., Result], *columns: MatrixLike) -> list[Result]:
+        """Return ``[function(self, *columns)]``, as `DatasetInParts.map` does for each part."""
+        return [function(self, *columns)]
 
     def make_encoder(self) -> TableEncoder:
         """Return an unfitted `TableEncoder` that knows the text and image columns of `X`."""

@@ -21,21 +21,41 @@ from . import _agreement
 from ._dataset import Dataset
 from ._encoder import TableEncoder
 from ._files import limits_of
-from ._load import load
 from ._names import Header, spellings, tidy
 from ._notes import DataWarning, Notes
 from ._options import flag
+from ._schema import TableSchema
 from ._settling import align_labels
 from ._tables.frames import parquet_frame
 from ._tables.label_cells import sorted_names
 from ._tables.truth_cells import NO_TRUTH
 
 _SAMPLE_ROWS = 20_000
-_REFUSED = ("group", "bag", "bag_labels", "votes", "taxonomy", "text", "image", "embedding", "like")
+_REFUSED = ("group", "bag", "bag_labels", "votes", "taxonomy", "text", "image", "embedding")
 
 
-class LazyDataset(NamedTuple):
-    """See `ParquetFolder.load`."""
+@dataclass(frozen=True, eq=False, repr=False)
+class DatasetInParts:
+    """What `load` returns for a folder of Parquet parts, whose rows are never all in memory.
+
+    It shares with `Dataset` the attributes `task`, `label_names`, `feature_names`, `n_rows`,
+    `notes`, `schema`, `sample`, `annotations` and `groups`, and the method `map`.
+
+    Attributes
+    ----------
+    X : Dask array, or None if there is no feature
+        The rows, already encoded by `encoder`.
+    encoder : fitted TableEncoder, or None if there is no feature
+    annotations : in parts
+        What an automatic learner is fitted to, as `y`: the votes, or else the labels.
+    groups : Dask array or None
+    Y, votes : Dask DataFrames
+        As `Dataset.label_frame` and `Dataset.votes`.
+    sample : Dataset
+        The random rows from which the columns' roles and the encoder were learnt.
+    parts : list of Dask's Delayed
+        A `Dataset` for each file that has rows.
+    """
 
     X: Any
     Y: Any
@@ -44,6 +64,44 @@ class LazyDataset(NamedTuple):
     encoder: TableEncoder | None
     sample: Dataset
     parts: list[Any]
+    groups: Any
+    n_rows: int
+    _each: Parts
+    _relay: Relay
+
+    @property
+    def task(self) -> Task:
+        return self.sample.task
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.sample.feature_names
+
+    @property
+    def schema(self) -> TableSchema | None:
+        return self.sample.schema
+
+    @property
+    def notes(self) -> list[str]:
+        return self.sample.notes
+
+    @property
+    def annotations(self) -> Any:
+        return self.Y if self.votes is None else self.votes
+
+    def map(self, function: Callable[..., Any], *columns: Any) -> list[Any]:
+        """Return ``function(part, *pieces)`` for each part, as computed by Dask's workers.
+
+        `part` is a `Dataset` in memory, whose `X` is not encoded. It has all the table's label
+        names and sources, `ids` (by default the rows' numbers in the whole table, from 1),
+        `first_row` and `name`. Each of `columns` is a local or Dask array with an entry for each
+        row of the table, and `pieces` are the part's rows of those. Errors and warnings get the
+        part's name.
+        """
+        parts = self._each
+        for column in columns:
+            parts = parts.beside(column, "a column")
+        return parts.gather(function, self._relay, in_waves=True)
 
 
 class _Survey(NamedTuple):
@@ -59,6 +117,7 @@ class _Survey(NamedTuple):
 class _Reader:
     """Reads one file with the sample's columns; once `names` are known, with all labels too."""
 
+    read: Callable[..., Dataset]
     options: dict[str, Any]
     encoder: TableEncoder | None
     names: list[str]
@@ -66,7 +125,7 @@ class _Reader:
 
     def load(self, file: Any) -> Dataset:
         with file.among(self.names):
-            data = load(file.path, **self.options, like=self.encoder or [])
+            data = self.read(file.path, **{"like": self.encoder or []} | self.options)
         if data.task.one_label and not data.label_names:
             raise ValueError(f"Its labels are all blank, but the task {data.task} needs them.")
         return data
@@ -97,25 +156,31 @@ class _Reader:
             votes = data.votes.reset_index(drop=True)
             data.votes = votes.reindex(columns=self.sources).astype(object)
             data.votes.attrs[WARNED] = True
-        if self.encoder:
-            data.X = self.encoder.transform(data.feature_frame)
-        return data
+        return replace(data, first_row=file.first)
 
 
 def read_lazily(
-    name: str, files: list[Any], parts: Parts, relay: Relay, seed: int, options: dict[str, Any]
-) -> LazyDataset:
+    load: Callable[..., Dataset],
+    name: str,
+    files: list[Any],
+    parts: Parts,
+    relay: Relay,
+    seed: int,
+    options: dict[str, Any],
+) -> DatasetInParts:
     options = {key: value for key, value in options.items() if value is not None}
     _refuse_options(options)
     _agreement.check_columns(files, options)
     table, drawn, locate = _draw(name, files, parts, relay, seed)
     try:
         with recording() as heard, files[0].among([]):  # a sample is a part too
-            sample = _load_sample(table, options)
+            sample = _load_sample(load, table, options)
     except ValueError as error:
         raise ValueError(": ".join(locate(error))) from error
+    like = options.get("like")
     encoder = sample.make_encoder().fit(sample.feature_frame) if sample.feature_names else None
-    reader = _Reader(_settle(options, table, sample), encoder, sample.label_names, [])
+    encoder = like if isinstance(like, TableEncoder) else encoder
+    reader = _Reader(load, _settle(options, table, sample), encoder, sample.label_names, [])
 
     edges = np.cumsum(list(map(len, drawn)))[:-1]
     sums = np.split(_agreement.label_sums(sample, np.arange(len(table))), edges)
@@ -136,13 +201,17 @@ def read_lazily(
     X = votes = None
     if encoder:
         row = encoder.transform(sample.feature_frame[:1])
-        X = parts.array(each.lazy(lambda data: data.X, "features"), row)
+        X = parts.array(
+            each.lazy(lambda data: encoder.transform(data.feature_frame), "features"), row
+        )
     if sample.votes is not None:
         like = pd.DataFrame(columns=sources, dtype=object)
         votes = frame(each.lazy(lambda data: data.votes, "votes"), like)
     like = pd.DataFrame(columns=names, dtype=np.float32)
     Y = frame(each.lazy(lambda data: data.label_frame, "labels"), like)
-    return LazyDataset(X, Y, votes, names, encoder, sample, loaded)
+    return DatasetInParts(
+        X, Y, votes, names, encoder, sample, loaded, None, parts.edges[-1], each, relay
+    )
 
 
 def _refuse_options(options: dict[str, Any]) -> None:
@@ -194,7 +263,9 @@ def _draw(
     return table, wanted, locate
 
 
-def _load_sample(table: pd.DataFrame, options: dict[str, Any]) -> Dataset:
+def _load_sample(
+    load: Callable[..., Dataset], table: pd.DataFrame, options: dict[str, Any]
+) -> Dataset:
     """The truth may be known for so few rows that the sample has none."""
     try:
         return load(table, **options)
@@ -219,8 +290,8 @@ def _settle(options: dict[str, Any], table: pd.DataFrame, sample: Dataset) -> di
 
 def _all_labels(found: list[dict[str, int]], match_case: bool, name: str) -> list[str]:
     orders = {tuple(own) for own in found if own}
-    if len(orders) == 1:
-        return list(orders.pop())
+    if len(orders) <= 1:
+        return list(next(iter(orders), ()))
     counts: Counter[str] = Counter()
     for own in found:
         counts.update(own)

@@ -21,11 +21,14 @@ from ._files import limits_of, plain_name, read_text
 from ._formats.arff import read_arff
 from ._formats.arrays import read_arrays
 from ._formats.libsvm import is_libsvm, read_libsvm
+from ._lazy import DatasetInParts, read_lazily
 from ._matrices import dense
 from ._names import Header
 from ._notes import Notes, counted, printable, quoted
 from ._options import Columns, Options, Table, Template
+from ._parts import Folder
 from ._rows import drop_unlabelled, group_repeated_ids
+from ._schema import TableSchema
 from ._settling import align_labels
 from ._tables.roles import several_label_columns
 from ._tables.sources import SUFFIXES
@@ -49,6 +52,7 @@ def load(
     path: str | PathLike[str] | pd.DataFrame,
     *,
     task: str | None = None,
+    default_task: str | None = None,
     labels: str | None = None,
     label_separator: str | None = None,
     label_columns: Columns | None = None,
@@ -76,7 +80,8 @@ def load(
     header_row: int | None = None,
     xml: str | PathLike[str] | None = None,
     like: Dataset | TableEncoder | Sequence[str] | None = None,
-) -> Dataset:
+    seed: int = 0,
+) -> Any:
     """Read a table (CSV, TSV, xlsx, Parquet, JSON Lines, DataFrame), ARFF, LIBSVM, .mat or .npz.
 
     Published data sets need no options. Messages name an option as the command line does, so
@@ -86,10 +91,14 @@ def load(
     Parameters
     ----------
     path : str, path or DataFrame
-        The suffix gives the format, and may be followed by .gz, .bz2 or .xz.
+        The suffix gives the format, and may be followed by .gz, .bz2 or .xz. A folder holds
+        the Parquet parts of one table, which are read by Dask's workers.
     task : str, optional
         The name of a `base.Task`. By default what the file states; for a table, "partial", or
         "votes" if it has those.
+    default_task : str, optional
+        Stands for `task` where that is not given. But votes are read as votes: those that an option
+        names, and, if this is "partial", those that a table holds in its rows.
     labels : str, optional
         The column that holds names such as ``cat|dog`` or lists of them, or the variable that
         holds the labels.
@@ -137,10 +146,12 @@ def load(
         Read the same features as these have, by name and with the same kinds. A Dataset also gives
         the order of the labels. With the other two the file needs no labels, and without any `Y`
         has no columns.
+    seed : int, default=0
+        Draws the rows of a folder that settle its columns' roles, categories and medians.
 
     Returns
     -------
-    Dataset
+    Dataset, or DatasetInParts for a folder
 
     Warns
     -----
@@ -157,6 +168,17 @@ def load(
     >>> data.task, data.label_names, data.Y.tolist()
     ('partial', ['finch', 'sparrow'], [[1.0, 1.0], [1.0, 0.0]])
     """
+    given = dict(locals())
+    if task is None and default_task is not None:
+        is_table = isinstance(path, pd.DataFrame) or Path(path).is_dir()
+        is_table = is_table or plain_name(Path(path)).suffix.lower() in SUFFIXES  # type: ignore[arg-type]
+        if votes is not None or vote_columns is not None:
+            task = Task.VOTES
+        elif default_task != Task.PARTIAL or bag or not is_table:
+            task = default_task
+    if not isinstance(path, pd.DataFrame) and Path(path).is_dir():
+        del given["path"], given["default_task"]
+        return ParquetFolder(path).load(**given | {"task": task})
     if task is not None and task not in list(Task):
         raise ValueError(f"--task must be one of {', '.join(Task)}, not {task!r}.")
     if isinstance(labels, list | tuple):
@@ -208,7 +230,10 @@ def load(
     except ValueError as error:
         raise ValueError(printable(f"{name}: {error}")) from error
     notes.raise_warnings(name)
-    return replace(data, notes=notes.lines)
+    kept = ("id", "bag", "label_separator", "match_case", "unlabelled", "bag_labels")
+    own = {key: given[key] for key in (*kept, "decimal", "thousands")}
+    schema = TableSchema(data.feature_names, options.label_separator, own)
+    return replace(data, notes=notes.lines, name=name, schema=schema)
 
 
 def _are_one_table(first: Table, second: Table) -> bool:
@@ -295,3 +320,54 @@ def _blanks(rows: MatrixLike, data: Dataset) -> MatrixLike:
         where = "a bag" if data.task.bags else f"data row {row + 1}"
         raise ValueError(f"The feature {data.feature_names[column]!r} is infinite in {where}.")
     return np.isnan(matrix).sum(axis=0)
+
+
+class ParquetFolder(Folder):
+    """A table in Parquet files, which Dask's workers read one at a time.
+
+    The files are taken in the order of their names, with 2 before 10. Those with no row, and those
+    whose names start with ``_`` or ``.``, are passed over. Every worker must find the folder at the
+    same path. This needs the extras ``large`` and ``formats``.
+
+    Parameters
+    ----------
+    path : path-like
+
+    Attributes
+    ----------
+    files : list
+        For each part its `path`, its `n_rows`, and the position of its `first` row.
+    n_rows : int
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, pandas as pd
+    >>> with tempfile.TemporaryDirectory() as path:
+    ...     for name, birds in ("1", ["finch", "finch"]), ("2", ["wren", "finch|wren"]):
+    ...         table = pd.DataFrame({"pitch": [2.5, 3.5], "bird": birds})
+    ...         table.to_parquet(pathlib.Path(path, f"{name}.parquet"))
+    ...     data = ParquetFolder(path).load(labels="bird")
+    ...     data.X.shape, data.label_names, data.Y.sum().compute().tolist()
+    ((4, 1), ['finch', 'wren'], [3.0, 2.0])
+    """
+
+    def load(self, *, seed: int = 0, **options: Any) -> DatasetInParts:
+        """Read the table as `load` reads one file, but lazily. This takes two passes.
+
+        Parameters
+        ----------
+        seed : int, default=0
+            Draws the rows that settle the columns' roles, their categories and their medians.
+        **options
+            Those of `load`. One that joins rows or tables, or reads text or images, is refused.
+
+        Returns
+        -------
+        record
+            `X` is a Dask array of encoded rows, or None with no feature. `Y` and `votes` (or None)
+            are Dask DataFrames, `label_names` names the columns of `Y`, and `encoder` is the fitted
+            `TableEncoder`. `sample` is a `Dataset`, and `parts` a lazy one for each file.
+        """
+        return read_lazily(
+            load, self.path.name, self.files, self._parts(), self._relay, seed, options
+        )

@@ -18,7 +18,6 @@ from .._utils.types import Array, is_dask
 from .._utils.warn import warn_user
 from ._dataset import Dataset
 from ._files import parsing
-from ._lazy import LazyDataset, read_lazily
 from ._notes import DataWarning, quoted
 from ._tables.grid import INDEX
 from ._tables.label_cells import LABELS_OF_WHOLE
@@ -65,34 +64,8 @@ class File:
             LABELS_OF_WHOLE.reset(token)
 
 
-class ParquetFolder:
-    """A table in Parquet files, which Dask's workers read one at a time.
-
-    The files are taken in the order of their names, with 2 before 10. Those with no row, and those
-    whose names start with ``_`` or ``.``, are passed over. Every worker must find the folder at the
-    same path. This needs the extras ``large`` and ``formats``.
-
-    Parameters
-    ----------
-    path : path-like
-
-    Attributes
-    ----------
-    files : list
-        For each part its `path`, its `n_rows`, and the position of its `first` row.
-    n_rows : int
-
-    Examples
-    --------
-    >>> import pathlib, tempfile, pandas as pd
-    >>> with tempfile.TemporaryDirectory() as path:
-    ...     for name, birds in ("1", ["finch", "finch"]), ("2", ["wren", "finch|wren"]):
-    ...         table = pd.DataFrame({"pitch": [2.5, 3.5], "bird": birds})
-    ...         table.to_parquet(pathlib.Path(path, f"{name}.parquet"))
-    ...     data = ParquetFolder(path).load(labels="bird")
-    ...     data.X.shape, data.label_names, data.Y.sum().compute().tolist()
-    ((4, 1), ['finch', 'wren'], [3.0, 2.0])
-    """
+class Folder:
+    """The files of a folder of parts."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         dask("dataframe")
@@ -108,25 +81,6 @@ class ParquetFolder:
         if not self.files:
             raise ValueError(f"{path} holds no Parquet file that has a row.")
         self._relay = Relay()
-
-    def load(self, *, seed: int = 0, **options: Any) -> LazyDataset:
-        """Read the table as `load` reads one file, but lazily. This takes two passes.
-
-        Parameters
-        ----------
-        seed : int, default=0
-            Draws the rows that settle the columns' roles, their categories and their medians.
-        **options
-            Those of `load`. One that joins rows or tables, or reads text or images, is refused.
-
-        Returns
-        -------
-        record
-            `X` is a Dask array of encoded rows, or None with no feature. `Y` and `votes` (or None)
-            are Dask DataFrames, `label_names` names the columns of `Y`, and `encoder` is the fitted
-            `TableEncoder`. `sample` is a `Dataset`, and `parts` a lazy one for each file.
-        """
-        return read_lazily(self.path.name, self.files, self._parts(), self._relay, seed, options)
 
     def map(self, function: Callable[..., Any], *columns: Any) -> list[Any]:
         """Return ``function(file, ...)`` for each of `files`, as computed by the workers.
