@@ -10,7 +10,7 @@ from .._blocks.label_counts import BEYOND, varying_labels
 from .._blocks.scaling import Scaler
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Array, Floats, MatrixLike
+from .._utils.types import Array, Floats, Matrix, MatrixLike
 from ..ops._bags import Bags, BagsLike, as_bags
 from ._model import Model
 from ._multilabel import MultiLabelModel
@@ -119,5 +119,5 @@ class InstanceModel(BagModel):
         rows = bags.instances
         return bags.split(self._among_constants(lambda: self._score_instances(rows), rows.shape[0]))
 
-    def _score_instances(self, instances: Floats) -> Floats:
+    def _score_instances(self, instances: Matrix) -> Floats:
         raise NotImplementedError

@@ -99,7 +99,7 @@ def _resemblance(X: MatrixLike, mask: Mask) -> Floats:
     """The log of each class's probability in each row, up to a constant for the row."""
     if not is_sparse(X) and not hasattr(X, "columns") and len(X) and np.ndim(next(iter(X))) == 2:
         bags = as_bags(X, "X")
-        X = bags.reduce(np.add, bags.instances) / bags.sizes[:, None]
+        X = bags.reduce(np.add, bags.dense) / bags.sizes[:, None]
     X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")
     if X.shape[0] != len(mask):
         raise ValueError(f"X has {X.shape[0]} rows, but y has {len(mask)}.")

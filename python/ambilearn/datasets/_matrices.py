@@ -20,7 +20,8 @@ def feature_matrix(values: Any, notes: Notes) -> MatrixLike:
     check_columns(n_features, "features")
     if not is_sparse(values):
         return np.ascontiguousarray(values, dtype=np.float64)
-    matrix = sparse.csr_array(values, dtype=np.float64)
+    matrix = sparse.csr_array(values)
+    matrix.data = matrix.data.astype(np.float64, copy=False)
     small = n_rows * n_features <= MOST_FILLED
     if 2 * matrix.nnz > n_rows * n_features or (small and np.isnan(matrix.data).any()):
         return dense(matrix, "The features")

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Array, Floats, Indices
+from .._utils.types import Array, Floats, Indices, Matrix
 from .._utils.warn import warn_user
 from ..base._bags import InstanceModel
 from ..base._model import with_parameters
@@ -99,7 +99,7 @@ class DMIMLSVM(InstanceModel):
 
     def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
         signs = np.where(labels, 1.0, -1.0)
-        count, (n_bags, n_labels) = len(bags.instances), signs.shape
+        count, (n_bags, n_labels) = len(bags.dense), signs.shape
         n_bytes = 3 * VARIABLE.itemsize * (count + 3 * n_bags) * n_labels
         require_memory(n_bytes, "DMIMLSVM's dual problem", "Use MIMLSVM instead.")
         gamma = kernel_gamma(bags.instances, self.bandwidth)
@@ -149,14 +149,14 @@ class DMIMLSVM(InstanceModel):
         scores: Floats = sums / lengths[:, None] + model.bias
         return scores
 
-    def _score_instances(self, instances: Floats) -> Floats:
+    def _score_instances(self, instances: Matrix) -> Floats:
         return self.model_.predict(instances)
 
 
 def _imbalance_weights(bags: Bags, signs: Floats) -> Floats:
     """The paper's tau, with each bag's instances shared equally among its labels."""
     present = signs > 0
-    shares = (bags.sizes / present.sum(axis=1).clip(min=1)) @ present / len(bags.instances)
+    shares = (bags.sizes / present.sum(axis=1).clip(min=1)) @ present / len(bags.dense)
     weights: Floats = np.where(present, 1 - shares, shares)
     return weights
 
@@ -168,7 +168,7 @@ def _gap_variables(bags: Bags, cost: float, lengths: Floats) -> tuple[Array, Ind
     witness, for f(bag) <= f(best instance) + gap; and a slack. Until a best instance is known the
     witness stands on the mean instance, which is the bag times its length.
     """
-    count = len(bags.instances)
+    count = len(bags.dense)
     slacks = np.cumsum(bags.sizes + 2) - 1
     witnesses = slacks - 1
     variables = np.zeros(slacks[-1] + 1, VARIABLE)

@@ -8,7 +8,7 @@ import numpy as np
 from .._blocks.linear import LinearModel
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats
+from .._utils.types import Floats, Matrix
 from ..base._bags import InstanceModel
 from ..base._model import with_parameters
 from ..base._rules import one_of
@@ -70,7 +70,7 @@ class M3MIML(InstanceModel):
 
     def _fit(self, bags: Bags, labels: Floats, report: Report) -> None:
         signs = np.where(labels, 1.0, -1.0)
-        count = len(bags.instances)
+        count = len(bags.dense)
         n_bytes = 3 * VARIABLE.itemsize * count * signs.shape[1]
         require_memory(n_bytes, "M3MIML's dual problem", "Fit fewer labels at a time.")
         pools = []
@@ -81,24 +81,24 @@ class M3MIML(InstanceModel):
 
         if self.kernel == "linear":
             # The bias absorbs a shift, and centred rows lose less in the kernel's precision.
-            gamma, centre = None, bags.instances.mean(axis=0, dtype=np.float64)
-            bags = Bags(bags.instances - centre, bags.offsets)
+            gamma, centre = None, bags.dense.mean(axis=0, dtype=np.float64)
+            bags = Bags(bags.dense - centre, bags.offsets)
         else:
-            gamma = kernel_gamma(bags.instances, self.bandwidth)
+            gamma = kernel_gamma(bags.dense, self.bandwidth)
         sizes = np.array([len(pool) for pool in pools])
         found = BagDual(bags, gamma=gamma, unit=False).solve(
             np.concatenate(pools), sizes, 1, tol=self.tol, report=report
         )
         if gamma is None:
-            normals = bags.instances.T @ found.weights
+            normals = bags.dense.T @ found.weights
             self.model_: KernelModel | LinearModel = LinearModel(
                 normals, found.levels - centre @ normals
             )
         else:
-            self.model_ = support_model(bags.instances, gamma, found.weights, found.levels)
+            self.model_ = support_model(bags.dense, gamma, found.weights, found.levels)
 
     def _decide(self, bags: Bags) -> Floats:
-        return bags.reduce(np.maximum, self._score_instances(bags.instances))
+        return bags.reduce(np.maximum, self._score_instances(bags.dense))
 
-    def _score_instances(self, instances: Floats) -> Floats:
+    def _score_instances(self, instances: Matrix) -> Floats:
         return self.model_.predict(instances)

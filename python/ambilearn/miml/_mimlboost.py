@@ -10,7 +10,7 @@ from .._blocks.landmarks import LandmarkMap
 from .._blocks.rows import draw, row_blocks
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats, Seed
+from .._utils.types import Floats, Matrix, Seed
 from ..base._bags import InstanceModel
 from ..base._model import with_parameters
 from ..ops._bags import Bags
@@ -122,7 +122,7 @@ class MIMLBoost(InstanceModel):
     def _decide(self, bags: Bags) -> Floats:
         return bags.reduce(np.add, self._score_instances(bags.instances)) / bags.sizes[:, None]
 
-    def _score_instances(self, instances: Floats) -> Floats:
+    def _score_instances(self, instances: Matrix) -> Floats:
         shares, blocks = self.votes_ / self.votes_.sum(), []
         for block in row_blocks(instances.shape[0]):
             verdicts = np.where(self.model_.predict(instances[block]) > 0, 1.0, -1.0)

@@ -48,7 +48,7 @@ class BagScaler(BagInput):
     def transform(self, X: BagsLike) -> list[Floats]:
         """Return the scaled bags."""
         bags = self._scale(self._read_new(X))
-        return bags.split(bags.instances)
+        return bags.split(bags.dense)
 
     def fit_transform(
         self, X: BagsLike, Y: MatrixLike = None, *, y: MatrixLike = None

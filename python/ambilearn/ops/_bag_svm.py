@@ -51,7 +51,7 @@ class BagDual:
         require_memory(
             24 * bags.instances.size, "The SVM's copy of the instances", "Use MIMLSVM instead."
         )
-        self._instances = bags.instances.astype(np.float64, copy=False)
+        self._instances = bags.dense.astype(np.float64, copy=False)
         if gamma is None:
             means = bags.reduce(np.add, self._instances) / bags.sizes[:, None]
             squares = [np.einsum("ij,ij->i", rows, rows) for rows in (self._instances, means)]

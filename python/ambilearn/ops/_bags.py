@@ -10,9 +10,9 @@ from scipy import sparse
 
 from .._utils.memory import require_memory
 from .._utils.state import State
-from .._utils.types import Array, Floats, Indices, is_sparse
+from .._utils.types import Array, Floats, Indices, Matrix, is_sparse
 from ._checks import as_matrix
-from ._rows import Rows, as_rows
+from ._rows import as_rows
 
 # What a user may hand over: a sequence of (instances x features) matrices; checked at run time.
 BagsLike: TypeAlias = Any
@@ -30,6 +30,8 @@ class Bags(State):
     ----------
     instances : float array of shape (n_instances, d)
         A CSR matrix where sparse bags were kept sparse.
+    dense : float array of shape (n_instances, d)
+        The instances, never sparse.
     offsets : int array of shape (n_bags + 1,)
         Bag i is ``instances[offsets[i]:offsets[i + 1]]``, and is never empty.
     sizes : int array of shape (n_bags,)
@@ -43,7 +45,7 @@ class Bags(State):
     [[2.0], [7.0]]
     """
 
-    instances: Rows
+    instances: Matrix
     offsets: Indices
 
     def __post_init__(self) -> None:
@@ -56,7 +58,7 @@ class Bags(State):
             raise ValueError("Bags.offsets does not cut the instances into bags.")
 
     @classmethod
-    def of_rows(cls, rows: Rows) -> Self:
+    def of_rows(cls, rows: Matrix) -> Self:
         """Make each row a bag of one."""
         return cls(rows, np.arange(rows.shape[0] + 1))
 
@@ -67,6 +69,11 @@ class Bags(State):
     def sizes(self) -> Indices:
         """The number of instances in each bag."""
         return np.diff(self.offsets)
+
+    @property
+    def dense(self) -> Floats:
+        """The instances as an array. Sparse ones are copied."""
+        return as_matrix(self.instances, "X") if is_sparse(self.instances) else self.instances
 
     def take(self, indices: Indices) -> "Bags":
         """Return a copy of the bags with these indices, which must not be negative."""
@@ -116,7 +123,7 @@ def as_bags(bags: BagsLike, name: str, *, keep_sparse: bool = False) -> Bags:
         )
     bags = list(bags)
     keep_sparse = keep_sparse and all(map(is_sparse, bags))
-    members: list[Rows] = []
+    members: list[Any] = []  # all dense, or all sparse
     for index, bag in enumerate(bags):
         members.append(_read_bag(bag, f"Bag {index} of {name}", keep_sparse))
         if members[index].shape[1] != members[0].shape[1]:
@@ -141,7 +148,7 @@ def as_bags(bags: BagsLike, name: str, *, keep_sparse: bool = False) -> Bags:
         raise
 
 
-def _read_bag(bag: Any, name: str, keep_sparse: bool) -> Rows:
+def _read_bag(bag: Any, name: str, keep_sparse: bool) -> Matrix:
     if type(bag) is np.ndarray and bag.ndim == 2 and bag.size and bag.dtype.kind in "biuf":
         return bag
     if getattr(bag, "shape", ())[:1] == (0,) or (isinstance(bag, list | tuple) and not bag):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._utils.memory import require_memory
-from .._utils.types import Floats, MatrixLike, is_sparse
+from .._utils.types import Csr, Floats, Matrix, MatrixLike, is_sparse
 from ._checks import LARGEST_SINGLE, check_choice, check_number, first_place
-from ._rows import Rows, as_row_pair, core_pair
+from ._rows import as_row_pair, core_pair
 from ._runtime import core, native
 
 METRICS = ("squared", "l1", "chi_square")
@@ -47,7 +47,9 @@ def dissimilarities(
     return out
 
 
-def kernel_table(X: Rows, Z: Rows, metric: str, gamma: float, shift: Floats, out: Floats) -> None:
+def kernel_table(
+    X: Matrix, Z: Matrix, metric: str, gamma: float, shift: Floats, out: Floats
+) -> None:
     """Write the `exponential_kernel` of the distances, less `shift`, to the left part of `out`."""
     rows, others, chosen = _read(X, Z, metric)
     with native() as context:
@@ -55,7 +57,7 @@ def kernel_table(X: Rows, Z: Rows, metric: str, gamma: float, shift: Floats, out
 
 
 def kernel_product(
-    X: Rows, Z: Rows, metric: str, gamma: float, level: float, weights: Floats
+    X: Matrix, Z: Matrix, metric: str, gamma: float, level: float, weights: Floats
 ) -> Floats:
     """Compute ``(kernel(X, Z) - level) @ weights`` in float32, a tile of the kernel at a time."""
     rows, others, chosen = _read(X, Z, metric)
@@ -73,11 +75,11 @@ class ColumnIndex:
     all of them. The rounding error is about 1e-16 times the rows' squared lengths.
     """
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Csr) -> None:
         self._columns = rows.T.tocsr()
         self.squared_lengths = _squared_lengths(rows)
 
-    def squared_distances(self, rows: Rows) -> Floats:
+    def squared_distances(self, rows: Csr) -> Floats:
         """Return float32 distances from each of the CSR rows to each fixed row."""
         table = _squared_lengths(rows)[:, None] + self.squared_lengths
         for line, (start, stop) in zip(table, pairwise(rows.indptr), strict=True):
@@ -87,7 +89,7 @@ class ColumnIndex:
         return distances
 
 
-def _squared_lengths(rows: Rows) -> Floats:
+def _squared_lengths(rows: Csr) -> Floats:
     owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
     squares = rows.data[: rows.nnz].astype(np.float64) ** 2
     return np.bincount(owners, squares, rows.shape[0]).astype(np.float64)
@@ -109,7 +111,9 @@ def exponential_kernel(D: Floats, gamma: float, *, out: Floats | None = None) ->
     return out
 
 
-def _read(X: MatrixLike, Z: MatrixLike | None, metric: str) -> tuple[Rows, Rows, Any]:
+def _read(
+    X: MatrixLike, Z: MatrixLike | None, metric: str
+) -> tuple[Matrix, Matrix, core.Dissimilarity]:
     check_choice(metric, "metric", METRICS)
     rows, others = as_row_pair(X, Z)
     _check_range(rows, "X", metric)
@@ -118,7 +122,7 @@ def _read(X: MatrixLike, Z: MatrixLike | None, metric: str) -> tuple[Rows, Rows,
     return rows, others, getattr(core.Dissimilarity, metric)
 
 
-def _check_range(rows: Rows, name: str, metric: str) -> None:
+def _check_range(rows: Matrix, name: str, metric: str) -> None:
     values = rows.data if is_sparse(rows) else rows
     least, most = values.min(initial=0), values.max(initial=0)
     if metric == "chi_square" and least < 0:

@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from .._utils.memory import require_memory
-from .._utils.types import Floats, MatrixLike, is_sparse
+from .._utils.types import Floats, Matrix, MatrixLike, is_sparse
 from ._checks import as_matrix, check_number
-from ._rows import Rows, as_row_pair, as_rows, core_pair, core_rows
+from ._rows import as_row_pair, as_rows, core_pair, core_rows
 from ._runtime import core, native
 
 # A kernel value's error is a few times epsilon * gamma * |x - centre|^2. Past this size of the last
@@ -61,7 +61,7 @@ def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float)
     return kernel
 
 
-def suits_single(rows: Rows, gamma: float) -> bool:
+def suits_single(rows: Matrix, gamma: float) -> bool:
     """Whether the kernel to these rows can be computed in float32."""
     if is_sparse(rows):  # their distances have a small relative error, wherever the rows lie
         return True

@@ -80,9 +80,9 @@ def compare_bags(
         "Pass bags in blocks, with others fixed.",
     )
     out = np.empty((len(left), len(right)), dtype)
-    x, z = in_one_form(left.instances, right.instances)
-    x = core_matrix(x)
-    z = x if others is None else core_matrix(z)
+    first, second = in_one_form(left.instances, right.instances)
+    x = core_matrix(first)
+    z = x if others is None else core_matrix(second)
     chosen = getattr(core.BagMeasure, measure)
     with native(report) as context:
         core.compare_bags(

@@ -4,14 +4,13 @@ Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2``. The system is factored 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .._utils.cached import cached_property
 from .._utils.progress import Report
 from .._utils.state import State
-from .._utils.types import Floats, Mask, MatrixLike
+from .._utils.types import Floats, Mask, Matrix, MatrixLike
 from ._checks import as_matrix, check_number
 from ._cholesky import Cholesky
 from ._gaussian import gaussian_product, mean_distance, suits_single
@@ -25,7 +24,7 @@ _REFINEMENTS = 6
 class KernelModel(State):
     """``f(x) = sum_i weights[i] exp(-gamma |x - centers[i]|^2) + bias``."""
 
-    centers: Any
+    centers: Matrix
     gamma: float
     weights: Floats
     bias: Floats
@@ -33,19 +32,19 @@ class KernelModel(State):
     def __post_init__(self) -> None:
         self._check_shapes(centers="rows features", gamma="", weights="rows labels", bias="labels")
 
-    def predict(self, X: Floats) -> Floats:
+    def predict(self, X: Matrix) -> Floats:
         """Return one column of outputs per label. The kernel matrix is never held whole."""
         return gaussian_product(X, self.centers, self.weights, gamma=self.gamma) + self.bias
 
 
-def support_model(rows: Any, gamma: float, weights: Floats, bias: Floats) -> KernelModel:
+def support_model(rows: Matrix, gamma: float, weights: Floats, bias: Floats) -> KernelModel:
     """Return a kernel model that keeps only the rows with a weight, and at least one."""
     support = np.count_nonzero(weights, axis=1) > 0
     support[support.argmax()] = True
     return KernelModel(rows[support], gamma, weights[support], bias)
 
 
-def kernel_gamma(X: Floats, bandwidth: float) -> float:
+def kernel_gamma(X: Matrix, bandwidth: float) -> float:
     """Return ``1 / (bandwidth * s)^2``, where s is the mean distance between rows."""
     if X.shape[0] > _DISTANCE_SAMPLE:
         X = X[np.random.default_rng(0).choice(X.shape[0], _DISTANCE_SAMPLE, replace=False)]
@@ -53,7 +52,7 @@ def kernel_gamma(X: Floats, bandwidth: float) -> float:
     return float(np.clip(width, 1e-150, 1e150) ** -2)
 
 
-def prefers_single(X: Any, n_outputs: int, gamma: float, ridge: float) -> bool:
+def prefers_single(X: Matrix, n_outputs: int, gamma: float, ridge: float) -> bool:
     """Whether a float32 factor is safe, and saves more than its refinement costs."""
     n_rows, width = X.shape[0], X.size / X.shape[0]
     pays = n_rows > max(3000, 30 * (width + n_outputs + 15))
@@ -75,7 +74,7 @@ class ExactRidge:
 
     def __init__(
         self,
-        X: Floats,
+        X: Matrix,
         *,
         gamma: float,
         ridge: float,

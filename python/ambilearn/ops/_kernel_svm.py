@@ -1,11 +1,11 @@
 """Binary support vector machines on a stored kernel, and their union in one kernel model."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.types import Array, Floats, Indices
+from .._utils.types import Array, Floats, Indices, Matrix
 from ._checks import read_convergence
 from ._kernel_ridge import KernelModel, support_model
 from ._runtime import core, native
@@ -37,7 +37,7 @@ def kernel_svm(kernel: Floats, signs: Array, *, C: float, tol: float = 1e-3) -> 
     return Machine(support, weights[support], weights[-1])
 
 
-def join_svms(rows: Any, gamma: float, svms: Sequence[Machine]) -> KernelModel:
+def join_svms(rows: Matrix, gamma: float, svms: Sequence[Machine]) -> KernelModel:
     """Put Gaussian SVMs on their common support vectors, so that one kernel serves all."""
     weights = np.zeros((rows.shape[0], len(svms)))
     for column, svm in enumerate(svms):

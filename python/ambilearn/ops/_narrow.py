@@ -6,15 +6,14 @@ import numpy as np
 from scipy.linalg import lapack
 from sklearn.utils import gen_batches
 
-from .._utils.types import Floats, is_sparse
-from ._rows import Rows
+from .._utils.types import Csr, Floats, Matrix, is_sparse
 from ._runtime import core, native
 
 # Python hears Ctrl-C only between two calls, so each gets about this many operations.
 _WORK = 2**35
 
 
-def narrow(rows: Rows, *, error: float) -> Floats:
+def narrow(rows: Matrix, *, error: float) -> Floats:
     """Return dense float64 rows with the same inner products, to within `error` or rounding."""
     rows = rows.astype(np.float64, copy=False)
     if rows.shape[1] <= rows.shape[0]:
@@ -23,17 +22,17 @@ def narrow(rows: Rows, *, error: float) -> Floats:
     places: dict[bytes, int] = {}
     copies = np.array([places.setdefault(key, len(places)) for key in _keys(rows)])
     distinct = rows[np.unique(copies, return_index=True)[1]]
-    triangle = _through_gram(distinct, error) if is_sparse(rows) else None
+    triangle = _through_gram(distinct, error) if is_sparse(distinct) else None
     if triangle is None:
         triangle = _through_rotations(distinct)
     return _dense(triangle[copies])
 
 
-def _dense(rows: Rows) -> Floats:
+def _dense(rows: Matrix) -> Floats:
     return np.ascontiguousarray(rows.toarray() if is_sparse(rows) else rows)
 
 
-def _keys(rows: Rows) -> list[bytes]:
+def _keys(rows: Matrix) -> list[bytes]:
     if not is_sparse(rows):
         return [(row + 0.0).tobytes() for row in rows]
     rows = rows.copy()
@@ -42,7 +41,7 @@ def _keys(rows: Rows) -> list[bytes]:
     return [rows.indices[a:b].tobytes() + rows.data[a:b].tobytes() for a, b in ends]
 
 
-def _through_gram(rows: Rows, error: float) -> Floats | None:
+def _through_gram(rows: Csr, error: float) -> Floats | None:
     """Factor the inner products, at a cost that ignores the width. None if that is too coarse."""
     size, columns = rows.shape[0], rows.T.tocsr()
     products = np.empty((size, size))
@@ -61,7 +60,7 @@ def _through_gram(rows: Rows, error: float) -> Floats | None:
     return np.tril(products)
 
 
-def _through_rotations(rows: Rows) -> Floats:
+def _through_rotations(rows: Matrix) -> Floats:
     """The transposed triangle of the columns' QR factorisation, updated a few columns at a time."""
     size, width = rows.shape
     triangle = np.zeros((size, size), order="F")

@@ -75,7 +75,7 @@ def search_cells(
     """
     rows, references = as_row_pair(X, Z)
     require_memory(4 * references.size, "A float32 copy of the rows", "Use fewer features.")
-    found = _table(len(rows), check_count(n_neighbors, "n_neighbors"))
+    found = _table(rows.shape[0], check_count(n_neighbors, "n_neighbors"))
     queries, members = core_pair(rows, references)
     with native(report) as context:
         core.search_cells(context, queries, probes, members, cells, Z is None, *found)

@@ -1,11 +1,9 @@
 """Label propagation along a graph with non-negative weights, over candidate entries only."""
 
-from typing import Any
-
 import numpy as np
 
 from .._utils.memory import require_memory
-from .._utils.types import Floats, Mask
+from .._utils.types import Csr, Floats, Mask
 from ._checks import read_convergence
 from ._runtime import core, native
 from ._sparse import sparse_rows
@@ -14,7 +12,7 @@ from ._sparse import sparse_rows
 class Propagation:
     """The links that a CSR `graph` makes between the entries of `mask`."""
 
-    def __init__(self, graph: Any, mask: Mask) -> None:
+    def __init__(self, graph: Csr, mask: Mask) -> None:
         most_links = int(np.diff(graph.indptr) @ mask.sum(axis=1))
         require_memory(12 * most_links, "The graph of candidates", "Lower n_neighbors.")
         with native() as context:

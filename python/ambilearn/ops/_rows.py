@@ -1,35 +1,31 @@
 """Rows that are dense or sparse, checked and handed to the core in the form that they have."""
 
-from typing import Any, TypeAlias
-
 import numpy as np
 from scipy import sparse
 
 from .._utils.memory import require_memory
-from .._utils.types import MatrixLike, is_sparse
+from .._utils.types import Csr, Floats, Matrix, MatrixLike, is_sparse
 from ._checks import LARGEST_SINGLE, as_matrix, check_finite
 from ._runtime import core, thread_count
 from ._sparse import sparse_rows
-
-# A C-ordered array, or a CSR matrix whose columns ascend in each row; finite, float32 or float64.
-Rows: TypeAlias = Any
 
 # The core copies this many sparse rows at a time into a dense table.
 _TILE_ROWS = 96
 
 
-def as_rows(values: MatrixLike, name: str) -> Rows:
-    """`as_matrix`, except that a sparse matrix stays sparse."""
+def as_rows(values: MatrixLike, name: str) -> Matrix:
+    """`as_matrix`, except that a sparse matrix becomes CSR, with ascending columns in each row."""
     if not is_sparse(values) or values.ndim != 2 or 0 in values.shape or values.dtype.kind == "c":
         return as_matrix(values, name)
-    rows = values.astype("f4" if values.dtype == np.float32 else "f8", copy=False).tocsr()
+    precision: type[np.floating] = np.float32 if values.dtype == np.float32 else np.float64
+    rows: Csr = values.astype(precision, copy=False).tocsr()
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
     return rows.astype(np.float64) if check_finite(rows, name) > LARGEST_SINGLE else rows
 
 
-def as_row_pair(X: MatrixLike, Z: MatrixLike | None) -> tuple[Rows, Rows]:
+def as_row_pair(X: MatrixLike, Z: MatrixLike | None) -> tuple[Matrix, Matrix]:
     """Return X and Z, of one width. If Z is X or None, they are one object."""
     rows = as_rows(X, "X")
     others = rows if Z is None or Z is X else as_rows(Z, "Z")
@@ -40,13 +36,12 @@ def as_row_pair(X: MatrixLike, Z: MatrixLike | None) -> tuple[Rows, Rows]:
     return rows, others
 
 
-def in_one_form(rows: Rows, others: Rows) -> tuple[Rows, Rows]:
+def in_one_form(rows: Matrix, others: Matrix) -> tuple[Matrix, Matrix]:
     """Return both dense and in one precision, or both sparse if either is."""
-    sides = [rows] if others is rows else [rows, others]
-    if not any(map(is_sparse, sides)):
-        sides = [side.astype(np.result_type(rows, others), copy=False) for side in sides]
-        return sides[0], sides[-1]
-    sides = [side if is_sparse(side) else _to_sparse(side) for side in sides]
+    if not is_sparse(rows) and not is_sparse(others):
+        first = rows.astype(precision := np.result_type(rows, others), copy=False)
+        return first, first if others is rows else others.astype(precision, copy=False)
+    sides = [_to_sparse(rows)] if others is rows else [_to_sparse(rows), _to_sparse(others)]
     width, entries = rows.shape[1], sum(side.nnz for side in sides)
     table = min(width, _TILE_ROWS * int(np.diff(sides[0].indptr).max())) * _TILE_ROWS
     require_memory(
@@ -60,11 +55,11 @@ def in_one_form(rows: Rows, others: Rows) -> tuple[Rows, Rows]:
     return sides[0], sides[-1]
 
 
-def without_empty_columns(*matrices: Rows) -> list[Rows]:
+def without_empty_columns(*matrices: Csr) -> list[Csr]:
     """Drop the columns in which none of the CSR matrices has an entry, except the first column."""
     used = np.unique(np.concatenate([[0], *(matrix.indices for matrix in matrices)]))
     return [
-        sparse.csr_matrix(
+        sparse.csr_array(
             (matrix.data, np.searchsorted(used, matrix.indices), matrix.indptr),
             shape=(matrix.shape[0], len(used)),
         )
@@ -72,28 +67,30 @@ def without_empty_columns(*matrices: Rows) -> list[Rows]:
     ]
 
 
-def core_rows(rows: Rows) -> core.Rows:
+def core_rows(rows: Matrix) -> core.Rows:
     """Return the core's view of one set of rows."""
     return core_pair(rows, rows)[0]
 
 
-def core_pair(rows: Rows, others: Rows) -> tuple[core.Rows, core.Rows]:
+def core_pair(rows: Matrix, others: Matrix) -> tuple[core.Rows, core.Rows]:
     """Return the core's views of two sets. One object gives one view, which halves most work."""
     rows, others = in_one_form(rows, others)
     view = core.Rows(core_matrix(rows))
     return view, view if others is rows else core.Rows(core_matrix(others))
 
 
-def core_matrix(rows: Rows) -> Any:
+def core_matrix(rows: Matrix) -> Floats | core.SparseRows:
     """Return the argument of a kernel that has a dense and a sparse version."""
     return sparse_rows(rows) if is_sparse(rows) else rows
 
 
-def _to_sparse(rows: Rows) -> Rows:
+def _to_sparse(rows: Matrix) -> Csr:
+    if is_sparse(rows):
+        return rows
     # SciPy goes through two 64-bit indices for each entry.
     require_memory(
         36 * int(np.count_nonzero(rows)),
         "Comparing dense rows with sparse ones",
         "Pass both as sparse matrices, or both as dense ones.",
     )
-    return sparse.csr_matrix(rows)
+    return sparse.csr_array(rows)

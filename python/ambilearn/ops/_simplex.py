@@ -1,12 +1,11 @@
 """Quadratic programs and projections over rows that lie on the simplex."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._utils.types import Floats, Mask, MatrixLike, is_sparse
+from .._utils.types import Csr, Floats, Mask, Matrix, MatrixLike, is_sparse
 from ._checks import (
     Convergence,
     as_matrix,
@@ -68,14 +67,18 @@ def simplex_qp(
     array([[0.75, 0.25, 0.  ]])
     """
     linear = as_matrix(C, "C", dtype=np.float64)
+    matrix: Matrix
     if is_sparse(H):
-        matrix: Any = sparse.csr_array(H, dtype=np.float64)
+        matrix = sparse.csr_array(H)
         matrix.check_format()
+        matrix = matrix.astype(np.float64, copy=False)
     else:
         matrix = as_unchecked_matrix(H, "H", np.float64)
     _check_shape(matrix, "H", (len(linear), len(linear)))
     _check_symmetric(matrix)
-    hessian = core.SparseHessian(sparse_rows(matrix)) if is_sparse(H) else core.DenseHessian(matrix)
+    hessian = (
+        core.SparseHessian(sparse_rows(matrix)) if is_sparse(matrix) else core.DenseHessian(matrix)
+    )
     if start is not None:
         start = as_matrix(start, "start", dtype=np.float64)
         _check_shape(start, "start", linear.shape)
@@ -86,7 +89,7 @@ def simplex_qp(
 class GraphSmoother:
     """Minimises ``|P - target|^2 + weight * |(I - graph) P|^2`` over the simplices of `mask`."""
 
-    def __init__(self, graph: Any, mask: Mask, mode: str = "exact") -> None:
+    def __init__(self, graph: Csr | sparse.csr_matrix, mask: Mask, mode: str = "exact") -> None:
         # The approximate mode's targets come from float32, so they have no more digits than this.
         self._mask, self._tol = mask, 1e-7 if mode == "exact" else 1e-5
         self._difference = sparse.csr_array(sparse.identity(len(mask), format="csr") - graph)
@@ -138,12 +141,12 @@ def _as_mask(values: MatrixLike, shape: tuple[int, ...]) -> Mask:
     return mask
 
 
-def _check_shape(matrix: Any, name: str, shape: tuple[int, ...]) -> None:
+def _check_shape(matrix: Matrix, name: str, shape: tuple[int, ...]) -> None:
     if matrix.shape != shape:
         raise ValueError(f"{name} must have shape {shape} to match C, but has {matrix.shape}.")
 
 
-def _check_symmetric(matrix: Any) -> None:
+def _check_symmetric(matrix: Matrix) -> None:
     # Two products with one generic vector cost far less than a transpose, and also reveal NaN.
     probe = np.cos(np.arange(matrix.shape[0], dtype=np.float64) ** 2)
     if is_sparse(matrix):

@@ -1,13 +1,12 @@
 """Hands a sparse matrix to the core."""
 
-from typing import Any
-
 import numpy as np
 
+from .._utils.types import Csr
 from ._runtime import core
 
 
-def sparse_rows(matrix: Any) -> core.SparseRows:
+def sparse_rows(matrix: Csr) -> core.SparseRows:
     """Return the core's view of a CSR matrix. It keeps its arrays alive, and checks the indices."""
     if matrix.shape[1] >= 2**31:
         raise ValueError(f"A sparse matrix of {matrix.shape[1]:,} columns is too wide to index.")

@@ -4,10 +4,10 @@ from scipy import sparse
 
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Indices, MatrixLike, is_sparse
+from .._utils.types import Indices, Matrix, MatrixLike, is_sparse
 from ._checks import check_choice, check_count, check_number, read_convergence
 from ._narrow import narrow
-from ._rows import Rows, as_rows, core_rows, without_empty_columns
+from ._rows import as_rows, core_rows, without_empty_columns
 from ._runtime import core, native
 
 # max_iter and tol, by solver.
@@ -80,7 +80,7 @@ def graph_rows(
 
 
 def _code_rows(
-    rows: Rows,
+    rows: Matrix,
     part: slice,
     solver: str,
     sparsity: float,

@@ -142,7 +142,7 @@ class SubCod(BagInput, OneLabelModel):
             MIMLSVM(scaling=None, random_state=None) if self.estimator is None else self.estimator
         )
         self.estimator_ = seeded(learner, draw_seed(random))
-        self.estimator_.fit(bags.split(bags.instances), self.concepts_.astype(np.int64))
+        self.estimator_.fit(bags.split(bags.dense), self.concepts_.astype(np.int64))
         report(0.9)
         chosen = LogisticRegression(max_iter=1000) if self.classifier is None else self.classifier
         self.classifier_ = fitted = seeded(chosen, draw_seed(random))
@@ -164,7 +164,7 @@ class SubCod(BagInput, OneLabelModel):
         return scores
 
     def _concept_scores(self, bags: Bags) -> Floats:
-        margins = outside.label_margins(self.estimator_, bags.split(bags.instances))
+        margins = outside.label_margins(self.estimator_, bags.split(bags.dense))
         return np.where(margins > 0, 1.0, -1.0) if self.form == "paper" else margins
 
     def _read_labels(

@@ -15,7 +15,7 @@ _SETTLED = 1e-2  # only the multipliers' signs are used
 
 def find_concepts(bags: Bags, n_concepts: int, random: np.random.RandomState) -> Floats:
     """Return +1 where a bag holds an instance of a mixture component, and -1 elsewhere."""
-    sample = bags.instances[draw(len(bags.instances), _MIXTURE_SAMPLE, random)].astype(np.float64)
+    sample = bags.dense[draw(len(bags.dense), _MIXTURE_SAMPLE, random)].astype(np.float64)
     count = min(n_concepts, len(np.unique(sample, axis=0)))
     if count == 1:
         return np.ones((len(bags), 1))
@@ -28,7 +28,7 @@ def find_concepts(bags: Bags, n_concepts: int, random: np.random.RandomState) ->
         mixture.fit((sample - centre) / spread)
     concepts = -np.ones((len(bags), count))
     for place, block in bags.blocks():
-        components = mixture.predict((block.instances - centre) / spread)
+        components = mixture.predict((block.dense - centre) / spread)
         concepts[block.repeat(np.arange(len(block))) + place.start, components] = 1
     return concepts
 
