@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from ambilearn.experiment._report.text import text_table, to_markdown
+from ambilearn.experiment._report.layout import TextTable
+from ambilearn.experiment._report.text import to_markdown
 
 from . import records
 from .papers import store
@@ -91,7 +92,7 @@ def _table(results: Sequence[Result]) -> str:
         previous = result.subject
     used = [place for place in range(len(_HEADER)) if place < 2 or any(row[place] for row in rows)]
     header, *cells = [[row[place] for place in used] for row in [_HEADER, *rows]]
-    return to_markdown(text_table("", header, cells)).strip().replace(": MISSED", ": **MISSED**")
+    return to_markdown(TextTable("", header, cells)).strip().replace(": MISSED", ": **MISSED**")
 
 
 def draw_speed(suites: Iterable[Suite], path: Path) -> bool:

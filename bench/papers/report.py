@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from ambilearn import experiment
-from ambilearn.experiment._report.text import text_table, to_markdown
+from ambilearn.experiment._report.layout import TextTable
+from ambilearn.experiment._report.text import to_markdown
 
 from . import published, tables
 from .plan import Plan, values_in
@@ -16,7 +17,7 @@ from .store import Case, Store
 from .studies import SWEEPS
 from .tables import Finished
 
-Tables = Iterator[pd.DataFrame]
+Tables = Iterator[TextTable]
 
 
 def report(name: str, plan: Plan, store: Store, cases: list[Case], output: Path) -> str:
@@ -86,7 +87,7 @@ def _convergence(finished: Finished, stem: Path) -> Tables:
         for dataset, one in changes.groupby("dataset")
     ]
     header = ["data set", "first round", "last round", "rounds"]
-    yield text_table("PL-SRD, figure 5b: squared change in P, on all rows.", header, rows)
+    yield TextTable("PL-SRD, figure 5b: squared change in P, on all rows.", header, rows)
 
 
 def _generated(finished: Finished, stem: Path) -> Tables:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ambilearn.experiment._report.text import text_table
+from ambilearn.experiment._report.layout import TextTable
 from ambilearn.experiment._significance import paired_p_value, verdict
 
 from .plan import estimator_of, values_in
@@ -38,7 +38,7 @@ class Finished:
         return bool(counts.max() == len(self.planned("setting")))
 
 
-def lacking(cases: list[Case], missing: list[tuple[Case, int]]) -> pd.DataFrame:
+def lacking(cases: list[Case], missing: list[tuple[Case, int]]) -> TextTable:
     """Every missing fold, in as few lines as name them exactly."""
     folds: dict[Case, list[int]] = defaultdict(list)
     for case, fold in missing:
@@ -53,12 +53,12 @@ def lacking(cases: list[Case], missing: list[tuple[Case, int]]) -> pd.DataFrame:
         methods[dataset, named, numbers].append(method)
     rows = [[dataset, ", ".join(names), *rest] for (dataset, *rest), names in methods.items()]
     caption = f"Unfinished: {len(folds)} of {len(cases)} cases lack these folds, and are left out."
-    return text_table(caption, ["data set", "methods", "settings", "folds"], rows)
+    return TextTable(caption, ["data set", "methods", "settings", "folds"], rows)
 
 
 def means(
     caption: str, finished: Finished, measure: str, figures: Figures | None = None
-) -> pd.DataFrame:
+) -> TextTable:
     """A row for each method and a column for each data set, with the published figure."""
     groups = dict(iter(finished.of(measure).groupby(["method", "dataset"])))
     datasets, n_settings = finished.planned("dataset"), len(finished.planned("setting"))
@@ -77,10 +77,10 @@ def means(
     rows = [[name, *(cell(name, one) for one in datasets)] for name in finished.planned("method")]
     caption += f", mean of {n_settings} settings" if n_settings > 1 else ""
     caption += "; the published figure is in brackets." if figures else "."
-    return text_table(caption, ["method", *datasets], rows)
+    return TextTable(caption, ["method", *datasets], rows)
 
 
-def by_setting(caption: str, finished: Finished, measure: str) -> pd.DataFrame:
+def by_setting(caption: str, finished: Finished, measure: str) -> TextTable:
     """A row for each data set and setting, and a column for each method."""
     found = finished.of(measure).groupby(["dataset", "setting", "method"])["value"].mean()
     cells, methods = found.map("{:.3f}".format).to_dict(), finished.planned("method")
@@ -91,7 +91,7 @@ def by_setting(caption: str, finished: Finished, measure: str) -> pd.DataFrame:
         for setting in finished.planned("setting")
     ]
     header = ["data set", *values_in(finished.cases[0].setting), *methods]
-    return text_table(f"{caption}.", header, rows)
+    return TextTable(f"{caption}.", header, rows)
 
 
 def wins(
@@ -100,7 +100,7 @@ def wins(
     measure: str,
     pairs: list[tuple[str, str]],
     claims: dict[str, str] | None = None,
-) -> Iterator[pd.DataFrame]:
+) -> Iterator[TextTable]:
     """The wins, ties and losses of each pair's first method, where both have finished."""
     methods = finished.planned("method")
     folds = finished.of(measure).pivot(
@@ -121,7 +121,7 @@ def wins(
     header = ["method", "against", "cases", "paired t-test", "corrected t-test"]
     if rows:
         caption += "; wins/ties/losses at 0.05."
-        yield text_table(caption, header + ["published, of 112"] * bool(claims), rows)
+        yield TextTable(caption, header + ["published, of 112"] * bool(claims), rows)
 
 
 def _ranges(numbers: list[int]) -> str:

@@ -1,10 +1,13 @@
 """The pages in a real browser."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from ambilearn import datasets, partial, review, votes
+from ambilearn import datasets, experiment, partial, review, votes
 from tests.review.conftest import NAMES, TEXTS
 
 
@@ -78,6 +81,22 @@ def test_pages_of_votes_show_sources_counts_and_images(page, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     sources = page.locator("section", has_text="estimated accuracy").locator("td:first-child")
     assert set(sources.all_inner_texts()) == {"ann", "<u>", "cy"}
+
+
+def test_a_comparison_shows_its_names_as_text_and_draws_its_figures(page, birds, tmp_path):
+    models = {TEXTS[0]: partial.PLKNN(), TEXTS[1]: partial.PLKNN(n_neighbors=3)}
+    experiment.compare(models, {NAMES[1]: birds.numbers}, cv=2).save(tmp_path / "a.html")
+    page.goto((tmp_path / "a.html").as_uri())
+    scores = page.locator("table").first
+    assert scores.locator("th").all_inner_texts()[1:3] == TEXTS[:2]
+    assert scores.locator("td").first.inner_text() == NAMES[1]
+    assert page.evaluate("window.ran") is None
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
+
+
+def test_jinja_is_not_imported_before_a_page_is_written():
+    code = "import sys, ambilearn.experiment, ambilearn.review; print('jinja2' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 @pytest.mark.parametrize("X", [np.zeros((5, 2)), np.arange(5.0)[:, None], np.eye(5, 40)])

@@ -5,15 +5,18 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 
+def is_search(model: object) -> bool:
+    """Whether this is one of scikit-learn's parameter searches, or is built like them."""
+    return hasattr(model, "refit") and hasattr(model, "estimator")
+
+
 def innermost(model: Any) -> Any:
     """The method itself, inside any pipelines and parameter searches."""
     if isinstance(model, Pipeline):
         return innermost(model[-1])
     if hasattr(model, "best_estimator_"):
         return innermost(model.best_estimator_)
-    if hasattr(model, "refit") and hasattr(model, "estimator"):  # a search, not yet fitted
-        return innermost(model.estimator)
-    return model
+    return innermost(model.estimator) if is_search(model) else model
 
 
 def without_searches(model: Any) -> Any:

@@ -3,25 +3,24 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from .._registry import check_task
+from .._utils.note import Note
 from .._utils.progress import progress_bar
 from .._utils.warn import warn_user
 from ..datasets import Dataset
 from ..metrics import MEASURES, Measure
+from ._cases import Case, Grid, Variant, make_cases, make_variants, name_datasets, name_models
 from ._report.plots import cooccurrence
 from ._result import Comparison, Details
-from ._run import cases as _grid
-from ._run.cases import Case, Grid, Variant
-from ._run.fold import Job, Outcome, plan_folds, predicts_sets
+from ._run.fold import FoldJob, Outcome, plan_folds, predicts_sets
 from ._run.jobs import run_jobs
 from ._run.models import task_of
 from ._run.problem import is_unambiguous
-from ._run.scoring import OF_THE_FOLD, Scoring, read_scoring
+from ._run.scoring import FOLD_KEYS, OF_THE_FOLD, Scoring, describe, read_scoring
 from ._significance import check_alpha
 from ._splits import describe_splits
 
@@ -97,47 +96,40 @@ def compare(
     >>> result.summary["method"].tolist()
     ['PLSRD', 'PLKNN']
     """
-    named_models, named_data = _grid.name_models(models), _grid.name_datasets(datasets)
+    named_models, named_data = name_models(models), name_datasets(datasets)
     extra = _with_measure(read_scoring(scoring), measure, named_data)
     _check_request(named_models, named_data, measure, alpha)
-    variants = _grid.variants(named_models, sweep)
+    variants = make_variants(named_models, sweep)
     cv = list(cv) if isinstance(cv, Iterator) else cv
-    cases = list(_grid.cases(named_data, candidates, drop, cv, random_state))
+    cases = list(make_cases(named_data, candidates, drop, cv, random_state))
     _check_kinds(named_models, cases, measure)
     keys: list[tuple[Case, Variant, int]] = []
-    jobs: list[Job] = []
+    jobs: list[FoldJob] = []
     plotted = {case.dataset: case for case in cases}  # a data set's last setting
     for case in cases:
         for variant in variants:
             try:
                 planned = plan_folds(variant.model, case.problem, extra, random_state)
             except ValueError as error:
-                raise ValueError(f"{case.dataset}: {error}") from error
+                raise ValueError(Note.of(error).within(case.dataset)) from error
             keys += [(case, variant, fold) for fold in range(len(planned))]
             jobs += [planned[0]._replace(plotted=plotted[case.dataset] is case), *planned[1:]]
     with progress_bar(f"Comparing on {len(jobs)} folds", show=verbose) as report:
         outcomes = run_jobs(jobs, n_jobs, checkpoint, report)
 
-    scores, failures, details = _collect(keys, outcomes)
-    details = replace(
-        details,
-        protocol=_protocol(plotted, named_data, cv, random_state),
+    details = Details(
+        {name: isinstance(one, Measure) and one.lower_is_better for name, one in extra.items()},
+        _protocol(plotted, named_data, cv, random_state),
         parallel=any(outcome.get("parallel") for outcome in outcomes),  # also in a resumed run
+        sweeps={variant.name: (variant.model_name, variant.swept) for variant in variants},
     )
-    for name, entry in extra.items():
-        details.lower_is_better[name] = isinstance(entry, Measure) and entry.lower_is_better
+    scores, failures = _collect(keys, outcomes, details)
     for name, case in plotted.items():
         names = named_data[name].label_names
         Y = case.problem.labels.matrix[:, : len(names)]
-        details.cooccurrences[_title(case)] = cooccurrence(Y, names)
-    return Comparison(
-        scores,
-        failures,
-        measure or _default_measure(scores, extra),
-        variants[0].name,
-        alpha,
-        details,
-    )
+        details.cooccurrences[case.title] = cooccurrence(Y, names)
+    measure = measure or _default_measure(scores, extra)
+    return Comparison(scores, failures, measure, variants[0].name, alpha, details)
 
 
 def _with_measure(scoring: Scoring, measure: str | None, datasets: dict[str, Dataset]) -> Scoring:
@@ -184,21 +176,20 @@ def _check_kinds(models: dict[str, Any], cases: list[Case], measure: str | None)
 
 
 def _collect(
-    keys: list[tuple[Case, Variant, int]], outcomes: list[Outcome]
-) -> tuple[pd.DataFrame, pd.DataFrame, Details]:
-    rows, failures, details = [], [], Details()
+    keys: list[tuple[Case, Variant, int]], outcomes: list[Outcome], details: Details
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the scores and the failures. The rest goes into `details`, or out as warnings."""
+    rows, failures = [], []
     notices: dict[str, None] = {}
     for (case, variant, fold), outcome in zip(keys, outcomes, strict=True):
-        setting = _grid.describe(case.setting)
+        setting = describe(case.setting)
         row = {"dataset": case.dataset, "setting": setting, "method": variant.name, "fold": fold}
         train, test = case.problem.splits[fold]
         sizes = {"n_train": len(train), "n_test": len(test)}
         rows.append(row | case.setting | sizes | outcome.get("measures", {}))
-        details.sweeps[variant.name] = (variant.model_name, variant.swept)
-        where = f"{variant.name} on {_title(case)}"
         if "error" in outcome:
             failures.append(row | {"error": outcome["error"]})
-            notice = f"{where} failed. {outcome['error']}"
+            notice = f"{variant.name} on {case.title} failed. {outcome['error']}"
             if notice not in notices and "traceback" in outcome:
                 logging.getLogger("ambilearn").debug(outcome["traceback"])
             notices[notice] = None
@@ -207,13 +198,12 @@ def _collect(
         for parameter, value in outcome.get("tuned", {}).items():
             details.tuned.append(row | {"parameter": parameter, "value": value})
         if "movements" in outcome:
-            details.movements.setdefault(_title(case), {})[variant.name] = outcome["movements"]
+            details.movements.setdefault(case.title, {})[variant.name] = outcome["movements"]
         if "confidence" in outcome:
-            details.confidences.setdefault(_title(case), {})[variant.name] = outcome["confidence"]
+            details.confidences.setdefault(case.title, {})[variant.name] = outcome["confidence"]
     for notice in notices:
         warn_user(notice)
-    columns = ["dataset", "setting", "method", "fold", "error"]
-    return pd.DataFrame(rows), pd.DataFrame(failures, columns=columns), details
+    return pd.DataFrame(rows), pd.DataFrame(failures, columns=[*FOLD_KEYS, "error"])
 
 
 def _protocol(
@@ -230,10 +220,6 @@ def _protocol(
     )
     seeding = "No seed was set" if seed is None else f"The seed was {seed}"
     return f"Every method ran on the same rows: {splits}. {seeding}."
-
-
-def _title(case: Case) -> str:
-    return f"{case.dataset} ({_grid.describe(case.setting)})" if case.setting else case.dataset
 
 
 def _default_measure(scores: pd.DataFrame, scoring: Scoring) -> str:

@@ -4,20 +4,26 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from .. import __version__
+from .._templates import render
 from .._utils.atomic import write_atomically
 from .._utils.spreadsheet import to_csv
 from ..metrics import LOWER_IS_BETTER
 from ._ranking import Ranking, rank_methods
-from ._report import layout, plots, summary_plots, tables, text
-from ._report.page import page
+from ._report import plots, summary_plots, tables, text
+from ._report.layout import TextTable
 from ._report.tables import CASE
 from ._significance import check_alpha, paired_p_value, verdict
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_PANELS = 12  # of scores; with more cases, the ambiguity plot shows the same in less room
 _TEST_COLUMNS = ["difference", "p_value", "result", "corrected_p_value", "corrected_result"]
@@ -135,9 +141,8 @@ class Comparison:
     def tuned(self) -> pd.DataFrame:
         """The `value` that a search chose for each `parameter`, in each case, method and fold."""
         columns = [*CASE, "method", "fold", "parameter", "value"]
-        return pd.DataFrame(self._details.tuned, columns=columns, dtype=object).astype(
-            {"fold": int}
-        )
+        choices = pd.DataFrame(self._details.tuned, columns=columns, dtype=object)
+        return choices.astype({"fold": int})
 
     @property
     def protocol(self) -> str:
@@ -160,34 +165,11 @@ class Comparison:
         width : int, optional
             Cut a table that is wider than this many characters into parts.
         """
-        n_folds = self.scores.groupby([*CASE, "method"]).size().rename("all_folds")
-        summary = self._summary_with_tests().join(n_folds, on=[*CASE, "method"])
-        if self.measure == "candidate_coverage" and "constant_coverage" in self.scores:
-            constants = self.scores.groupby(CASE)["constant_coverage"].mean()
-            summary = summary.join(constants.rename("constant"), on=CASE)
-        n_methods = summary["method"].nunique()
-
-        def turn(table: pd.DataFrame) -> pd.DataFrame:
-            wanted = n_methods > max(6, len(table)) if transpose is None else transpose
-            return layout.transposed(table) if wanted else table
-
-        scores = tables.scores(summary, self._lower_is_better, self.reference, self.alpha)
-        scores.attrs["caption"] = f"{scores.attrs['caption']} {self.protocol}".rstrip()
-        found = {"Scores": turn(scores)}
-        if (tested := self.tests["result"] != "untested").any():
-            found["Win, tie, loss"] = tables.counts(
-                self.win_tie_loss, self.reference, self.alpha, all_tested=bool(tested.all())
-            )
-        if n_methods > 1 and len(summary) > n_methods:
-            found["Mean ranks"] = tables.ranks(self.ranking, self.measure)
-        if len(self.tuned):
-            found["Tuned parameters"] = tables.tuned(self.tuned)
-        if "fit_seconds" in self.scores:
-            searched, parallel = bool(len(self.tuned)), self._details.parallel
-            found["Times"] = turn(tables.times(self.scores, searched=searched, parallel=parallel))
-        if len(self.failures):
-            found["Failures"] = tables.failures(self.failures)
-        return layout.in_parts(found, width)
+        return {
+            f"{heading}, part {number}" if number > 1 else heading: part.frame()
+            for heading, table in self._tables(transpose)
+            for number, part in enumerate(table.parts(heading, width), 1)
+        }
 
     @staticmethod
     def check_path(path: str | os.PathLike[str]) -> None:
@@ -208,22 +190,26 @@ class Comparison:
         `transpose` is as in `tables`. A table that is too large for a page is cut into parts.
         """
         self.check_path(path)
-        match Path(path).suffix.lower():
-            case ".csv":
-                content = to_csv(self._summary_with_tests())
-            case ".md":
-                parts = self.tables(transpose=transpose, width=text.SCREEN_WIDTH)
-                content = "\n".join(map(text.to_markdown, parts.values()))
-            case ".tex":
-                parts = layout.in_parts(
-                    self.tables(transpose=transpose), *text.LATEX_PAGE, stacked=True
-                )
-                content = "\n".join(map(text.to_latex, parts.values()))
-            case _:
-                p_values = tables.p_values(self.tests, self.reference)
-                title = f"Comparison of {self.measure}"
-                parts = self.tables(transpose=transpose, width=text.SCREEN_WIDTH)
-                content = page(title, parts, p_values, self._figures())
+        suffix = Path(path).suffix.lower()
+        room = text.LATEX_PAGE if suffix == ".tex" else text.SCREEN
+        parts = {
+            heading: table.parts(heading, *room, stacked=suffix == ".tex")
+            for heading, table in self._tables(transpose)
+        }
+        if suffix == ".csv":
+            content = to_csv(self._summary_with_tests())
+        elif suffix in (".md", ".tex"):
+            write = text.to_latex if suffix == ".tex" else text.to_markdown
+            content = "\n".join(map(write, chain(*parts.values())))
+        else:
+            content = render(
+                "comparison.html",
+                measure=self.measure,
+                version=__version__,
+                tables={heading: map(text.printable, some) for heading, some in parts.items()},
+                p_values=text.printable(tables.p_values(self.tests, self.reference)),
+                figures={name: plots.as_svg(figure) for name, figure in self._figures()},
+            )
         with write_atomically(path) as file:
             file.write(content.encode(errors="replace"))  # a file's name may not be valid text
 
@@ -234,44 +220,49 @@ class Comparison:
         merged.insert(len(keys), "measure", self.measure)
         return merged
 
-    def _figures(self) -> Iterator[tuple[str, str, Any]]:
+    def _tables(self, transpose: bool | None) -> Iterator[tuple[str, TextTable]]:
+        n_folds = self.scores.groupby([*CASE, "method"]).size().rename("all_folds")
+        summary = self._summary_with_tests().join(n_folds, on=[*CASE, "method"])
+        if self.measure == "candidate_coverage" and "constant_coverage" in self.scores:
+            constants = self.scores.groupby(CASE)["constant_coverage"].mean()
+            summary = summary.join(constants.rename("constant"), on=CASE)
+        n_methods = summary["method"].nunique()
+
+        def turn(table: TextTable) -> TextTable:
+            wanted = n_methods > max(6, len(table.rows)) if transpose is None else transpose
+            return table.transposed() if wanted else table
+
+        test = self.reference, self.alpha
+        yield "Scores", turn(tables.scores(summary, self._lower_is_better, *test, self.protocol))
+        if (tested := self.tests["result"] != "untested").any():
+            yield "Win, tie, loss", tables.counts(self.win_tie_loss, *test, all(tested))
+        if n_methods > 1 and len(summary) > n_methods:
+            yield "Mean ranks", tables.ranks(self.ranking, self.measure)
+        if len(self.tuned):
+            yield "Tuned parameters", tables.tuned(self.tuned)
+        if "fit_seconds" in self.scores:
+            searched, parallel = bool(len(self.tuned)), self._details.parallel
+            yield "Times", turn(tables.times(self.scores, searched=searched, parallel=parallel))
+        if len(self.failures):
+            yield "Failures", tables.failures(self.failures)
+
+    def _figures(self) -> Iterator[tuple[str, "Figure"]]:
         details, methods = self._details, self.summary["method"].unique().tolist()
         panels = plots.ambiguity_panels(self.summary, self.scores)
         if not panels or len(self.summary.groupby(CASE)) <= _MOST_PANELS:
-            about = "The mean over folds. Bars show one standard deviation to each side."
-            yield (
-                "Scores with error bars",
-                about,
-                summary_plots.draw_scores(self.summary, self.measure),
-            )
+            yield "scores", summary_plots.draw_scores(self.summary, self.measure)
         if not np.isnan(self.ranking.p_value):
-            about = "Mean ranks; 1 is best. Methods that a thick bar joins are not shown to differ."
-            yield "Critical difference", about, summary_plots.draw_ranks(self.ranking)
+            yield "ranks", summary_plots.draw_ranks(self.ranking)
         if panels:
-            about = "The mean over folds as labels get worse. Bars show one standard deviation."
-            yield "Ambiguity", about, plots.draw_lines(panels, self.measure)
+            yield "ambiguity", plots.draw_lines(panels, self.measure)
         if panels := plots.sensitivity_panels(self.summary, details.sweeps):
-            about = (
-                "The mean over folds, settings and any other swept parameter. Bars show the mean "
-                "standard deviation over folds."
-            )
-            yield "Parameter sensitivity", about, plots.draw_lines(panels, self.measure)
+            yield "sensitivity", plots.draw_lines(panels, self.measure)
         if details.movements:
-            about = "How far the label confidences moved in each round, in the first fold."
-            yield "Convergence", about, plots.draw_convergence(details.movements, methods)
+            yield "convergence", plots.draw_convergence(details.movements, methods)
         if details.confidences:
-            about = (
-                "The first fold's training rows with several candidates, grouped by confidence. "
-                "On the diagonal, a confidence is the chance of being right."
-            )
-            yield (
-                "Confidence and correctness",
-                about,
-                plots.draw_confidence(details.confidences, methods),
-            )
+            yield "confidence", plots.draw_confidence(details.confidences, methods)
         if details.cooccurrences:
-            about = "Of the rows with the label on the left, the share with the label below too."
-            yield "Label co-occurrence", about, plots.draw_cooccurrence(details.cooccurrences)
+            yield "cooccurrence", plots.draw_cooccurrence(details.cooccurrences)
 
     @property
     def _lower_is_better(self) -> bool:

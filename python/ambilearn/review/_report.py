@@ -1,30 +1,32 @@
 """The report of a disambiguation: what changed, who said what, and why rows are in doubt."""
 
 import os
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import TruncatedSVD
 from sklearn.manifold import TSNE
+from sklearn.preprocessing import minmax_scale
 
 from .._blocks.graphs import sum_to_one
 from .._blocks.rows import as_csr, dense_rows, draw
 from .._blocks.scaling import fit_scaler
 from .._labels.reading import label_positions
+from .._templates import render
 from .._utils.threads import one_openmp_thread
-from .._utils.types import Floats, Indices, is_sparse
+from .._utils.types import Array, Floats, Indices, Matrix, is_sparse
 from ..datasets import Dataset
 from ..ops import nearest_neighbors
 from ._answers import answers as answer_table
 from ._answers import as_the_method_sees
 from ._files import write
-from ._pages import charts
-from ._pages.frame import content, document, text
+from ._pages.content import contents
 from ._rows import Rows, fitted_method, least_sure
 
 _LEAST_EXPLAINED, _MOST_EXPLAINED = 20, 200
+_MOST_CONFUSED = 25
 _NEIGHBORS = 5
 _MAPPED_ROWS = 1000
 _MAPPED_COMPONENTS = 30
@@ -53,35 +55,31 @@ def write_report(
         raise ValueError("answers must give one of the model's classes for every row of data.")
     doubts = table["doubt"].to_numpy() if "doubt" in table else np.zeros(len(table))
     doubtful = _doubtful(shown, table["confidence"].to_numpy(), doubts)
-    shares, chosen = sum_to_one(shown.given), labels[:, None] == np.arange(len(shown.classes))
-
-    sections = [
-        ("Classes before and after", f"Before, a row is shared out among its {shown.heading}.",
-         charts.class_counts(shown.classes, shares.sum(axis=0), chosen.sum(axis=0))),
-        ("Confusions", "For each given label, where its rows went.",
-         charts.confusions(shown.classes, shares.T @ chosen)),
-    ]  # fmt: skip
-    if hasattr(shown.method, "sources_"):
-        note = "Estimated from agreement, so a mistake that most sources share cannot be seen."
-        sections.append(("Sources", note, charts.sources(shown.method.sources_)))
+    given, chosen = sum_to_one(shown.given), labels[:, None] == np.arange(len(shown.classes))
+    totals = pd.DataFrame({"before": given.sum(axis=0), "after": chosen.sum(axis=0)}, shown.classes)
     points = _points(model, data)
-    if points is not None:
-        note = "Rows with like features lie close. A ring marks a doubtful row, and leads to it."
-        sections.append(("Map of the rows", note, _map(shown, points, labels, doubtful)))
-    n_wrong = int((doubts > 0.5).sum())
-    note = f"The {len(doubtful)} least sure rows, each with the rows whose features are nearest."
-    sections.append(("Doubtful rows", note, _explanations(shown, points, table, labels, doubtful)))
-
-    title = f"{type(shown.method).__name__} on {len(labels):,} rows"
-    summary = f"Rows that look wrongly labelled: {n_wrong:,}. " if "doubt" in table else ""
-    body = (
-        f'<header style="position:static"><h1>{text(title)}</h1><p>{summary}Confidences rank the '
-        "rows. They are not rates of being right: only an audit gives those.</p></header><main>"
-    ) + "".join(
-        f'<section class="card"><h2>{heading}</h2><p class="note">{note}</p>{part}</section>'
-        for heading, note, part in sections
+    page = render(
+        "report.html",
+        method=type(shown.method).__name__,
+        heading=shown.heading,
+        n_rows=len(labels),
+        n_wrong=np.sum(doubts > 0.5) if "doubt" in table else None,
+        totals=totals.sort_values("after", ascending=False, kind="stable"),
+        confusions=_confusions(shown.classes, given.T @ chosen),
+        sources=getattr(shown.method, "sources_", None),
+        points=[] if points is None else _map(shown, points, labels, doubtful),
+        doubtful=list(_explanations(shown, points, table, labels, doubtful)),
     )
-    write(Path(path), document(title, body + "</main>").encode())
+    write(path, page.encode())
+
+
+def _confusions(classes: Array, counts: Floats) -> dict[str, object]:
+    """The most confused classes. The diagonal is not shaded, or it would outshine the rest."""
+    mixed = counts * (1 - np.eye(len(counts)))
+    order = np.argsort(-(mixed.sum(axis=0) + mixed.sum(axis=1)), kind="stable")
+    kept = np.sort(order[:_MOST_CONFUSED])
+    cells, shades = np.ix_(kept, kept), mixed / (mixed.max() or 1)
+    return {"classes": list(classes[kept]), "counts": counts[cells], "shades": shades[cells]}
 
 
 def _doubtful(shown: Rows, confidences: Floats, doubts: Floats) -> Indices:
@@ -94,7 +92,7 @@ def _doubtful(shown: Rows, confidences: Floats, doubts: Floats) -> Indices:
     return np.concatenate([wrong[: _MOST_EXPLAINED - len(unsure)], unsure])
 
 
-def _points(model: Any, data: Dataset) -> Any:
+def _points(model: Any, data: Dataset) -> Matrix | None:
     """One scaled row for each sample; None if there is nothing to compare."""
     if not data.feature_names or np.shape(data.Y)[0] < 3:
         return None
@@ -106,7 +104,8 @@ def _points(model: Any, data: Dataset) -> Any:
     return points if np.any((points != points[np.zeros(X.shape[0], int)]).sum()) else None
 
 
-def _map(shown: Rows, points: Any, labels: Indices, doubtful: Indices) -> str:
+def _map(shown: Rows, points: Matrix, labels: Indices, doubtful: Indices) -> list[object]:
+    """A sample of the rows, at `x` and `y` from 0 to 1. The commonest label has the `rank` 0."""
     rows = np.union1d(draw(len(labels), _MAPPED_ROWS, np.random.default_rng(0)), doubtful)
     part = points[rows]
     if min(part.shape) > _MAPPED_COMPONENTS:
@@ -115,37 +114,30 @@ def _map(shown: Rows, points: Any, labels: Indices, doubtful: Indices) -> str:
         perplexity = min(20, (len(rows) - 1) / 3)
         layout = TSNE(perplexity=perplexity, init="random", max_iter=400, angle=0.7, random_state=0)
         places = layout.fit_transform(dense_rows(part))
-    tips = [f"{shown.ids[row]}: {shown.classes[labels[row]]}" for row in rows]
-    links = [f"row-{row}" if row in doubtful else None for row in rows]
-    sampled = f'<p class="note">A sample of {len(rows):,} rows.</p>' * (len(rows) < len(labels))
-    return charts.scatter(places, labels[rows], shown.classes, tips, links) + sampled
+    x, y = minmax_scale(places).T
+    ranks = np.argsort(np.argsort(-np.bincount(labels[rows]), kind="stable"))[labels[rows]]
+    table = pd.DataFrame({"row": rows, "id": shown.ids[rows], "label": shown.classes[labels[rows]]})
+    return list(table.assign(x=x, y=y, rank=ranks, doubtful=np.isin(rows, doubtful)).itertuples())
 
 
 def _explanations(
-    shown: Rows, points: Any, table: pd.DataFrame, labels: Indices, doubtful: Indices
-) -> str:
+    shown: Rows, points: Matrix | None, table: pd.DataFrame, labels: Indices, doubtful: Indices
+) -> Iterator[tuple[int, object, list[dict[str, object]]]]:
+    """Each doubtful row, its answer, and a line for it and for each of its neighbours."""
     near: Indices = np.empty((len(doubtful), 0), np.intp)
     if points is not None and len(doubtful):
         near = nearest_neighbors(points[doubtful], points, n_neighbors=_NEIGHBORS + 1).indices
-    parts = []
-    for place, (row, found) in enumerate(zip(doubtful, near, strict=True)):
-        rows = np.append(row, found[found != row][:_NEIGHBORS])
-        contents, entry = shown.content(rows).astype(object), table.iloc[row]
-        lines = (
-            [
-                f"{text(str(shown.ids[other]))}{' <b>(this row)</b>' * bool(other == row)}",
-                content(shown, contents.iloc[n], brief=True),
-                text(shown.given_text(other)),
-                text(shown.classes[labels[other]]),
-            ]
-            for n, other in enumerate(rows)
-        )
-        facts = f"{text(shown.classes[labels[row]])}, confidence {entry['confidence']:.2f}"
-        if entry.get("doubt", 0) > 0.5:
-            suggested = shown.named(np.array([entry["suggestion"]]))[0]
-            facts += f"; doubt {entry['doubt']:.2f}, likeliest label {text(suggested)}"
-        summary = f"<summary><b>{text(str(shown.ids[row]))}</b>: {facts}</summary>"
-        listing = charts.table(["row", "content", shown.heading, "answer"], lines, "wide")
-        opening = "<details open>" if place < 3 else "<details>"
-        parts.append(f'{opening}{summary}<div id="row-{row}">{listing}</div></details>')
-    return "".join(parts)
+    for row, found in zip(doubtful, near, strict=True):
+        rows, answer = np.append(row, found[found != row][:_NEIGHBORS]), table.iloc[row].to_dict()
+        if answer.get("doubt", 0) > 0.5:
+            answer["suggestion"] = shown.named(np.array([answer["suggestion"]]))[0]
+        lines = [
+            {
+                "id": shown.ids[other],
+                "content": content,
+                "given": shown.given_text(other),
+                "label": shown.classes[labels[other]],
+            }
+            for other, content in zip(rows, contents(shown, rows, brief=True), strict=True)
+        ]
+        yield row, answer, lines

@@ -1,5 +1,7 @@
 """Figures of plain frames, made without pyplot, so no display is needed."""
 
+import io
+import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from textwrap import wrap
@@ -11,8 +13,7 @@ import pandas as pd
 
 from ..._utils.extras import require
 from ..._utils.types import Array
-from .._run.cases import describe
-from .._run.scoring import SETTING_NAMES
+from .._run.scoring import SETTING_NAMES, describe
 from .tables import CASE
 
 if TYPE_CHECKING:
@@ -191,6 +192,15 @@ def new_figure(count: int, *, columns: int, size: tuple[float, float]) -> "Figur
     for place in range(count):
         figure.add_subplot(rows, columns, place + 1)
     return figure
+
+
+def as_svg(figure: "Figure") -> bytes:
+    """Text stays text, so the browser finds a font for any script that matplotlib's lacks."""
+    svg, settings = io.BytesIO(), {"svg.fonttype": "none", "svg.hashsalt": "ambilearn"}
+    with require_matplotlib().rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
+    return svg.getvalue()
 
 
 def _short(value: Any) -> str:

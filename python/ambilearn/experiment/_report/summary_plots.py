@@ -1,7 +1,7 @@
 """Figures that set all the methods side by side: scores with error bars, and mean ranks."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -58,13 +58,8 @@ def draw_ranks(ranking: Ranking) -> "Figure":
         axes.text(end + gap, depth, label, ha=side, va="center")
     for place, group in enumerate(ranking.groups):
         ends = [means[group].min() - margin / 6, means[group].max() + margin / 6]
-        style: dict[str, Any] = {
-            "linewidth": 3.5,
-            "solid_capstyle": "butt",
-            "clip_on": False,
-            "gid": "group",
-        }
-        axes.plot(ends, [0.6 + 0.45 * place] * 2, "C0", **style)
+        heights = [0.6 + 0.45 * place] * 2
+        axes.plot(ends, heights, "C0", lw=3.5, solid_capstyle="butt", clip_on=False, gid="group")
     if ranking.critical_difference < count - 1:
         from matplotlib.transforms import offset_copy
 

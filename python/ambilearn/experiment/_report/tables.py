@@ -7,13 +7,15 @@ import pandas as pd
 
 from .._ranking import Ranking
 from .._significance import ROUNDING
-from .text import text_table
+from .layout import TextTable
 
 CASE = ["dataset", "setting"]
 _MARKS = {"win": "•", "loss": "◦"}
 
 
-def scores(summary: pd.DataFrame, lower: bool, reference: str, alpha: float) -> pd.DataFrame:
+def scores(
+    summary: pd.DataFrame, lower: bool, reference: str, alpha: float, protocol: str
+) -> TextTable:
     """From the summary with its tests, `all_folds`, and perhaps the `constant` one's coverage."""
     keys = CASE if (summary["setting"] != "").any() else CASE[:1]
     header = [*["data set", "setting"][: len(keys)], *summary["method"].unique()]
@@ -33,9 +35,7 @@ def scores(summary: pd.DataFrame, lower: bool, reference: str, alpha: float) -> 
             " the mark is doubled if the test corrected for overlapping folds agrees."
         )
     header += ["constant prediction"] * ("constant" in summary)
-    table = text_table(caption, header, rows, len(keys))
-    table.attrs["bold"] = bold
-    return table
+    return TextTable(f"{caption} {protocol}".rstrip(), header, rows, len(keys), bold)
 
 
 def _decimals(largest: float) -> int:
@@ -54,19 +54,17 @@ def _cell(entry: pd.Series, digits: int) -> str:
     return " ".join(filter(None, parts))
 
 
-def counts(
-    win_tie_loss: pd.DataFrame, reference: str, alpha: float, *, all_tested: bool
-) -> pd.DataFrame:
+def counts(win_tie_loss: pd.DataFrame, reference: str, alpha: float, all_tested: bool) -> TextTable:
     rows = [
         [str(method), "/".join(map(str, row.iloc[:3])), "/".join(map(str, row.iloc[3:]))]
         for method, row in win_tie_loss.iterrows()
     ]
     caption = f"Win/tie/loss of {reference} against each method, at {alpha}."
     caption += " Cases with a single split, or with no score, are not counted." * (not all_tested)
-    return text_table(caption, ["against", "paired t-test", "corrected t-test"], rows)
+    return TextTable(caption, ["against", "paired t-test", "corrected t-test"], rows)
 
 
-def ranks(ranking: Ranking, measure: str) -> pd.DataFrame:
+def ranks(ranking: Ranking, measure: str) -> TextTable:
     means = ranking.mean_ranks.dropna()
     best = set(means.index[:1])
     with_best = best.union(*(group for group in ranking.groups if best & set(group)))
@@ -76,10 +74,10 @@ def ranks(ranking: Ranking, measure: str) -> pd.DataFrame:
     ]
     about = f"Mean ranks by {measure}; 1 is best."
     caption = " ".join([about, *ranking.findings, *ranking.notes])
-    return text_table(caption, ["method", "mean rank", "shown worse than the best"], rows)
+    return TextTable(caption, ["method", "mean rank", "shown worse than the best"], rows)
 
 
-def tuned(choices: pd.DataFrame) -> pd.DataFrame:
+def tuned(choices: pd.DataFrame) -> TextTable:
     rows = []
     for (dataset, setting, method), folds in choices.groupby([*CASE, "method"], sort=False):
         parts = []
@@ -88,10 +86,10 @@ def tuned(choices: pd.DataFrame) -> pd.DataFrame:
             parts.append(f"{parameter}: {', '.join(f'{value} ({n})' for value, n in counted)}")
         rows.append([f"{dataset} {setting}".strip(), str(method), "; ".join(parts)])
     caption = "The values chosen inside the training folds, with the number of folds for each."
-    return text_table(caption, ["data set", "method", "chosen"], rows, 3)
+    return TextTable(caption, ["data set", "method", "chosen"], rows, 3)
 
 
-def times(folds: pd.DataFrame, *, searched: bool, parallel: bool) -> pd.DataFrame:
+def times(folds: pd.DataFrame, *, searched: bool, parallel: bool) -> TextTable:
     def cell(seconds: float) -> str:
         if math.isnan(seconds):
             return "failed"
@@ -102,19 +100,19 @@ def times(folds: pd.DataFrame, *, searched: bool, parallel: bool) -> pd.DataFram
     caption = "Seconds for one fit: the mean over the folds that finished."
     caption += " A tuned method's time includes its search." * searched
     caption += " Folds ran in parallel, and shared the machine." * parallel
-    return text_table(caption, ["data set", *folds["method"].unique()], rows)
+    return TextTable(caption, ["data set", *folds["method"].unique()], rows)
 
 
-def failures(failed: pd.DataFrame) -> pd.DataFrame:
+def failures(failed: pd.DataFrame) -> TextTable:
     sizes = failed.groupby([*CASE, "method", "error"], sort=False).size().reset_index()
     rows = [
         [f"{dataset} {setting}".strip(), method, error, str(count)]
         for dataset, setting, method, error, count in sizes.itertuples(index=False)
     ]
-    return text_table("Folds that failed.", ["data set", "method", "error", "folds"], rows, 3)
+    return TextTable("Folds that failed.", ["data set", "method", "error", "folds"], rows, 3)
 
 
-def p_values(tests: pd.DataFrame, reference: str) -> pd.DataFrame:
+def p_values(tests: pd.DataFrame, reference: str) -> TextTable:
     rows = [
         [f"{test.dataset!s} {test.setting!s}", str(test.method), format(test.difference, "+.3g")]
         + [format(p_value, ".2g") for p_value in (test.p_value, test.corrected_p_value)]
@@ -122,4 +120,4 @@ def p_values(tests: pd.DataFrame, reference: str) -> pd.DataFrame:
     ]
     header = ["data set", "against", "difference", "paired t-test", "corrected t-test"]
     caption = f"The mean of {reference} minus that of each method, with two-sided p-values."
-    return text_table(caption, header, rows, 2)
+    return TextTable(caption, header, rows, 2)

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 
+from ..._utils.note import Note
 from ..._utils.seeding import seeded
 from ..._utils.types import take
 from ..._utils.wrappers import innermost
@@ -26,7 +27,7 @@ _MOST_PLOTTED_ROWS = 5000
 _ALWAYS: Scoring = {name: MEASURES[name] for name in ("f1_micro", "f1_macro")}
 
 
-class Job(NamedTuple):
+class FoldJob(NamedTuple):
     model: Any
     X: Any
     labels: Labels
@@ -35,7 +36,7 @@ class Job(NamedTuple):
     plotted: bool = False
 
 
-def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None) -> list[Job]:
+def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None) -> list[FoldJob]:
     """One job for each split. What could only fail or mislead is refused before any work."""
     labels, X = problem.labels, problem.X
     if problem.of_votes and models.task_of(model) is Task.VOTES:
@@ -44,11 +45,11 @@ def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None)
         raise ValueError(_not_for_candidates(model))
     label_sets = predicts_sets(model, labels)
     tested = np.concatenate([test for _, test in problem.splits])
-    blind = labels.truth is None or np.isnan(labels.truth[tested]).all()
+    no_truth = labels.truth is None or np.isnan(labels.truth[tested]).all()
     for name, entry in scoring.items():
         if label_sets and isinstance(entry, Measure) and entry.label_sets is False:
             raise ValueError(f"{name} is a measure for one label in each row, not for label sets.")
-    if blind and labels.ambiguous:
+    if no_truth and labels.ambiguous:
         _do_without_truth(scoring)
     if problem.frame is not None:
         train = problem.splits[0][0]
@@ -59,7 +60,7 @@ def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None)
         ):
             model = Pipeline([("table", problem.encoder), ("method", model)])
     model = seeded(model, seed)
-    return [Job(model, X, labels, split, scoring) for split in problem.splits]
+    return [FoldJob(model, X, labels, split, scoring) for split in problem.splits]
 
 
 def predicts_sets(model: Any, labels: Labels) -> bool:
@@ -70,7 +71,7 @@ def predicts_sets(model: Any, labels: Labels) -> bool:
     return bool(task and task.label_sets)
 
 
-def run_fold(job: Job, *, explain_as: str | None = None) -> Outcome:
+def run_fold(job: FoldJob, *, explain_as: str | None = None) -> Outcome:
     """Fit and measure. With `explain_as`, the fold's name, errors count rows as users do."""
     model, X, labels, split, scoring, plotted = job
     given, task, train = labels.given, models.task_of(model), split[0]
@@ -121,7 +122,9 @@ def _advised(plain_classifier: bool) -> Iterator[None]:
         if not plain_classifier:
             raise
         advice = "If it takes one label for each row, train it through partial.PLWrapper."
-        raise ValueError(f"{str(error).rstrip('.')}. {advice}") from error
+        cause = Note.of(error)
+        sentence = "{cause} {advice}" if cause.endswith(".") else "{cause}. {advice}"
+        raise ValueError(Note("needs-wrapper", sentence, cause=cause, advice=advice)) from error
 
 
 @contextmanager
@@ -136,7 +139,9 @@ def _explained(fold: str | None, on_all_rows: Callable[[], Any]) -> Iterator[Non
             on_all_rows()
         except ValueError as plainer:
             raise plainer from None
-        raise ValueError(f"In {fold}: {error}") from error
+        raise ValueError(
+            Note("in-fold", "In {fold}: {cause}", fold=fold, cause=Note.of(error))
+        ) from error
 
 
 def _curves(measuring: Measuring) -> Outcome:

@@ -13,11 +13,11 @@ from joblib import delayed, parallel_config
 from ..._utils.parallel import run_tasks, runs_in_turn
 from ..._utils.progress import Report
 from .checkpoint import Checkpoint
-from .fold import Job, Outcome, run_fold
+from .fold import FoldJob, Outcome, run_fold
 
 
 def run_jobs(
-    jobs: list[Job], n_jobs: int | None, folder: str | os.PathLike[str] | None, report: Report
+    jobs: list[FoldJob], n_jobs: int | None, folder: str | os.PathLike[str] | None, report: Report
 ) -> list[Outcome]:
     """Return each job's outcome. Failures are not kept, so that a later run tries them again."""
     outcomes: dict[int, Outcome] = {}
@@ -35,7 +35,7 @@ def run_jobs(
     return [outcomes[number] for number in range(len(jobs))]
 
 
-def _finish(jobs: dict[int, Job], n_jobs: int | None) -> Iterator[tuple[int, Outcome]]:
+def _finish(jobs: dict[int, FoldJob], n_jobs: int | None) -> Iterator[tuple[int, Outcome]]:
     waiting = dict(jobs)
     try:
         for number, outcome in _dispatch(jobs, n_jobs):
@@ -55,7 +55,7 @@ def _finish(jobs: dict[int, Job], n_jobs: int | None) -> Iterator[tuple[int, Out
             yield number, fatal[id(job.model)]
 
 
-def _dispatch(jobs: dict[int, Job], n_jobs: int | None) -> Iterator[tuple[int, Outcome]]:
+def _dispatch(jobs: dict[int, FoldJob], n_jobs: int | None) -> Iterator[tuple[int, Outcome]]:
     alone = runs_in_turn(n_jobs)
     shared = {id(part): part for job in jobs.values() for part in (job.X, job.labels)}
     return run_tasks(
@@ -72,7 +72,7 @@ def _run(number: int, alone: bool, *job: Any) -> tuple[int, Outcome]:
     nesting = nullcontext() if alone else parallel_config(backend="sequential")
     with nesting, warnings.catch_warnings(record=True, action="always") as caught:
         try:
-            outcome = run_fold(Job(*job))
+            outcome = run_fold(FoldJob(*job))
         except Exception as error:
             failure = {"error": f"{type(error).__name__}: {error}"}
             return number, failure | {"traceback": traceback.format_exc()}

@@ -12,8 +12,8 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from ..._registry import declared_task
-from ..._utils.types import Array, Floats, is_sparse
-from ..._utils.wrappers import innermost, last_step
+from ..._utils.types import Floats, MatrixLike, is_sparse
+from ..._utils.wrappers import innermost, is_search, last_step
 from ...base import Task
 from .._splits import IterativeStratifiedKFold
 
@@ -49,7 +49,7 @@ def declares_encoder(model: Any) -> bool:
 
 def proves_encoder(model: Any, table: Any, y: Any) -> bool:
     """Whether a pipeline's own steps, such as a function or an imputer, make numbers of `table`."""
-    model = model.estimator if hasattr(model, "refit") and hasattr(model, "estimator") else model
+    model = model.estimator if is_search(model) else model
     if not isinstance(model, Pipeline) or len(model) == 1:
         return False
     # A scaler would take a category such as "007" for a number, without complaint.
@@ -67,18 +67,20 @@ def proves_encoder(model: Any, table: Any, y: Any) -> bool:
         return False
 
 
-def fit(model: Any, X: Any, Y: Any, groups: Array | None) -> None:
-    """Fit, and give `groups` to the method if it takes them, also at the end of a pipeline."""
+def group_arguments(model: Any, groups: MatrixLike) -> dict[str, MatrixLike]:
+    """What takes `groups` through any pipelines to the method, if that has a use for them."""
     prefix, last = last_step(model)
-    inner_folds = getattr(last, "cv", None)  # of a search, which hands `groups` to its splitter
-    grouped = "Group" in type(inner_folds).__name__ or isinstance(
-        inner_folds, IterativeStratifiedKFold
-    )
-    if groups is None or not (grouped or has_fit_parameter(last, "groups")):
-        model.fit(X, Y)
-        return
-    with config_context(enable_metadata_routing=False):  # which would refuse the prefix
-        model.fit(X, Y, **{f"{prefix}groups": groups})
+    folds = getattr(last, "cv", None)  # of a search, which hands `groups` to its splitter
+    grouped = "Group" in type(folds).__name__ or isinstance(folds, IterativeStratifiedKFold)
+    wanted = groups is not None and (grouped or has_fit_parameter(last, "groups"))
+    return {f"{prefix}groups": groups} if wanted else {}
+
+
+def fit(model: Any, X: MatrixLike, Y: MatrixLike, groups: MatrixLike) -> None:
+    extras = group_arguments(model, groups)
+    # Routing would refuse a pipeline's prefix. None leaves it as the user has set it.
+    with config_context(enable_metadata_routing=False if extras else None):
+        model.fit(X, Y, **extras)
 
 
 def chosen_settings(model: Any) -> dict[str, Any]:

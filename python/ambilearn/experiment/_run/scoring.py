@@ -19,16 +19,12 @@ OF_THE_FOLD = {
     "constant_coverage": MEASURES["candidate_coverage"],
 }
 SETTING_NAMES = ("p", "r", "epsilon", "instance_dependent", "drop")
-_TAKEN = {
-    "dataset",
-    "setting",
-    "method",
-    "fold",
-    "n_train",
-    "n_test",
-    "fit_seconds",
-    *SETTING_NAMES,
-}
+FOLD_KEYS = ["dataset", "setting", "method", "fold"]
+_TAKEN = {*FOLD_KEYS, "n_train", "n_test", "fit_seconds", *SETTING_NAMES}
+
+
+def describe(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in values.items())
 
 
 def read_scoring(scoring: Any) -> Scoring:
@@ -60,7 +56,7 @@ def needs_truth(entry: Measure | Callable[..., Any]) -> bool:
 def _entry(given: Any) -> tuple[str, Measure | Callable[..., Any]]:
     if isinstance(given, Scorer):
         function = given.measure.function
-        options = ", ".join(f"{name}={value}" for name, value in given.options.items())
+        options = describe(given.options)
         name = f"{function.__name__}({options})" if options else function.__name__
         return name, replace(given.measure, function=partial(function, **given.options))
     if any(given is measure.function for measure in MEASURES.values()):

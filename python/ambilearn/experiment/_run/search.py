@@ -11,19 +11,17 @@ from joblib import parallel_config
 from sklearn import config_context
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
+from ..._utils.note import Note
 from ..._utils.types import Floats, take
 from ..._utils.warn import warn_user
-from ..._utils.wrappers import last_step
 from ...base import Task
 from ...metrics import Measure
 from ...metrics._scorer import Scorer
 from .._significance import paired_p_value
 from . import models
-from .cases import describe
 from .problem import Problem
-from .scoring import needs_truth, read_scoring
+from .scoring import describe, needs_truth, read_scoring
 
 _LEVEL = 0.05  # of the one-sided test that a setting must pass
 
@@ -72,9 +70,7 @@ def score_settings(
     """The scores as settings x scorers x folds; NaN where a setting failed."""
     # Through a pipeline, `groups` reach the method. The search itself would keep them.
     wrapped = Pipeline([("model", model)])
-    prefix, last = last_step(wrapped)
-    groups = problem.labels.groups
-    takes_groups = groups is not None and has_fit_parameter(last, "groups")
+    extras = models.group_arguments(wrapped, problem.labels.groups)
 
     def run(tried: list[dict[str, Any]], on_error: Any) -> Floats:
         search = GridSearchCV(
@@ -90,7 +86,6 @@ def score_settings(
             parallel_config(backend="sequential"),
             warnings.catch_warnings(action="ignore"),  # about models that are thrown away
         ):
-            extras = {f"{prefix}groups": groups} if takes_groups else {}
             found = search.fit(problem.X, problem.labels.given, **extras).cv_results_
         folds = range(len(problem.splits))
         table = [[found[f"split{fold}_test_{name}"] for fold in folds] for name in scorers]
@@ -99,7 +94,8 @@ def score_settings(
     try:
         scores = run(settings[:1], "raise")
     except ValueError as error:
-        raise ValueError(f"Tuning failed on an inner fold of the training rows: {error}") from error
+        text = "Tuning failed on an inner fold of the training rows: {cause}"
+        raise ValueError(Note("tuning-failed", text, cause=Note.of(error))) from error
     if (scored := np.isfinite(scores[0]).all(axis=0)).sum() < 2:
         raise ValueError("Tuning needs two inner folds with labels to score on. Give more rows.")
     others = np.full((len(settings) - 1, *scores.shape[1:]), np.nan)

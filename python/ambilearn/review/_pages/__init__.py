@@ -1,1 +1,1 @@
-"""Single web pages that need no server and no network, and in which text stays text."""
+"""What the pages in `_templates` show of the rows."""

@@ -10,14 +10,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import clone
 
-from ..._utils.types import take
-from ..._utils.wrappers import innermost
-from ...base import Task
-from ...base._rules import flag
-from ...datasets import Dataset, drop_labels, load, make_candidates
-from .models import check_model, is_table
-from .problem import Labels, Problem, from_dataset, is_unambiguous
-from .scoring import SETTING_NAMES
+from .._utils.note import Note
+from .._utils.types import take
+from .._utils.wrappers import innermost
+from ..base import Task
+from ..base._rules import flag
+from ..datasets import Dataset, drop_labels, load, make_candidates
+from ._run.models import check_model, is_table
+from ._run.problem import Labels, Problem, from_dataset, is_unambiguous
+from ._run.scoring import SETTING_NAMES, describe
+from ._tuning import Tuned
 
 Grid: TypeAlias = Mapping[str, Any]
 
@@ -39,20 +41,21 @@ class Case:
     setting: dict[str, Any]
     problem: Problem
 
-
-def describe(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in values.items())
+    @property
+    def title(self) -> str:
+        return f"{self.dataset} ({describe(self.setting)})" if self.setting else self.dataset
 
 
 def name_models(models: Mapping[str, Any] | Sequence[Any]) -> dict[str, Any]:
     if hasattr(models, "fit") or isinstance(models, str):
         models = [models]
-    models = models if isinstance(models, Mapping) else list(models)
-    for model in models.values() if isinstance(models, Mapping) else models:
-        check_model(model)
     if isinstance(models, Mapping):
-        return _named(list(models.items()), "models")
-    return _named([(type(innermost(model)).__name__, model) for model in models], "models")
+        pairs = list(models.items())
+    else:
+        pairs = [(type(innermost(model)).__name__, model) for model in models]
+    for _, model in pairs:
+        check_model(model)
+    return _named(pairs, "models")
 
 
 def name_datasets(datasets: Mapping[str, Any] | Sequence[Any]) -> dict[str, Dataset]:
@@ -83,7 +86,7 @@ def _as_dataset(data: Any) -> Dataset:
     return data
 
 
-def assign(models: Mapping[str, Any], values: Grid) -> dict[str, dict[str, Any]]:
+def _assign(models: Mapping[str, Any], values: Grid) -> dict[str, dict[str, Any]]:
     """Share out ``{"model.name": value}``; a bare name goes to every model that has it."""
     assigned: dict[str, dict[str, Any]] = {name: {} for name in models}
     for key, value in sorted(values.items(), key=lambda item: "." in item[0]):
@@ -103,33 +106,29 @@ def assign(models: Mapping[str, Any], values: Grid) -> dict[str, dict[str, Any]]
     return assigned
 
 
-def variants(models: Mapping[str, Any], sweep: Grid | None) -> list[Variant]:
+def make_variants(models: Mapping[str, Any], sweep: Grid | None) -> list[Variant]:
     return [
         Variant(name, swept, _with_values(models[name], swept) if swept else models[name])
-        for name, grid in assign(models, sweep or {}).items()
+        for name, grid in _assign(models, sweep or {}).items()
         for swept in _combinations(grid)
     ]
 
 
-def _is_tuned(model: Any) -> bool:
-    return hasattr(model, "pinned") and hasattr(model, "estimator")
-
-
 def _parameters(model: Any) -> dict[str, Any]:
     """A sweep of `Tuned` is one of its method."""
-    return dict((model.estimator if _is_tuned(model) else model).get_params())
+    return dict((model.estimator if isinstance(model, Tuned) else model).get_params())
 
 
 def _with_values(model: Any, values: Grid) -> Any:
     copy = clone(model)
-    if not _is_tuned(copy):
+    if not isinstance(copy, Tuned):
         return copy.set_params(**values)
     copy.estimator.set_params(**values)
     pinned = [copy.pinned] if isinstance(copy.pinned, str) else copy.pinned
     return copy.set_params(pinned=(*pinned, *values))  # or the search would overwrite them
 
 
-def cases(
+def make_cases(
     datasets: Mapping[str, Dataset],
     candidates: Grid | Sequence[Grid] | None,
     drop: float | Sequence[float] | None,
@@ -157,7 +156,7 @@ def cases(
             else:
                 yield Case(name, {}, problem)
         except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
+            raise ValueError(Note.of(error).within(name)) from error
 
 
 def _combinations(grid: Grid) -> list[dict[str, Any]]:
