@@ -115,7 +115,7 @@ def test_a_keel_file_is_read_as_arff(read):
 
 def test_the_unlabelled_value_among_declared_classes(read):
     text = "@relation t\n@attribute a real\n@attribute c {x,unknown,y}\n@data\n1,y\n2,unknown\n"
-    assert noted(read(text, "a.arff"), "--unlabelled 'unknown'")
+    assert noted(read(text, "a.arff"), "unlabelled='unknown'")
     data = read(text, "a.arff", unlabelled="unknown")
     assert (data.task, data.label_names, data.y_true) == ("partial", ["x", "y"], None)
     assert data.Y.tolist() == [[0, 1], [1, 1]]

@@ -72,7 +72,7 @@ def test_reads_like_the_clean_file(read, content, options):
         (CLEAN, {"task": "miml"}, "--bag"),
         (CLEAN, {"task": "multiclass"}, "exactly one label.*'007'"),
         (CLEAN, {"name": "a.xls"}, "Save the data as"),
-        (CLEAN.replace("|", " "), {}, "--labels.*--label-columns"),
+        (CLEAN.replace("|", " "), {}, "labels=.*label_columns="),
         (CLEAN.replace("1300", '"1,300"'), {}, "Row 3 of column 'mass'.*--thousands"),
         (CLEAN.replace("1300", "1,300"), {}, "Row 3 has 5 cells"),
         (CLEAN.replace("1300,", ""), {}, "Row 3 has 3 cells"),
@@ -149,7 +149,7 @@ def test_label_spellings(read):
     assert read(text).label_names == ["cat", "dog"]
     assert read(text, match_case=True).label_names == ["Cat", "cat", "dog"]
     assert read("a,label\n1,10|2\n2,2.0\n").label_names == ["2", "10"]
-    assert noted(read("a,label\n1,cat;dog\n2,cat\n"), "--label-separator ';'")
+    assert noted(read("a,label\n1,cat;dog\n2,cat\n"), "label_separator=';'")
 
 
 def test_doubtful_decimal_mark_draws_a_warning(read):
@@ -178,7 +178,7 @@ def test_only_a_true_instance_list_is_taken_for_one(read):
     assert read("".join(rows)).task == "multi-instance"
     assert read("".join(rows), labels="1", task="multiclass").X.shape == (8, 2)
     for ordinary in (rows[::2] + rows[1::2], ["1,4,0.5\n", *rows], ["y,age,x\n", *rows]):
-        with pytest.raises(ValueError, match="--labels"):
+        with pytest.raises(ValueError, match="labels="):
             read("".join(ordinary))
 
 
@@ -190,15 +190,15 @@ def test_leak_guards(read):
 
     def warnings_of(table, **options):
         notes = read(table.to_csv(index=False), **options).notes
-        return [word for word in ("--truth or", "--id or", "--group,") if word in str(notes)]
+        return [word for word in ("truth= or", "--id or", "--group,") if word in str(notes)]
 
     assert warnings_of(table) == []
-    assert warnings_of(table.assign(answer=truth)) == ["--truth or"]
+    assert warnings_of(table.assign(answer=truth)) == ["truth= or"]
     assert warnings_of(table.assign(number=range(60))) == ["--id or"]
     runs = table.assign(label=np.repeat(["a|b", "b|c", "c|d", "a|d", "a", "b|d"], 10))
     assert warnings_of(runs) == ["--group,"]
     assert warnings_of(runs, group="grade") == []
-    assert warnings_of(runs.assign(guess=list("abc") * 20), group="grade") == ["--truth or"]
+    assert warnings_of(runs.assign(guess=list("abc") * 20), group="grade") == ["truth= or"]
 
 
 def test_next_months_file(read):

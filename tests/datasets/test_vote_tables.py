@@ -54,11 +54,11 @@ def test_a_table_of_votes(read, file, votes):
 
 def test_votes_in_columns_in_a_frame_and_in_repeated_rows(read, file):
     wide = "id,girth,p,q\n7,1.5,ash,ash\n8,2.5,skip,\n9,3.5,\"['ash', 'elm']\",elm\n"
-    assert noted(read(wide, labels="p"), "--vote-columns")
+    assert noted(read(wide, labels="p"), "vote_columns=")
     check_votes(read(wide, vote_columns="p:q", unlabelled="skip"))
     check_votes(read(ITEMS, votes=(long := pd.read_csv(file(LONG)))))
     both = pd.read_csv(file(ITEMS)).merge(long)
-    assert noted(load(both, ignore="source"), "pass --task votes")
+    assert noted(load(both, ignore="source"), "pass task='votes'")
     assert tallies(load(both, ignore="source", task="votes")) == [[2, 0], [0, 0], [1, 2]]
     check_votes(load(both, votes=both))
     path = file(both.drop(columns="source").to_csv(index=False))

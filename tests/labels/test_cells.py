@@ -15,6 +15,7 @@ from ambilearn._labels.forms import is_label_vector
 from ambilearn._labels.lists import printed_lists
 from ambilearn._labels.reading import read_assignments, read_candidates
 from ambilearn._labels.truth import read_truth
+from ambilearn._utils.note import Note
 from ambilearn.datasets import DataWarning, encode_labels, load
 from ambilearn.partial import PLKNN
 
@@ -51,7 +52,7 @@ def everywhere(table):
         for way in (from_file, lambda: encode_labels(cells), from_fit):
             with warnings.catch_warnings(record=True, action="always") as caught:
                 frame = way().rename(columns=str).sort_index(axis=1)
-            said = [str(warning.message).split(": ", 1)[1] for warning in caught]
+            said = [Note.of(warning.message).within("").with_flags() for warning in caught]
             results.append((list(frame), frame.astype(int).to_numpy().tolist(), said))
         assert results[0] == results[1] == results[2]
         return results[0]
@@ -157,10 +158,15 @@ def test_joins_draw_a_warning_whose_remedy_works(table, separator):
         separator.join(row) for row in (["ash", "oak"], ["elm"], ["oak"], ["ash", "elm"], ["ash"])
     ]
     advised = separator if separator == " or " else separator.strip() or separator
-    for read in (table, encode_labels, lambda cells: read_candidates(cells, None)):
+    for read, remedy in [
+        (table, f"pass label_separator={advised!r},"),
+        (encode_labels, f"pass separator={advised!r},"),
+        (lambda cells: read_candidates(cells, None), f"={advised!r} to datasets.encode_labels,"),
+    ]:
         with pytest.warns(DataWarning, match="is read as one label") as caught:
             read(cells)
-        assert f"--label-separator {advised!r}" in str(caught[0].message)
+        assert remedy in str(caught[0].message)
+        assert f"--label-separator {advised!r}" in Note.of(caught[0].message).with_flags()
     typed = repr(advised)[1:-1]  # as a shell passes it on
     assert table(cells, label_separator=typed).Y[:4].tolist() == MATRIX
     assert_array_equal(encode_labels(cells, separator=typed)[:4], MATRIX)
@@ -201,7 +207,7 @@ def test_doubts_are_the_same_everywhere(everywhere, cells, warning):
     ("cells", "message"),
     [
         (["[0, 1, 1]", "[1, 0]"], "0/1 list of length 2"),
-        (["[0, -1, 1]", "[1, 0, 0]"], "--unlabelled -1"),
+        (["[0, -1, 1]", "[1, 0, 0]"], "pass unlabelled=-1"),
         (["{'ash': 0.5}", "elm"], "mapping"),
         ([str(np.zeros(2000, int)), "[1]"], "cut short"),
     ],
@@ -234,7 +240,7 @@ def test_the_unlabelled_value_among_marks():
     marks = pd.DataFrame({"rot": [1, -1, 0], "moss": [0, 1, np.nan]})
     expected = [[1, 0], [np.nan, 1], [0, np.nan]]
     options = {"label_columns": "rot,moss", "task": "multilabel"}
-    with pytest.raises(ValueError, match="--unlabelled -1"):
+    with pytest.raises(ValueError, match="pass unlabelled=-1"):
         load(marks.assign(girth=0.5), **options)
     with pytest.raises(ValueError, match=r"encode_labels\(Y, unlabelled=-1\)"):
         read_assignments(marks, 3, allow_unknown=True)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from .._utils.cached import cached_property
 from .._utils.types import Array, Floats, Indices, Mask
-from .reading import match_classes, take_columns
+from .classes import ClassIndex, take_columns
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class Annotations:
 
     def among(self, classes: Array, name: str = "votes") -> Self:
         """The votes over other classes. Other labels are dropped, with votes that name no more."""
-        members = take_columns(self.members, match_classes(classes, self.classes, name))
+        members = take_columns(self.members, ClassIndex(classes).columns_in(self.classes, name))
         members, choices = number_choices([np.flatnonzero(row) for row in members], len(classes))
         moved = replace(self, choices=choices[self.choices], members=members, classes=classes)
         return moved.only(moved.choices >= 0)

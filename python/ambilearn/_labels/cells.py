@@ -32,276 +32,174 @@ passed:
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Set
-from dataclasses import dataclass
-from numbers import Number
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from .._utils.cached import cached_property
+from .._utils.note import Note, Place
 from .._utils.types import Array, Indices, Mask
-from .doubts import warn_of_doubtful_names
-from .joined import Joined, number_texts
-from .lists import is_printed_mapping, printed_lists
+from .classes import ClassIndex
+from .doubts import abstains_with_minus_one, warn_of_doubtful_names
+from .indicators import indicator_lists
+from .items import split_cells
+from .joined import Joined, number_names
+from .notation import COLLECTIONS, Notation, as_typed, label_keys
 from .notes import Notes, quoted
 from .spelling import label_key, spellings, tidy, whole
 
-COLLECTIONS = (Set, list, tuple, np.ndarray, pd.Series, pd.Index)
-_BITS = {"1": 1.0, "+1": 1.0, "true": 1.0, "0": 0.0, "false": 0.0, "-1": -1.0}
+__all__ = ["COLLECTIONS", "Cells", "Notation", "as_typed", "label_keys", "read_cells"]
+
 _MANY_CELLS = 1000
-_TYPED = {"\\n": "\n", "\\r\\n": "\n", "\\t": "\t", "tab": "\t"}
-
-
-@dataclass(frozen=True)
-class Notation:
-    """How the cells are written."""
-
-    separator: str = "|"
-    unlabelled: frozenset[str] = frozenset()  # as `label_keys` gives them
-    match_case: bool | None = None  # None keeps Cat and cat apart, but warns of them
-    known: frozenset[Any] = frozenset()  # labels that are taken as they stand
+_MINUS_ONE = Note("minus-one", "-1 is read as no vote. If it is a class, give it another name.")
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A column of labels. Rows that have the same cell share one entry of `members`."""
+    """A column of labels. `codes` has each row's place among the distinct cells."""
 
-    _members: list[list[Any] | None] | Joined
+    distinct: Joined
     codes: Indices
-    marks: Array | None = None  # of cells such as [0, 1, 1]: 1, 0 and NaN for each entry
+    notation: Notation  # with all that these cells have settled
+    indicators: Array | None = None  # the matrix of cells such as [0, 1, 1], with NaN for unknown
 
     @cached_property
     def members(self) -> list[list[Any] | None]:
-        """None for a row whose labels are not known."""
-        return list(self._members)
+        """The labels of each distinct cell, or None if they are not known."""
+        return self.distinct.lists()
 
     @property
     def names(self) -> list[Any]:
-        if isinstance(self._members, Joined):
-            return list(self._members.names)
-        return list(dict.fromkeys(name for names in self.members for name in names or ()))
+        return list(self.distinct.names)
 
     @property
     def unlabelled(self) -> Mask:
-        if isinstance(joined := self._members, Joined):
-            return np.asarray(np.bincount(joined.owners, minlength=joined.n_cells) == 0)[self.codes]
-        return np.array([names is None for names in self.members], dtype=bool)[self.codes]
+        return self.distinct.blank[self.codes]
+
+    def sets(self, classes: Iterable[Any]) -> Mask:
+        """Distinct cells x `classes`, which must include every name."""
+        index, cells = ClassIndex(classes), self.distinct
+        columns = index.positions(cells.names)
+        assert (columns >= 0).all()
+        present = np.zeros((len(cells.blank), len(index.classes)), dtype=bool)
+        present[cells.owners, columns[cells.items]] = True
+        return present
 
     def mask(self, classes: Iterable[Any]) -> Mask:
         """Rows x `classes`, which must include every name."""
-        places = {label: place for place, label in enumerate(classes)}
-        if isinstance(joined := self._members, Joined):
-            n_cells, owners = joined.n_cells, joined.owners
-            columns = np.array([places[name] for name in joined.names], np.intp)[joined.items]
-        else:
-            n_cells = len(self.members)
-            owners = np.repeat(np.arange(n_cells), [len(m or ()) for m in self.members])
-            columns = np.array([places[n] for names in self.members for n in names or ()], np.intp)
-        present = np.zeros((n_cells, len(places)), dtype=bool)
-        present[owners, columns] = True
-        return present.take(self.codes, axis=0)
+        return self.sets(classes).take(self.codes, axis=0)
 
-
-def label_keys(values: Any) -> frozenset[str]:
-    """The value or values of the option `unlabelled`, in the form in which they are compared."""
-    several = values if isinstance(values, COLLECTIONS) else [] if values is None else [values]
-    return frozenset(map(label_key, several))
-
-
-def as_typed(separator: str) -> str:
-    """A shell hands over ``\\n`` as two characters."""
-    return _TYPED.get(separator, separator)
+    def expanded(self, expand: Callable[[list[Any]], list[Any]]) -> Self:
+        """The same cells, each with the labels that `expand` makes of its own."""
+        return replace(self, distinct=Joined.of([own and expand(own) for own in self.members]))
 
 
 def read_cells(
-    entries: Iterable[Any], notation: Notation, notes: Notes | None, place: Callable[[int], str]
+    entries: Iterable[Any],
+    notation: Notation,
+    notes: Notes | None,
+    place: Callable[[int], Place],
+    codes: Indices | None = None,
 ) -> Cells:
     """Read names, joined names, and lists that are real or printed. `place` names a row.
 
-    Without `notes`, spellings are neither merged nor doubted.
+    With `codes`, row i has ``entries[codes[i]]``, and every entry is in some row. Without `notes`,
+    spellings are neither merged nor doubted.
     """
-    distinct, codes = _distinct(entries)
+    distinct, places = _distinct(entries)
+    rows = places if codes is None else places[codes]
 
-    def where(entry: int) -> str:
-        return place(int(np.argmax(codes == entry)))
+    def where(entry: int) -> Place:
+        return place(int(np.argmax(rows == entry)))
 
-    members: list[list[Any] | None] | Joined
-    repeats = np.bincount(codes)
     if joined := _as_joined(distinct, notation):
-        written, members = set(joined.names), joined.renamed(lambda name: whole(tidy(name)))
-        totals = np.bincount(members.items, repeats[members.owners]).astype(np.intp)
-        counts = Counter(dict(zip(members.names, totals.tolist(), strict=True)))
+        joined = _without_unlabelled(joined, notation)
+        written, joined = set(joined.names), joined.renamed(_cleaned)
     else:
-        rows, sequences = _split(distinct, notation, where)
-        if (marks := _marks(rows, sequences, notation, where)) is not None:
-            return Cells([], codes, marks[codes])
-        members, counts, written = _names(distinct, rows, repeats.tolist(), notation)
-    if notes is None:
-        return Cells(members, codes)
-    if notation.match_case is False and (spelt := _merge_cases(counts, notes)):
-        if isinstance(members, Joined):
-            members = members.renamed(lambda name: spelt.get(name, name))
-        else:
-            members = [names and [spelt.get(name, name) for name in names] for names in members]
-        for name, chosen in spelt.items():
-            counts[chosen] += counts.pop(name)
-    if not notation.known.issuperset(counts):
-        texts = [entry for entry in distinct if isinstance(entry, str)]
-        warn_of_doubtful_names(counts, written, texts, notes, match_case=bool(notation.match_case))
-    return Cells(members, codes)
-
-
-def _as_joined(distinct: list[Any], notation: Notation) -> Joined | None:
-    plain = len(distinct) >= _MANY_CELLS and not (notation.known or notation.unlabelled)
-    if plain and set(map(type, distinct)) == {str}:
-        return Joined.split(distinct, as_typed(notation.separator))
-    return None
-
-
-def _names(
-    entries: list[Any], rows: list[list[Any] | None], repeats: list[int], notation: Notation
-) -> tuple[list[list[Any] | None], Counter[Any], set[str]]:
-    """Each entry's labels, each label's number of rows, and the names as they were written."""
-    counts: Counter[Any] = Counter()
-    members: list[list[Any] | None] = []
-    written: set[str] = set()
-    for entry, row, count in zip(entries, rows, repeats, strict=True):
-        names = [name for name in row or () if name is not None]
-        if notation.unlabelled:
-            names = [name for name in names if label_key(name) not in notation.unlabelled]
-        if isinstance(entry, str):
-            written.update(names)
-            names = [name if name in notation.known else whole(tidy(name)) for name in names]
-        members.append(names if names or row == [] else None)
-        for name in names:
-            counts[name] += count
-    return members, counts, written
+        items, sequences, notation = split_cells(distinct, notation, where)
+        if sequences and (matrix := indicator_lists(items, notation, where)) is not None:
+            return Cells(Joined.of([]), rows, replace(notation, indicators=True), matrix[rows])
+        if sequences and notation.indicators is None and any(items):
+            notation = replace(notation, indicators=False)
+        joined, written = _names(distinct, items, notation)
+    if notation.guess_abstention and abstains_with_minus_one(joined.names, notation.known):
+        marker = notation.unlabelled | {"-1"}
+        notation = replace(notation, unlabelled=marker, guess_abstention=False)
+        joined = _without_unlabelled(joined, notation)
+        if notes is not None:
+            notes.warn(_MINUS_ONE)
+    if notes is not None:
+        repeats = np.bincount(rows, minlength=len(distinct))
+        if notation.match_case is False:
+            joined = _merge_cases(joined, _count(joined, repeats), notes)
+        if not notation.known.issuperset(joined.names):
+            texts = [entry for entry in distinct if isinstance(entry, str)]
+            warn_of_doubtful_names(_count(joined, repeats), written, texts, notation, notes)
+    return Cells(joined, rows, notation)
 
 
 def _distinct(entries: Iterable[Any]) -> tuple[list[Any], Indices]:
     """Equal texts are parsed once; each other entry stands for itself."""
     entries = list(entries)
     if set(map(type, entries)) == {str}:
-        return number_texts(entries)
-    places: dict[Any, int] = {}
-    distinct: list[Any] = []
-    codes = []
-    for entry in entries:
-        code = places.setdefault(entry, len(distinct)) if isinstance(entry, str) else len(distinct)
-        if code == len(distinct):
-            distinct.append(str(entry) if isinstance(entry, str) else entry)
-        codes.append(code)
-    return distinct, np.array(codes, dtype=np.intp)
+        return number_names(entries)
+    keys, codes = number_names([str(e) if isinstance(e, str) else n for n, e in enumerate(entries)])
+    return [key if isinstance(key, str) else entries[key] for key in keys], codes
 
 
-def _split(
-    entries: list[Any], notation: Notation, where: Callable[[int], str]
-) -> tuple[list[list[Any] | None], bool]:
-    """Each entry's items, or None for a blank; and whether all of them are in sequences."""
+def _as_joined(distinct: list[Any], notation: Notation) -> Joined | None:
+    """Split all cells at once, if they are many texts and no special name needs them whole."""
     separator = as_typed(notation.separator)
-    lists = printed_lists(e for e in entries if isinstance(e, str) and e not in notation.known)
-
-    def parts(text: str) -> list[Any]:
-        return [name for part in text.split(separator) if (name := part.strip())]
-
-    rows: list[list[Any] | None] = []
-    sequences = True
-    for position, entry in enumerate(entries):
-        items: list[Any] | None
-        ordered = False
-        if isinstance(entry, Mapping) or (isinstance(entry, str) and is_printed_mapping(entry)):
-            raise ValueError(
-                f"{where(position)} has the mapping {quoted([entry])}. Give only the labels that "
-                "apply, as a list."
-            )
-        if isinstance(entry, COLLECTIONS):
-            items, ordered = [_item(item) for item in entry], not isinstance(entry, Set)
-            if any(isinstance(item, (*COLLECTIONS, Mapping)) for item in items):
-                raise ValueError(f"{where(position)} has lists inside a list. Give one flat list.")
-        elif not isinstance(entry, str):
-            blank = pd.isna(entry) or (
-                notation.unlabelled and label_key(entry) in notation.unlabelled
-            )
-            items = None if blank else [entry]
-        elif notation.unlabelled and label_key(entry) in notation.unlabelled:
-            items = None
-        elif entry in notation.known:
-            items = [entry]
-        elif printed := lists.get(entry):
-            if (not printed.quoted and "..." in printed.items) or "' ... '" in entry:
-                raise ValueError(
-                    f"{where(position)} has a list that was cut short with '...' when it was "
-                    "printed. Save the lists in full, as with tolist()."
-                )
-            items, ordered = [(item or "").strip() or None for item in printed.items], True
-            if not printed.quoted:
-                items = [name for item in items for name in (parts(item) if item else [None])]
-        else:
-            items = parts(entry) or None
-        rows.append(items)
-        sequences &= ordered or not items
-    return rows, sequences
-
-
-def _item(item: Any) -> Any:
-    return (
-        None
-        if item is None or item is pd.NA or (isinstance(item, Number) and item != item)
-        else item
-    )
-
-
-def _marks(
-    rows: list[list[Any] | None], sequences: bool, notation: Notation, where: Callable[[int], str]
-) -> Array | None:
-    """The matrix of lists such as [0, 1, 1], or None if the lists name classes."""
-    if not sequences:
+    if len(distinct) < _MANY_CELLS or set(map(type, distinct)) != {str}:
         return None
-    filled = {position: row for position, row in enumerate(rows) if row}
-    bits = {None: np.nan}
-    for item in {item for row in filled.values() for item in row} - {None}:
-        if (key := label_key(item)) not in _BITS and key not in notation.unlabelled:
-            return None
-        bits[item] = np.nan if key in notation.unlabelled else _BITS[key]
-    widths = [len(row) for row in filled.values()]
-    known = ([bits[item] for item in row if bits[item] == bits[item]] for row in filled.values())
-    repeats = any(len(set(row)) < len(row) for row in known)
-    if len(set(widths)) != 1:
-        if repeats and min(widths) > 1:
-            odd = next(position for position, row in filled.items() if len(row) != widths[0])
-            raise ValueError(
-                f"{where(odd)} has a 0/1 list of length {len(filled[odd])}, but the first has "
-                f"{widths[0]}. Give every list one mark for each label."
-            )
+    special = (name for name in notation.known | notation.unlabelled if isinstance(name, str))
+    if any(separator in name or name != _cleaned(name) for name in special) or "" in notation.known:
         return None
-    values = np.array([[bits[item] for item in row] for row in filled.values()], dtype=np.float32)
-    both = (values == -1).any() and (values == 0).any()
-    # Without a repeated value, [0, 1] may be the classes 0 and 1; [1, 0] beside it shows marks.
-    if not repeats and (both or not (values[:, 1:] < values[:, :-1]).any()):
-        return None
-    if both:
-        raise ValueError(both_signs(where(list(filled)[(values == -1).any(axis=1).argmax()])))
-    marks = np.full((len(rows), widths[0]), np.nan, dtype=np.float32)
-    marks[list(filled)] = np.where(values == -1, 0, values)
-    return marks
+    return Joined.split(distinct, separator)
 
 
-def both_signs(place: str) -> str:
-    return (
-        f"{place} has -1, and other label cells have 0, so either could mean absent. If -1 means "
-        "unknown, pass --unlabelled -1 (in Python, unlabelled=-1)."
-    )
+def _cleaned(name: str) -> str:
+    return whole(tidy(name))
 
 
-def _merge_cases(counts: Mapping[Any, int], notes: Notes) -> dict[str, str]:
-    """The spellings that give way to a commoner one."""
+def _without_unlabelled(joined: Joined, notation: Notation) -> Joined:
+    markers = notation.unlabelled
+    return joined.without(lambda name: label_key(name) in markers) if markers else joined
+
+
+def _names(
+    entries: list[Any], rows: list[list[Any] | None], notation: Notation
+) -> tuple[Joined, set[str]]:
+    """Each entry's labels, and the names as they were written."""
+    members: list[list[Any] | None] = []
+    written: set[str] = set()
+    for entry, row in zip(entries, rows, strict=True):
+        names = [name for name in row or () if name is not None and not notation.is_blank(name)]
+        if isinstance(entry, str):
+            written.update(names)
+            names = [name if name in notation.known else _cleaned(name) for name in names]
+        members.append(names if names or row == [] else None)
+    return Joined.of(members), written
+
+
+def _count(joined: Joined, repeats: Indices) -> Counter[Any]:
+    """How often each name occurs, given how often each cell does."""
+    totals = np.bincount(joined.items, repeats[joined.owners]).astype(np.intp)
+    return Counter(dict(zip(joined.names, totals.tolist(), strict=True)))
+
+
+def _merge_cases(joined: Joined, counts: Counter[Any], notes: Notes) -> Joined:
+    """Let each spelling give way to the commonest one."""
     spelt = spellings({name: count for name, count in counts.items() if isinstance(name, str)})
-    if merged := {name: chosen for name, chosen in spelt.items() if name != chosen}:
-        pairs = [f"{quoted([name])} as {quoted([chosen])}" for name, chosen in merged.items()]
+    if pairs := [f"{quoted([a])} as {quoted([b])}" for a, b in spelt.items() if a != b]:
         notes.warn(
-            f"Labels that differ only in letter case are one label: {', '.join(pairs[:5])}. "
-            "--match-case keeps them apart."
+            Note(
+                "case-merged",
+                "Labels that differ only in letter case are one label: {pairs}. "
+                "{--match-case True} keeps them apart.",
+                pairs=", ".join(pairs[:5]),
+            )
         )
-    return merged
+    return joined.renamed(lambda name: spelt.get(name, name))

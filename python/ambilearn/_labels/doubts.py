@@ -7,7 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
+from .._utils.note import Note, Option
+from .notation import Notation
 from .notes import Notes, quoted
+from .remedies import Caller, to_mark_unlabelled, to_split_at
 from .spelling import NUMBER, fold, label_key, tidy, whole
 
 _MARKERS = {
@@ -19,11 +22,11 @@ _GAP = re.compile(r" (?:or|and) |[\W_]++", re.IGNORECASE)
 # Marks that stand inside ordinary names, and so need more evidence to be separators.
 _INSIDE_NAMES = {" ", "_", "-", ".", ":", "'", " and ", "&", "(", ")"}
 _BROKEN_LIST = re.compile(r"""[\[{(]++\s*+['"]|\[\[|\[[^\])]*+$""")
-_DIGIT_MARKS = re.compile(r"[01](?:[ ,;|]*+[01]){2,}+")
-_LOOSE_MARKS = re.compile(r"""(?<![0-9])[-_. ](?=[^\W\d])|[_ ]|['"`\u2018-\u201d]""")
+_DIGITS = re.compile(r"[01](?:[ ,;|]*+[01]){2,}+")
+_PUNCTUATION = re.compile(r"""(?<![0-9])[-_. ](?=[^\W\d])|[_ ]|['"`\u2018-\u201d]""")
 _MARKUP = re.compile(r"\x1b\[[0-9;]*+m|</?(?:b|i|u|em|strong|p|br|span) ?/?>|\*\*")
 _MOST_GAPS = 20
-_TWO_MARKS = {"0|0", "0|1", "1|0", "1|1"}
+_TWO_DIGITS = {"0|0", "0|1", "1|0", "1|1"}
 _PAIR = re.compile(r"[\[(](-?[0-9]++(?:\.[0-9]++)?), ?(-?[0-9]++(?:\.[0-9]++)?)[\])]")
 # Programs put quotes around the names in round brackets, so a person wrote this.
 _BARE_TUPLE = re.compile(r"""\([^\W\d][^'"(),]*+,[^'"()]++\)""")
@@ -34,54 +37,75 @@ def warn_of_doubtful_names(
     counts: Mapping[Any, int],
     written: Collection[str],
     cells: Collection[str],
+    notation: Notation,
     notes: Notes,
-    *,
-    match_case: bool,
 ) -> None:
     """`counts` has each label's rows; `written` the names, and `cells` the texts, as they stood."""
-    warn_of_markers(counts, notes)
+    warn_of_markers(counts, notes, notation.caller)
     fractions = [key for key in map(label_key, counts) if "." in key and NUMBER.fullmatch(key)]
     if len(fractions) > len(counts) / 2 and (
         len(fractions) > sum(counts.values()) / 2 or all(0 < float(key) < 1 for key in fractions)
     ):
         notes.warn(
-            f"Each number, such as {quoted(fractions[:1])}, is read as the name of a label. If "
-            "they are scores or measurements, turn them into classes first."
+            Note(
+                "fractions",
+                "Each number, such as {name}, is read as the name of a label. If they are scores "
+                "or measurements, turn them into classes first.",
+                name=quoted(fractions[:1]),
+            )
         )
-    marks = list(filter(str.strip, cells))
-    if _look_like_marks(marks):
+    filled = list(filter(str.strip, cells))
+    if _look_like_indicators(filled):
         notes.warn(
-            f"{quoted(marks[:1])} is not read as one mark for each label. If it means that, write "
-            "it as a list, such as [0, 1, 1], or as one column for each label (--label-columns)."
+            Note(
+                "digits",
+                "{cell} is not read as one mark for each label. If it means that, write it as a "
+                "list, such as [0, 1, 1], or as one column for each label{option}.",
+                cell=quoted(filled[:1]),
+                option=Option(
+                    " (--label-columns)", " (label_columns=)" * (notation.caller == "load")
+                ),
+            )
         )
         return
     if broken := sorted(filter(_BROKEN_LIST.match, written)):
         notes.warn(
-            f"{quoted(broken[:1])} is read as one label, brackets and all. If it is a list, write "
-            "it whole and flat, such as ['cat', 'dog']."
+            Note(
+                "broken-list",
+                "{name} is read as one label, brackets and all. If it is a list, write it whole "
+                "and flat, such as ['cat', 'dog'].",
+                name=quoted(broken[:1]),
+            )
         )
     # Only a cell with brackets can be a tuple or a range.
-    bracketed = any(map("".join(marks).__contains__, "])"))
-    split = [cell for cell in marks if cell.strip() not in written] if bracketed else []
+    bracketed = any(map("".join(filled).__contains__, "])"))
+    split = [cell for cell in filled if cell.strip() not in written] if bracketed else []
     if whole_names := list(filter(_BARE_TUPLE.fullmatch, split)) or _as_ranges(split):
         notes.warn(
-            f"{quoted(whole_names[:1])} is read as a list of labels. If it is the name of one "
-            "class, write it without the brackets or the comma."
+            Note(
+                "name-as-list",
+                "{cell} is read as a list of labels. If it is the name of one class, write it "
+                "without the brackets or the comma.",
+                cell=quoted(whole_names[:1]),
+            )
         )
     for joined, separator in _joins(written):
         notes.warn(
-            f"{quoted([joined])} is read as one label. If it is several, pass --label-separator "
-            f"{separator!r} (in Python, separator={separator!r} to datasets.encode_labels), and "
-            "use that between all names."
+            Note(
+                "joined-names",
+                "{name} is read as one label. If it is several, {remedy}.",
+                name=quoted([joined]),
+                remedy=to_split_at(separator, notation.caller),
+            )
         )
     texts = {name: count for name, count in counts.items() if isinstance(name, str)}
-    _warn_of_pairs(_near_duplicates(texts, match_case=match_case), notes)
+    _warn_of_pairs(_near_duplicates(texts, match_case=bool(notation.match_case)), notes)
 
 
-def _look_like_marks(cells: list[str]) -> bool:
+def _look_like_indicators(cells: list[str]) -> bool:
     if len(cells) < 2 or len(set(map(len, cells))) != 1:
         return False
-    return all(map(_DIGIT_MARKS.fullmatch, cells)) or {"0|1", "1|0"} <= set(cells) <= _TWO_MARKS
+    return all(map(_DIGITS.fullmatch, cells)) or {"0|1", "1|0"} <= set(cells) <= _TWO_DIGITS
 
 
 def _as_ranges(cells: list[str]) -> list[str]:
@@ -104,11 +128,16 @@ def _warn_of_pairs(found: Iterable[tuple[str, str]], notes: Notes) -> None:
     if pairs := list(dict.fromkeys(found)):
         listed = "; ".join(f"{quoted([rare])} and {quoted([usual])}" for rare, usual in pairs[:5])
         notes.warn(
-            f"These are read as different labels: {listed}. If they are one, spell it in one way."
+            Note(
+                "near-duplicates",
+                "These are read as different labels: {pairs}. If they are one, spell it in one "
+                "way.",
+                pairs=listed,
+            )
         )
 
 
-def warn_of_markers(names: Iterable[Any], notes: Notes) -> None:
+def warn_of_markers(names: Iterable[Any], notes: Notes, caller: Caller = "load") -> None:
     """Words for "no label", and a lone negative number; -1 and +1 are two classes."""
     keys = {label_key(name): name for name in names}
     markers = [name for key, name in keys.items() if key in _MARKERS]
@@ -118,16 +147,21 @@ def warn_of_markers(names: Iterable[Any], notes: Notes) -> None:
     for marker in markers:
         shown = label_key(marker) if NUMBER.fullmatch(label_key(marker)) else repr(str(marker))
         notes.warn(
-            f"{shown} is read as a label. If it means that a row has none, pass --unlabelled "
-            f"{shown} (in Python, unlabelled={shown} to datasets.encode_labels)."
+            Note(
+                "marker-as-label",
+                "{marker} is read as a label. If it means that a row has none, {remedy}.",
+                marker=shown,
+                remedy=to_mark_unlabelled(shown, caller),
+            )
         )
 
 
-def abstains_with_minus_one(names: Iterable[Any]) -> bool:
-    """Whether -1 is a missing vote, and neither one of two classes nor part of a scale."""
-    keys = set(map(label_key, names))
+def abstains_with_minus_one(names: Iterable[Any], known: Iterable[Any] = ()) -> bool:
+    """Whether -1 is a missing vote: no `known` class, not one of two, and not part of a scale."""
+    classes = set(map(label_key, known))
+    keys = classes.union(map(label_key, names))
     negative = {key for key in keys if key.startswith("-") and NUMBER.fullmatch(key)}
-    return negative == {"-1"} and keys not in ({"-1", "1"}, {"-1", "+1"})
+    return negative == {"-1"} and "-1" not in classes and keys not in ({"-1", "1"}, {"-1", "+1"})
 
 
 def _joins(written: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -187,5 +221,5 @@ def _plain(name: str) -> str:
     text = unicodedata.normalize("NFD", _MARKUP.sub("", fold(name)))
     # Only Latin accents go: in other scripts a combining mark makes another word.
     text = "".join(c for c in text if not "\u0300" <= c <= "\u036f" and c.isprintable())
-    text = _LOOSE_MARKS.sub("", text.rstrip(".,;:!?*\u3002").lstrip(",;"))
+    text = _PUNCTUATION.sub("", text.rstrip(".,;:!?*\u3002").lstrip(",;"))
     return text.lstrip("0") or "0" if text.isdecimal() else text

@@ -1,18 +1,21 @@
 """Matrices, vectors and sets of labels, each read into the same record."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .._utils.frames import to_pandas
+from .._utils.note import Place
 from .._utils.types import Array, Mask, MatrixLike, is_sparse
-from .cells import COLLECTIONS, Cells, Notation, read_cells
+from .cells import Cells, read_cells
 from .doubts import warn_of_spellings_kept_apart
+from .notation import COLLECTIONS, Notation
 from .notes import Notes
+from .remedies import IF_VOTES
 from .spelling import NUMBER, tidy, whole
-
-_IF_VOTES = "If each column holds one source's votes, use votes.AutoVote."
 
 
 class Labels(NamedTuple):
@@ -31,7 +34,7 @@ def has_named_columns(frame: pd.DataFrame) -> bool:
 def as_values(Y: MatrixLike, name: str) -> Array | pd.DataFrame:
     if Y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if isinstance(Y, pd.DataFrame):
+    if isinstance(Y := to_pandas(Y), pd.DataFrame):
         return Y
     if is_sparse(Y):
         return np.asarray(Y.toarray())
@@ -66,11 +69,11 @@ def is_label_vector(Y: MatrixLike) -> bool:
         return False
     if values.dtype.kind not in "OU":
         return True
-    return _is_plain(values, read_cells(values, Notation(), None, str))
+    return _is_plain(values, read_cells(values, Notation(caller="fit"), None, Place))
 
 
 def _is_plain(values: Array, cells: Cells) -> bool:
-    if cells.marks is not None:
+    if cells.indicators is not None:
         return False
     entries = values[np.unique(cells.codes, return_index=True)[1]]
     return all(
@@ -99,11 +102,13 @@ def read_labels(
         raise ValueError(f"{name} is empty: its shape is {values.shape}.")
     if isinstance(values, pd.DataFrame) or values.ndim == 2:
         return _read_matrix(values, name)
-    notation = Notation(known=frozenset(() if known is None else np.asarray(known).tolist()))
+    notation = Notation(
+        known=frozenset(() if known is None else np.asarray(known).tolist()), caller="fit"
+    )
     notes = Notes()
     # Numbers need only the warnings, for which one of each will do.
     entries = values if values.dtype.kind in "OU" else _whole_numbers(values, name)
-    cells = read_cells(entries, notation, notes, lambda row: f"Row {row} of {name}")
+    cells = read_cells(entries, notation, notes, partial(Place.in_argument, name))
     # A plain vector keeps its own spelling, so that predictions are equal to its entries.
     plain = entries is not values or _is_plain(values, cells)
     labels = _read_vector(values, name) if plain else from_cells(cells, name)
@@ -114,8 +119,8 @@ def read_labels(
 
 
 def from_cells(cells: Cells, name: str) -> Labels:
-    if cells.marks is not None:
-        return _read_matrix(cells.marks, name)
+    if cells.indicators is not None:
+        return _read_matrix(cells.indicators, name)
     classes = np.unique(class_array(cells.names, name))
     return Labels(cells.mask(classes.tolist()), classes, named=True)
 
@@ -181,7 +186,7 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"{name} must hold 0/1, booleans or -1/+1 ({error}). Turn label names into a "
-                f"matrix with datasets.encode_labels. {_IF_VOTES}"
+                f"matrix with datasets.encode_labels. {IF_VOTES}"
             ) from error
     present, zero = matrix == 1, matrix == 0
     if np.count_nonzero(present) + np.count_nonzero(zero) == matrix.size:
@@ -192,7 +197,7 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
         raise ValueError(
             f"{name} has {matrix[row, column]} in row {row}, column {column}, but a label matrix "
             "holds 0/1, booleans or -1/+1. Turn lists of labels into a matrix with "
-            f"datasets.encode_labels. {_IF_VOTES}"
+            f"datasets.encode_labels. {IF_VOTES}"
         )
     if negative.any() and zero.any():
         raise ValueError(

@@ -1,53 +1,71 @@
-"""Very many different cells such as ``cat|dog``, read with no step in Python for each."""
+"""The names in many cells, as flat arrays, so that ``cat|dog`` takes no step in Python."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from itertools import count, pairwise, repeat
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from .._utils.types import Indices
-from .lists import printed_lists
+from .._utils.types import Indices, Mask
+from .lists import find_lists
 
 
-def number_texts(texts: Collection[str]) -> tuple[list[str], Indices]:
-    """The different texts, in order, and each one's place. pandas would cut a text at a NUL."""
-    places: dict[str, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
+def number_names(names: Collection[Any]) -> tuple[list[Any], Indices]:
+    """The different names, in order, and each one's place. pandas would cut a text at a NUL."""
+    places: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(places.__getitem__, names), np.intp, len(names))
     return list(places), codes
 
 
 @dataclass(frozen=True)
 class Joined:
-    """Cell ``owners[i]`` has the name ``names[items[i]]``. Iterating gives each cell's names."""
+    """Cell ``owners[i]`` has the name ``names[items[i]]``. The owners are sorted."""
 
-    names: list[str]
+    names: list[Any]
     items: Indices
     owners: Indices
-    n_cells: int
+    blank: Mask  # the cells whose labels are not known; an empty list is not blank
+
+    @classmethod
+    def of(cls, cells: list[list[Any] | None]) -> Self:
+        names, items = number_names([name for cell in cells for name in cell or ()])
+        sizes = np.array([len(cell or ()) for cell in cells], np.intp)
+        blank = np.array([cell is None for cell in cells], bool)
+        return cls(names, items, np.repeat(np.arange(len(cells)), sizes), blank)
 
     @classmethod
     def split(cls, cells: list[str], separator: str) -> Self | None:
         """None if the cells may be more than names with one character between them."""
         text = separator.join(cells)
-        brackets = any(mark in text for mark in "])}")
-        if len(separator) != 1 or "{" in text or (brackets and printed_lists(cells)):
+        brackets = any(bracket in text for bracket in "])}")
+        if len(separator) != 1 or "{" in text or (brackets and find_lists(cells, True)[0]):
             return None
         sizes = np.fromiter(map(str.count, cells, repeat(separator)), np.intp, len(cells)) + 1
-        names, items = number_texts(text.split(separator))
-        filled = np.array([bool(name.strip()) for name in names])
-        kept, owners = filled[items], np.repeat(np.arange(len(cells)), sizes)
-        names = [name for name in names if name.strip()]
-        found = cls(names, (filled.cumsum() - 1)[items[kept]], owners[kept], len(cells))
-        return found.renamed(str.strip)
+        owners, blank = np.repeat(np.arange(len(cells)), sizes), np.zeros(len(cells), bool)
+        found = cls(*number_names(text.split(separator)), owners, blank)
+        return found.renamed(str.strip).without(lambda name: not name)
 
-    def renamed(self, rename: Callable[[str], str]) -> Self:
-        names, places = number_texts(list(map(rename, self.names)))
-        return type(self)(names, places[self.items], self.owners, self.n_cells)
+    def renamed(self, rename: Callable[[Any], Any]) -> Self:
+        if (new := list(map(rename, self.names))) == self.names:
+            return self
+        names, places = number_names(new)
+        return replace(self, names=names, items=places[self.items])
 
-    def __iter__(self) -> Iterator[list[str] | None]:
+    def without(self, is_dropped: Callable[[Any], bool]) -> Self:
+        """A cell that loses all of its names becomes blank."""
+        stays = np.array([not is_dropped(name) for name in self.names], bool)
+        if stays.all():
+            return self
+        kept, blank = stays[self.items], self.blank.copy()
+        blank[self.owners[~kept]] = True
+        blank[self.owners[kept]] = False
+        names = [name for name, own in zip(self.names, stays, strict=True) if own]
+        return type(self)(names, (stays.cumsum() - 1)[self.items[kept]], self.owners[kept], blank)
+
+    def lists(self) -> list[list[Any] | None]:
+        """Each cell's names, or None if it is blank."""
         names = [self.names[item] for item in self.items.tolist()]
-        edges = np.searchsorted(self.owners, np.arange(self.n_cells + 1)).tolist()
-        return (names[start:stop] or None for start, stop in pairwise(edges))
+        edges = pairwise(np.searchsorted(self.owners, np.arange(len(self.blank) + 1)).tolist())
+        return [None if b else names[slice(*e)] for e, b in zip(edges, self.blank, strict=True)]

@@ -28,19 +28,24 @@ class Printed(NamedTuple):
 
 
 def printed_lists(texts: Iterable[str]) -> dict[str, Printed]:
-    """Those of a column's texts that are collections, each with its items.
+    """Those of a column's texts that are collections, each with its items."""
+    return find_lists(texts, None)[0]
 
-    Brackets alone prove nothing: ``[deleted]`` is a name, and so is ``[0, 5]`` beside ``(5, 9]``.
+
+def find_lists(texts: Iterable[str], bare: bool | None) -> tuple[dict[str, Printed], bool | None]:
+    """The collections among the texts, and `bare`: whether brackets with no quotes make one.
+
+    If it is None and some text bears on it, it is guessed. Brackets alone prove nothing:
+    ``[deleted]`` is a name, and so is ``[0, 5]`` beside ``(5, 9]``.
     """
     bracketed = [text for text in texts if text.rstrip().endswith(("]", "}", ")"))]
     found = {text: printed for text in bracketed if (printed := _parse(text.strip()))}
-    intervals = any(_HALF_OPEN.fullmatch(text.strip()) for text in bracketed)
-    if not intervals and any(
-        printed.quoted or len(printed.items) != 1 or NUMBER.fullmatch(printed.items[0] or "0")
-        for printed in found.values()
-    ):
-        return found
-    return {text: printed for text, printed in found.items() if printed.quoted}
+    if bare is None and found:
+        bare = not any(_HALF_OPEN.fullmatch(text.strip()) for text in bracketed) and any(
+            printed.quoted or len(printed.items) != 1 or NUMBER.fullmatch(printed.items[0] or "0")
+            for printed in found.values()
+        )
+    return {text: printed for text, printed in found.items() if bare or printed.quoted}, bare
 
 
 def is_printed_mapping(text: str) -> bool:

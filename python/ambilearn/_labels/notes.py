@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from .._utils.note import Note, printable
 from .._utils.warn import warn_user
+
+__all__ = ["DataWarning", "Notes", "counted", "printable", "quoted", "warn_of_data"]
 
 
 class DataWarning(UserWarning):
@@ -12,35 +15,34 @@ class DataWarning(UserWarning):
 
 @dataclass
 class Notes:
-    """Sentences for `Dataset.notes`; those in `warnings` are also raised as `DataWarning`."""
+    """The notes for `Dataset.notes`; those in `warnings` are also raised as `DataWarning`."""
 
-    lines: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    lines: list[Note] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)
     _seen: set[tuple[bool, str]] = field(default_factory=set, repr=False)
 
-    def say(self, text: str) -> None:
-        self._add(text, warning=False)
+    def say(self, note: str) -> None:
+        self._add(note, warning=False)
 
-    def warn(self, text: str) -> None:
-        self.say(text)
-        self._add(text, warning=True)
+    def warn(self, note: str) -> None:
+        self.say(note)
+        self._add(note, warning=True)
 
-    def _add(self, text: str, *, warning: bool) -> None:
-        if (warning, text) not in self._seen:
-            self._seen.add((warning, text))
-            (self.warnings if warning else self.lines).append(printable(text))
+    def _add(self, note: str, *, warning: bool) -> None:
+        if (warning, note) not in self._seen:
+            self._seen.add((warning, note))
+            kept = note if isinstance(note, Note) else Note.of(printable(note))
+            (self.warnings if warning else self.lines).append(kept)
 
     def raise_warnings(self, source: str) -> None:
         """Raise each warning, with the name of the file or argument that it is about."""
-        for text in self.warnings:
-            warn_user(f"{printable(source)}: {text}", DataWarning)
+        for note in self.warnings:
+            warn_of_data(note, source)
 
 
-def printable(text: str) -> str:
-    """`text` with its control characters written as escapes, so that no terminal obeys them."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+def warn_of_data(note: Note, source: str) -> None:
+    """Raise one warning about the file or argument of this name."""
+    warn_user(note.under(source), DataWarning)
 
 
 def quoted(names: Iterable[object], most: int = 8) -> str:

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.frames import to_pandas
+from .._utils.note import Note, Place
 from .._utils.types import MatrixLike
 from .notes import Notes, quoted
 
 
-def disorder(X: MatrixLike, values: MatrixLike, name: str) -> str | None:
+def disorder(X: MatrixLike, values: MatrixLike, name: str) -> Note | None:
     """A message if both have the same ids in different orders. A default index has no ids."""
     ours, theirs = _index(X), _index(values)
     if ours is None or theirs is None or _is_default(ours):
@@ -27,6 +29,7 @@ def by_position(X: MatrixLike, y: MatrixLike, **columns: Any) -> dict[str, Any]:
         notes.warn(message)
     known = [index for index in (_index(X), _index(y)) if index is not None]
     for name, column in columns.items():
+        column = columns[name] = to_pandas(column)
         if isinstance(column, pd.Series):
             columns[name] = column.to_numpy()
             ours = known[0] if known else pd.RangeIndex(len(column))
@@ -46,14 +49,18 @@ def _is_default(index: Any) -> bool:
     return bool(pd.RangeIndex(len(index)).equals(index))
 
 
-def _disorder(ours: Any, theirs: Any, name: str) -> str | None:
+def _disorder(ours: Any, theirs: Any, name: str) -> Note | None:
     if len(ours) != len(theirs) or ours.equals(theirs) or _is_default(theirs):
         return None
     if ours.nlevels != theirs.nlevels or not (ours.is_unique and ours.isin(theirs).all()):
         return None
     row = int(np.argmax(ours.to_numpy() != theirs.to_numpy()))
-    return (
-        f"Row {row} of X has the id {quoted([ours[row]])}, but that of {name} has "
-        f"{quoted([theirs[row]])}. Put them in one order, as {name}.loc[X.index] does; if they "
-        f"are in one order, pass {name}.to_numpy()."
+    return Note(
+        "other-order",
+        "{place} has the id {ours}, but that of {name} has {theirs}. Put them in one order, as "
+        "{name}.loc[X.index] does; if they are in one order, pass {name}.to_numpy().",
+        Place.in_argument("X", row),
+        name=name,
+        ours=quoted([ours[row]]),
+        theirs=quoted([theirs[row]]),
     )

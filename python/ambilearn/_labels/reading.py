@@ -1,18 +1,29 @@
 """Every form in which labels arrive, read into a rows x labels matrix and its classes."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 
-from .._utils.types import Array, Mask, MatrixLike
+from .._utils.frames import to_pandas
+from .._utils.note import Note, Place
+from .._utils.types import Array, Indices, Mask, MatrixLike
 from .._utils.warn import warn_user
-from .cells import Notation, label_keys, read_cells
+from .cells import read_cells
+from .classes import ClassIndex, take_columns
 from .forms import Labels, as_values, class_array, from_cells, read_labels, refuse_repeats
-from .marks import read_marks
-from .notes import Notes, counted
+from .indicators import read_indicators
+from .notation import Notation, label_keys
+from .notes import Notes, counted, warn_of_data
+
+_COLUMN_VECTOR = Note(
+    "column-vector",
+    "A column-vector y was passed when a 1d array was expected. It is read as one candidate per "
+    "row; pass a vector, such as y.ravel(), to say so.",
+)
 
 
 def encode_labels(
@@ -61,6 +72,7 @@ def encode_labels(
     1  NaN  NaN
     2  0.0  1.0
     """
+    labels = to_pandas(labels)
     if isinstance(labels, str) or (isinstance(labels, pd.DataFrame) and unlabelled is None):
         raise ValueError("labels must hold one entry per row: pass a list or a single column.")
     if not separator:
@@ -68,10 +80,13 @@ def encode_labels(
     columns = None if classes is None else class_array(list(classes), "classes")
     known = frozenset(() if columns is None else columns.tolist())
     notes = Notes()
-    found = _encode(labels, Notation(separator, label_keys(unlabelled), match_case, known), notes)
+    notation = Notation(
+        separator, label_keys(unlabelled), match_case, known, caller="encode_labels"
+    )
+    found = _encode(labels, notation, notes)
     if columns is not None:
         refuse_repeats(columns, "classes")
-        outside = np.flatnonzero(label_positions(found.classes, columns) < 0)
+        outside = np.flatnonzero(ClassIndex(columns).positions(found.classes) < 0)
         if found.named and (found.present[:, outside]).any():
             row, column = np.argwhere(found.present[:, outside])[0]
             raise ValueError(
@@ -89,16 +104,16 @@ def encode_labels(
 def _encode(labels: Iterable[Any], notation: Notation, notes: Notes) -> Labels:
     if isinstance(labels, pd.DataFrame):
         names = labels.columns
-        marks = read_marks(
-            labels.to_numpy(dtype=object),
-            notation.unlabelled,
-            notes,
-            lambda row, column: f"Row {row} of column {names[column]!r}",
-        )
-        return read_labels(pd.DataFrame(marks, columns=names), None, "labels")
-    cells = read_cells(labels, notation, notes, lambda row: f"Row {row} of labels")
+
+        def place(row: int, column: int) -> Place:
+            return Place(row, names[column], "Row {row} of column {column!r}")
+
+        answers = labels.to_numpy(dtype=object)
+        matrix = read_indicators(answers, notation.unlabelled, notes, place, notation.caller)
+        return read_labels(pd.DataFrame(matrix, columns=names), None, "labels")
+    cells = read_cells(labels, notation, notes, partial(Place.in_argument, "labels"))
     found = from_cells(cells, "labels")
-    if notation.unlabelled and cells.marks is None:
+    if notation.unlabelled and cells.indicators is None:
         return found._replace(
             unknown=np.broadcast_to(cells.unlabelled[:, None], found.present.shape)
         )
@@ -128,11 +143,7 @@ def read_candidates(
     """
     values = as_values(Y, name)
     if values.ndim == 2 and values.shape[1] == 1 and not _is_one_class_frame(values):
-        warn_user(
-            "A column-vector y was passed when a 1d array was expected. It is read as one "
-            "candidate per row; pass a vector, such as y.ravel(), to say so.",
-            DataConversionWarning,
-        )
+        warn_user(_COLUMN_VECTOR, DataConversionWarning)
         values = np.asarray(values)[:, 0]
     labels = read_labels(values, n_rows, name, classes)
     unlabelled: Any = np.zeros(len(labels.present), dtype=bool)
@@ -143,12 +154,13 @@ def read_candidates(
                 f"{name} has NaN in row {partly.argmax()}. Mark every label that the row might "
                 "have as a candidate, as fillna(1) does."
             )
-        notes = Notes()
-        notes.warn(
-            f"Labels are blank in {counted(unlabelled.sum(), 'row')} (first row "
-            f"{unlabelled.argmax()}): every label is a candidate there."
+        note = Note(
+            "blank-labels",
+            "Labels are blank in {rows} (first {place}): every label is a candidate there.",
+            _first(unlabelled),
+            rows=counted(unlabelled.sum(), "row"),
         )
-        notes.raise_warnings(name)
+        warn_of_data(note, name)
     has_candidate = labels.present.any(axis=1) | unlabelled
     if not has_candidate.all():
         square = labels.present.shape[0] == labels.present.shape[1]
@@ -182,13 +194,16 @@ def read_assignments(
     values = as_values(Y, name)
     labels = read_labels(values, n_rows, name, classes)
     if values.ndim == 1 and labels.unknown is None and (blank := np.asarray(pd.isna(values))).any():
-        notes = Notes()
-        notes.warn(
-            f"None or NaN stands in {counted(blank.sum(), 'row')} (first row {blank.argmax()}), "
-            "and is read as having no label. If the labels are not known there, pass "
-            f'datasets.encode_labels({name}, unlabelled=""); if there are none, write set().'
+        note = Note(
+            "blank-tags",
+            "None or NaN stands in {rows} (first {place}), and is read as having no label. If the "
+            'labels are not known there, pass datasets.encode_labels({name}, unlabelled=""); if '
+            "there are none, write set().",
+            _first(blank),
+            rows=counted(blank.sum(), "row"),
+            name=name,
         )
-        notes.raise_warnings(name)
+        warn_of_data(note, name)
     if labels.unknown is not None and not allow_unknown:
         raise ValueError(
             f"{name} has NaN in row {labels.unknown.any(axis=1).argmax()}, and this method needs "
@@ -206,25 +221,13 @@ def _is_one_class_frame(values: Array | pd.DataFrame) -> bool:
     return values.dtypes.iloc[0] == np.bool_ and bool(values.to_numpy().all())
 
 
-def label_positions(wanted: Array, available: Array) -> Array:
+def _first(rows: Mask) -> Place:
+    return Place(int(rows.argmax()), form="row {row}")
+
+
+def label_positions(wanted: Array, available: Array) -> Indices:
     """Where each wanted label stands among the available ones, or -1."""
-    places = {label: place for place, label in enumerate(available.tolist())}
-    return np.array([places.get(label, -1) for label in wanted.tolist()], dtype=np.intp)
-
-
-def match_classes(classes: Array, labels: Array, name: str) -> Array:
-    """Where each of a model's classes stands among `labels`, or -1. Text never meets numbers."""
-    if len(labels) and isinstance(labels[0], str) != isinstance(classes[0], str):
-        raise ValueError(
-            f"{name} has labels such as {labels.tolist()[0]!r}, but the model's classes "
-            f"are such as {classes.tolist()[0]!r}. Name the labels as they were named in fit."
-        )
-    return label_positions(classes, labels)
-
-
-def take_columns(mask: Mask, positions: Array) -> Mask:
-    """The columns at `positions`; -1 gives a column of False."""
-    return np.pad(mask, ((0, 0), (0, 1))).take(positions, axis=1)
+    return ClassIndex(available).positions(wanted)
 
 
 def _align(labels: Labels, classes: Array | None, name: str) -> Labels:
@@ -241,7 +244,7 @@ def _align(labels: Labels, classes: Array | None, name: str) -> Labels:
                 "Pass one column per class, or a DataFrame whose columns name them."
             )
         return labels._replace(classes=classes)
-    positions = match_classes(classes, labels.classes, name)
+    positions = ClassIndex(classes).columns_in(labels.classes, name)
     unknown = labels.unknown
     if unknown is not None:  # a row without labels says nothing of the other classes either
         unknown = take_columns(unknown, positions) | unknown.all(axis=1, keepdims=True)

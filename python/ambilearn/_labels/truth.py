@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from .._utils.frames import to_pandas
 from .._utils.types import Array, Indices, MatrixLike, is_sparse
-from .reading import label_positions, read_assignments
+from .classes import ClassIndex
+from .reading import read_assignments
 
 
 def read_truth(y_true: MatrixLike, n_rows: int, classes: Array) -> Array:
@@ -28,7 +30,7 @@ def read_truth(y_true: MatrixLike, n_rows: int, classes: Array) -> Array:
 
 def one_label_each(y_true: MatrixLike, n_classes: int) -> Array | None:
     """`y_true` as a vector, or None if it is a label matrix or holds sets."""
-    if is_sparse(y_true):
+    if is_sparse(y_true := to_pandas(y_true)):
         return None
     values = np.asarray(y_true, dtype=None if hasattr(y_true, "shape") else object)
     if values.ndim == 2 and values.shape[1] == 1 and n_classes > 1:
@@ -48,7 +50,7 @@ def truth_columns(values: Array, classes: Array) -> Indices:
     """
     known = ~pd.isna(values)
     numbers = np.arange(len(classes))
-    by_name, by_number = (label_positions(values[known], labels) for labels in (classes, numbers))
+    by_name, by_number = (ClassIndex(own).positions(values[known]) for own in (classes, numbers))
     names_fit, numbers_fit = (by_name >= 0).all(), (by_number >= 0).all()
     if names_fit and numbers_fit and (differs := by_name != by_number).any():
         first = int(differs.argmax())

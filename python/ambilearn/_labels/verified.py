@@ -1,13 +1,14 @@
 """Labels that somebody has checked: one label, or nothing, for each row."""
 
-from collections import Counter
-from difflib import get_close_matches
-
 import numpy as np
 import pandas as pd
 
+from .._utils.frames import to_pandas
+from .._utils.note import Place
 from .._utils.types import Array, Indices, Mask, MatrixLike
-from .cells import Notation, read_cells
+from .cells import read_cells
+from .classes import ClassIndex
+from .notation import Notation
 from .notes import quoted
 from .spelling import label_key
 
@@ -26,38 +27,35 @@ def read_verified(
     """
     if verified is None:
         return np.full(n_rows, -1, np.intp)
-    values = np.asarray(verified, dtype=object)
+    values = np.asarray(to_pandas(verified), dtype=object)
     if values.shape != (n_rows,):
         raise ValueError(
             f"verified has shape {values.shape}, but there are {n_rows} rows. Give one label, or "
             "None, for each row."
         )
-    rows = np.flatnonzero(pd.notna(values))
-    exact = {label: place for place, label in enumerate(classes.tolist())}
-    # Spaces, case and "1.0" for 1 do not count, unless they tell two classes apart.
-    keys = [label_key(label) for label in exact]
-    counts = Counter(keys)
-    loose = {"-1": -1} | {key: place for place, key in enumerate(keys) if counts[key] == 1}
+    rows, index = np.flatnonzero(pd.notna(values)), ClassIndex(classes)
 
-    def where(position: int) -> str:
-        return f"Row {rows[position]} of verified"
+    def where(position: int) -> Place:
+        return Place.in_argument("verified", rows[position])
 
-    cells = read_cells(values[rows], Notation(known=frozenset(exact)), None, where)
-    if cells.marks is not None:
+    cells = read_cells(
+        values[rows], Notation(known=frozenset(index.classes), caller="fit"), None, where
+    )
+    if cells.indicators is not None:
         raise ValueError(f"{where(0)} is a list of marks. Give the label itself, or None.")
+    found = dict(zip(cells.names, index.find(cells.names).tolist(), strict=True))
     places = np.full(len(cells.members), -1, np.intp)
     for entry, names in enumerate(cells.members):
         if not names:
             continue
-        place = exact.get(names[0], loose.get(label_key(names[0])))
-        if place is not None and len(set(names)) == 1:
-            places[entry] = place
+        if len(set(names)) == 1 and (found[names[0]] >= 0 or label_key(names[0]) == "-1"):
+            places[entry] = found[names[0]]
             continue
         start = f"{where(int(np.argmax(cells.codes == entry)))} has {quoted(names)}"
         if len(set(names)) > 1:
             raise ValueError(f"{start}. Give the one true label, or None if it is not known.")
-        close = get_close_matches(label_key(names[0]), keys, n=1)
-        hint = f" Did you mean {quoted([classes[keys.index(close[0])]])}?" if close else ""
+        close = index.closest(names[0])
+        hint = "" if close is None else f" Did you mean {quoted([close])}?"
         raise ValueError(
             f"{start}, which is not one of the classes {quoted(classes)}.{hint} Correct the "
             f"spelling or, if it is a new class, {remedy}."

@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .._utils.frames import to_pandas
+from .._utils.note import Note, Place
 from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse
-from .cells import COLLECTIONS
+from .classes import match_ids
+from .doubts import abstains_with_minus_one
+from .notation import COLLECTIONS
 from .notes import Notes, counted, quoted
 
 _LONG_COLUMNS = ("id", "source", "label")
@@ -55,6 +59,7 @@ def from_long(table: pd.DataFrame, ids: Iterable[Any] | None = None) -> pd.DataF
     8  NaN  NaN
     9  NaN    a
     """
+    table, ids = to_pandas(table), to_pandas(ids)
     names = list(getattr(table, "columns", ()))
     if any(names.count(column) != 1 for column in _LONG_COLUMNS):
         raise ValueError(
@@ -76,7 +81,7 @@ def from_long(table: pd.DataFrame, ids: Iterable[Any] | None = None) -> pd.DataF
     written = np.array([not isinstance(e, str) or bool(e.strip()) for e in entries], bool)[codes]
     given, codes = given[written], codes[written]
     rows, sources, source_names = _places(table.iloc[given], given, index)
-    kept = last_votes(rows, sources, codes, notes := Notes(), lambda vote: f"Row {given[vote]}")
+    kept = last_votes(rows, sources, codes, notes := Notes(), lambda vote: Place(given[vote]))
     notes.raise_warnings("table")
     rows, sources, codes = rows[kept], sources[kept], codes[kept]
     labels = pd.Index(np.fromiter(entries, object, len(entries)), dtype=object).infer_objects()
@@ -91,7 +96,7 @@ def from_long(table: pd.DataFrame, ids: Iterable[Any] | None = None) -> pd.DataF
 
 
 def last_votes(
-    rows: Indices, sources: Indices, labels: Indices, notes: Notes, place: Callable[[int], str]
+    rows: Indices, sources: Indices, labels: Indices, notes: Notes, place: Callable[[int], Place]
 ) -> Mask:
     """Keep each source's last vote on each row, and say what was dropped. `labels` are codes."""
     pairs = pd.factorize(rows * (sources.max(initial=0) + 1) + sources)[0]
@@ -99,12 +104,23 @@ def last_votes(
     np.maximum.at(last, pairs, np.arange(len(pairs)))
     kept, changed = last[pairs] == np.arange(len(pairs)), labels != labels[last[pairs]]
     if repeats := np.count_nonzero(~kept & ~changed):
-        notes.say(f"Equal repeats of a vote count once: {repeats} left out.")
+        notes.say(
+            Note(
+                "repeated-votes",
+                "Equal repeats of a vote count once: {count} left out.",
+                count=repeats,
+            )
+        )
     if changed.any():
         notes.warn(
-            f"{place(int(changed.argmax()))} is a vote that its source changed later "
-            f"({counted(int(changed.sum()), 'such vote')} in all). The last one counts. If "
-            "the source meant that either may be true, join them in one cell, as cat|dog."
+            Note(
+                "changed-vote",
+                "{place} is a vote that its source changed later ({votes} in all). The last one "
+                "counts. If the source meant that either may be true, join them in one cell, as "
+                "cat|dog.",
+                place(int(changed.argmax())),
+                votes=counted(int(changed.sum()), "such vote"),
+            )
         )
     mask: Mask = kept
     return mask
@@ -112,7 +128,7 @@ def last_votes(
 
 def _places(table: pd.DataFrame, lines: Indices, index: Any) -> tuple[Indices, Indices, Any]:
     """Each vote's row and source, and the sources' names. `lines` are the votes' own rows."""
-    rows = index.get_indexer(table["id"])
+    rows = match_ids(table["id"], index)
     if (rows < 0).any():
         first = int(rows.argmin())
         remedy = (
@@ -152,7 +168,7 @@ def as_frame(votes: MatrixLike, name: str) -> pd.DataFrame:
     """Any wide table as a DataFrame. A vector is one column."""
     if votes is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if is_sparse(votes):
+    if is_sparse(votes := to_pandas(votes)):
         raise ValueError(
             f"{name} is a sparse matrix, in which the label 0 looks like a missing vote. Pass its "
             "entries to votes.from_long or, if it marks candidates, use partial.AutoPL."
@@ -196,20 +212,25 @@ def refuse_other_tables(frame: pd.DataFrame, name: str, notes: Notes) -> None:
             return
         totals, spread, most = totals + values, spread + values.var(), max(most, values.max())
     # Every row has a candidate. Sources that vote on two classes tend to agree, unlike classes.
-    marks = most == 1 and totals.min() > 0 and totals.var() < 1.5 * spread
+    indicators = most == 1 and totals.min() > 0 and totals.var() < 1.5 * spread
     fixed_total = totals.var() == 0 < spread and n_rows >= _TELLING_ROWS
     start = f"{name} seems to have one column for each class, but votes have one for each source."
     remedy = "If they are votes after all, pass them with astype('category')."
-    if marks and (fixed_total or all(kind.kind == "b" for kind in frame.dtypes)):
+    if indicators and (fixed_total or all(kind.kind == "b" for kind in frame.dtypes)):
         raise ValueError(f"{start} For candidate sets use partial.AutoPL. {remedy}")
     if fixed_total:
         raise ValueError(
             f"{start} Write counts of votes as one column of cells such as cat|cat|dog. {remedy}"
         )
-    if marks:
+    if indicators:
         notes.warn(
-            f"Read as votes of {width} sources for the classes 0 and 1. If its columns are classes "
-            f"and 1 marks a candidate, use partial.AutoPL. {remedy}"
+            Note(
+                "indicators-as-votes",
+                "Read as votes of {count} sources for the classes 0 and 1. If its columns are "
+                "classes and 1 marks a candidate, use partial.AutoPL. {remedy}",
+                count=width,
+                remedy=remedy,
+            )
         )
 
 
@@ -229,8 +250,11 @@ def filled_cells(frame: pd.DataFrame, known: Array | None, notes: Notes) -> Fill
         parts.append(np.stack([rows, np.full(len(rows), source), codes]))
     if known is None and frame.shape[1] > 1 and places.keys() == {-1, 1} and _is_plain(frame):
         notes.warn(
-            "-1 and 1 are read as two classes. If -1 means no vote, there is only one class: add "
-            "sources that vote for another."
+            Note(
+                "minus-one-and-one",
+                "-1 and 1 are read as two classes. If -1 means no vote, there is only one class: "
+                "add sources that vote for another.",
+            )
         )
     cells = np.hstack(parts)
     rows, sources, codes = cells[:, np.argsort(cells[0], kind="stable")]
@@ -253,9 +277,7 @@ def _minus_one_abstains(frame: pd.DataFrame, known: Array | None) -> bool:
         if len(rows) < len(column) and -1 in entries:  # This source abstains with blanks.
             return False
         labels.update(entries)
-    numbers = {label for label in labels if isinstance(label, int | float | np.number)}
-    # Two classes may be -1 and 1, and a scale may run from -2 to 2.
-    return labels != {-1, 1} and min(numbers, default=0) == -1
+    return -1 in labels and abstains_with_minus_one(labels)
 
 
 def _factorize(column: Any) -> tuple[Indices, Indices, list[Any]]:

@@ -1,7 +1,5 @@
 """The one reader of votes: a table of rows x sources becomes `Annotations`."""
 
-import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -9,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.note import Place
 from .._utils.types import Array, Indices, Mask, MatrixLike
 from .annotations import Annotations, number_choices
-from .cells import Notation, read_cells
-from .doubts import warn_of_doubtful_names
+from .cells import Cells, read_cells
 from .forms import class_array, has_named_columns
+from .notation import Notation
 from .notes import Notes, quoted
 from .spelling import NUMBER
 from .vote_tables import FilledCells, as_frame, filled_cells, refuse_other_tables
 
 # The key in `DataFrame.attrs` by which a reader of files says that it has given the warnings.
 WARNED = "ambilearn.warned"
-_NOTATION = "write None for no vote, and | between the labels of a set."
 
 
 def read_votes(
@@ -47,15 +45,15 @@ def read_votes(
         refuse_other_tables(frame, name, own_notes)
     cells = filled_cells(frame, known, own_notes)
 
-    def where(entry: int) -> str:
-        first = np.flatnonzero(cells.codes == entry)[0]
-        column = f", column {quoted([frame.columns[cells.sources[first]]])},"
-        return f"Row {cells.rows[first]}{column if frame.shape[1] > 1 else ''} of {name}"
+    def place(cell: int) -> Place:
+        column = ", column {column}," if frame.shape[1] > 1 else ""
+        source = quoted([frame.columns[cells.sources[cell]]])
+        return Place(cells.rows[cell], source, f"Row {{row}}{column} of {name}")
 
-    notation = notation or Notation()
+    notation = replace(notation or Notation(caller="votes"), indicators=False)
     if known is not None:
         notation = replace(notation, known=frozenset(known.tolist()))
-    labels = _read_entries(cells, notation, own_notes, where)
+    labels = _labels_of(read_cells(cells.entries, notation, own_notes, place, cells.codes), place)
     classes = np.unique(class_array(list({label for entry in labels for label in entry}), name))
     if known is None and not len(classes):
         raise ValueError(
@@ -81,26 +79,26 @@ def read_votes(
     if known is None:
         _refuse_names_of_rows(found, name)
     if notes is None and not frame.attrs.get(WARNED):
-        # The options that these remedies name would make candidate sets of the votes.
-        texts = [re.sub(r"pass --[\w-]+ .*", _NOTATION, text) for text in own_notes.warnings]
-        Notes(warnings=texts).raise_warnings(name)
+        own_notes.raise_warnings(name)
     return found
 
 
-def _read_entries(
-    cells: FilledCells, notation: Notation, notes: Notes, where: Callable[[int], str]
-) -> list[list[Any]]:
+def _labels_of(cells: Cells, place: Callable[[int], Place]) -> list[list[Any]]:
     """The labels of each distinct cell, repeats included."""
-    # Beside a set, a list such as [0, 1, 1] is read as labels, and never as a row of marks.
-    read = read_cells([*cells.entries, {None}], notation, None, where)
-    labels = [read.members[code] or [] for code in read.codes[:-1]]
+
+    def where(entry: int) -> Place:
+        return place(int(np.argmax(cells.codes == entry)))
+
+    labels = [names or [] for names in cells.members]
     numbers = [entry for entry, names in enumerate(labels) if _any_number(names)]
     for entry, names in enumerate(labels) if numbers else ():
         # Beside numbers, "1|2" is the numbers 1 and 2.
         for text in (n for n in names if isinstance(n, str) and not NUMBER.fullmatch(n)):
+            number_at = where(numbers[0])
+            number_at = replace(number_at, form=number_at.form.lower())
             raise ValueError(
                 f"Unknown label type: {where(entry)} has the text {quoted([text])}, but "
-                f"{where(numbers[0]).replace('Row', 'row', 1)} has a number. Write all labels as "
+                f"{number_at} has a number. Write all labels as "
                 "text or all as numbers, and a missing vote as None."
             )
         labels[entry] = names = [float(n) if isinstance(n, str) else n for n in names]
@@ -109,14 +107,6 @@ def _read_entries(
                 f"Unknown label type: continuous. {where(entry)} has {number}, but labels must be "
                 "names or whole numbers. Turn scores into classes first."
             )
-    counts: Counter[Any] = Counter()
-    for names, count in zip(labels, np.bincount(cells.codes, minlength=len(labels)), strict=True):
-        for label in names:
-            counts[label] += int(count)
-    if not notation.known.issuperset(counts):
-        texts = [entry for entry in cells.entries if isinstance(entry, str)]
-        written = [label for label in counts if isinstance(label, str)]
-        warn_of_doubtful_names(counts, written, texts, notes, match_case=bool(notation.match_case))
     return labels
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from string import Formatter
-from typing import Any, LiteralString, Self
+from typing import Any, LiteralString, Self, SupportsIndex
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,11 @@ class Place:
     column: str | None = None
     form: str = "Row {row}"
     source: str = ""
+
+    @classmethod
+    def in_argument(cls, name: str, row: SupportsIndex) -> Self:
+        """A row of a Python argument, such as ``labels``."""
+        return cls(int(row), name, "Row {row} of {column}")
 
     def __str__(self) -> str:
         return self.form.format(row=self.row, column=self.column)
@@ -37,6 +42,8 @@ class Option:
         flag, argument = f"--{name.replace('_', '-')}", f"{name.replace('-', '_')}="
         if not value:
             return cls(flag, argument)
+        if value[0] is True:
+            return cls(flag, f"{argument}True")
         typed = value[0] if str(value[0]).removeprefix("-").isalnum() else repr(value[0])
         return cls(f"{flag} {typed}", f"{argument}{value[0]!r}")
 
@@ -48,7 +55,8 @@ class Note(str):
     warning that has a note holds it as its one argument, where `Note.of` finds it.
 
     In the template, ``{name}`` is a detail, which may be another note. ``{--labels}`` and
-    ``{--task votes}`` are options, and ``{place}`` is the place.
+    ``{--task votes}`` are options, ``{--match-case True}`` is a switch, and ``{place}`` is the
+    place. Control characters in the details are shown as escapes.
 
     Examples
     --------
@@ -68,7 +76,7 @@ class Note(str):
         cls, code: str, template: LiteralString, /, place: Place | None = None, **details: Any
     ) -> Self:
         place = place or Place()
-        note = super().__new__(cls, _Wording(flags=False).word(template, place, details))
+        note = super().__new__(cls, _Wording(code, flags=False).word(template, place, details))
         note.code, note._template, note.place, note.details = code, template, place, details
         return note
 
@@ -90,22 +98,45 @@ class Note(str):
         """The same note about a file, a part or an argument of this name."""
         return self.at(replace(self.place, source=source))
 
+    def under(self, source: str) -> Self:
+        """As `within`, but a source that the note has already is kept, after the new one."""
+        if (inner := self.place.source) not in ("", source):
+            source = Note("sources", "{outer}: {inner}", outer=source, inner=inner)
+        return self.within(source)
+
     def with_flags(self) -> str:
         """The text for a user of the command line."""
-        return _Wording(flags=True).word(self._template, self.place, self.details)
+        return _Wording(self.code, flags=True).word(self._template, self.place, self.details)
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters written as escapes, so that no terminal obeys them."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 class _Wording(Formatter):
-    def __init__(self, *, flags: bool) -> None:
-        self._flags = flags
+    def __init__(self, code: str, *, flags: bool) -> None:
+        self._foreign, self._flags = not code, flags
 
     def word(self, template: str, place: Place, details: Mapping[str, Any]) -> str:
         text = self.vformat(template, (), {**details, "place": place})
-        return f"{place.source}: {text}" if place.source else text
+        return f"{printable(self._spelt(place.source))}: {text}" if place.source else text
 
     def get_value(self, key: int | str, args: Any, kwargs: Mapping[str, Any]) -> Any:
-        name = str(key)
-        value = Option.named(*name[2:].split()) if name.startswith("--") else kwargs[name]
+        if not str(key).startswith("--"):
+            return kwargs[str(key)]
+        name, *words = str(key)[2:].split()
+        values = (int(w) if w.removeprefix("-").isdecimal() else w == "True" or w for w in words)
+        return Option.named(name, *values)
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        text = format(self._spelt(value), format_spec)
+        several = self._foreign or isinstance(value, Note)  # another library's lines stay lines
+        return "\n".join(map(printable, text.split("\n") if several else [text]))
+
+    def _spelt(self, value: Any) -> Any:
         if isinstance(value, Option):
             return value.flags if self._flags else value.python
         return value.with_flags() if self._flags and isinstance(value, Note) else value

@@ -1,6 +1,5 @@
 """Warnings that a task raises on a worker, brought to the user once for all tasks."""
 
-import re
 import threading
 import warnings
 from collections.abc import Iterable, Iterator
@@ -8,10 +7,9 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from .note import Note
 from .warn import warn_user
 
-# Two warnings are of one kind if they begin with this much of the same text, but for their numbers.
-_KIND_LENGTH = 40
 _heard: ContextVar[list[Warning] | None] = ContextVar("heard", default=None)
 
 
@@ -57,28 +55,41 @@ def recording() -> Iterator[list[Warning]]:
         _heard.reset(token)
 
 
-def named(source: str, text: object) -> str:
-    """Return a message that begins with the name of what it is about."""
-    return f"{source}: {str(text).removeprefix(f'{source}: ')}"
+def named(source: str, message: object) -> Note:
+    """The note of an error or a warning, beginning with the name of what it is about."""
+    return Note.of(message).under(source)
 
 
 class Relay:
-    """Raises the warnings of each kind from the first part that has any."""
+    """Raises the warnings of each kind from the first part that has any.
+
+    Warnings are of one kind if they have one code or, without a code, if they are equal.
+    """
 
     def __init__(self) -> None:
         self._raised: set[str] = set()
 
     def repeat(self, heard: Iterable[tuple[str, Warning]]) -> None:
         """`heard` has each warning with the name of the part that it came from."""
-        kinds: dict[str, dict[str, dict[str, Warning]]] = {}
+        kinds: dict[str, dict[str, dict[Note, type[Warning]]]] = {}
         for source, warning in heard:
-            text = str(warning).removeprefix(f"{source}: ")
-            kind = re.sub(r"\(.*?\)|\b\d+\b|s\b", "", text)[:_KIND_LENGTH]
-            kinds.setdefault(kind, {}).setdefault(source, {})[text] = warning
+            note = named(source, warning)
+            sources = kinds.setdefault(note.code or note.within(""), {})
+            sources.setdefault(source, {})[note] = type(warning)
         for kind, sources in kinds.items():
             if kind not in self._raised:
                 self._raised.add(kind)
-                (source, own), *others = sources.items()
-                rest = f" Other parts with such a warning: {len(others)}." if others else ""
-                for warning in own.values():
-                    warn_user(named(source, warning) + rest, type(warning))
+                for note, category in next(iter(sources.values())).items():
+                    warn_user(_with_others(note, len(sources) - 1), category)
+
+
+def _with_others(note: Note, count: int) -> Note:
+    if not count:
+        return note
+    return Note(
+        note.code,
+        "{note} Other parts with such a warning: {count}.",
+        note.place,
+        note=note.within(""),
+        count=count,
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._labels.cells import Notation, read_cells
+from .._utils.note import Place
 from ._notes import Notes
 from ._options import Options, Table
 from ._tables.taxonomy import read_taxonomy
@@ -53,16 +54,13 @@ def expand_labels(
         cells = frame.to_numpy(dtype=object, copy=True)
         filled = pd.notna(cells)
         rows = np.nonzero(filled)[0]
-        # Beside a set, a list such as [0, 1, 1] is read as labels, and never as a row of marks.
+        notation = Notation(separator, indicators=False, caller="encode_labels")
         found = read_cells(
-            [*cells[filled], {None}],
-            Notation(separator),
-            None,
-            lambda n: f"Row {rows[n]} of labels",
+            cells[filled], notation, None, lambda n: Place.in_argument("labels", rows[n])
         )
         tree = read_taxonomy(taxonomy, Options(), found.names, notes)
         expanded = (_cell(tree.expand(names or [])) for names in found.members)
-        cells[filled], cells[~filled] = np.fromiter(expanded, object)[found.codes[:-1]], None
+        cells[filled], cells[~filled] = np.fromiter(expanded, object)[found.codes], None
         result = pd.DataFrame(cells, index=frame.index, columns=frame.columns, dtype=object)
     notes.raise_warnings("taxonomy")
     if isinstance(labels, pd.DataFrame):

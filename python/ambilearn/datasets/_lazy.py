@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from .._labels.votes import WARNED
+from .._utils.note import Note
 from .._utils.parts import Parts, frame
-from .._utils.relay import Relay, recording
+from .._utils.relay import Relay, named, recording
 from .._utils.types import Array, Indices
 from ..base import Task
 from . import _agreement
@@ -176,7 +177,7 @@ def read_lazily(
         with recording() as heard, files[0].among([]):  # a sample is a part too
             sample = _load_sample(load, table, options)
     except ValueError as error:
-        raise ValueError(": ".join(locate(error))) from error
+        raise ValueError(named(*locate(error))) from error
     like = options.get("like")
     encoder = sample.make_encoder().fit(sample.feature_frame) if sample.feature_names else None
     encoder = like if isinstance(like, TableEncoder) else encoder
@@ -252,7 +253,9 @@ def _draw(
     table = table.astype(dict.fromkeys(pieces[0].select_dtypes("category"), "category"))
 
     def locate(message: object) -> tuple[str, str]:
-        text = str(message).removeprefix("DataFrame: ")
+        text: str = (note := Note.of(message).within(""))
+        if note.place.row is not None and 0 <= (place := note.place.row - 1) < size:
+            return parts.names[owners[place]], note.at(replace(note.place, row=own_rows[place] + 1))
         match = re.search(r"\b(?:Row|data row) (\d+)", text)
         if match is None or not 0 < int(match[1]) <= size:
             return name if size == edges[-1] else f"{name}, in a sample of its rows", text

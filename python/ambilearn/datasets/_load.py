@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._labels.cells import label_keys
+from .._utils.note import Note
 from .._utils.types import MatrixLike, is_sparse
 from ..base import Task
 from ._dataset import Dataset, numbered
@@ -24,7 +25,7 @@ from ._formats.libsvm import is_libsvm, read_libsvm
 from ._lazy import DatasetInParts, read_lazily
 from ._matrices import dense
 from ._names import Header
-from ._notes import Notes, counted, printable, quoted
+from ._notes import Notes, counted, quoted
 from ._options import Columns, Options, Table, Template
 from ._parts import Folder
 from ._rows import drop_unlabelled, group_repeated_ids
@@ -228,12 +229,12 @@ def load(
         with limits_of(source) if isinstance(source, Path) else nullcontext():
             data = _finish(_read(source, options, notes), options.like, notes)
     except ValueError as error:
-        raise ValueError(printable(f"{name}: {error}")) from error
+        raise ValueError(Note.of(error).under(name)) from error
     notes.raise_warnings(name)
     kept = ("id", "bag", "label_separator", "match_case", "unlabelled", "bag_labels")
     own = {key: given[key] for key in (*kept, "decimal", "thousands")}
     schema = TableSchema(data.feature_names, options.label_separator, own)
-    return replace(data, notes=notes.lines, name=name, schema=schema)
+    return replace(data, notes=list(notes.lines), name=name, schema=schema)
 
 
 def _are_one_table(first: Table, second: Table) -> bool:
@@ -285,9 +286,13 @@ def _finish(data: Dataset, like: Template | None, notes: Notes) -> Dataset:
     blanks = sum(_blanks(rows, data) for rows in (data.X if data.task.bags else [data.X]))
     if isinstance(blanks, np.ndarray) and blanks.any():
         notes.warn(
-            f"{counted(np.sum(blanks), 'blank feature cell')} in "
-            f"{quoted(compress(data.feature_names, blanks.tolist()))}: TableEncoder fills "
-            "in the training rows' median, or no category."
+            Note(
+                "blank-features",
+                "{cells} in {columns}: TableEncoder fills in the training rows' median, or no "
+                "category.",
+                cells=counted(np.sum(blanks), "blank feature cell"),
+                columns=quoted(compress(data.feature_names, blanks.tolist())),
+            )
         )
     if np.any(blanks) or (like and like.as_frame):
         X = dense(data.X, "The features") if is_sparse(data.X) else data.X

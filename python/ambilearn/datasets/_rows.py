@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from .._labels.doubts import warn_of_markers
 from .._labels.remedies import SEVERAL_ROWS
 from .._labels.spelling import label_key
+from .._utils.note import Note
 from .._utils.types import Array
 from ..base import Task
 from ._dataset import Dataset
@@ -34,10 +35,15 @@ def group_repeated_ids(data: Dataset, notes: Notes) -> Dataset:
     if (sizes == 1).all():
         return data
     notes.warn(
-        f"The same id stands in several rows for {counted(int(np.sum(sizes > 1)), 'id')} (first "
-        f"{quoted([ids[first[sizes > 1].min()]])}). Each row is answered by itself, and "
-        f"cross-validation keeps the rows of an id in one fold. {SEVERAL_ROWS} If they have "
-        "nothing in common, pass the column to --ignore in place of --id."
+        Note(
+            "repeated-ids",
+            "The same id stands in several rows for {ids} (first {first}). Each row is answered "
+            "by itself, and cross-validation keeps the rows of an id in one fold. {remedy} If they "
+            "have nothing in common, pass the column to {--ignore} in place of {--id}.",
+            ids=counted(int(np.sum(sizes > 1)), "id"),
+            first=quoted([ids[first[sizes > 1].min()]]),
+            remedy=SEVERAL_ROWS,
+        )
     )
     if data.groups is None:
         return replace(data, groups=codes.astype(str) if blank.any() else ids)

@@ -5,11 +5,11 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.model_selection import BaseCrossValidator, GroupKFold, KFold
 from sklearn.utils import check_random_state
 
+from .._labels.groups import read_groups
 from .._labels.reading import read_assignments
 from .._utils.types import Array, Indices, MatrixLike, Seed, count_samples
 
@@ -51,7 +51,7 @@ class IterativeStratifiedKFold(BaseCrossValidator):
         present = sparse.csr_array(
             read_assignments(y, n_rows, allow_unknown=True, name="y")[0] == 1
         )
-        codes = read_groups(groups, n_rows)
+        codes = read_groups(groups, n_rows, allow_blank=True)
         _check_count(self.n_splits, n_rows, codes)
         rows = np.arange(n_rows)
         units = rows if codes is None else codes
@@ -85,15 +85,6 @@ def _share_out(counts: Any, sizes: Indices, n_folds: int, seed: Seed) -> Indices
             filled[fold] += sizes[unit]
             n_waiting -= 1
     return folds
-
-
-def read_groups(groups: MatrixLike, n_rows: int) -> Array | None:
-    """Each row's group, as a number from 0."""
-    if groups is None:
-        return None
-    if np.shape(groups) != (n_rows,):
-        raise ValueError(f"groups has shape {np.shape(groups)}, but there are {n_rows} samples.")
-    return pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
 
 
 def _check_count(n_folds: Any, n_rows: int, groups: Array | None) -> None:

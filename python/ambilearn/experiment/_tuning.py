@@ -13,6 +13,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._labels.groups import read_groups
 from .._utils.seeding import seeded
 from .._utils.types import MatrixLike, count_samples
 from .._utils.warn import warn_user
@@ -21,7 +22,6 @@ from ..base._model import all_or_nothing, with_parameters
 from ._grids import grid_of, tunes_itself
 from ._run import models, search
 from ._run.problem import Problem, from_arrays
-from ._splits import read_groups
 
 
 def _offers(name: str) -> Callable[[Any], bool]:
@@ -142,7 +142,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
     def _inner_problem(self, X: MatrixLike, y: MatrixLike, groups: MatrixLike) -> Problem:
         cv, n_rows = self.cv, count_samples(y if X is None else X)
         if isinstance(cv, Integral):
-            codes = read_groups(groups, n_rows)
+            codes = read_groups(groups, n_rows, allow_blank=True)
             cv = min(int(cv), n_rows if codes is None else codes.max() + 1)
             if cv < 2:
                 raise ValueError("Tuning needs two inner folds, and so two rows or groups.")

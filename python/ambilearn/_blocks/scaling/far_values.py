@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._utils.note import Note
 from ..._utils.types import Floats, Indices, is_sparse
 from ..._utils.warn import warn_user
 from .columns import Columns, extremes
@@ -102,6 +103,15 @@ def warn_of_far_values(
         bag = bags.searchsorted(row, side="right") - 1
         where = f"bag {bag}, row {row - bags[bag]}"
     warn_user(
-        f"X has {found:g} in {where}, column {bounded[place]}, far beyond that column's "
-        f"other values; {len(rows):,} of {len(far):,} rows hold such a value. {remedy}",
+        Note(
+            "far-value",
+            "X has {value:g} in {where}, column {column}, far beyond that column's other values; "
+            "{count:,} of {n_rows:,} rows hold such a value. {remedy}",
+            value=found,
+            where=where,
+            column=bounded[place],
+            count=len(rows),
+            n_rows=len(far),
+            remedy=remedy,
+        )
     )

@@ -16,7 +16,7 @@ from ..._utils.extras import require
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "JPEG2000", "AVIF")
 
 
-def check_images(paths: Iterable[Any], place: Callable[[int], str]) -> None:
+def check_images(paths: Iterable[Any], place: Callable[[int], object]) -> None:
     """Refuse the first image that is missing, damaged or cut short. `place` names its row."""
     pillow = _pillow()
     sound = set()
@@ -36,7 +36,7 @@ def check_images(paths: Iterable[Any], place: Callable[[int], str]) -> None:
         sound.add(path)
 
 
-def check_file(path: Any, row: int, place: Callable[[int], str]) -> None:
+def check_file(path: Any, row: int, place: Callable[[int], object]) -> None:
     """Refuse a cell that is not the path of a file."""
     if not isinstance(path, str | Path) or not str(path).strip():
         raise ValueError(f"{place(row)}: no image is named. Give its path, or remove the row.")

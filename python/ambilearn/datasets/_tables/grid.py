@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..._utils.note import Place
 from ..._utils.types import Array, Indices
 from .._names import Header
 
@@ -28,8 +29,10 @@ class Grid:
     categories: frozenset[int] = frozenset()
     index: list[int] = field(default_factory=list)
 
-    def place(self, row: int, column: int) -> str:
-        return f"Row {self.numbers[row]} of column {self.header.names[column]!r}"
+    def place(self, row: int, column: int) -> Place:
+        return Place(
+            int(self.numbers[row]), self.header.names[column], "Row {row} of column {column!r}"
+        )
 
     def take(self, rows: Indices) -> "Grid":
         return replace(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._labels.cells import read_cells
+from ..._utils.note import Place
 from ..._utils.types import Array
 from .._files import MEMORY, check_cells
 from .._notes import Notes, quoted
@@ -24,13 +25,13 @@ def read_label_names(
     cells: Iterable[str],
     options: Options,
     notes: Notes,
-    place: Callable[[int], str] = lambda row: f"Data row {row + 1}",
+    place: Callable[[int], Place] = lambda row: Place(row + 1, form="Data row {row}"),
 ) -> tuple[Array, list[str]]:
     """Return the label matrix, with a row of NaN for a blank cell, and the sorted names."""
     found = read_cells(cells, options.notation, notes, place)
-    if found.marks is not None:
+    if found.indicators is not None:
         notes.say("Each label cell is a list of 0/1 marks, so the labels are named 0, 1, ...")
-        return found.marks, [str(number) for number in range(found.marks.shape[1])]
+        return found.indicators, [str(number) for number in range(found.indicators.shape[1])]
     names = sorted_names(found.names, len(found.codes))
     if not names and not found.unlabelled.all():
         names = sorted(LABELS_OF_WHOLE.get())[:1]  # without a column, [] would look like a blank

@@ -10,6 +10,7 @@ from ..._labels.cells import read_cells
 from ..._labels.remedies import SEVERAL_COLUMNS
 from ..._labels.spelling import NUMBER, fold, whole
 from ..._utils.cached import cached_property
+from ..._utils.note import Note, Place
 from ..._utils.types import Array
 from .._names import column_key
 from .._notes import Notes, quoted
@@ -49,8 +50,13 @@ def check_columns_for_leaks(
     leaking = [grid.header.names[column] for column in columns if signs[column].names_labels]
     if leaking:
         notes.warn(
-            f"The values of the feature {quoted(leaking)} are label names, so it may leak the "
-            f"answer. Pass it to --truth or --ignore. {SEVERAL_COLUMNS}"
+            Note(
+                "leaking-feature",
+                "The values of the feature {names} are label names, so it may leak the "
+                "answer. Pass it to {--truth} or {--ignore}. {remedy}",
+                names=quoted(leaking),
+                remedy=SEVERAL_COLUMNS,
+            )
         )
 
 
@@ -128,7 +134,7 @@ class _Labels:
         if values.dtype != object:
             texts = [whole(str(number)) if number == number else "" for number in texts]
         try:
-            cells = read_cells(texts, self._options.notation, None, str)
+            cells = read_cells(texts, self._options.notation, None, Place)
         except ValueError:
             return []
         return [[self._places.get(fold(n), -1) for n in names or ()] for names in cells.members]

@@ -6,6 +6,7 @@ from ..._blocks.rows import row_blocks
 from ..._labels.cells import as_typed
 from ..._labels.lists import printed_lists
 from ..._labels.remedies import SEVERAL_COLUMNS
+from ..._utils.note import Note
 from ..._utils.types import Array
 from .._dataset import numbered
 from .._names import column_key
@@ -134,8 +135,13 @@ def _refuse_several(grid: Grid, labels: str) -> None:
 
 def several_label_columns(names: list[str]) -> ValueError:
     return ValueError(
-        f"--labels takes one column, but it is given {quoted(names)}. {SEVERAL_COLUMNS} For 0/1 "
-        "columns, use --label-columns."
+        Note(
+            "several-label-columns",
+            "{--labels} takes one column, but it is given {names}. {remedy} For 0/1 columns, use "
+            "{--label-columns}.",
+            names=quoted(names),
+            remedy=SEVERAL_COLUMNS,
+        )
     )
 
 
@@ -153,8 +159,14 @@ def _find_labels(grid: Grid, free: list[int], separator: str) -> int:
     found = found or [column for column in texts if printed_lists(grid.columns[column][:100])]
     if len(found) != 1:
         raise ValueError(
-            f"Say which of the columns {quoted(names, 20)} holds the labels: --labels for names "
-            f"such as cat{separator}dog, or --label-columns for 0/1 columns. If those are not the "
-            "column names, give --sep or --header-row (0 for none). " + SEVERAL_COLUMNS
+            Note(
+                "no-label-column",
+                "Say which of the columns {names} holds the labels: {--labels} for names such as "
+                "cat{separator}dog, or {--label-columns} for 0/1 columns. If those are not the "
+                "column names, give {--sep} or {--header-row} (0 for none). {remedy}",
+                names=quoted(names, 20),
+                separator=separator,
+                remedy=SEVERAL_COLUMNS,
+            )
         )
     return found[0]

@@ -5,10 +5,10 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from ..._labels.spelling import whole
+from ..._labels.classes import match_ids
+from ..._utils.note import Note
 from ..._utils.types import Array, Indices
 from .._files import limits_of
 from .._names import column_key
@@ -35,11 +35,11 @@ def side_table(
             grid = read_grid(source, plain, own)
             if grid.sep and grid.has_header and grid.header.names[0] in data:
                 grid = read_grid(source, replace(plain, header_row=0), own := Notes())
-        for text in own.warnings:
-            notes.warn(f"{name}: {text}")
+        for note in own.warnings:
+            notes.warn(note.under(name))
         yield grid
     except ValueError as error:
-        raise ValueError(f"{name}: {error}") from error
+        raise ValueError(Note.of(error).under(name)) from error
 
 
 def content_columns(grid: Grid) -> list[int]:
@@ -84,8 +84,7 @@ def doubt_id_column(grid: Grid, column: int, ids: Array, notes: Notes) -> None:
 def rows_of(keys: Array, ids: Array) -> Indices:
     """Where each key stands among the distinct `ids`, or -1."""
     codes, distinct = pd.factorize(keys)
-    places = {whole(key): place for place, key in enumerate(ids.tolist()) if key}
-    return np.array([places.get(whole(key), -1) for key in distinct], dtype=np.intp)[codes]
+    return match_ids(distinct, ids)[codes]
 
 
 def require_ids(grid: Grid, column: int | None, option: str) -> Array:

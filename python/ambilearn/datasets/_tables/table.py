@@ -51,7 +51,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..._labels.marks import read_marks
+from ..._labels.indicators import read_indicators
 from ..._utils.types import Array
 from ...base import Task
 from .._dataset import Dataset, with_truth
@@ -216,7 +216,9 @@ def _labels(
         )
     elif columns:
         cells = np.column_stack(grid.texts(columns))
-        Y = read_marks(cells, options.unlabelled, notes, lambda r, c: grid.place(r, columns[c]))
+        Y = read_indicators(
+            cells, options.unlabelled, notes, lambda r, c: grid.place(r, columns[c])
+        )
         names = [grid.header.names[column] for column in columns]
     else:
         return np.zeros((len(grid.numbers), 0), dtype=np.float32), []

@@ -59,11 +59,11 @@ def true_names(
 def _names(grid: Grid, column: int, options: Options, tree: Taxonomy) -> Array:
     cells = grid.text(column)
     found = read_cells(cells, options.notation, None, lambda row: grid.place(row, column))
-    if found.marks is None:
+    if found.indicators is None:
         members = [tree.expand(names or []) for names in found.members]
         rows = [members[code] for code in found.codes]
     else:
-        rows = [list(map(str, np.flatnonzero(marks == 1))) for marks in found.marks]
+        rows = [list(map(str, np.flatnonzero(marks == 1))) for marks in found.indicators]
     for row in (row for row, names in enumerate(rows) if len(names) > 1):
         raise ValueError(
             f"{grid.place(row, column)} must hold one true label, but {quoted([cells[row]])} "

@@ -20,9 +20,9 @@ import numpy as np
 import pandas as pd
 
 from ..._labels.cells import read_cells
-from ..._labels.doubts import abstains_with_minus_one
 from ..._labels.vote_tables import from_long, last_votes
 from ..._labels.votes import WARNED
+from ..._utils.note import Place
 from ..._utils.types import Array, Indices
 from .._notes import Notes, counted, quoted
 from .._options import Options
@@ -50,7 +50,7 @@ class Ballots(NamedTuple):
     rows: Indices
     sources: Array | None  # None if the table does not say who voted
     cells: Array
-    place: Callable[[int], str]
+    place: Callable[[int], Place]
 
 
 def find_ballots(grid: Grid, roles: Roles, options: Options, notes: Notes) -> tuple[Ballots, Grid]:
@@ -138,21 +138,19 @@ def _long(grid: Grid, source: int | None, label: int, rows: Indices) -> Ballots:
 
 
 def names_voted_for(ballots: Ballots, options: Options) -> list[str]:
-    # Beside a set, a list such as [0, 1, 1] is read as labels, and never as a row of marks.
-    return read_cells([*ballots.cells, {None}], options.notation, None, ballots.place).names
+    notation = replace(options.notation, indicators=False)
+    return read_cells(ballots.cells, notation, None, ballots.place).names
 
 
 def count_votes(
     ballots: Ballots, n_rows: int, options: Options, taxonomy: Taxonomy, notes: Notes
 ) -> tuple[pd.DataFrame, Array, list[str]]:
     """Return the frame of rows x sources, the matrix of labels that got a vote, and its names."""
-    notation, whole = options.notation, LABELS_OF_WHOLE.get()
-    if "-1" not in whole and abstains_with_minus_one([*names_voted_for(ballots, options), *whole]):
-        notes.warn("-1 is read as no vote. If it is a class, give it another name.")
-        notation = replace(notation, unlabelled=notation.unlabelled | {"-1"})
-    found = read_cells([*ballots.cells, {None}], notation, notes, ballots.place)
+    whole = LABELS_OF_WHOLE.get()
+    notation = replace(options.notation.for_votes(), known=whole)
+    found = read_cells(ballots.cells, notation, notes, ballots.place)
     members = [taxonomy.expand(names or []) for names in found.members]
-    given = np.flatnonzero(np.array(list(map(bool, members)))[found.codes[:-1]])
+    given = np.flatnonzero(np.array(list(map(bool, members)), bool)[found.codes])
     if whole and not given.size:
         return pd.DataFrame(index=range(n_rows)), np.zeros((n_rows, 0), np.float32), []
     if not given.size:

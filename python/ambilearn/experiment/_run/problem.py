@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..._labels.forms import as_values, is_label_vector
+from ..._labels.groups import read_groups
 from ..._labels.order import by_position
 from ..._labels.reading import read_assignments
 from ..._labels.truth import one_label_each, read_truth
@@ -16,7 +17,7 @@ from ..._labels.votes import read_votes
 from ..._utils.types import Array, Indices, MatrixLike, count_samples
 from ...base import Task
 from ...datasets import Dataset
-from .._splits import Split, make_splits, read_groups
+from .._splits import Split, make_splits
 from .models import is_table
 
 
@@ -77,7 +78,7 @@ def from_arrays(
         task = Task.PARTIAL if (matrix.sum(axis=1) > 1).any() else None
     elif task and task.ambiguous and given.ndim == 1:
         task = None
-    groups = read_groups(groups, n_rows)
+    groups = read_groups(groups, n_rows, allow_blank=True)
     labels = Labels(given, matrix, classes, truth, classes.tolist(), task, groups)
     return Problem(X, labels, make_splits(cv, X, matrix, groups, seed))
 
@@ -93,7 +94,7 @@ def _from_votes(
         raise ValueError(f"Y has votes for {n_rows} rows, but there are {count} samples.")
     matrix = np.where(votes.counts[:, None] > 0, votes.candidates(), np.nan).astype(np.float32)
     truth = None if y_true is None else read_truth(y_true, n_rows, classes)
-    given, groups = as_frame(Y, "Y"), read_groups(groups, n_rows)
+    given, groups = as_frame(Y, "Y"), read_groups(groups, n_rows, allow_blank=True)
     labels = Labels(given, matrix, classes, truth, classes.tolist(), Task.VOTES, groups)
     return Problem(X, labels, make_splits(cv, X, matrix, groups, seed))
 
@@ -142,7 +143,7 @@ def _truth_of(data: Dataset) -> Array | None:
 
 
 def _labels_of(data: Dataset, Y: Array, truth: Array | None, names: list[Any]) -> Labels:
-    task, groups = data.task, read_groups(data.groups, np.shape(data.Y)[0])
+    task, groups = data.task, read_groups(data.groups, np.shape(data.Y)[0], allow_blank=True)
     if groups is not None:  # a test part is in no group
         groups = np.pad(groups, (0, len(Y) - len(groups)), constant_values=-1)
     given = Y.argmax(axis=1) if task.one_label else Y
