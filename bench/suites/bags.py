@@ -13,7 +13,7 @@ import numpy as np
 from ambilearn import datasets, ops
 from ambilearn._utils.types import Floats
 from ambilearn.miml import BagScaler
-from ambilearn.ops._hausdorff import set_kernel
+from ambilearn.ops._hausdorff import compare_bags
 from ambilearn.ops._runtime import thread_count
 
 from ..data import data_path
@@ -38,7 +38,7 @@ def run() -> Iterator[Result]:
         yield over_floor(subject, seconds)
         yield thread_gain(subject, ours)
 
-    subject, kernel = "set kernel, Scene", partial(set_kernel, scene, gamma=0.1)
+    subject, kernel = "set kernel, Scene", partial(compare_bags, scene, None, "gaussian", gamma=0.1)
     numpy = partial(blocked_set_kernel, scene, 0.1)
     seconds = race(ours=kernel, NumPy=numpy, floor=partial(products_only, scene))
     yield speedup(subject, seconds, "NumPy")

@@ -15,7 +15,7 @@ from ambilearn.multilabel._emc.experts import Experts, infer
 from ambilearn.multilabel._emc.gaussian_process import (
     Basis,
     Layer,
-    Trial,
+    WidthTrial,
     climb,
     learn_layer,
     regress,
@@ -32,7 +32,7 @@ def layer_problem():
     X = random.normal(size=(80, 2))
     Y = (random.random((80, 3)) < expit(2 * X @ random.normal(size=(2, 3)) - 1)).astype(np.float32)
     Y[random.random(Y.shape) < 0.1] = np.nan
-    return Basis(Trial(X, X[:10], 0.3)), Y
+    return Basis(WidthTrial(X, X[:10], 0.3)), Y
 
 
 @pytest.mark.parametrize("count", [1, 6])
@@ -70,7 +70,7 @@ def test_with_every_row_a_landmark_a_layer_is_the_exact_process():
     random = np.random.default_rng(0)
     X, new, targets = (random.normal(size=(40, 3)) for _ in range(3))
     targets -= targets.mean(axis=0)
-    process, _, _ = regress(Layer(Basis(Trial(X, X, 0.5)), 1.0, 0.3), targets, [slice(0, 40)])
+    process, _, _ = regress(Layer(Basis(WidthTrial(X, X, 0.5)), 1.0, 0.3), targets, [slice(0, 40)])
     kernel = RBF(1.0)
     bordered = np.block([[kernel(X) + 0.3 * np.eye(40), np.ones((40, 1))], [np.ones(40), 0]])
     solution = np.linalg.solve(bordered, np.r_[targets, np.zeros((1, 3))])
@@ -104,8 +104,10 @@ def test_useless_features_give_the_label_frequencies():
     random = np.random.default_rng(0)
     X, Y = random.normal(size=(400, 20)), random.random((200, 40)) < np.linspace(0.05, 0.6, 40)
     model = EMC(random_state=0).fit(X[:200], Y)
-    chance = expit(model.decision_function(X[200:]) + model.threshold_ - np.log(model.n_experts_))
-    assert np.abs(chance - Y.mean(axis=0)).mean() < 0.02
+    probability = expit(
+        model.decision_function(X[200:]) + model.threshold_ - np.log(model.n_experts_)
+    )
+    assert np.abs(probability - Y.mean(axis=0)).mean() < 0.02
 
 
 def test_predicts_the_full_label_sets_from_half_of_the_assignments(make_problem):

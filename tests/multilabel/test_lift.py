@@ -68,16 +68,16 @@ def test_the_modes_agree_on_few_rows(make_problem):
 def test_sampled_classes_keep_their_true_probabilities(estimator, width):
     random = np.random.default_rng(0)
     X = random.normal(size=(20_000, 2))
-    chances = expit(1.5 * X + [-4, 4])  # one label is rare, and the other nearly always there
-    Y = random.random(X.shape) < chances
+    probabilities = expit(1.5 * X + [-4, 4])  # one label is rare, and the other nearly always there
+    Y = random.random(X.shape) < probabilities
     X = sparse.hstack([sparse.csr_array(X), sparse.csr_array((len(X), width))], format="csr")
     model = LIFT(0.01, estimator=estimator, scaling=None).fit(X, Y)
-    assert (model.mode_, model.sparse_) == ("approximate", width > 0)
+    assert (model.mode_, model.scaler_.sparse) == ("approximate", width > 0)
     assert [len(label.centers) for label in model.clusters_] == [10, 10]
     found = model.predict_proba(X)
     np.testing.assert_allclose(found.mean(axis=0), Y.mean(axis=0), atol=0.006)
     exact = model.set_params(mode="exact").fit(X, Y).predict_proba(X)
-    assert np.abs(found - chances).mean() < np.abs(exact - chances).mean() + 0.002
+    assert np.abs(found - probabilities).mean() < np.abs(exact - probabilities).mean() + 0.002
 
 
 def test_label_features_are_distances_to_the_means_of_each_class(make_problem):
@@ -154,7 +154,7 @@ def test_mostly_zero_rows_have_the_distances_of_dense_ones(scaling):
     rows = fit_scaler(X, scaling).transform(X)
     expected = cdist(rows, [rows[Y[:, 0]].mean(axis=0), rows[~Y[:, 0]].mean(axis=0)])
     for form in (np.asarray, sparse.csr_array):
-        assert model.fit(form(X), Y).sparse_
+        assert model.fit(form(X), Y).scaler_.sparse
         np.testing.assert_allclose(model.label_features(form(X), 0), expected)
 
 

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from ambilearn.ops import hausdorff
 from ambilearn.ops._bags import Bags, as_bags
-from ambilearn.ops._hausdorff import KINDS, self_similarity, set_kernel
+from ambilearn.ops._hausdorff import KINDS, compare_bags, self_similarity
 from bench.reference.bags import blocked_hausdorff, blocked_set_kernel
 
 MEASURES = [*KINDS, "gaussian"]
@@ -29,7 +29,7 @@ def by_definition(bags, others, measure):
 
 def native(bags, others, measure):
     if measure == "gaussian":
-        return set_kernel(bags, others, gamma=0.3)
+        return compare_bags(bags, others, "gaussian", gamma=0.3)
     return hausdorff(bags, others, kind=measure)
 
 

@@ -13,7 +13,7 @@ from ambilearn import ops
 from ambilearn.ops._bags import as_bags
 from ambilearn.ops._cholesky import Cholesky
 from ambilearn.ops._gaussian import gaussian_product, mean_distance
-from ambilearn.ops._hausdorff import self_similarity, set_kernel
+from ambilearn.ops._hausdorff import compare_bags, self_similarity
 from ambilearn.ops._narrow import narrow
 from ambilearn.ops._neighbor_weights import neighbor_weights
 from ambilearn.ops._neighbors import nearest_neighbors
@@ -149,7 +149,7 @@ def test_bags(sizes, other_sizes, density, dtype, forms):
         assert found.dtype == dtype
         assert_allclose(found.ravel(), list(map(fold, minima)), rtol=tolerance)
     expected = [np.exp(-0.3 * table**2).mean() for table in tables]
-    assert_allclose(set_kernel(*pair, gamma=0.3).ravel(), expected, rtol=tolerance)
+    assert_allclose(compare_bags(*pair, "gaussian", gamma=0.3).ravel(), expected, rtol=tolerance)
 
 
 def test_bags_among_themselves_on_one_thread_and_two():
@@ -162,7 +162,10 @@ def test_bags_among_themselves_on_one_thread_and_two():
         assert_array_equal(ops.hausdorff(bags, kind="average"), found.T)
     assert not found.diagonal().any()
     assert_allclose(found, ops.hausdorff(dense, kind="average"), rtol=1e-11)
-    assert_allclose(self_similarity(bags, gamma=0.3), set_kernel(dense, gamma=0.3).diagonal())
+    assert_allclose(
+        self_similarity(bags, gamma=0.3),
+        compare_bags(dense, None, "gaussian", gamma=0.3).diagonal(),
+    )
     some = np.array([4, 0])
     assert_allclose(ops.hausdorff(bags.take(some), bags, kind="average"), found[some])
     for place, block in bags.blocks(20):

@@ -13,7 +13,7 @@ from sklearn.tree import ExtraTreeClassifier
 
 from ambilearn import datasets, experiment, partial
 from ambilearn.partial import CLAPLL, IPAL, LSBCMM, PLECOC, PLKNN, _plecoc
-from ambilearn.partial._lsbcmm.stick_breaking import Gate, log_shares
+from ambilearn.partial._lsbcmm.stick_breaking import Gate, log_proportions
 from bench.reference.partial import FITS
 
 
@@ -147,7 +147,7 @@ def test_gate_reaches_the_optimum_of_a_general_solver():
     found = np.vstack(gate.coefficients())
     np.testing.assert_allclose(found.ravel(), optimize.minimize(loss, np.zeros(12)).x, atol=1e-4)
     np.testing.assert_allclose(last, shares(found), rtol=1e-12)
-    np.testing.assert_allclose(np.exp(log_shares(X @ found[:3] + found[3])), last, rtol=1e-12)
+    np.testing.assert_allclose(np.exp(log_proportions(X @ found[:3] + found[3])), last, rtol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from typing import Protocol, Self
 import numpy as np
 from scipy import sparse
 
-from .._blocks.rows import as_csr, is_mostly_zero, row_blocks
+from .._blocks.rows import as_csr, dense_rows, is_mostly_zero, row_blocks
 from .._blocks.scaling import Scaler, fit_scaler, unit_rows
 from .._utils.state import State
 from .._utils.types import Floats, Indices, is_sparse
@@ -65,7 +65,7 @@ class ScaledView(State):
         )
 
     def transform(self, samples: Samples) -> Floats:
-        scaled = self.scaler.transform(dense_columns(samples, self.columns))
+        scaled = dense_rows(self.scaler.transform(dense_columns(samples, self.columns)))
         return np.asarray(scaled.clip(self.low, self.high, out=scaled), np.float32)
 
 

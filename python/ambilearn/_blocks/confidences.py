@@ -1,4 +1,4 @@
-"""Confidences: for each row, shares of 1 among its candidate labels."""
+"""Confidences: for each row, probabilities of its candidate labels."""
 
 import numpy as np
 
@@ -27,6 +27,6 @@ def best_label(confidences: Floats, candidates: Mask) -> Indices:
     return best
 
 
-def winners(shares: Floats) -> Floats:
-    """Equal probabilities for the classes that have a row's largest share, and 0 for the others."""
-    return sum_to_one(shares >= shares.max(axis=1, keepdims=True) - _TIE)
+def winners(scores: Floats) -> Floats:
+    """Equal probabilities for the classes that have a row's largest score, and 0 for the others."""
+    return sum_to_one(scores >= scores.max(axis=1, keepdims=True) - _TIE)

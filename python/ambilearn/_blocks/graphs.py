@@ -1,14 +1,12 @@
 """Weights on each row's neighbours, as tables of shape (rows, neighbours) and as graphs."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
-from .._utils.types import Floats, Indices, Mask
+from .._utils.types import Csr, Floats, Indices, Mask
 
 
-def as_graph(indices: Indices, weights: Floats, n_columns: int | None = None) -> Any:
+def as_graph(indices: Indices, weights: Floats, n_columns: int | None = None) -> Csr:
     """Return the CSR matrix whose row i has `weights[i]` in the columns `indices[i]`."""
     kept = weights != 0
     offsets = np.concatenate([[0], kept.sum(axis=1).cumsum()])
@@ -22,7 +20,7 @@ def sum_to_one(weights: Floats | Mask, otherwise: Floats | float = 0.0) -> Float
     return np.where(totals > 0, weights / np.where(totals > 0, totals, 1), otherwise)
 
 
-def normalized_affinity(graph: Any) -> Any:
+def normalized_affinity(graph: Csr) -> Csr:
     """Return ``D^-1/2 S D^-1/2``, where S is the graph plus its transpose and D its row sums."""
     symmetric = sparse.csr_array(graph + graph.T)
     roots = np.sqrt(symmetric.sum(axis=1))

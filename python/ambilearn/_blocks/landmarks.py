@@ -1,14 +1,13 @@
 """Nystrom features: a linear model on them is a Gaussian kernel model on a few landmarks."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from .._utils.cached import cached_property
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats, Indices, Mask
+from .._utils.types import Floats, Indices, Mask, Matrix
 from ..ops._gaussian import gaussian_kernel
 from ..ops._kernel_ridge import KernelModel
 from ..ops._kmeans import kmeans
@@ -57,7 +56,7 @@ class LandmarkMap:
     machines on these features would magnify that into different labels.
     """
 
-    def __init__(self, landmarks: Any, gamma: float) -> None:
+    def __init__(self, landmarks: Matrix, gamma: float) -> None:
         self._landmarks, self._gamma = landmarks, gamma
         # The whitening magnifies rounding, so the kernel is float64 whatever the rows are.
         self._exact = landmarks.astype(np.float64)
@@ -69,7 +68,7 @@ class LandmarkMap:
         """The features are ``similarities(rows) @ whitening``."""
         return whiten(self.kernel)
 
-    def similarities(self, rows: Any) -> Floats:
+    def similarities(self, rows: Matrix) -> Floats:
         """Return the kernel with each landmark, less the large part that all rows share."""
         kernel = gaussian_kernel(rows, self._exact, gamma=self._gamma)
         kernel -= self._mean
@@ -77,7 +76,7 @@ class LandmarkMap:
 
     def features(
         self,
-        blocks: Iterable[tuple[slice, Any]],
+        blocks: Iterable[tuple[slice, Matrix]],
         n_rows: int,
         *,
         ones: bool,

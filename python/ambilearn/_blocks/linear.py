@@ -1,7 +1,6 @@
 """Linear models, and the linear algebra that fits them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -9,7 +8,7 @@ from scipy import special
 from .._utils.memory import require_memory
 from .._utils.state import State
 from .._utils.threads import interruptible
-from .._utils.types import Floats
+from .._utils.types import Floats, Matrix
 from ..ops._product import gram, product
 from ..ops._runtime import serial_blas
 from .rows import row_blocks
@@ -29,7 +28,7 @@ class LinearModel(State):
         if not self.weights.flags.forc:  # a strided view and its saved copy round differently
             object.__setattr__(self, "weights", self.weights.copy())
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Matrix) -> Floats:
         """Return one column for each output."""
         outputs: Floats = (X if self.center is None else X - self.center) @ self.weights + self.bias
         return special.softmax(outputs, axis=1) if self.softmax else outputs

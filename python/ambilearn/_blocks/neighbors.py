@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from .._utils.progress import Report
 from .._utils.state import State
-from .._utils.types import Floats, Indices, Seed, is_sparse
+from .._utils.types import Floats, Indices, Matrix, Seed, is_sparse
 from ..ops._checks import check_count
 from ..ops._kmeans import kmeans
 from ..ops._neighbors import Neighbors, nearest_neighbors, search_cells
@@ -32,7 +32,7 @@ def probe_count(n_rows: int, n_cells: int, n_neighbors: int) -> int:
 class NeighborIndex(State):
     """Training rows, and how to find the nearest. An answer never depends on the other queries."""
 
-    rows: Any
+    rows: Matrix
     n_neighbors: int
     centers: Floats | None = None
     cells: Indices | None = None
@@ -42,7 +42,7 @@ class NeighborIndex(State):
         check_count(self.n_neighbors, "n_neighbors")
 
     @classmethod
-    def fit(cls, rows: Any, n_neighbors: int, mode: str = "exact", seed: Seed = 0) -> Self:
+    def fit(cls, rows: Matrix, n_neighbors: int, mode: str = "exact", seed: Seed = 0) -> Self:
         """Cells are made in the mode "approximate" only, and only where they can save work.
 
         Sparse rows are always searched exactly: their centres would be dense, and no guide.
@@ -57,7 +57,7 @@ class NeighborIndex(State):
         cells = nearest_neighbors(rows, centers, n_neighbors=1).indices[:, 0]
         return cls(rows, n_neighbors, centers, cells.astype(np.int32))
 
-    def find(self, X: Any = None, report: Report | None = None) -> Neighbors:
+    def find(self, X: Matrix | None = None, report: Report | None = None) -> Neighbors:
         """Return the neighbours of X, or of the training rows, each without itself."""
         rows, references = (self.rows, None) if X is None else (X, self.rows)
         count = self.n_neighbors

@@ -13,7 +13,7 @@ def probabilities(estimator: Any, X: MatrixLike) -> Floats:
     found = estimator.predict_proba(X)
     if isinstance(found, list):  # a multi-output model: for each label, a column for each value
         pairs = zip(found, estimator.classes_, strict=True)
-        found = np.column_stack([shares @ (values == 1) for shares, values in pairs])
+        found = np.column_stack([table @ (values == 1) for table, values in pairs])
     return _floats(found)
 
 

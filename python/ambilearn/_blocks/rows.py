@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.types import Floats, Indices, is_sparse
+from .._utils.types import Csr, Floats, Indices, Matrix, is_sparse
 from ..ops._checks import as_matrix
 
 BLOCK_ROWS = 4096
@@ -28,19 +28,18 @@ def draw(n_rows: int, count: int, random: np.random.RandomState | np.random.Gene
     return np.sort(random.permutation(n_rows)[:count])
 
 
-def dense_rows(rows: Any) -> Floats:
+def dense_rows(rows: Matrix) -> Floats:
     """Make checked rows dense, without checking dense ones a second time."""
-    dense: Floats = as_matrix(rows, "X") if is_sparse(rows) else rows
-    return dense
+    return as_matrix(rows, "X") if is_sparse(rows) else rows
 
 
-def is_mostly_zero(rows: Any) -> bool:
+def is_mostly_zero(rows: Matrix) -> bool:
     """Whether dense or CSR rows are best kept sparse; their values decide, not their type."""
     stored = np.count_nonzero(rows.data if is_sparse(rows) else rows)
     return bool(stored <= _DENSEST * rows.shape[0] * rows.shape[1])
 
 
-def as_csr(rows: Any) -> Any:
+def as_csr(rows: Any) -> Csr:
     """A float64 CSR copy that stores each non-zero entry once, in order."""
     copy = sparse.csr_array(rows, dtype=np.float64, copy=True)
     copy.sum_duplicates()

@@ -1,12 +1,10 @@
 """Tables of the label entries that look wrong, and keys that recognise training rows."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from .._utils.memory import require_memory
-from .._utils.types import Array, Floats, Mask, is_sparse
+from .._utils.types import Array, Floats, Mask, Matrix, is_sparse
 from ..ops._checks import check_count
 from .rows import row_blocks
 
@@ -36,7 +34,7 @@ def key_multipliers(width: int) -> Array:
     return np.frombuffer(np.random.default_rng(0).bytes(8 * width), np.uint64).copy()
 
 
-def row_keys(rows: Any, multipliers: Array) -> Array:
+def row_keys(rows: Matrix, multipliers: Array) -> Array:
     """A random linear function of each row's bits, modulo 2^64: the same for dense and CSR."""
     if is_sparse(rows):
         totals = np.append(np.uint64(0), (_bits(rows.data) * multipliers[rows.indices]).cumsum())

@@ -2,11 +2,12 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 Report: TypeAlias = Callable[[float], None]
+Result = TypeVar("Result")
 
 
 @contextmanager
@@ -45,6 +46,15 @@ def _line_by_line(description: str) -> Report:
                 print(line, file=sys.stderr, flush=True)
 
     return report
+
+
+def collect(results: Iterable[Result], count: int, report: Report) -> list[Result]:
+    """List `count` results as they come, and report each."""
+    found = []
+    for result in results:
+        found.append(result)
+        report(len(found) / count)
+    return found
 
 
 def stage(report: Report, start: float, end: float) -> Report:

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 _CALL = "ambilearn-call"
 
 
-class Job(NamedTuple):
+class JobContext(NamedTuple):
     """What `side_by_side` gives a job: its share of the threads, and Ctrl-C at second hand."""
 
     threads: int
@@ -28,7 +28,7 @@ class Job(NamedTuple):
             raise CancelledError
 
 
-current_job: ContextVar[Job | None] = ContextVar("current_job", default=None)
+current_job: ContextVar[JobContext | None] = ContextVar("current_job", default=None)
 
 
 def interruptible(function: Callable[..., Result], *arguments: Any) -> Result:

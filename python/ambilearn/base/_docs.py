@@ -25,6 +25,9 @@ mode : {"auto", "exact", "approximate"}, default="auto"
     "kernel_mode": """\
 mode : {"auto", "exact", "approximate"}, default="auto"
     "approximate" restricts the kernel model to landmarks. "auto" chooses it past 8,000 rows.""",
+    "search_mode": """\
+mode : {"exact", "approximate"}, default="exact"
+    "approximate" looks for neighbours in nearby clusters only, and is nearly linear in rows.""",
     "landmarks": """\
 n_landmarks : int, default=2000
     Used in the approximate mode only.""",
@@ -34,6 +37,9 @@ random_state : int, RandomState or None, default=0
     "bandwidth": """\
 bandwidth : float, default=1.0
     The sigma of the kernel ``exp(-|x - z|^2 / (2 sigma^2))``, in mean distances between rows.""",
+    "max_iter": """\
+max_iter : int, default=$default
+    The most rounds. Stopping there is part of the method, and draws no warning.""",
     "tol": """\
 tol : float, default=1e-4
     Stop when the rows of P move by less than this in a round, in root mean square.""",
@@ -54,6 +60,16 @@ objective_, change_ : ndarray of shape (n_iter_,)
     After each round: the objective above, and the squared Frobenius norm of the change in P.
 n_iter_ : int
 mode_ : {"exact", "approximate"}""",
+    "example": """\
+Examples
+--------
+>>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+>>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
+>>> model = $default().fit(X, candidates)
+>>> model.transduction_.tolist()
+['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
+>>> model.predict([[4.8]]).tolist()
+['dog']""",
     "extending": """\
 `_fit` may overwrite X and Y, and keeps what it learns in attributes whose names end in ``_``. It
 may call ``report(share)`` with its progress, from 0 to 1.

@@ -17,7 +17,7 @@ from ..base import Task
 from ..base._rules import flag
 from ..datasets import Dataset, drop_labels, load, make_candidates
 from ._run.models import check_model, is_table
-from ._run.problem import Labels, Problem, from_dataset, is_unambiguous
+from ._run.problem import Problem, RunLabels, from_dataset, is_unambiguous
 from ._run.scoring import SETTING_NAMES, describe
 from ._tuning import Tuned
 
@@ -185,7 +185,7 @@ def _candidate_settings(candidates: Grid | Sequence[Grid]) -> list[dict[str, Any
     return list(settings.values())
 
 
-def _with_candidates(problem: Problem, setting: Grid, seed: int | None) -> Labels:
+def _with_candidates(problem: Problem, setting: Grid, seed: int | None) -> RunLabels:
     """The truth stays as it is. So do the rows of a test part that have no single label."""
     labels, setting = problem.labels, dict(setting)
     rows = np.flatnonzero(labels.matrix.sum(axis=1) == 1)
@@ -200,7 +200,7 @@ def _with_candidates(problem: Problem, setting: Grid, seed: int | None) -> Label
     return replace(labels, given=matrix, matrix=matrix, task=task)
 
 
-def _with_fewer(labels: Labels, fraction: float, seed: int | None) -> Labels:
+def _with_fewer(labels: RunLabels, fraction: float, seed: int | None) -> RunLabels:
     matrix = np.asarray(drop_labels(labels.matrix, fraction, random_state=seed), dtype=np.float32)
     truth = labels.matrix if labels.truth is None else labels.truth
     return replace(labels, given=matrix, matrix=matrix, truth=truth)

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from .._registry import check_task
-from .._utils.progress import progress_bar
+from .._utils.progress import collect, progress_bar
 from .._utils.types import MatrixLike
 from .._utils.wrappers import innermost
 from ..datasets import Dataset
@@ -89,11 +89,9 @@ def evaluate(
     else:
         problem = from_arrays(X, Y, y_true, groups, cv, random_state, task_of(model))
     jobs = plan_folds(model, problem, read_scoring(scoring), random_state)
-    folds = []
+    outcomes = (run_fold(job, explain_as=f"fold {fold}") for fold, job in enumerate(jobs))
     with progress_bar(f"Evaluating {method}", show=verbose) as report:
-        for fold, job in enumerate(jobs):
-            folds.append(run_fold(job, explain_as=f"fold {fold}"))
-            report(len(folds) / len(jobs))
+        folds = collect(outcomes, len(jobs), report)
     table = pd.DataFrame([fold["measures"] for fold in folds])
     table = table.drop(columns="fit_seconds").rename_axis("fold")
     if any("tuned" in fold for fold in folds):

@@ -156,8 +156,8 @@ class DMIMLSVM(InstanceModel):
 def _imbalance_weights(bags: Bags, signs: Floats) -> Floats:
     """The paper's tau, with each bag's instances shared equally among its labels."""
     present = signs > 0
-    shares = (bags.sizes / present.sum(axis=1).clip(min=1)) @ present / len(bags.dense)
-    weights: Floats = np.where(present, 1 - shares, shares)
+    rates = (bags.sizes / present.sum(axis=1).clip(min=1)) @ present / len(bags.dense)
+    weights: Floats = np.where(present, 1 - rates, rates)
     return weights
 
 

@@ -89,9 +89,8 @@ class MIMLBoost(InstanceModel):
         signs = np.where(labels, 1.0, -1.0)
         count, sizes = bags.instances.shape[0], bags.sizes[:, None]
         require_memory(64 * count * signs.shape[1], "Boosting", "Use MIMLSVM instead.")
-        landmarks = bags.instances[
-            draw(count, self.n_landmarks, check_random_state(self.random_state))
-        ]
+        random = check_random_state(self.random_state)
+        landmarks = bags.instances[draw(count, self.n_landmarks, random)]
         landmark_map = LandmarkMap(landmarks, kernel_gamma(landmarks, self.bandwidth))
         blocks = ((block, bags.instances[block]) for block in row_blocks(count))
         features = landmark_map.features(blocks, count, ones=True)
@@ -123,10 +122,10 @@ class MIMLBoost(InstanceModel):
         return bags.reduce(np.add, self._score_instances(bags.instances)) / bags.sizes[:, None]
 
     def _score_instances(self, instances: Matrix) -> Floats:
-        shares, blocks = self.votes_ / self.votes_.sum(), []
+        votes, blocks = self.votes_ / self.votes_.sum(), []
         for block in row_blocks(instances.shape[0]):
             verdicts = np.where(self.model_.predict(instances[block]) > 0, 1.0, -1.0)
-            blocks.append(shares @ verdicts.reshape(len(verdicts), len(shares), -1))
+            blocks.append(votes @ verdicts.reshape(len(verdicts), len(votes), -1))
         return np.vstack(blocks)
 
 

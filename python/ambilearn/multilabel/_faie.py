@@ -79,10 +79,8 @@ class FaIE(MultiLabelModel):
         signs = 2 * labels.astype(rows.dtype) - 1
         center, bias = center_columns(rows), center_columns(signs)
         squares, axes = principal_axes(rows)
-        covariance, label_gram = (
-            cross_product(axes, cross_product(rows, signs)),
-            cross_product(signs),
-        )
+        covariance = cross_product(axes, cross_product(rows, signs))
+        label_gram = cross_product(signs)
         if self.ridge == "auto":
             self.ridge_ = _best_ridge(squares, covariance, label_gram.trace(), len(rows))
         else:

@@ -13,7 +13,7 @@ from .._blocks.medoids import choose_medoids
 from .._utils.memory import require_memory
 from .._utils.progress import Report, stage
 from .._utils.seeding import draw_seed, seeded
-from .._utils.types import Floats, Seed
+from .._utils.types import Floats, Matrix, Seed
 from ..base._model import with_parameters
 from ..base._multilabel import MultiLabelModel
 from ..ops._bags import Bags
@@ -80,7 +80,7 @@ class InsDif(MultiLabelModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _keeps_sparse(self, rows: Any) -> bool:
+    def _keeps_sparse(self, rows: Matrix) -> bool:
         return self.estimator is None and super()._keeps_sparse(rows)
 
     def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:

@@ -48,8 +48,7 @@ class MLKNN(MultiLabelModel):
         s, the count added to every cell of the priors and likelihoods.
     $at_least_one False
     $scaling
-    mode : {"exact", "approximate"}, default="exact"
-        "approximate" looks for neighbours in nearby clusters only, and is nearly linear in rows.
+    $search_mode
     $verbose
 
     References

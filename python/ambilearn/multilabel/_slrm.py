@@ -48,8 +48,7 @@ class SLRM(MultiLabelModel):
         Bound on ADMM's relative primal and dual residuals.
     $at_least_one False
     $scaling
-    mode : {"exact", "approximate"}, default="exact"
-        "approximate" looks for neighbours in nearby clusters only, and is nearly linear in rows.
+    $search_mode
     $verbose
 
     Attributes
@@ -120,9 +119,8 @@ class SLRM(MultiLabelModel):
         shape = (len(rows), len(rows))
         if self.graph_weight == 0 or len(rows) == 1:
             return sparse.csr_array(shape, dtype=rows.dtype)
-        indices, distances = NeighborIndex.fit(rows, self.n_neighbors, self.mode).find(
-            report=report
-        )
+        index = NeighborIndex.fit(rows, self.n_neighbors, self.mode)
+        indices, distances = index.find(report=report)
         graph = as_graph(indices, np.exp(-0.5 * (distances / (distances.mean() or 1)) ** 2))
         graph = graph.maximum(graph.T)
         unit: Any = laplacian(graph / graph.sum())

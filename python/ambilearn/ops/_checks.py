@@ -6,10 +6,11 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from sklearn.exceptions import ConvergenceWarning
 
 from .._utils.memory import require_memory
-from .._utils.types import Floats, Mask, MatrixLike, is_sparse
+from .._utils.types import Floats, Mask, Matrix, MatrixLike, is_sparse
 from .._utils.warn import warn_user
 from ._runtime import core
 
@@ -18,7 +19,7 @@ _LARGEST_DOUBLE = 1e150
 LARGEST_SINGLE = 1e15
 
 
-def as_matrix(values: MatrixLike, name: str, *, dtype: Any = None) -> Floats:
+def as_matrix(values: MatrixLike, name: str, *, dtype: DTypeLike | None = None) -> Floats:
     """Return a dense, finite, C-ordered matrix; float32 stays so unless `dtype` says otherwise."""
     matrix = as_unchecked_matrix(values, name, dtype)
     if check_finite(matrix, name) > LARGEST_SINGLE:
@@ -26,7 +27,7 @@ def as_matrix(values: MatrixLike, name: str, *, dtype: Any = None) -> Floats:
     return matrix
 
 
-def as_unchecked_matrix(values: MatrixLike, name: str, dtype: Any) -> Floats:
+def as_unchecked_matrix(values: MatrixLike, name: str, dtype: DTypeLike | None) -> Floats:
     """`as_matrix` without the pass over the values, for a caller that makes that pass anyway."""
     if is_sparse(values):
         require_memory(
@@ -51,7 +52,7 @@ def as_unchecked_matrix(values: MatrixLike, name: str, dtype: Any) -> Floats:
     return matrix
 
 
-def check_finite(matrix: MatrixLike, name: str) -> float:
+def check_finite(matrix: Matrix, name: str) -> float:
     """Return the largest magnitude in a dense or CSR matrix, or name its first unusable entry."""
     values = matrix.data if is_sparse(matrix) else matrix
     largest = float(np.maximum(values.max(initial=0), -values.min(initial=0)))
@@ -67,7 +68,7 @@ def check_finite(matrix: MatrixLike, name: str) -> float:
     raise ValueError(f"{name} contains {value:g} {place}, too large to square. Rescale the column.")
 
 
-def first_place(matrix: MatrixLike, marked: Mask) -> tuple[int, int]:
+def first_place(matrix: Matrix, marked: Mask) -> tuple[int, int]:
     """The row and column of the first marked entry; of a CSR matrix, its `data` is marked."""
     first = int(marked.argmax())
     if is_sparse(matrix):
@@ -86,14 +87,14 @@ def check_number(value: Any, name: str, *, zero: bool = False, most: float = mat
     return number
 
 
-def check_count(value: Any, name: str, *, least: int = 1) -> int:
+def check_count(value: object, name: str, *, least: int = 1) -> int:
     """Return a whole number that is at least `least`."""
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return min(int(value), 2**62)
 
 
-def check_choice(value: Any, name: str, choices: tuple[str | None, ...]) -> None:
+def check_choice(value: object, name: str, choices: tuple[str | None, ...]) -> None:
     """Refuse a value that is not one of `choices`."""
     if not isinstance(value, str | None) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats, MatrixLike
+from .._utils.types import Floats, Matrix
 from ._rows import as_rows, core_rows
 from ._runtime import core, native
 
@@ -25,7 +25,7 @@ class Cholesky:
     @classmethod
     def of_gaussian_kernel(
         cls,
-        X: MatrixLike,
+        X: Matrix,
         *,
         gamma: float,
         ridge: float,

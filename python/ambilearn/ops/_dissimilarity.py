@@ -1,14 +1,13 @@
 """Matrices of distances in float32, and the kernels made from them."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from .._utils.memory import require_memory
 from .._utils.types import Csr, Floats, Matrix, MatrixLike, is_sparse
 from ._checks import LARGEST_SINGLE, check_choice, check_number, first_place
-from ._rows import as_row_pair, core_pair
+from ._rows import as_row_pair, core_pair, squared_lengths
 from ._runtime import core, native
 
 METRICS = ("squared", "l1", "chi_square")
@@ -57,14 +56,14 @@ def kernel_table(
 
 
 def kernel_product(
-    X: Matrix, Z: Matrix, metric: str, gamma: float, level: float, weights: Floats
+    X: Matrix, Z: Matrix, metric: str, gamma: float, shift: float, weights: Floats
 ) -> Floats:
-    """Compute ``(kernel(X, Z) - level) @ weights`` in float32, a tile of the kernel at a time."""
+    """Compute ``(kernel(X, Z) - shift) @ weights`` in float32, a tile of the kernel at a time."""
     rows, others, chosen = _read(X, Z, metric)
     weights = np.ascontiguousarray(weights, np.float32)
     out = _output(None, (rows.shape[0], weights.shape[1]))
     with native() as context:
-        core.kernel_product(context, *core_pair(rows, others), chosen, gamma, level, weights, out)
+        core.kernel_product(context, *core_pair(rows, others), chosen, gamma, shift, weights, out)
     return out
 
 
@@ -77,22 +76,16 @@ class ColumnIndex:
 
     def __init__(self, rows: Csr) -> None:
         self._columns = rows.T.tocsr()
-        self.squared_lengths = _squared_lengths(rows)
+        self.squared_lengths = squared_lengths(rows)
 
     def squared_distances(self, rows: Csr) -> Floats:
         """Return float32 distances from each of the CSR rows to each fixed row."""
-        table = _squared_lengths(rows)[:, None] + self.squared_lengths
+        table = squared_lengths(rows)[:, None] + self.squared_lengths
         for line, (start, stop) in zip(table, pairwise(rows.indptr), strict=True):
             values = rows.data[start:stop].astype(np.float64)
             line -= 2 * (self._columns[rows.indices[start:stop]].T @ values)
         distances: Floats = table.clip(0, 1e38).astype(np.float32)
         return distances
-
-
-def _squared_lengths(rows: Csr) -> Floats:
-    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-    squares = rows.data[: rows.nnz].astype(np.float64) ** 2
-    return np.bincount(owners, squares, rows.shape[0]).astype(np.float64)
 
 
 def exponential_kernel(D: Floats, gamma: float, *, out: Floats | None = None) -> Floats:
@@ -128,10 +121,7 @@ def _check_range(rows: Matrix, name: str, metric: str) -> None:
     if metric == "chi_square" and least < 0:
         wrong, remedy = values < 0, 'but "chi_square" needs values of at least 0. Use "l1".'
     elif max(most, -least) > LARGEST_SINGLE:
-        wrong, remedy = (
-            np.abs(values) > LARGEST_SINGLE,
-            "too large for float32. Rescale the column.",
-        )
+        wrong, remedy = abs(values) > LARGEST_SINGLE, "too large for float32. Rescale the column."
     else:
         return
     row, column = first_place(rows, wrong)
@@ -140,7 +130,7 @@ def _check_range(rows: Matrix, name: str, metric: str) -> None:
     )
 
 
-def _output(out: Any, shape: tuple[int, ...]) -> Floats:
+def _output(out: Floats | None, shape: tuple[int, ...]) -> Floats:
     if out is None:
         require_memory(
             4 * shape[0] * shape[1],
@@ -151,5 +141,4 @@ def _output(out: Any, shape: tuple[int, ...]) -> Floats:
     fits = isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.float32
     if not (fits and out.flags.writeable and out.flags.c_contiguous):
         raise ValueError(f"out must be a writable, C-ordered float32 array of shape {shape}.")
-    checked: Floats = out
-    return checked
+    return out

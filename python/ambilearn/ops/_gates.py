@@ -9,12 +9,12 @@ from ._runtime import core, native
 def improve_gates(
     rows: Floats, precision: Floats, memberships: Floats, weights: Floats, logits: Floats
 ) -> Floats:
-    """Raise ``sum(memberships * log(shares)) - sum(precision @ weights**2) / 2``; return shares.
+    """Raise ``sum(memberships * log(pi)) - sum(precision @ weights**2) / 2``; return pi.
 
     Component k takes ``sigmoid(logits[:, k])`` of what is left of a row, and the last the rest.
     `weights` and ``logits = rows @ weights`` are C-ordered float64, and change in place.
     """
-    shares = np.empty(memberships.shape)
+    proportions = np.empty(memberships.shape)
     with native() as context:
-        core.improve_gates(context, rows, precision, memberships, weights, logits, shares)
-    return shares
+        core.improve_gates(context, rows, precision, memberships, weights, logits, proportions)
+    return proportions

@@ -37,11 +37,8 @@ def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float)
     """
     rows, others = as_row_pair(X, Z)
     gamma = check_number(gamma, "gamma", zero=True)
-    n_rows, n_others, dtype = (
-        rows.shape[0],
-        others.shape[0],
-        np.result_type(rows.dtype, others.dtype),
-    )
+    n_rows, n_others = rows.shape[0], others.shape[0]
+    dtype = np.result_type(rows.dtype, others.dtype)
     require_memory(
         n_rows * n_others * dtype.itemsize,
         f"A {n_rows:,} x {n_others:,} kernel matrix",
@@ -53,10 +50,8 @@ def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float)
             core.gaussian_kernel(context, *core_pair(rows, others), gamma, False, kernel)
         else:
             for block in gen_batches(n_rows, max(384, 2**22 // n_others)):
-                precise = np.empty(kernel[block].shape)
-                core.gaussian_kernel(
-                    context, *core_pair(rows[block], others), gamma, False, precise
-                )
+                precise, pair = np.empty(kernel[block].shape), core_pair(rows[block], others)
+                core.gaussian_kernel(context, *pair, gamma, False, precise)
                 kernel[block] = precise
     return kernel
 

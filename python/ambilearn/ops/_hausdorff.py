@@ -6,7 +6,7 @@ from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats
 from ._bags import Bags, BagsLike, as_bags
-from ._checks import check_choice, check_number
+from ._checks import check_choice
 from ._rows import core_matrix, in_one_form
 from ._runtime import core, native
 
@@ -45,13 +45,8 @@ def hausdorff(bags: BagsLike, others: BagsLike | None = None, *, kind: str = "ma
     return compare_bags(bags, others, kind)
 
 
-def set_kernel(bags: BagsLike, others: BagsLike | None = None, *, gamma: float) -> Floats:
-    """Compute the mean of ``exp(-gamma |a - b|^2)`` over the instances of each pair of bags."""
-    return compare_bags(bags, others, "gaussian", gamma=check_number(gamma, "gamma", zero=True))
-
-
 def self_similarity(bags: Bags, *, gamma: float) -> Floats:
-    """Compute the diagonal of `set_kernel`, in float64."""
+    """Compute the "gaussian" measure of each bag with itself, in float64."""
     instances = in_one_form(bags.instances, bags.instances)[0]
     with native() as context:
         return core.self_similarity(context, core_matrix(instances), bags.offsets, gamma)
@@ -65,7 +60,7 @@ def compare_bags(
     gamma: float = 0.0,
     report: Report | None = None,
 ) -> Floats:
-    """Compute one of the core's measures, a kind of distance or "gaussian", for each pair."""
+    """Compute a kind of distance, or "gaussian": the mean of ``exp(-gamma |a - b|^2)``."""
     left = as_bags(bags, "bags", keep_sparse=True)
     right = left if others is None else as_bags(others, "others", keep_sparse=True)
     if left.instances.shape[1] != right.instances.shape[1]:

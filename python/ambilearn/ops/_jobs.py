@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
@@ -10,8 +10,8 @@ from threading import Event
 from typing import TypeVar
 
 from .._utils.memory import available_memory
-from .._utils.progress import Report
-from .._utils.threads import Job, current_job, wait_for
+from .._utils.progress import Report, collect
+from .._utils.threads import JobContext, current_job, wait_for
 from ._runtime import serial_blas, thread_count
 
 Item = TypeVar("Item")
@@ -31,23 +31,15 @@ def side_by_side(
     fit in half of the free memory, at `job_bytes` each. After Ctrl-C or a failure, a job stops in
     its next long kernel or `interruptible` call.
     """
-
-    def collect(results: Iterable[Result]) -> list[Result]:
-        found = []
-        for result in results:
-            found.append(result)
-            report(len(found) / len(items))
-        return found
-
     threads = thread_count()
     workers = min(threads, len(items))
     if workers > 1:
         workers = min(workers, int(available_memory() / max(2 * job_bytes, 1)))
     if workers <= 1:
         with serial_blas:
-            return collect(map(function, items))
+            return collect(map(function, items), len(items), report)
 
-    job, seats = Job(threads // workers, Event()), list(range(workers))
+    job, seats = JobContext(threads // workers, Event()), list(range(workers))
 
     def run(item: Item) -> Result:
         current_job.set(job)
@@ -57,7 +49,7 @@ def side_by_side(
     with serial_blas:
         try:
             futures = [pool.submit(copy_context().run, run, item) for item in items]
-            return collect(map(wait_for, futures))
+            return collect(map(wait_for, futures), len(items), report)
         finally:
             job.stop.set()
             pool.shutdown(cancel_futures=True)

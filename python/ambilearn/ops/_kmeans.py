@@ -6,14 +6,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._utils.memory import require_memory
-from .._utils.types import Floats, Indices, MatrixLike, Seed, is_sparse
-from ._checks import (
-    Convergence,
-    as_matrix,
-    check_count,
-    check_number,
-    read_convergence,
-)
+from .._utils.types import Floats, Indices, Matrix, MatrixLike, Seed, is_sparse
+from ._checks import Convergence, as_matrix, check_count, check_number, read_convergence
 from ._rows import as_rows, core_matrix
 from ._runtime import core, native
 
@@ -93,7 +87,7 @@ def kmeans(
     )
 
 
-def center_distances(X: MatrixLike, centers: Floats) -> Floats:
+def center_distances(X: Matrix, centers: Floats) -> Floats:
     """Compute the Euclidean distance from each dense or sparse row to each centre, in float64.
 
     Dense X must be a float array that is known to be finite: LIFT passes the same rows for every

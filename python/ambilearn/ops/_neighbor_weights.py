@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from .._utils.types import Floats, Indices, MatrixLike
+from .._utils.types import Floats, Indices, Matrix
 from ._checks import read_convergence
 from ._rows import as_row_pair, core_pair
 from ._runtime import core, native
 
 
 def neighbor_weights(
-    X: MatrixLike, Z: MatrixLike | None, indices: Indices, *, sum_to_one: bool = False
+    X: Matrix, Z: Matrix | None, indices: Indices, *, sum_to_one: bool = False
 ) -> Floats:
     """For each row i, minimise ``|X[i] - w @ Z[indices[i]]|^2`` over w >= 0; Z defaults to X.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._utils.memory import require_memory
 from .._utils.progress import Report
-from .._utils.types import Floats, Indices, MatrixLike
+from .._utils.types import Floats, Indices, Matrix, MatrixLike
 from ._checks import check_count
 from ._rows import as_row_pair, core_pair
 from ._runtime import core, native
@@ -60,8 +60,8 @@ def nearest_neighbors(
 
 
 def search_cells(
-    X: Floats,
-    Z: Floats | None,
+    X: Matrix,
+    Z: Matrix | None,
     cells: Indices,
     probes: Indices,
     *,

@@ -3,8 +3,6 @@
 NumPy's BLAS has a pool of its own, which goes on spinning against the core's after each call.
 """
 
-from typing import Any
-
 import numpy as np
 
 from .._utils.memory import require_memory
@@ -54,7 +52,7 @@ def times_transposed_lower(A: Floats, lower: Floats) -> Floats:
     return A
 
 
-def _zeros(n_rows: int, n_columns: int, dtype: Any) -> Floats:
+def _zeros(n_rows: int, n_columns: int, dtype: np.dtype) -> Floats:
     precision = np.dtype("f4" if dtype == np.float32 else "f8")
     require_memory(
         n_rows * n_columns * precision.itemsize,

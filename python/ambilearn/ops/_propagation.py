@@ -5,8 +5,8 @@ import numpy as np
 from .._utils.memory import require_memory
 from .._utils.types import Csr, Floats, Mask
 from ._checks import read_convergence
+from ._rows import sparse_rows
 from ._runtime import core, native
-from ._sparse import sparse_rows
 
 
 class Propagation:

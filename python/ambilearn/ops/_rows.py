@@ -7,7 +7,6 @@ from .._utils.memory import require_memory
 from .._utils.types import Csr, Floats, Matrix, MatrixLike, is_sparse
 from ._checks import LARGEST_SINGLE, as_matrix, check_finite
 from ._runtime import core, thread_count
-from ._sparse import sparse_rows
 
 # The core copies this many sparse rows at a time into a dense table.
 _TILE_ROWS = 96
@@ -82,6 +81,27 @@ def core_pair(rows: Matrix, others: Matrix) -> tuple[core.Rows, core.Rows]:
 def core_matrix(rows: Matrix) -> Floats | core.SparseRows:
     """Return the argument of a kernel that has a dense and a sparse version."""
     return sparse_rows(rows) if is_sparse(rows) else rows
+
+
+def sparse_rows(matrix: Csr) -> core.SparseRows:
+    """Return the core's view of a CSR matrix. It keeps its arrays alive, and checks the indices."""
+    if matrix.shape[1] >= 2**31:
+        raise ValueError(f"A sparse matrix of {matrix.shape[1]:,} columns is too wide to index.")
+    return core.SparseRows(
+        np.ascontiguousarray(matrix.indptr, np.int64),
+        np.ascontiguousarray(matrix.indices[: matrix.nnz], np.int32),
+        np.ascontiguousarray(matrix.data[: matrix.nnz], np.float64),
+        matrix.shape[1],
+    )
+
+
+def squared_lengths(rows: Matrix) -> Floats:
+    """In float64. Not scikit-learn's `row_norms`, which sums float32 rows in float32."""
+    if not is_sparse(rows):
+        return np.asarray(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
+    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    squares = np.square(rows.data[: rows.nnz], dtype=np.float64)
+    return np.bincount(owners, squares, rows.shape[0]).astype(np.float64, copy=False)
 
 
 def _to_sparse(rows: Matrix) -> Csr:

@@ -15,8 +15,8 @@ from ._checks import (
     check_number,
     read_convergence,
 )
+from ._rows import sparse_rows
 from ._runtime import core, native
-from ._sparse import sparse_rows
 
 _MAX_ITER = 1000
 

@@ -63,11 +63,7 @@ def sparse_graph(
 
 
 def graph_rows(
-    X: MatrixLike,
-    part: slice,
-    neighbors: Indices | None,
-    sparsity: float,
-    report: Report | None = None,
+    X: Matrix, part: slice, neighbors: Indices | None, sparsity: float, report: Report | None = None
 ) -> sparse.csr_matrix:
     """Return some rows of the exact graph; with their `neighbors`, each may use only its own."""
     rows = as_rows(X, "X")

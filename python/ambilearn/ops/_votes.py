@@ -6,8 +6,8 @@ import numpy as np
 
 from .._labels.annotations import Annotations
 from .._utils.types import Floats, Indices
+from ._rows import sparse_rows
 from ._runtime import core, native
-from ._sparse import sparse_rows
 
 
 class Likelihood(NamedTuple):

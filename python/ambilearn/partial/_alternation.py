@@ -1,13 +1,13 @@
 """The loop that PL-SRD, LALO, PL-AGGD and SURE share: kernel ridge, then new confidences."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .._blocks.mode import EXACT_SPARSE_LIMIT, choose_mode
 from .._utils.progress import Report, stage
-from .._utils.types import Floats, Mask, is_sparse
+from .._utils.types import Floats, Mask, Matrix, is_sparse
 from ..base._partial import PartialLabelModel
 from ..ops._cholesky import Cholesky
 from ..ops._kernel_ridge import ExactRidge, KernelModel
@@ -56,11 +56,10 @@ def alternate(
     )
 
 
-def choose_kernel_mode(mode: str, X: Any) -> str:
+def choose_kernel_mode(mode: str, X: Matrix) -> str:
     """Resolve `mode`, and refuse a fit that would run out of memory before any work is done."""
-    if (
-        mode := choose_mode(mode, X.shape[0], EXACT_SPARSE_LIMIT if is_sparse(X) else None)
-    ) == "exact":
+    mode = choose_mode(mode, X.shape[0], EXACT_SPARSE_LIMIT if is_sparse(X) else None)
+    if mode == "exact":
         Cholesky.require_room(X.shape[0])
     return mode
 
@@ -72,7 +71,7 @@ class AlternatingModel(PartialLabelModel):
 
     def _alternate(
         self,
-        X: Any,
+        X: Matrix,
         Y: Mask,
         start: Floats,
         update: Callable[[Floats, Floats], Floats],
@@ -102,5 +101,5 @@ class AlternatingModel(PartialLabelModel):
         self.n_iter_ = len(self.change_)
         return confidences
 
-    def _decide(self, X: Any) -> Floats:
+    def _decide(self, X: Matrix) -> Floats:
         return self.model_.predict(X)

@@ -1,7 +1,7 @@
 """CLAPLL: candidate label-aware partial-label learning."""
 
 from dataclasses import KW_ONLY
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from .._blocks.graphs import as_graph, normalized_affinity, sum_to_one
 from .._blocks.mode import EXACT_SEARCH_LIMIT, choose_mode
 from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report, stage
-from .._utils.types import Floats, Indices, Mask, Seed
+from .._utils.types import Csr, Floats, Indices, Mask, Matrix, Seed
 from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ..base._rules import one_of, share
@@ -93,7 +93,7 @@ class CLAPLL(PartialLabelModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+    def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         if self.method == "lalo":
             self.mode_ = choose_kernel_mode(self.mode, X)
         else:
@@ -101,7 +101,12 @@ class CLAPLL(PartialLabelModel):
         index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
         indices = index.find(report=stage(report, 0, 0.5)).indices
         by_features = sum_to_one(neighbor_weights(X, None, indices))
-        self.graph_ = merged_graph(indices, by_features, Y, self.similarity, self.label_weight)
+        if self.similarity == "jaccard":
+            by_labels = sum_to_one(_jaccard(Y, indices))
+        else:
+            by_labels = sum_to_one(neighbor_weights(Y.astype(np.float32), None, indices))
+        alpha = self.label_weight
+        self.graph_ = as_graph(indices, (1 - alpha) * by_features + alpha * by_labels)
 
         if self.method == "lalo":
             n_landmarks = None if self.mode_ == "exact" else self.n_landmarks
@@ -117,20 +122,12 @@ class CLAPLL(PartialLabelModel):
         self.model_ = NeighborReconstruction(index, best_label(P, Y), Y.shape[1])
         return P
 
-    def _decide(self, X: Any) -> Floats:
+    def _decide(self, X: Matrix) -> Floats:
         return self.model_.predict(X)
 
 
-def merged_graph(
-    indices: Indices, by_features: Floats, Y: Mask, similarity: str = "jaccard", weight: float = 0.5
-) -> Any:
-    """Mix the weights of each row's neighbours with the similarity of their candidate sets."""
-    by_labels = sum_to_one(_SIMILARITIES[similarity](Y, indices))
-    return as_graph(indices, (1 - weight) * by_features + weight * by_labels)
-
-
 def _lalo(
-    X: Any, Y: Mask, graph: Any, n_landmarks: int | None, seed: Seed, report: Report
+    X: Matrix, Y: Mask, graph: Csr, n_landmarks: int | None, seed: Seed, report: Report
 ) -> Alternation:
     """LALO with its default settings, on this graph in place of its own."""
     ridge = factor_ridge(
@@ -147,10 +144,3 @@ def _jaccard(candidates: Mask, indices: Indices) -> Floats:
     sizes = candidates.sum(axis=1)
     similarity: Floats = shared / (sizes[:, None] + sizes[indices] - shared)
     return similarity
-
-
-def _linear(candidates: Mask, indices: Indices) -> Floats:
-    return neighbor_weights(candidates.astype(np.float32), None, indices)
-
-
-_SIMILARITIES = {"jaccard": _jaccard, "linear": _linear}

@@ -1,7 +1,7 @@
 """IPAL: instance-based partial-label learning by label propagation."""
 
 from dataclasses import KW_ONLY
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from .._blocks.graphs import as_graph, sum_to_one
 from .._blocks.mode import EXACT_SEARCH_LIMIT, choose_mode
 from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report, stage
-from .._utils.types import Floats, Mask, Seed
+from .._utils.types import Csr, Floats, Mask, Matrix, Seed
 from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ..base._rules import share
@@ -64,15 +64,7 @@ class IPAL(PartialLabelModel):
     2015. Departures: the constant in the scaling; of equally good weights the shortest are taken;
     and the stopping rule does not depend on m. See docs/methods.md.
 
-    Examples
-    --------
-    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
-    >>> model = IPAL().fit(X, candidates)
-    >>> model.transduction_.tolist()
-    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
-    >>> model.predict([[4.8]]).tolist()
-    ['dog']
+    $example IPAL
     """
 
     accepts_sparse = True
@@ -89,7 +81,7 @@ class IPAL(PartialLabelModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+    def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_mode(self.mode, len(Y), EXACT_SEARCH_LIMIT)
         index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
         indices = index.find(report=stage(report, 0, 0.7)).indices
@@ -98,12 +90,12 @@ class IPAL(PartialLabelModel):
         self.model_ = NeighborReconstruction(index, best_label(P, Y), Y.shape[1])
         return P
 
-    def _decide(self, X: Any) -> Floats:
+    def _decide(self, X: Matrix) -> Floats:
         return self.model_.predict(X)
 
 
 def propagate(
-    graph: Any, Y: Mask, share: float = 0.95, max_iter: int = 100, tol: float = 1e-6
+    graph: Csr, Y: Mask, share: float = 0.95, max_iter: int = 100, tol: float = 1e-6
 ) -> tuple[Floats, int]:
     """Return IPAL's confidences along any graph, and the number of steps."""
     uniform = uniform_confidences(Y)

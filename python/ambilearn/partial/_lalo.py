@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from .._blocks.confidences import uniform_confidences
 from .._blocks.graphs import as_graph, normalized_affinity
 from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report, stage
-from .._utils.types import Floats, Mask, Seed
+from .._utils.types import Csr, Floats, Mask, Matrix, Seed
 from ..base._model import with_parameters
 from ..ops._propagation import Propagation
 from ._alternation import AlternatingModel, choose_kernel_mode
@@ -39,8 +38,7 @@ class LALO(AlternatingModel):
     graph_weight : float, default=0.005
         The paper's mu.
     $bandwidth
-    max_iter : int, default=30
-        The most rounds. Stopping there is part of the method, and draws no warning.
+    $max_iter 30
     $tol
     $scaling
     $mode
@@ -60,15 +58,7 @@ class LALO(AlternatingModel):
     Source: Feng and An, "Leveraging latent label distributions for partial label learning", 2018.
     It has not been checked against the authors' own code. See docs/methods.md.
 
-    Examples
-    --------
-    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
-    >>> model = LALO().fit(X, candidates)
-    >>> model.transduction_.tolist()
-    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
-    >>> model.predict([[4.8]]).tolist()
-    ['dog']
+    $example LALO
     """
 
     accepts_sparse = _distances_only = True
@@ -86,7 +76,7 @@ class LALO(AlternatingModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+    def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, X)
         index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
         indices, distances = index.find()
@@ -97,7 +87,7 @@ class LALO(AlternatingModel):
 
 
 def smoothing_steps(
-    affinity: Any, Y: Mask, weight: float
+    affinity: Csr, Y: Mask, weight: float
 ) -> tuple[Callable[[Floats, Floats], Floats], Callable[[Floats], float]]:
     """Return LALO's update of the confidences, and its penalty, for `alternate`."""
     links = Propagation(affinity, Y)

@@ -1,7 +1,6 @@
 """The two ways in which a new row is classified from its nearest training rows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from sklearn.utils.extmath import row_norms
@@ -9,7 +8,7 @@ from sklearn.utils.extmath import row_norms
 from .._blocks.graphs import as_graph, sum_to_one
 from .._blocks.neighbors import NeighborIndex
 from .._utils.state import State
-from .._utils.types import Floats, Indices, Mask
+from .._utils.types import Floats, Indices, Mask, Matrix
 from ..ops._neighbor_weights import neighbor_weights
 
 
@@ -25,7 +24,7 @@ class NeighborVote(State):
         if len(self.candidates) != self.search.rows.shape[0]:
             raise ValueError("NeighborVote needs the candidates of every training row.")
 
-    def predict(self, X: Floats | None = None) -> Floats:
+    def predict(self, X: Matrix | None = None) -> Floats:
         """Return each class's share of the neighbours' weight; without X, for the training rows."""
         indices, distances = self.search.find(X)
         # A lone neighbour would get no weight from the formula.
@@ -45,7 +44,7 @@ class NeighborReconstruction(State):
 
     def __post_init__(self) -> None:
         self._check_shapes(labels="rows", n_classes="")
-        labels: Any = self.labels
+        labels = self.labels
         if (
             len(labels) != self.search.rows.shape[0]
             or labels.dtype.kind != "i"
@@ -53,7 +52,7 @@ class NeighborReconstruction(State):
         ):
             raise ValueError("NeighborReconstruction needs a known class for every training row.")
 
-    def predict(self, X: Floats) -> Floats:
+    def predict(self, X: Matrix) -> Floats:
         """Return minus the length of what each class leaves unexplained."""
         indices = self.search.find(X).indices
         weights = neighbor_weights(X, self.search.rows, indices)

@@ -1,7 +1,7 @@
 """PL-AGGD: partial-label learning by adaptive graph guided disambiguation."""
 
 from dataclasses import KW_ONLY
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,7 @@ from .._blocks.neighbors import NeighborIndex
 from .._blocks.rows import as_csr
 from .._blocks.scaling import unit_rows
 from .._utils.progress import Report, stage
-from .._utils.types import Floats, Mask, Seed, is_sparse
+from .._utils.types import Floats, Mask, Matrix, Seed, is_sparse
 from ..base._model import with_parameters
 from ..base._rules import positive
 from ..ops._neighbor_weights import neighbor_weights
@@ -45,8 +45,7 @@ class PLAGGD(AlternatingModel):
     feature_weight : float, default=1.0
         The paper's lambda.
     $bandwidth
-    max_iter : int, default=10
-        The most rounds. Stopping there is part of the method, and draws no warning.
+    $max_iter 10
     $tol
     $scaling
     $mode
@@ -67,15 +66,7 @@ class PLAGGD(AlternatingModel):
     2019. Departures: features are scaled; a slight pull towards uniform confidences makes the
     starting P unique; and of equally good weights the shortest are taken. See docs/methods.md.
 
-    Examples
-    --------
-    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
-    >>> model = PLAGGD().fit(X, candidates)
-    >>> model.transduction_.tolist()
-    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
-    >>> model.predict([[4.8]]).tolist()
-    ['dog']
+    $example PLAGGD
     """
 
     accepts_sparse = True
@@ -96,20 +87,18 @@ class PLAGGD(AlternatingModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+    def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, X)
         features = unit_rows(X.astype(np.float64))
         index = NeighborIndex.fit(features, self.n_neighbors, self.mode_, self.random_state)
         indices = index.find().indices
 
-        def beside_features(P: Floats) -> Any:
+        def beside_features(P: Floats) -> Matrix:
             """A row of W rebuilds features and confidences at once, so they stand side by side."""
             labels = np.sqrt(self.graph_weight / self.feature_weight) * P
-            return (
-                as_csr(sparse.hstack([features, as_csr(labels)]))
-                if is_sparse(X)
-                else np.hstack([features, labels])
-            )
+            if is_sparse(features):
+                return as_csr(sparse.hstack([features, as_csr(labels)]))
+            return np.hstack([features, labels])
 
         def adapt_graph(P: Floats) -> GraphSmoother:
             weights = neighbor_weights(beside_features(P), None, indices, sum_to_one=True)

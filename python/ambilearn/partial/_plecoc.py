@@ -1,7 +1,7 @@
 """PL-ECOC: partial-label learning by error-correcting output codes, without disambiguation."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import KW_ONLY
 from functools import partial
 from itertools import repeat
@@ -18,10 +18,10 @@ from .._blocks.graphs import sum_to_one
 from .._blocks.rows import dense_rows
 from .._blocks.scaling.columns import mean_and_deviation
 from .._utils.parallel import Call, run_tasks, runs_in_turn
-from .._utils.progress import Report
+from .._utils.progress import Report, collect
 from .._utils.seeding import draw_seed, seeded
 from .._utils.threads import interruptible
-from .._utils.types import Array, Floats, Mask, Seed
+from .._utils.types import Array, Floats, Mask, Matrix, Seed
 from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ..base._rules import also, count, share
@@ -84,15 +84,7 @@ class PLECOC(PartialLabelModel):
     too few splits reach `min_share`, the fullest others are used; H counts one more row; and the
     final model disambiguates the training rows, which the paper does not do. See docs/methods.md.
 
-    Examples
-    --------
-    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
-    >>> model = PLECOC().fit(X, candidates)
-    >>> model.transduction_.tolist()
-    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
-    >>> model.predict([[4.8]]).tolist()
-    ['dog']
+    $example PLECOC
     """
 
     accepts_sparse = _distances_only = True
@@ -109,10 +101,10 @@ class PLECOC(PartialLabelModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _keeps_sparse(self, rows: Any) -> bool:
+    def _keeps_sparse(self, rows: Matrix) -> bool:
         return self.estimator is None and super()._keeps_sparse(rows)
 
-    def _fit(self, X: Floats, Y: Mask, report: Report) -> Floats:
+    def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.code_ = draw_code(Y, self.n_codes, self.min_share, self.random_state)
         self.model_ = self._fit_learners(X, list(_sides(Y, self.code_).T), report)
 
@@ -125,22 +117,20 @@ class PLECOC(PartialLabelModel):
         confidences: Floats = softmax(np.where(Y, self._decode(margins), -np.inf), axis=1)
         return confidences
 
-    def _fit_learners(self, X: Floats, sides: list[Array], report: Report) -> Any:
-        def run(tasks: Iterable[Call]) -> Iterator[Any]:
+    def _fit_learners(self, X: Matrix, sides: list[Array], report: Report) -> Any:
+        def run(tasks: Iterable[Call]) -> list[Any]:
             results = run_tasks(tasks, shared=[X], n_jobs=self.n_jobs, prefer="threads")
-            for done, learner in enumerate(results, 1):
-                report(done / len(sides))
-                yield learner
+            return collect(results, len(sides), report)
 
         seed = draw_seed(self.random_state) // 2
         if self.estimator is not None or not sides:
             learners = (seeded(self.estimator, seed + column) for column in range(len(sides)))
-            return list(run(map(delayed(_fit_learner), repeat(X), sides, learners)))
+            return run(map(delayed(_fit_learner), repeat(X), sides, learners))
         width = self.bandwidth * (np.linalg.norm(mean_and_deviation(X)[1]) or 1.0)
         gamma = float(np.clip(width, 1e-150, 1e150) ** -2)
         fit = partial(_fit_svm, C=self.C, gamma=gamma)
         if not runs_in_turn(self.n_jobs):
-            return join_svms(X, gamma, list(run(delayed(fit)(X, side) for side in sides)))
+            return join_svms(X, gamma, run(delayed(fit)(X, side) for side in sides))
         usage = np.count_nonzero(sides, axis=1) / X.shape[0]
         if X.shape[0] <= _KERNEL_ROWS and usage.mean() >= _SHARED_KERNEL_SHARE:
             job, n_bytes = partial(kernel_svm, gaussian_kernel(X, gamma=gamma), C=self.C), 0
@@ -149,7 +139,7 @@ class PLECOC(PartialLabelModel):
             n_bytes = 24 * X.size + 12 * min(usage.max() * X.shape[0], _KERNEL_ROWS) ** 2
         return join_svms(X, gamma, side_by_side(job, sides, job_bytes=n_bytes, report=report))
 
-    def _margins(self, X: Floats) -> Floats:
+    def _margins(self, X: Matrix) -> Floats:
         if not self.code_.size:
             return np.empty((X.shape[0], 0))
         if isinstance(self.model_, KernelModel):
@@ -170,7 +160,7 @@ class PLECOC(PartialLabelModel):
             scores[:, label] = -peaks - np.log(np.exp(terms - peaks[:, None]).sum(axis=1))
         return scores
 
-    def _decide(self, X: Floats) -> Floats:
+    def _decide(self, X: Matrix) -> Floats:
         return self._decode(self._margins(X))
 
 
@@ -203,7 +193,7 @@ def _sides(candidates: Mask, code: Array) -> Array:
     return sides
 
 
-def _fit_svm(X: Floats, side: Array, C: float, gamma: float) -> Machine:
+def _fit_svm(X: Matrix, side: Array, C: float, gamma: float) -> Machine:
     used = np.flatnonzero(side)
     if len(used) <= _KERNEL_ROWS:
         svm = kernel_svm(gaussian_kernel(X[used], gamma=gamma), side[used], C=C)
@@ -213,7 +203,7 @@ def _fit_svm(X: Floats, side: Array, C: float, gamma: float) -> Machine:
     return svm._replace(support=used[svm.support])
 
 
-def _fit_learner(X: Floats, side: Array, estimator: Any) -> Any:
+def _fit_learner(X: Matrix, side: Array, estimator: Any) -> Any:
     if not (hasattr(estimator, "decision_function") or hasattr(estimator, "predict_proba")):
         raise ValueError("estimator must be a classifier with decision_function or predict_proba.")
     return estimator.fit(X[side != 0], side[side != 0])

@@ -1,12 +1,11 @@
 """PL-KNN: a vote of the nearest rows' candidate sets."""
 
 from dataclasses import KW_ONLY
-from typing import Any
 
 from .._blocks.mode import EXACT_SEARCH_LIMIT, choose_mode
 from .._blocks.neighbors import NeighborIndex
 from .._utils.progress import Report
-from .._utils.types import Floats, Mask, Seed
+from .._utils.types import Floats, Mask, Matrix, Seed
 from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ._neighbor_rules import NeighborVote
@@ -39,15 +38,7 @@ class PLKNN(PartialLabelModel):
     Source: Huellermeier and Beringer, "Learning from ambiguously labeled examples", 2006.
     Departures: ties go to the first class, and the votes are scaled to a total weight of 1.
 
-    Examples
-    --------
-    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
-    >>> model = PLKNN().fit(X, candidates)
-    >>> model.transduction_.tolist()
-    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
-    >>> model.predict([[4.8]]).tolist()
-    ['dog']
+    $example PLKNN
     """
 
     accepts_sparse = _distances_only = True
@@ -59,11 +50,11 @@ class PLKNN(PartialLabelModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+    def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_mode(self.mode, len(Y), EXACT_SEARCH_LIMIT)
         index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
         self.model_ = NeighborVote(index, Y)
         return self.model_.predict()
 
-    def _decide(self, X: Any) -> Floats:
+    def _decide(self, X: Matrix) -> Floats:
         return self.model_.predict(X)

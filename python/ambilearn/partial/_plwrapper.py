@@ -139,9 +139,9 @@ class PLWrapper(ProbabilisticModel):
             parts = [folds == fold for fold in np.unique(folds[Y.sum(axis=1) > 1])]
             if not parts or len(Y) == 1:
                 break
-            shares = _training_shares(learner, confidences, random)
+            weights = _training_weights(learner, confidences, random)
             job, settings = delayed(_held_out), get_config()
-            tasks = [job(learner, X, shares, part, self.classes_, settings) for part in parts]
+            tasks = [job(learner, X, weights, part, self.classes_, settings) for part in parts]
             results = list(run_tasks(tasks, shared=[X], n_jobs=self.n_jobs))
             for part, found in zip(parts, results, strict=True):
                 if isinstance(found, ValueError):
@@ -151,8 +151,8 @@ class PLWrapper(ProbabilisticModel):
                     confidences[part] = among_candidates(found + floor, Y[part])
             report(self.n_iter_ / (self.max_iter + 1))
 
-        shares = _training_shares(learner, confidences, random)
-        fitted, self.learnt_classes_ = _fit_copy(learner, X, shares, self.classes_)
+        weights = _training_weights(learner, confidences, random)
+        fitted, self.learnt_classes_ = _fit_copy(learner, X, weights, self.classes_)
         self.estimator_ = (
             _linear(fitted) if self.estimator is None and fitted is not None else fitted
         )
@@ -206,7 +206,7 @@ def _takes_weights(learner: Any) -> bool:
     return all(has_fit_parameter(part, "sample_weight") for part in [last, *inner])
 
 
-def _training_shares(learner: Any, confidences: Floats, random: np.random.RandomState) -> Floats:
+def _training_weights(learner: Any, confidences: Floats, random: np.random.RandomState) -> Floats:
     """Return each row's weight as an example of each class: its confidence, or 1 for one draw."""
     if _takes_weights(learner):
         return confidences.copy()
@@ -215,9 +215,9 @@ def _training_shares(learner: Any, confidences: Floats, random: np.random.Random
     return np.asarray(drawn[:, None] == np.arange(ends.shape[1]), np.float64)
 
 
-def _fit_copy(learner: Any, X: Any, shares: Floats, classes: Array) -> tuple[Any, Indices]:
-    """Return a copy fitted on the rows that have shares, and the positions of its classes."""
-    rows, labels = np.nonzero(shares)
+def _fit_copy(learner: Any, X: Any, weights: Floats, classes: Array) -> tuple[Any, Indices]:
+    """Return a copy fitted on the rows that have weights, and the positions of its classes."""
+    rows, labels = np.nonzero(weights)
     # Some classifiers, such as XGBoost's, take only the labels 0, 1, 2 ... with no gap.
     learnt, codes = np.unique(labels, return_inverse=True)
     if len(learnt) == 1:
@@ -225,7 +225,7 @@ def _fit_copy(learner: Any, X: Any, shares: Floats, classes: Array) -> tuple[Any
     width = X.nnz / X.shape[0] if is_sparse(X) else np.prod(getattr(X, "shape", ())[1:])
     remedy = "Use fewer rows or features, or drop the rows with very many candidates."
     require_memory(int(16 * len(rows) * width), "A copy of each row for each candidate", remedy)
-    copy, weights = seeded(learner, None), shares[rows, labels]
+    copy, weights = seeded(learner, None), weights[rows, labels]
     for name, value in copy.get_params().items():
         if name.rpartition("__")[2] == "class_weight" and isinstance(value, dict):
             by_code = {code: value.get(label, 1) for code, label in enumerate(classes[learnt])}
@@ -245,12 +245,12 @@ def _blas_limit(learner: Any) -> AbstractContextManager[None]:
 
 
 def _held_out(
-    learner: Any, X: Any, shares: Floats, part: Mask, classes: Array, settings: dict[str, Any]
+    learner: Any, X: Any, weights: Floats, part: Mask, classes: Array, settings: dict[str, Any]
 ) -> Floats | ValueError:
     """Return the probabilities of `part` by a fit on the rest, or why that was not possible."""
     with config_context(**settings):
         try:
-            fitted, learnt = _fit_copy(learner, X, shares * ~part[:, None], classes)
+            fitted, learnt = _fit_copy(learner, X, weights * ~part[:, None], classes)
             rows = _safe_indexing(X, np.flatnonzero(part))
             return _probabilities(fitted, learnt, rows, len(classes))
         except ValueError as error:  # a fold may be too small for a learner that suits all rows

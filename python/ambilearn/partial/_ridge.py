@@ -1,7 +1,5 @@
 """Kernel ridge regression on landmarks, and the choice between it and the exact one."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
@@ -11,9 +9,9 @@ from .._auto.ridge import Kernel
 from .._auto.spaces import given_space
 from .._blocks.confidences import uniform_confidences
 from .._blocks.landmarks import landmark_centers
-from .._blocks.rows import as_csr, draw, row_blocks
+from .._blocks.rows import as_csr, dense_rows, draw, row_blocks
 from .._utils.progress import Report
-from .._utils.types import Floats, Indices, Mask, Seed, is_sparse
+from .._utils.types import Floats, Indices, Mask, Matrix, Seed, is_sparse
 from ..ops._gaussian import gaussian_product
 from ..ops._kernel_ridge import ExactRidge, KernelModel, inner, kernel_gamma, prefers_single
 from ..ops._kmeans import center_distances
@@ -30,7 +28,13 @@ class NystromRidge:
     """
 
     def __init__(
-        self, X: Any, landmarks: Any, *, gamma: float, ridge: float, report: Report | None = None
+        self,
+        X: Matrix,
+        landmarks: Matrix,
+        *,
+        gamma: float,
+        ridge: float,
+        report: Report | None = None,
     ) -> None:
         self._rows, self._landmarks, self._gamma = X, landmarks, gamma
         points, centers = (_in_widths(rows, landmarks, gamma) for rows in (X, landmarks))
@@ -38,7 +42,7 @@ class NystromRidge:
         report = report or (lambda share: None)
         self._solver = LandmarkRidge(kernel, points, ridge, None, report, rough=True)
         self.ridge = self._solver.ridge
-        self._last: tuple[Any, Any] = 0.0, 0.0
+        self._last: tuple[Floats | float, Floats | float] = 0.0, 0.0
 
     def fit(self, targets: Floats) -> tuple[Floats, float]:
         """Return the outputs on the training rows, and the minimum of the objective."""
@@ -61,20 +65,21 @@ class NystromRidge:
         return KernelModel(landmarks, gamma, rough.weights + step.weights, step.bias)
 
 
-def _in_widths(rows: Any, landmarks: Any, gamma: float) -> Any:
+def _in_widths(rows: Matrix, landmarks: Matrix, gamma: float) -> Matrix:
     """Rows that float32 can compare, whatever their unit and origin, under the kernel's gamma 1."""
     if is_sparse(rows):
-        points = as_csr(rows)
-        points.data = (points.data * gamma**0.5).clip(-_FARTHEST, _FARTHEST)
-        return points
-    origin, points = np.median(landmarks, axis=0).astype(np.float64), np.empty(rows.shape, "f4")
+        copy = as_csr(rows)
+        copy.data = (copy.data * gamma**0.5).clip(-_FARTHEST, _FARTHEST)
+        return copy
+    origin = np.median(dense_rows(landmarks), axis=0).astype(np.float64)
+    points = np.empty(rows.shape, np.float32)
     for block in row_blocks(*rows.shape):
         points[block] = ((rows[block] - origin) * gamma**0.5).clip(-_FARTHEST, _FARTHEST)
     return points
 
 
 def factor_ridge(
-    X: Any,
+    X: Matrix,
     Y: Mask,
     *,
     bandwidth: float,
@@ -94,7 +99,7 @@ def factor_ridge(
     return NystromRidge(X, landmarks, gamma=gamma, ridge=ridge, report=report)
 
 
-def class_landmarks(X: Any, Y: Mask, count: int, seed: Seed) -> Any:
+def class_landmarks(X: Matrix, Y: Mask, count: int, seed: Seed) -> Matrix:
     """Return at most `count` k-means centres, each of rows that seem to share a class.
 
     A class's function needs centres near that class. Where classes are many, random rows give it
@@ -113,8 +118,8 @@ def class_landmarks(X: Any, Y: Mask, count: int, seed: Seed) -> Any:
 
 def _nearest_candidates(X: Floats, Y: Mask) -> Indices:
     """Of each row's candidates, the one whose rows' mean is nearest."""
-    shares = sparse.csr_array(uniform_confidences(Y))
-    means = (shares.T @ X) / shares.sum(axis=0).clip(1e-12)[:, None]
+    weights = sparse.csr_array(uniform_confidences(Y))
+    means = (weights.T @ X) / weights.sum(axis=0).clip(1e-12)[:, None]
     blocks = row_blocks(*Y.shape)
     return np.concatenate(
         [np.where(Y[at], center_distances(X[at], means), np.inf).argmin(axis=1) for at in blocks]

@@ -1,12 +1,12 @@
 """SURE: partial-label learning with self-guided retraining."""
 
 from dataclasses import KW_ONLY
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from .._utils.progress import Report
-from .._utils.types import Floats, Mask, Seed
+from .._utils.types import Floats, Mask, Matrix, Seed
 from ..base._model import with_parameters
 from ..base._rules import non_negative
 from ..ops._simplex import project_rows
@@ -32,8 +32,7 @@ class SURE(AlternatingModel):
     ridge : float, default=0.05
         The paper's beta.
     $bandwidth
-    max_iter : int, default=50
-        The most rounds. Stopping there is part of the method, and draws no warning.
+    $max_iter 50
     $tol
     $scaling
     $mode
@@ -51,15 +50,7 @@ class SURE(AlternatingModel):
     Source: Feng and An, "Partial label learning with self-guided retraining", 2019. Each row's
     quadratic program is solved in closed form, as one projection. See docs/methods.md.
 
-    Examples
-    --------
-    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
-    >>> model = SURE().fit(X, candidates)
-    >>> model.transduction_.tolist()
-    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
-    >>> model.predict([[4.8]]).tolist()
-    ['dog']
+    $example SURE
     """
 
     accepts_sparse = _distances_only = True
@@ -77,7 +68,7 @@ class SURE(AlternatingModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+    def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, X)
         rows = np.arange(len(Y))
         # Rounding must not decide between tied candidates, since the choice then confirms itself.

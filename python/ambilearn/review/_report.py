@@ -13,6 +13,7 @@ from sklearn.preprocessing import minmax_scale
 from .._blocks.graphs import sum_to_one
 from .._blocks.rows import as_csr, dense_rows, draw
 from .._blocks.scaling import fit_scaler
+from .._blocks.scaling.columns import extremes
 from .._labels.reading import label_positions
 from .._templates import render
 from .._utils.threads import one_openmp_thread
@@ -101,7 +102,7 @@ def _points(model: Any, data: Dataset) -> Matrix | None:
         X = np.vstack([np.asarray(bag.mean(axis=0)).ravel() for bag in X])
     X = as_csr(X) if is_sparse(X) else np.asarray(X, np.float64)
     points = fit_scaler(X, "auto", auto="sphere", keep_sparse=is_sparse(X)).transform(X)
-    return points if np.any((points != points[np.zeros(X.shape[0], int)]).sum()) else None
+    return points if np.any(np.not_equal(*extremes(points))) else None
 
 
 def _map(shown: Rows, points: Matrix, labels: Indices, doubtful: Indices) -> list[object]:

@@ -8,19 +8,19 @@ from .._utils.types import Floats, Mask
 from ..base import Task
 
 
-class Problem(NamedTuple):
+class ToyData(NamedTuple):
     """Rows or a list of bags; the labels that a method is given; and the true ones."""
 
     X: Any
     Y: Mask
     truth: Mask
 
-    def part(self, place: slice) -> "Problem":
+    def part(self, place: slice) -> "ToyData":
         """Return some of the samples."""
-        return Problem(self.X[place], self.Y[place], self.truth[place])
+        return ToyData(self.X[place], self.Y[place], self.truth[place])
 
 
-def make_problems(task: Task) -> tuple[Problem, Problem]:
+def make_problems(task: Task) -> tuple[ToyData, ToyData]:
     """Return training samples, and new ones."""
     random = np.random.default_rng(0)
     n_training = 60 if task.label_sets else 45
@@ -39,7 +39,7 @@ def make_problems(task: Task) -> tuple[Problem, Problem]:
     if task.ambiguous:  # about half of the samples get a false candidate
         false = (truth.argmax(axis=1) + random.integers(1, 3, n_samples)) % 3
         Y[np.arange(n_samples), false] = random.random(n_samples) < 0.5
-    whole = Problem(X, Y, truth)
+    whole = ToyData(X, Y, truth)
     return whole.part(slice(n_training)), whole.part(slice(n_training, None))
 
 

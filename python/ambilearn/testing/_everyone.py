@@ -65,15 +65,15 @@ def answers_agree(trial: Trial) -> None:
     else:
         require_close(predicted, trial.expected.argmax(axis=1), "predict")
     if hasattr(model, "predict_proba"):
-        shares = outside.probabilities(model, X)
-        require(((shares >= 0) & (shares <= 1)).all(), "predict_proba leaves the range 0 to 1.")
+        found = outside.probabilities(model, X)
+        require(((found >= 0) & (found <= 1)).all(), "predict_proba leaves the range 0 to 1.")
         if sets:
             # The cut need not be 0.5, but each label has one.
-            lowest = np.where(predicted, shares, 1).min(axis=0)
-            highest = np.where(predicted, 0, shares).max(axis=0)
+            lowest = np.where(predicted, found, 1).min(axis=0)
+            highest = np.where(predicted, 0, found).max(axis=0)
             require((lowest >= highest).all(), "predict prefers a sample of lower probability.")
         else:
-            require_close(shares.sum(axis=1), np.ones(len(X)), "The sums of predict_proba", 1e-7)
+            require_close(found.sum(axis=1), np.ones(len(X)), "The sums of predict_proba", 1e-7)
     if trial.on_base:
         require_close(model.classes_, np.arange(trial.Y.shape[1]), "classes_")
         require_close(model.n_features_in_, np.shape(X[0])[-1], "n_features_in_")

@@ -180,8 +180,7 @@ def copes_with_awkward_data(trial: Trial) -> None:
             try:
                 model = trial.fit(X, Y)
             except ValueError as error:
-                by_accident = type(error) is not ValueError or "._fit must return" in str(error)
-                if by_accident or not trial.may_refuse_awkward_data:
+                if type(error) is not ValueError or not trial.may_refuse(error):
                     raise
             else:
                 trial.require_valid(model, X, Y)

@@ -42,7 +42,7 @@ def takes_one_class_or_two(trial: Trial) -> None:
     try:
         model = trial.fit(X, ["cat"] * 24)
     except ValueError as error:
-        if trial.may_refuse_awkward_data and "._fit must return" not in str(error):
+        if trial.may_refuse(error):
             return
         raise
     require_close(model.predict(X), ["cat"] * 24, "predict")

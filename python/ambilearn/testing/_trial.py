@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from .._blocks import outside
 from .._utils.cached import cached_property
+from .._utils.note import Note
 from .._utils.seeding import seeded
 from .._utils.types import Array, Floats, Mask
 from ..base import Task
@@ -101,6 +102,10 @@ class Trial:
         """Return the rows, or a bag of one for each."""
         return list(rows[:, None, :]) if self.task.bags else rows
 
+    def may_refuse(self, error: ValueError) -> bool:
+        """Whether this may be a refusal of awkward data, and is not the base's of a hook."""
+        return self.may_refuse_awkward_data and Note.of(error).code != "bad-hook"
+
     def quality(self, model: Any, X: Any, truth: Mask) -> float:
         """Return the accuracy, or for sets of labels the mean area under the ROC curve."""
         if self.task.label_sets:
@@ -128,16 +133,16 @@ class Trial:
             return
         require(seen[model.predict(samples)].all(), "It predicts a class that no sample had.")
         if hasattr(model, "predict_proba"):
-            _require_shares(model.predict_proba(samples), "predict_proba")
+            _require_probabilities(model.predict_proba(samples), "predict_proba")
         if self.task.ambiguous:
             confidences, rows = model.label_distributions_, np.arange(len(Y))
             require_close(confidences.shape, Y.shape, "The shape of label_distributions_")
-            _require_shares(confidences, "label_distributions_")
+            _require_probabilities(confidences, "label_distributions_")
             require(not confidences[~Y].any(), "label_distributions_ leaves the candidates.")
             require(Y[rows, model.transduction_].all(), "transduction_ leaves the candidates.")
             require(Y[rows, model.disambiguate(X, Y)].all(), "disambiguate leaves the candidates.")
 
 
-def _require_shares(shares: Floats, name: str) -> None:
-    require((shares >= 0).all(), f"{name} has a value below 0.")
-    require_close(shares.sum(axis=1), np.ones(len(shares)), f"The row sums of {name}", 1e-9)
+def _require_probabilities(found: Floats, name: str) -> None:
+    require((found >= 0).all(), f"{name} has a value below 0.")
+    require_close(found.sum(axis=1), np.ones(len(found)), f"The row sums of {name}", 1e-9)

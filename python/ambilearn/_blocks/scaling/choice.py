@@ -1,12 +1,11 @@
 """Learning the scaling that the parameter `scaling` names."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ..._utils.types import Floats, Indices, Mask, is_sparse
-from ..rows import as_csr, is_mostly_zero
+from ..._utils.types import Floats, Indices, Mask, Matrix, is_sparse
+from ..rows import as_csr, dense_rows, is_mostly_zero
 from .columns import Columns, extremes, mean_and_deviation
 from .far_values import ordinary_ranges, warn_of_far_values
 from .scaler import Scaler
@@ -28,7 +27,7 @@ _OTHER_UNIT = 30
 
 
 def fit_scaler(
-    X: Any,
+    X: Matrix,
     scaling: str | None,
     *,
     auto: str | None = "standard",
@@ -56,9 +55,10 @@ def fit_scaler(
     return scaler
 
 
-def _named(X: Any, kind: str | None) -> Scaler:
+def _named(X: Matrix, kind: str | None) -> Scaler:
     """A column that is constant in X counts for nothing under a scaling of columns."""
-    offset, factor = np.zeros(X.shape[1]), np.ones(X.shape[1])
+    offset: Floats = np.zeros(X.shape[1])
+    factor = np.ones(X.shape[1])
     if kind in ("standard", "minmax", "sphere"):
         low, high = extremes(X)
         offset, spread = (low, high - low) if kind == "minmax" else mean_and_deviation(X)
@@ -69,7 +69,7 @@ def _named(X: Any, kind: str | None) -> Scaler:
     return Scaler(offset, factor, lift, kind in ("unit", "sphere"))
 
 
-def _automatic(X: Any, kind: str | None, columns: Columns, ranges: Floats | None) -> Scaler:
+def _automatic(X: Matrix, kind: str | None, columns: Columns, ranges: Floats | None) -> Scaler:
     drawing_in = replace(_named(X, None), ranges=ranges, sparse=is_sparse(X))
     if kind is None:
         return replace(drawing_in, sparse=False)
@@ -90,14 +90,14 @@ def _automatic(X: Any, kind: str | None, columns: Columns, ranges: Floats | None
         _weigh_flags(X, scaler, columns)
     few = X.shape[1] <= min(_FEW_FEATURES, X.shape[0] / _ROWS_A_FEATURE)
     if kind == "whitened" and few:
-        scores = scaler.transform(X)
+        scores = dense_rows(scaler.transform(X))
         variances, axes = np.linalg.eigh((scores.T @ scores).astype(np.float64) / len(scores))
         whitening = axes / np.sqrt(variances.clip(min=0) + _SHRINKAGE) @ axes.T
         scaler = replace(scaler, whitening=whitening, lift=_SPHERE_LIFT, unit_rows=True)
     return replace(scaler, ranges=ranges)
 
 
-def _weigh_flags(X: Any, scaler: Scaler, columns: Columns) -> None:
+def _weigh_flags(X: Matrix, scaler: Scaler, columns: Columns) -> None:
     """Make a category count about as much as one number, however many values it has.
 
     A z-score would give each of its 0/1 columns that weight. A flag that is on in half of the rows
@@ -114,7 +114,7 @@ def _weigh_flags(X: Any, scaler: Scaler, columns: Columns) -> None:
     scaler.offset[flags & columns.rare] = 0  # so that sparse rows can stay sparse
 
 
-def _for_text(X: Any, columns: Columns, words: Mask) -> Scaler:
+def _for_text(X: Matrix, columns: Columns, words: Mask) -> Scaler:
     """Rows of length 1. z-scores would magnify the rare words."""
     scaler = _named(X, "unit")
     used = words & (columns.shares > 0)

@@ -7,7 +7,7 @@ from sklearn.utils.extmath import row_norms
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
 from ..._utils.cached import cached_property
-from ..._utils.types import Floats, Indices, Mask, is_sparse
+from ..._utils.types import Floats, Indices, Mask, Matrix, is_sparse
 from ..rows import dense_rows, draw
 
 # A column that is non-zero in less than this share of the rows is rare.
@@ -19,7 +19,7 @@ _SAMPLED_ROWS = 4096
 class Columns:
     """Facts about the columns of X. They are the same for a sparse matrix and its dense copy."""
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Matrix) -> None:
         self.shares = _counts(X != 0, axis=0) / X.shape[0]
         rare = self.shares < _RARE
         if rare.sum() >= _FEWEST_WORDS:
@@ -37,7 +37,7 @@ class Columns:
         return dense_rows(rows).astype(np.float64) if columns.any() else np.empty(rows.shape)
 
     @cached_property
-    def _sampled_rows(self) -> Any:
+    def _sampled_rows(self) -> Matrix:
         return self.rows[draw(self.rows.shape[0], _SAMPLED_ROWS, np.random.default_rng(0))]
 
     @cached_property
@@ -70,13 +70,13 @@ class Columns:
         return bool(np.sum(np.abs(squares - 1) < 0.02) > 0.9 * np.count_nonzero(squares))
 
 
-def extremes(X: Any) -> tuple[Floats, Floats]:
+def extremes(X: Matrix) -> tuple[Floats, Floats]:
     """Return each column's least and greatest value, in float64."""
     low, high = min_max_axis(X, axis=0) if is_sparse(X) else (X.min(axis=0), X.max(axis=0))
     return low.astype(np.float64), high.astype(np.float64)
 
 
-def mean_and_deviation(X: Any) -> tuple[Floats, Floats]:
+def mean_and_deviation(X: Matrix) -> tuple[Floats, Floats]:
     """Return each column's mean and standard deviation, in float64."""
     if is_sparse(X):
         mean, variance = mean_variance_axis(X.astype(np.float64, copy=False), axis=0)
@@ -86,5 +86,5 @@ def mean_and_deviation(X: Any) -> tuple[Floats, Floats]:
     return mean, np.sqrt(np.einsum("ij,ij->j", centred, centred, dtype=np.float64) / len(X))
 
 
-def _counts(marks: Any, axis: int) -> Indices:
-    return np.asarray(marks.sum(axis=axis)).ravel()
+def _counts(indicators: Any, axis: int) -> Indices:
+    return np.asarray(indicators.sum(axis=axis)).ravel()

@@ -1,11 +1,11 @@
 """Values that lie far beyond all the others in their column, as codes such as -9999 do."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..._utils.note import Note
-from ..._utils.types import Floats, Indices, is_sparse
+from ..._utils.types import Floats, Indices, Mask, Matrix, is_sparse
 from ..._utils.warn import warn_user
 from .columns import Columns, extremes
 
@@ -22,7 +22,7 @@ _FEWEST_OTHERS = 5
 _MOST_UNREMARKED = 0.02
 
 
-def ordinary_ranges(X: Any, columns: Columns) -> Floats | None:
+def ordinary_ranges(X: Matrix, columns: Columns) -> Floats | None:
     """Return the (2, d) range of the other values in each column that has far ones, else +-inf."""
     if X.shape[0] < _FEWEST_ROWS:
         return None
@@ -38,9 +38,7 @@ def ordinary_ranges(X: Any, columns: Columns) -> Floats | None:
         usual[frequent] = np.median(np.abs(sample - centres[frequent]), axis=0)
     suspects = ~columns.flags if columns.words is None else frequent
     suspects = suspects & (np.maximum(high - centres, centres - low) > _GAP * usual)
-    by_column = X[:, suspects].tocsc() if is_sparse(X) else None
-    for place, column in enumerate(np.flatnonzero(suspects)):
-        values = X[:, column] if by_column is None else by_column[:, [place]].toarray()[:, 0]
+    for column, values in zip(np.flatnonzero(suspects), _each_column(X, suspects), strict=True):
         offsets = np.abs(values.astype(np.float64) - centres[column])
         moved = offsets[offsets > 0]
         start = max(len(moved) - int(_MOST_FAR * len(moved)) - 1, 0)
@@ -53,6 +51,13 @@ def ordinary_ranges(X: Any, columns: Columns) -> Floats | None:
         if len(near) < len(values):
             ranges[:, column] = near.min(), near.max()
     return ranges if np.isfinite(ranges).any() else None
+
+
+def _each_column(X: Matrix, chosen: Mask) -> Iterator[Floats]:
+    if not is_sparse(X):
+        return (X[:, column] for column in np.flatnonzero(chosen))
+    by_column = X[:, chosen].tocsc()
+    return (by_column[:, [place]].toarray()[:, 0] for place in range(by_column.shape[1]))
 
 
 def _without_common_code(values: Floats) -> Floats:
@@ -77,7 +82,7 @@ def draw_in(values: Floats, low: Floats, high: Floats) -> Floats:
 
 
 def warn_of_far_values(
-    X: Any, ranges: Floats | None, scaling: str | None, bags: Indices | None
+    X: Matrix, ranges: Floats | None, scaling: str | None, bags: Indices | None
 ) -> None:
     """Name a far value, unless "auto" has dealt with the few that there are."""
     if ranges is None or scaling == "unit":

@@ -1,14 +1,17 @@
 """The fitted scaling of dense or sparse rows."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from ..._utils.state import State
-from ..._utils.types import Floats, is_sparse
+from ..._utils.types import Csr, Floats, Indices, Matrix, is_sparse
+from ...ops._rows import squared_lengths
 from ..rows import as_csr, dense_rows
 from .far_values import draw_in
+
+Scaled = TypeVar("Scaled", bound=Matrix)
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Scaler(State):
             ranges="ends features",
         )
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Matrix) -> Matrix:
         """Return a scaled copy of dense or CSR rows. Dense ones keep their precision."""
         if self.sparse:
             return self._transform_sparse(as_csr(X))
@@ -54,31 +57,31 @@ class Scaler(State):
         rows[:, X.shape[1] :] = self.lift
         return unit_rows(rows) if self.unit_rows else rows
 
-    def _shift(self, values: Floats, columns: Any) -> Floats:
+    def _shift(self, values: Floats, columns: Indices | slice) -> Floats:
         if self.ranges is not None:
             values = draw_in(values, *self.ranges[:, columns])
         shifted: Floats = values - self.offset[columns]
         return shifted
 
-    def _transform_sparse(self, X: Any) -> Any:
+    def _transform_sparse(self, X: Csr) -> Matrix:
         # What a zero becomes: zero again, but for a few columns.
         zeros = self._shift(np.zeros(X.shape[1]), slice(None)) * self.factor
         X.data = self._shift(X.data, X.indices) * self.factor[X.indices] - zeros[X.indices]
         if self.lift:
             zeros = np.append(zeros, self.lift)
-            X.resize(X.shape[0], len(zeros))
+            X = Csr((X.data, X.indices, X.indptr), shape=(X.shape[0], len(zeros)))
         if zeros.any():
             X = as_csr(X + as_csr(np.ones((X.shape[0], 1))) @ as_csr(zeros[None]))
         return unit_rows(X) if self.unit_rows else X
 
 
-def unit_rows(X: Any) -> Any:
+def unit_rows(X: Scaled) -> Scaled:
     """Scale each dense or CSR row to length 1, in place; rows of zeros stay as they are."""
+    # Not scikit-learn's normalize, whose checks take most of the time for a single row.
+    lengths = np.sqrt(squared_lengths(X))
+    lengths[lengths == 0] = 1
     if is_sparse(X):
-        # Not scikit-learn's normalize, whose checks take most of the time for a single row.
-        owners = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-        lengths = np.sqrt(np.bincount(owners, np.square(X.data, dtype=np.float64)))
-        X.data /= np.where(lengths > 0, lengths, 1)[owners]
-        return X
-    lengths = np.sqrt(np.einsum("ij,ij->i", X, X, dtype=np.float64))
-    return np.divide(X, np.where(lengths > 0, lengths, 1).astype(X.dtype)[:, None], X)
+        X.data /= np.repeat(lengths, np.diff(X.indptr))
+    else:
+        np.divide(X, lengths.astype(X.dtype)[:, None], X)
+    return X

@@ -18,7 +18,7 @@ from ...metrics import MEASURES, Measure
 from .._splits import Split
 from . import models
 from .measuring import Measuring
-from .problem import Labels, Problem
+from .problem import Problem, RunLabels
 from .scoring import Scoring, needs_truth
 
 # Plain JSON: "measures", "warnings", "parallel", "tuned" and what is plotted, or else "error".
@@ -30,7 +30,7 @@ _ALWAYS: Scoring = {name: MEASURES[name] for name in ("f1_micro", "f1_macro")}
 class FoldJob(NamedTuple):
     model: Any
     X: Any
-    labels: Labels
+    labels: RunLabels
     split: Split
     scoring: Scoring
     plotted: bool = False
@@ -63,7 +63,7 @@ def plan_folds(model: Any, problem: Problem, scoring: Scoring, seed: int | None)
     return [FoldJob(model, X, labels, split, scoring) for split in problem.splits]
 
 
-def predicts_sets(model: Any, labels: Labels) -> bool:
+def predicts_sets(model: Any, labels: RunLabels) -> bool:
     """A method for label sets that `accepts_classes` predicts one class if it is given one."""
     if labels.given.ndim == 1 and getattr(innermost(model), "accepts_classes", False):
         return False

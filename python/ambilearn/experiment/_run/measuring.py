@@ -13,7 +13,7 @@ from ...metrics._inputs import has_names
 from ...metrics._outputs import OUTPUTS
 from ...metrics._scorer import cells_of
 from .._splits import Split
-from .problem import Labels, columns_of
+from .problem import RunLabels, columns_of
 from .scoring import OF_THE_FOLD, Scoring, check_names, needs_truth
 
 _RANKING = ("average_precision", "hamming_loss", "one_error", "coverage", "ranking_loss", "auc")
@@ -23,7 +23,7 @@ _ONE_LABEL = ("accuracy", "disambiguation_accuracy", "candidate_coverage", "cons
 class Measuring:
     """Asks the model for each output once. Its predictions show whether a row has one label."""
 
-    def __init__(self, fitted: Any, X: Any, labels: Labels, split: Split) -> None:
+    def __init__(self, fitted: Any, X: Any, labels: RunLabels, split: Split) -> None:
         self.fitted, self.labels, (self.train, self.test) = fitted, labels, split
         self.samples = take(X, self.test)
         predicted = OUTPUTS["predictions"](fitted, self.samples)

@@ -22,7 +22,7 @@ from .models import is_table
 
 
 @dataclass(frozen=True)
-class Labels:
+class RunLabels:
     """Both matrices are rows x classes, of 0, 1 and NaN for unknown."""
 
     given: Any  # what `fit` receives: a vector, a matrix or a DataFrame
@@ -41,11 +41,11 @@ class Labels:
 @dataclass(frozen=True)
 class Problem:
     X: Any
-    labels: Labels
+    labels: RunLabels
     splits: list[Split]
     frame: Any = None  # a Dataset's X with named columns, for a model that picks them by name
     encoder: Any = None  # for a Dataset's table
-    of_votes: Labels | None = None  # what a method for votes gets in place of `labels`
+    of_votes: RunLabels | None = None  # what a method for votes gets in place of `labels`
 
 
 def from_arrays(
@@ -79,7 +79,7 @@ def from_arrays(
     elif task and task.ambiguous and given.ndim == 1:
         task = None
     groups = read_groups(groups, n_rows, allow_blank=True)
-    labels = Labels(given, matrix, classes, truth, classes.tolist(), task, groups)
+    labels = RunLabels(given, matrix, classes, truth, classes.tolist(), task, groups)
     return Problem(X, labels, make_splits(cv, X, matrix, groups, seed))
 
 
@@ -95,7 +95,7 @@ def _from_votes(
     matrix = np.where(votes.counts[:, None] > 0, votes.candidates(), np.nan).astype(np.float32)
     truth = None if y_true is None else read_truth(y_true, n_rows, classes)
     given, groups = as_frame(Y, "Y"), read_groups(groups, n_rows, allow_blank=True)
-    labels = Labels(given, matrix, classes, truth, classes.tolist(), Task.VOTES, groups)
+    labels = RunLabels(given, matrix, classes, truth, classes.tolist(), Task.VOTES, groups)
     return Problem(X, labels, make_splits(cv, X, matrix, groups, seed))
 
 
@@ -142,14 +142,14 @@ def _truth_of(data: Dataset) -> Array | None:
     return read_truth(data.y_true, np.shape(data.Y)[0], np.arange(np.shape(data.Y)[1]))
 
 
-def _labels_of(data: Dataset, Y: Array, truth: Array | None, names: list[Any]) -> Labels:
+def _labels_of(data: Dataset, Y: Array, truth: Array | None, names: list[Any]) -> RunLabels:
     task, groups = data.task, read_groups(data.groups, np.shape(data.Y)[0], allow_blank=True)
     if groups is not None:  # a test part is in no group
         groups = np.pad(groups, (0, len(Y) - len(groups)), constant_values=-1)
     given = Y.argmax(axis=1) if task.one_label else Y
     if task is Task.VOTES:  # to a partial-label method, a row with no vote may have any label
         given = np.nan_to_num(Y, nan=1.0)
-    return Labels(given, Y, np.arange(Y.shape[1]), truth, list(names), task, groups)
+    return RunLabels(given, Y, np.arange(Y.shape[1]), truth, list(names), task, groups)
 
 
 def _with_test_part(train: Dataset, test: Dataset) -> Problem:
@@ -176,7 +176,7 @@ def _with_test_part(train: Dataset, test: Dataset) -> Problem:
     return _problem_of(train, _stack_features(train, test), labels, [split])
 
 
-def _problem_of(data: Dataset, X: Any, labels: Labels, splits: list[Split]) -> Problem:
+def _problem_of(data: Dataset, X: Any, labels: RunLabels, splits: list[Split]) -> Problem:
     frame, of_votes = X, None
     if isinstance(X, np.ndarray) and X.ndim == 2:
         frame = pd.DataFrame(X, columns=data.feature_names, copy=False)

@@ -93,7 +93,5 @@ class LabelCoupling(State):
     def __call__(self, residuals: Floats) -> Floats:
         """The expected value of each residual, given the others in its row."""
         own = (self.loadings**2).sum(axis=1)
-        expected: Floats = (residuals @ self.loadings @ self.loadings.T - own * residuals) / (
-            1 - own
-        )
-        return expected
+        others = residuals @ self.loadings @ self.loadings.T - own * residuals
+        return np.asarray(others / (1 - own))

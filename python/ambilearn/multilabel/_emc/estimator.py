@@ -134,8 +134,8 @@ class EMC(MultiLabelModel):
         scores = empty_scores(labels, top)
         for block, scaled in self._scaled_blocks(rows):
             codes = self.held_out_.encode(scaled, self.encoder_)
-            chance = Experts(self.n_experts_).chance_observed(self.decoder_.predict(codes))
-            scores[block] = chance + self.coupling_(np.nan_to_num(labels[block] - chance))
+            expected = Experts(self.n_experts_).probability_observed(self.decoder_.predict(codes))
+            scores[block] = expected + self.coupling_(np.nan_to_num(labels[block] - expected))
         return rank_entries(scores, labels != 1, self.classes_, top)
 
     @serial_blas
@@ -166,10 +166,9 @@ class EMC(MultiLabelModel):
         self.widths_ = np.array([first_width, second.width])
         self.ridges_ = np.array([first_ridge, ridge])
 
-        chance = Experts(self.n_experts_).chance_observed(
-            self.decoder_.predict(codes[:TUNING_ROWS])
-        )
-        residuals = np.nan_to_num(labels[:TUNING_ROWS] - chance)
+        suitability = self.decoder_.predict(codes[:TUNING_ROWS])
+        expected = Experts(self.n_experts_).probability_observed(suitability)
+        residuals = np.nan_to_num(labels[:TUNING_ROWS] - expected)
         self.coupling_ = LabelCoupling.fit(residuals, self.n_components)
 
     def _decide(self, rows: Floats) -> Floats:

@@ -38,16 +38,16 @@ class Experts:
         return trust
 
     def mean(self, suitability: Floats) -> Floats:
-        """The chance that one expert is on."""
+        """The probability that one expert is on."""
         if self.count == 0:
             return suitability
-        chance: Floats = np.tanh(suitability / 2)
-        chance += 1
-        chance /= 2
-        return chance
+        probability: Floats = np.tanh(suitability / 2)
+        probability += 1
+        probability /= 2
+        return probability
 
-    def chance_observed(self, suitability: Floats) -> Floats:
-        """The chance that the label matrix holds a 1."""
+    def probability_observed(self, suitability: Floats) -> Floats:
+        """The probability that the label matrix holds a 1."""
         return self.mean(suitability - np.log(max(self.count, 1))).clip(0, 1)
 
     def start(self, labels: Floats) -> Floats:
@@ -138,10 +138,12 @@ class _Updates:
 
     def step(self) -> float:
         """Make one update, and return the largest change that it called for."""
-        chance = self.experts.mean(self.suitability)
-        pull = self.present - chance
+        probability = self.experts.mean(self.suitability)
+        pull = self.present - probability
         pull *= self.trust  # e - B sigmoid(z)
-        curvature = self.trust * chance * (1 - chance) if self.experts.count else self.trust
+        curvature = (
+            self.trust * probability * (1 - probability) if self.experts.count else self.trust
+        )
         forces = product(self.features, pull, transpose=True)
         gradient = np.vstack([pull.sum(axis=0, dtype=np.float64), forces])
         gradient -= self.precision * (self.values - self.prior_mean)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._blocks.landmarks import LandmarkMap, whiten
+from ..._blocks.landmarks import LandmarkMap
 from ..._blocks.linear import center_columns, cross_product, eigenpairs
 from ..._blocks.rows import row_blocks
 from ..._utils.types import Floats
@@ -21,13 +21,11 @@ _NOISES = 2.0 ** np.arange(-6, 14, 0.5)
 _TUNING_ROWS = 4000
 
 
-class Trial:
+class WidthTrial:
     """The rows as centred features under one width, with the axes of their covariance."""
 
     def __init__(self, rows: Floats, landmarks: Floats, gamma: float) -> None:
         self.map, n_rows = LandmarkMap(landmarks, gamma), rows.shape[0]
-        # Before Python 3.12, threads take turns inside a cached property, even of two objects.
-        self.map.whitening = whiten(self.map.kernel)
         blocks = ((block, rows[block]) for block in row_blocks(n_rows))
         self.features = self.map.features(blocks, n_rows, ones=False)
         self.mean = center_columns(self.features)
@@ -57,7 +55,7 @@ class Basis:
     the place of the trial's, which are overwritten.
     """
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: WidthTrial) -> None:
         self._map, self.features, self.spectrum = trial.map, trial.features, trial.spectrum
         turn = trial.axes.astype(np.float32)
         for block in row_blocks(len(self.features)):
@@ -84,14 +82,14 @@ def learn_layer(rows: Floats, landmarks: Floats, targets: Floats, bandwidth: flo
     sample = targets[:_TUNING_ROWS].copy()
     center_columns(sample)
 
-    def trial_of(part: Floats, width: float) -> Trial:
-        return Trial(part, landmarks, 0.5 / max(width, 1e-150) ** 2)
+    def trial_of(part: Floats, width: float) -> WidthTrial:
+        return WidthTrial(part, landmarks, 0.5 / max(width, 1e-150) ** 2)
 
-    def judge(index: int) -> tuple[Trial, float]:
+    def judge(index: int) -> tuple[WidthTrial, float]:
         trial = trial_of(rows[:_TUNING_ROWS], distance * _WIDTHS[index])
         return trial, trial.best_noise(sample)[1]
 
-    trials: dict[int, Trial] = {}
+    trials: dict[int, WidthTrial] = {}
     evidence: dict[int, float] = {}
     best, wanted = climb(evidence)
     while wanted := wanted[: thread_count()]:

@@ -13,9 +13,9 @@ from ..._blocks.mode import choose_mode
 from ..._blocks.rows import is_mostly_zero
 from ..._utils.memory import require_memory
 from ..._utils.parallel import run_tasks
-from ..._utils.progress import Report
+from ..._utils.progress import Report, collect
 from ..._utils.threads import one_openmp_thread
-from ..._utils.types import Floats, MatrixLike, Seed
+from ..._utils.types import Floats, Matrix, MatrixLike, Seed
 from ...base._model import with_parameters
 from ...base._multilabel import MultiLabelModel
 from ...ops._runtime import serial_blas
@@ -96,11 +96,6 @@ class LIFT(MultiLabelModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    @property
-    def sparse_(self) -> bool:
-        """Whether the rows are kept sparse."""
-        return self.scaler_.sparse
-
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Return the probability of each label, of shape (n_rows, n_labels)."""
         return expit(self.decision_function(X))
@@ -118,7 +113,7 @@ class LIFT(MultiLabelModel):
         clusters: LabelClusters = self.clusters_[names.index(label)]
         return clusters.features(self._scale(rows))
 
-    def _fit(self, rows: Any, labels: Floats, report: Report) -> None:
+    def _fit(self, rows: Matrix, labels: Floats, report: Report) -> None:
         if self.estimator is not None and is_regressor(self.estimator):
             raise ValueError(f"estimator must be a classifier, not {self.estimator!r}.")
         present = np.ascontiguousarray(labels.T == 1)
@@ -133,15 +128,13 @@ class LIFT(MultiLabelModel):
             fit(rows, column, size, self.C, self.estimator, int(seed))
             for column, size, seed in zip(present, sizes, seeds, strict=True)
         )
-        fitted = []
         with serial_blas:
-            for result in run_tasks(tasks, shared=[rows], n_jobs=self.n_jobs, prefer="threads"):
-                fitted.append(result)
-                report(len(fitted) / len(present))
+            results = run_tasks(tasks, shared=[rows], n_jobs=self.n_jobs, prefer="threads")
+            fitted = collect(results, len(present), report)
         self.clusters_ = [clusters for clusters, _ in fitted]
         self.estimators_ = [classifier for _, classifier in fitted]
 
-    def _decide(self, rows: Any) -> Floats:
+    def _decide(self, rows: Matrix) -> Floats:
         pairs = zip(self.clusters_, self.estimators_, strict=True)
         return np.column_stack(
             [clusters.log_odds(rows, classifier) for clusters, classifier in pairs]
@@ -158,7 +151,7 @@ class LIFT(MultiLabelModel):
             f"Lower cluster_ratio or n_jobs, or {remedy}.",
         )
 
-    def _keeps_sparse(self, rows: Any) -> bool:
+    def _keeps_sparse(self, rows: Matrix) -> bool:
         return is_mostly_zero(rows)  # dense ones too: the sparse k-means is faster
 
 

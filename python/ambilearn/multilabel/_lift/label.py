@@ -14,7 +14,7 @@ from ..._blocks.label_counts import CERTAIN
 from ..._blocks.rows import draw
 from ..._utils.seeding import seeded
 from ..._utils.state import State
-from ..._utils.types import Floats, Indices, Mask
+from ..._utils.types import Floats, Indices, Mask, Matrix
 from ...ops._kmeans import center_distances, kmeans
 from ...ops._linear_svm import linear_svms
 from .sizes import Sizes
@@ -39,12 +39,12 @@ class LabelClusters(State):
     def __post_init__(self) -> None:
         self._check_shapes(centers="centers features", weights="inputs", bias="")
 
-    def features(self, rows: Any) -> Floats:
+    def features(self, rows: Matrix) -> Floats:
         if not len(self.centers):
             return np.empty((rows.shape[0], 0))
         return center_distances(rows, self.centers)
 
-    def log_odds(self, rows: Any, classifier: Any) -> Floats:
+    def log_odds(self, rows: Matrix, classifier: Any) -> Floats:
         inputs = self.features(rows)
         if classifier is not None:
             inputs = _output(classifier, inputs)[:, None]
@@ -53,7 +53,7 @@ class LabelClusters(State):
 
 
 def fit_label(
-    rows: Any, present: Mask, sizes: Sizes, C: float, estimator: Any, seed: int
+    rows: Matrix, present: Mask, sizes: Sizes, C: float, estimator: Any, seed: int
 ) -> tuple[LabelClusters, Any]:
     """Return the label's model, and the fitted clone of `estimator` if there is one."""
     if sizes.centers == 0:

@@ -107,7 +107,7 @@ class NeighborAverage(State):
 
     def __post_init__(self) -> None:
         self._check_shapes(confidences="rows labels")
-        if len(self.confidences) != len(self.search.rows):
+        if len(self.confidences) != self.search.rows.shape[0]:
             raise ValueError("NeighborAverage needs the confidences of every training row.")
 
     def predict(self, X: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """LSB-CMM: the logistic stick-breaking conditional multinomial model."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import digamma, gammaln
@@ -16,7 +16,7 @@ from ...base._partial import ProbabilisticModel
 from ...base._rules import also, count, positive
 from ...ops._product import product
 from ...ops._runtime import serial_blas
-from .stick_breaking import Gate, log_shares
+from .stick_breaking import Gate, log_proportions
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class GatedMixture(State):
 
     def predict(self, X: Floats) -> Floats:
         """Return the probability of each class."""
-        return np.exp(log_shares(X @ self.weights + self.bias)) @ self.distributions
+        return np.exp(log_proportions(X @ self.weights + self.bias)) @ self.distributions
 
 
 @with_parameters
@@ -46,7 +46,7 @@ class LSBCMM(ProbabilisticModel):
 
         p(c | x) = sum_k pi_k(x) theta_kc
 
-    Variational EM raises a lower bound on the chance that every row's class is among its
+    Variational EM raises a lower bound on the probability that every row's class is among its
     candidates, under a Gaussian prior on the regressions and a Dirichlet prior on each theta_k.
     For m rows, d features and q classes a round takes O(m K (d + q)) time and O(m K) memory.
 
@@ -58,8 +58,7 @@ class LSBCMM(ProbabilisticModel):
         The paper's sigma^2: the prior variance of a regression weight, as in logistic regression.
     concentration : float, default=0.05
         The paper's alpha, of the Dirichlet prior.
-    max_iter : int, default=100
-        The most rounds. Stopping there is part of the method, and draws no warning.
+    $max_iter 100
     tol : float, default=1e-4
         After ten rounds, stop when three rounds improve the bound by less than this share.
     $scaling
@@ -78,15 +77,7 @@ class LSBCMM(ProbabilisticModel):
     learning", 2012. Departures: E log theta is computed exactly instead of sampled, and the M step
     is one Newton step instead of a full maximisation. See docs/methods.md.
 
-    Examples
-    --------
-    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
-    >>> model = LSBCMM().fit(X, candidates)
-    >>> model.transduction_.tolist()
-    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
-    >>> model.predict([[4.8]]).tolist()
-    ['dog']
+    $example LSBCMM
     """
 
     parameter_rules: ClassVar = {
@@ -110,34 +101,34 @@ class LSBCMM(ProbabilisticModel):
         size = self.n_components or 5 * Y.shape[1]
         require_memory(8 * 12 * len(X) * size, "LSBCMM's memberships", "Lower n_components.")
         gate = Gate(X, size, self.C)
-        shares = np.full((len(X), size), 1 / size)
+        proportions = np.full((len(X), size), 1 / size)
         counts = 1.0 + 10 * (np.arange(size)[:, None] % Y.shape[1] == np.arange(Y.shape[1]))
         expected_logs = _expected_logs(counts)
         likelihoods = _exp(expected_logs)
-        joint, evidence = _explain(Y, shares, likelihoods)
+        joint, evidence = _explain(Y, proportions, likelihoods)
 
         bounds: list[float] = []
         while len(bounds) < self.max_iter and not self._has_settled(bounds):
             counts = self.concentration + likelihoods * product(
-                shares, Y / evidence, transpose=True
+                proportions, Y / evidence, transpose=True
             )
             joint /= evidence
-            shares = gate.improve(joint)
+            proportions = gate.improve(joint)
 
             expected_logs = _expected_logs(counts)
             likelihoods = _exp(expected_logs)
-            joint, evidence = _explain(Y, shares, likelihoods)
+            joint, evidence = _explain(Y, proportions, likelihoods)
             divergence = _dirichlet_divergence(counts, expected_logs, self.concentration)
             bounds.append(np.log(evidence).sum() - divergence - gate.penalty())
             report(len(bounds) / self.max_iter)
 
         self.lower_bound_, self.n_iter_ = np.array(bounds), len(bounds)
         distributions, weights = np.zeros((size, len(seen))), np.zeros((len(X), len(seen)))
-        distributions[:, seen], weights[:, seen] = sum_to_one(counts), shares @ likelihoods
+        distributions[:, seen], weights[:, seen] = sum_to_one(counts), proportions @ likelihoods
         self.model_ = GatedMixture(*gate.coefficients(), distributions)
         return weights
 
-    def _decide(self, X: Any) -> Floats:
+    def _decide(self, X: Floats) -> Floats:
         return self.model_.predict(X)
 
     def _has_settled(self, bounds: list[float]) -> bool:
@@ -147,10 +138,10 @@ class LSBCMM(ProbabilisticModel):
         return recent - before <= self.tol * abs(before)
 
 
-def _explain(Y: Array, shares: Floats, likelihoods: Floats) -> tuple[Floats, Floats]:
-    """Return each component's chance of giving a row one of its candidates, and their sum."""
+def _explain(Y: Array, proportions: Floats, likelihoods: Floats) -> tuple[Floats, Floats]:
+    """Return each component's probability of giving a row one of its candidates, and their sum."""
     joint = product(Y, likelihoods.T)
-    joint *= shares
+    joint *= proportions
     return joint, joint.sum(axis=1, keepdims=True)
 
 

@@ -7,12 +7,12 @@ from ..._utils.types import Floats
 from ...ops._gates import improve_gates
 
 
-def log_shares(logits: Floats) -> Floats:
+def log_proportions(logits: Floats) -> Floats:
     """Return log pi: component k takes sigmoid(logit k) of what is left, and the last the rest."""
-    shares = np.zeros((len(logits), logits.shape[1] + 1))
-    np.cumsum(-_softplus(logits), axis=1, out=shares[:, 1:])
-    shares[:, :-1] = shares[:, 1:] + logits
-    return shares
+    logs = np.zeros((len(logits), logits.shape[1] + 1))
+    np.cumsum(-_softplus(logits), axis=1, out=logs[:, 1:])
+    logs[:, :-1] = logs[:, 1:] + logits
+    return logs
 
 
 class Gate:

@@ -1,11 +1,10 @@
 """PL-SRD: partial-label learning by sparse reconstruction disambiguation."""
 
 from dataclasses import KW_ONLY
-from typing import Any
 
 from ..._blocks.confidences import uniform_confidences
 from ..._utils.progress import Report, stage
-from ..._utils.types import Floats, Mask, Seed
+from ..._utils.types import Floats, Mask, Matrix, Seed
 from ...base._model import with_parameters
 from ...ops._simplex import GraphSmoother
 from .._alternation import START_GRAPH_WEIGHT, AlternatingModel, choose_kernel_mode
@@ -60,15 +59,7 @@ class PLSRD(AlternatingModel):
     finished exactly after ADMM; a slight pull towards uniform confidences makes the starting P
     unique; f is refitted to the last P; and five misprints are corrected. See docs/methods.md.
 
-    Examples
-    --------
-    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
-    >>> model = PLSRD().fit(X, candidates)
-    >>> model.transduction_.tolist()
-    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
-    >>> model.predict([[4.8]]).tolist()
-    ['dog']
+    $example PLSRD
     """
 
     accepts_sparse = True
@@ -88,7 +79,7 @@ class PLSRD(AlternatingModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Any, Y: Mask, report: Report) -> Floats:
+    def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, X)
         self.graph_ = reconstruction_graph(
             X, self.sparsity, self.mode_, self.n_jobs, self.random_state, stage(report, 0, 0.4)

@@ -6,8 +6,8 @@ from sklearn.utils import gen_even_slices
 
 from ..._blocks.neighbors import NeighborIndex
 from ..._utils.parallel import run_tasks
-from ..._utils.progress import Report
-from ..._utils.types import Floats, Seed
+from ..._utils.progress import Report, collect
+from ..._utils.types import Matrix, Seed
 from ...ops._sparse_graph import graph_rows
 
 # The approximate mode codes a row by this many of its neighbours.
@@ -17,7 +17,7 @@ _TASKS_PER_JOB = 4
 
 
 def reconstruction_graph(
-    X: Floats, sparsity: float, mode: str, n_jobs: int | None, random_state: Seed, report: Report
+    X: Matrix, sparsity: float, mode: str, n_jobs: int | None, random_state: Seed, report: Report
 ) -> sparse.csr_matrix:
     """Return the sparse codes of all rows, over all other rows or over each one's neighbours."""
     neighbors = None
@@ -31,8 +31,5 @@ def reconstruction_graph(
         delayed(graph_rows)(X, part, None if neighbors is None else neighbors[part], sparsity)
         for part in parts
     )
-    blocks = []
-    for block in run_tasks(tasks, shared=[X], n_jobs=n_jobs):
-        blocks.append(block)
-        report(len(blocks) / len(parts))
+    blocks = collect(run_tasks(tasks, shared=[X], n_jobs=n_jobs), len(parts), report)
     return sparse.csr_matrix(sparse.vstack(blocks))
