@@ -1,6 +1,6 @@
 """Bags of instances, checked and stacked into one matrix."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self, TypeAlias
@@ -10,12 +10,9 @@ from scipy import sparse
 
 from .._utils.memory import require_memory
 from .._utils.state import State
-from .._utils.types import Array, Floats, Indices, Matrix, is_sparse
+from .._utils.types import Array, Floats, Indices, Matrix, MatrixLike, is_sparse
 from ._checks import as_matrix
 from ._rows import as_rows
-
-# What a user may hand over: a sequence of (instances x features) matrices; checked at run time.
-BagsLike: TypeAlias = Any
 
 
 @dataclass(frozen=True)
@@ -104,6 +101,10 @@ class Bags(State):
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
 
+# What a user may hand over: a matrix of instances x features for each bag. Checked at run time.
+BagsLike: TypeAlias = Bags | Iterable[MatrixLike]
+
+
 def as_bags(bags: BagsLike, name: str, *, keep_sparse: bool = False) -> Bags:
     """Stack a sequence of matrices, or name the first unusable bag. float32 stays float32.
 
@@ -148,7 +149,7 @@ def as_bags(bags: BagsLike, name: str, *, keep_sparse: bool = False) -> Bags:
         raise
 
 
-def _read_bag(bag: Any, name: str, keep_sparse: bool) -> Matrix:
+def _read_bag(bag: MatrixLike, name: str, keep_sparse: bool) -> Matrix:
     if type(bag) is np.ndarray and bag.ndim == 2 and bag.size and bag.dtype.kind in "biuf":
         return bag
     if getattr(bag, "shape", ())[:1] == (0,) or (isinstance(bag, list | tuple) and not bag):
