@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from ambilearn._labels import vote_tables
+from ambilearn._labels import vote_cells
 from ambilearn._labels.verified import read_verified
 from ambilearn._labels.votes import WARNED, read_votes
 from ambilearn.datasets import DataWarning, encode_labels
@@ -110,7 +110,7 @@ def test_candidates_as_numbers_are_doubted_but_votes_on_two_classes_are_not():
 
 @pytest.mark.parametrize("dense_cells", [0, 2**28])
 def test_a_long_table_keeps_its_votes_in_any_slice(monkeypatch, dense_cells):
-    monkeypatch.setattr(vote_tables, "_DENSE_CELLS", dense_cells)
+    monkeypatch.setattr(vote_cells, "_DENSE_CELLS", dense_cells)
     random = np.random.default_rng(0)
     rows, sources = np.divmod(random.permutation(400 * 50)[:600], 50)
     labels = random.integers(200, size=600)

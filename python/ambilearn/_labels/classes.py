@@ -55,7 +55,11 @@ class ClassIndex:
 
     def columns_in(self, labels: Array, name: str) -> Indices:
         """Where each of a model's classes stands among `labels`. Text never meets numbers."""
-        if len(labels) and isinstance(labels[0], str) != isinstance(self.classes[0], str):
+        if (
+            len(labels)
+            and self.classes
+            and isinstance(labels[0], str) != isinstance(self.classes[0], str)
+        ):
             raise ValueError(
                 f"{name} has labels such as {labels.tolist()[0]!r}, but the model's classes "
                 f"are such as {self.classes[0]!r}. Name the labels as they were named in fit."

@@ -10,6 +10,7 @@ import pandas as pd
 from .._utils.frames import to_pandas
 from .._utils.note import Place
 from .._utils.types import Array, Mask, MatrixLike, is_sparse
+from .annotations import Annotations
 from .cells import Cells, read_cells
 from .doubts import warn_of_spellings_kept_apart
 from .notation import COLLECTIONS, Notation
@@ -31,10 +32,19 @@ def has_named_columns(frame: pd.DataFrame) -> bool:
     return not (isinstance(columns, pd.RangeIndex) and columns.equals(pd.RangeIndex(len(columns))))
 
 
+def as_pandas(Y: MatrixLike) -> MatrixLike:
+    """`Annotations` as a vector or a named matrix, and other libraries' frames as pandas'."""
+    if not isinstance(Y, Annotations):
+        return to_pandas(Y)
+    if Y.kind == "labels":
+        return np.asarray(Y)
+    return pd.DataFrame(Y.to_matrix() if Y.not_known().any() else Y.mask, columns=Y.classes)
+
+
 def as_values(Y: MatrixLike, name: str) -> Array | pd.DataFrame:
     if Y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if isinstance(Y := to_pandas(Y), pd.DataFrame):
+    if isinstance(Y := as_pandas(Y), pd.DataFrame):
         return Y
     if is_sparse(Y):
         return np.asarray(Y.toarray())
@@ -85,7 +95,10 @@ def _is_plain(values: Array, cells: Cells) -> bool:
 
 
 def read_labels(
-    values: Array | pd.DataFrame, n_rows: int | None, name: str, known: Array | None = None
+    values: Array | pd.DataFrame | Annotations,
+    n_rows: int | None,
+    name: str,
+    known: Array | None = None,
 ) -> Labels:
     """Labels that are `known` are taken as they stand, whatever they look like."""
     if n_rows is not None and len(values) != n_rows:
@@ -100,6 +113,11 @@ def read_labels(
         )
     if 0 in values.shape:
         raise ValueError(f"{name} is empty: its shape is {values.shape}.")
+    if isinstance(values, Annotations):
+        unknown = (
+            values.not_known() if values.unknown is not None or not values.counts.all() else None
+        )
+        return Labels(values.candidates(), values.classes, True, unknown)
     if isinstance(values, pd.DataFrame) or values.ndim == 2:
         return _read_matrix(values, name)
     notation = Notation(

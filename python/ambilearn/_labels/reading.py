@@ -12,6 +12,7 @@ from .._utils.frames import to_pandas
 from .._utils.note import Note, Place
 from .._utils.types import Array, Indices, Mask, MatrixLike
 from .._utils.warn import warn_user
+from .annotations import Annotations
 from .cells import read_cells
 from .classes import ClassIndex, take_columns
 from .forms import Labels, as_values, class_array, from_cells, read_labels, refuse_repeats
@@ -132,22 +133,24 @@ def read_candidates(
 ) -> tuple[Mask, Array]:
     """Return the C-contiguous rows x labels mask of candidates, and the classes.
 
-    `Y` is a 0/1, boolean or -1/+1 matrix (dense, sparse or a DataFrame), a sequence of sets, or a
-    label vector or single column, which means one candidate per row. Text is read as by
-    `encode_labels`. A row of NaN has every label as a candidate. `n_rows=None` skips the check of
-    its length.
+    `Y` is `Annotations`, a 0/1, boolean or -1/+1 matrix (dense, sparse or a DataFrame), a sequence
+    of sets, or a label vector or single column, which means one candidate per row. Text is read as
+    by `encode_labels`. A row of NaN has every label as a candidate. `n_rows=None` skips the check
+    of its length.
 
     With `classes`, the mask has exactly those columns, matched by name, or by position for a bare
     matrix. Labels outside `classes` are dropped, so a row whose candidates the model never saw
     comes back all False: any prediction for it is wrong.
     """
-    values = as_values(Y, name)
-    if values.ndim == 2 and values.shape[1] == 1 and not _is_one_class_frame(values):
+    values = Y if isinstance(Y, Annotations) else as_values(Y, name)
+    if values.shape[1:] == (1,) and not _is_one_class(values):
         warn_user(_COLUMN_VECTOR, DataConversionWarning)
         values = np.asarray(values)[:, 0]
     labels = read_labels(values, n_rows, name, classes)
     unlabelled: Any = np.zeros(len(labels.present), dtype=bool)
-    if labels.unknown is not None and labels.unknown.any():
+    if isinstance(Y, Annotations) and Y.unknown is None:  # whose reader has warned of blank rows
+        unlabelled, labels = Y.counts == 0, labels._replace(unknown=None)
+    elif labels.unknown is not None and labels.unknown.any():
         unlabelled = labels.unknown.all(axis=1) & labels.present.any()
         if (partly := labels.unknown.any(axis=1) & ~unlabelled).any():
             raise ValueError(
@@ -171,7 +174,11 @@ def read_candidates(
             + (f" If {name} is transposed (labels x rows), pass {name}.T." if transposed else "")
         )
     labels = _align(labels, classes, name)
-    labels.present[unlabelled] = True
+    if unlabelled.any():
+        # Annotations may have a class that only the truth names, which must not reach a fit.
+        named = labels.present.any(axis=0)
+        only_named = isinstance(Y, Annotations) and classes is None and named.any()
+        labels.present[unlabelled] = named if only_named else True
     return np.ascontiguousarray(labels.present), labels.classes
 
 
@@ -191,9 +198,10 @@ def read_assignments(
     With `classes`, the matrix has exactly those columns: other labels are dropped, and a class
     that `Y` does not mention is 0.
     """
-    values = as_values(Y, name)
+    values = Y if isinstance(Y, Annotations) else as_values(Y, name)
     labels = read_labels(values, n_rows, name, classes)
-    if values.ndim == 1 and labels.unknown is None and (blank := np.asarray(pd.isna(values))).any():
+    is_vector = isinstance(values, np.ndarray) and values.ndim == 1
+    if is_vector and labels.unknown is None and (blank := pd.isna(np.asarray(values))).any():
         note = Note(
             "blank-tags",
             "None or NaN stands in {rows} (first {place}), and is read as having no label. If the "
@@ -214,10 +222,10 @@ def read_assignments(
     return _with_nan(labels), labels.classes
 
 
-def _is_one_class_frame(values: Array | pd.DataFrame) -> bool:
-    """Whether this is what `encode_labels` gives for rows that all have the same label."""
+def _is_one_class(values: Array | pd.DataFrame | Annotations) -> bool:
+    """Whether a single column is a matrix, as `encode_labels` gives if all rows have one label."""
     if not isinstance(values, pd.DataFrame):
-        return False
+        return isinstance(values, Annotations)
     return values.dtypes.iloc[0] == np.bool_ and bool(values.to_numpy().all())
 
 

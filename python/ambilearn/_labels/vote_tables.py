@@ -1,173 +1,31 @@
-"""The shapes that votes come in: wide tables of rows x sources, and long tables of single votes."""
+"""Wide tables of votes, of rows x sources, as Python objects."""
 
-from collections.abc import Callable, Iterable, Mapping, Set
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Set
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from .._utils.frames import to_pandas
-from .._utils.note import Note, Place
-from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse
-from .classes import match_ids
+from .._utils.note import Note
+from .._utils.types import Array, Indices, MatrixLike, is_sparse
+from .annotations import Annotations
 from .doubts import abstains_with_minus_one
 from .notation import COLLECTIONS
-from .notes import Notes, counted, quoted
+from .notes import Notes, quoted
+from .vote_cells import FilledCells
 
-_LONG_COLUMNS = ("id", "source", "label")
-# A larger frame gets sparse columns. They take less memory, but their rows are slower to slice.
-_DENSE_CELLS = 2**28
+LONG_COLUMNS = ("id", "source", "label")
 # With fewer rows, votes can look like something else by chance.
 _TELLING_ROWS = 20
-
-
-class FilledCells(NamedTuple):
-    """The cells that are not missing, sorted by row. Each has a code: its place in `entries`."""
-
-    rows: Indices
-    sources: Indices
-    codes: Indices
-    entries: list[Any]
-
-
-def from_long(table: pd.DataFrame, ids: Iterable[Any] | None = None) -> pd.DataFrame:
-    """Turn a table with one vote in each row into a frame of rows x sources.
-
-    Parameters
-    ----------
-    table : DataFrame with the columns ``id``, ``source`` and ``label``
-        A label may be a set, such as ``"cat|dog"``. Rows whose label is missing are passed over.
-        If a source votes again on one id, its last vote counts. A `DataWarning` says so, if the
-        votes differ.
-    ids : iterable of length n_rows, optional
-        The id of each row of X, in order. An id may have no vote. By default, the table's ids in
-        the order in which they first occur.
-
-    Returns
-    -------
-    DataFrame of shape (n_rows, n_sources)
-        Its index is `ids`, and NaN marks that a source did not vote. The columns are categorical,
-        or sparse in a very large frame, so a missing vote costs about one byte at most.
-
-    Examples
-    --------
-    >>> table = pd.DataFrame({"id": [7, 7, 9], "source": ["p", "q", "q"], "label": list("aba")})
-    >>> from_long(table, [7, 8, 9])
-         p    q
-    7    a    b
-    8  NaN  NaN
-    9  NaN    a
-    """
-    table, ids = to_pandas(table), to_pandas(ids)
-    names = list(getattr(table, "columns", ()))
-    if any(names.count(column) != 1 for column in _LONG_COLUMNS):
-        raise ValueError(
-            f"table must be a DataFrame with one column each of {quoted(_LONG_COLUMNS)}, but it "
-            f"has {quoted(names) or 'no columns'}. Rename them, as table.rename(columns=...) does."
-        )
-    if ids is None:
-        if (blank := table["id"].isna().to_numpy()).any():
-            raise ValueError(f"Row {blank.argmax()} of table has no id. Give it, or drop the row.")
-        ids = table["id"].unique()
-    index = pd.Index(ids if hasattr(ids, "dtype") else list(ids), tupleize_cols=False)
-    if (faulty := index.duplicated() | index.isna()).any():
-        row = int(faulty.argmax())
-        raise ValueError(
-            f"ids has {quoted([index[row]])} in row {row}, which is blank or stands in an earlier "
-            "row too. Give each row of X an id of its own."
-        )
-    given, codes, entries = _factorize(table["label"])
-    written = np.array([not isinstance(e, str) or bool(e.strip()) for e in entries], bool)[codes]
-    given, codes = given[written], codes[written]
-    rows, sources, source_names = _places(table.iloc[given], given, index)
-    kept = last_votes(rows, sources, codes, notes := Notes(), lambda vote: Place(given[vote]))
-    notes.raise_warnings("table")
-    rows, sources, codes = rows[kept], sources[kept], codes[kept]
-    labels = pd.Index(np.fromiter(entries, object, len(entries)), dtype=object).infer_objects()
-    kind, order = pd.CategoricalDtype(labels), np.lexsort((rows, sources))
-    bounds = sources[order].searchsorted(np.arange(len(source_names) + 1))
-    make = _categorical if len(index) * len(source_names) <= _DENSE_CELLS else _sparse
-    parts = (order[bounds[source] : bounds[source + 1]] for source in range(len(source_names)))
-    columns = dict(enumerate(make(len(index), rows[part], codes[part], kind) for part in parts))
-    frame = pd.DataFrame(columns, index=index, copy=False)
-    frame.columns = source_names
-    return frame
-
-
-def last_votes(
-    rows: Indices, sources: Indices, labels: Indices, notes: Notes, place: Callable[[int], Place]
-) -> Mask:
-    """Keep each source's last vote on each row, and say what was dropped. `labels` are codes."""
-    pairs = pd.factorize(rows * (sources.max(initial=0) + 1) + sources)[0]
-    last = np.zeros(len(pairs), np.intp)
-    np.maximum.at(last, pairs, np.arange(len(pairs)))
-    kept, changed = last[pairs] == np.arange(len(pairs)), labels != labels[last[pairs]]
-    if repeats := np.count_nonzero(~kept & ~changed):
-        notes.say(
-            Note(
-                "repeated-votes",
-                "Equal repeats of a vote count once: {count} left out.",
-                count=repeats,
-            )
-        )
-    if changed.any():
-        notes.warn(
-            Note(
-                "changed-vote",
-                "{place} is a vote that its source changed later ({votes} in all). The last one "
-                "counts. If the source meant that either may be true, join them in one cell, as "
-                "cat|dog.",
-                place(int(changed.argmax())),
-                votes=counted(int(changed.sum()), "such vote"),
-            )
-        )
-    mask: Mask = kept
-    return mask
-
-
-def _places(table: pd.DataFrame, lines: Indices, index: Any) -> tuple[Indices, Indices, Any]:
-    """Each vote's row and source, and the sources' names. `lines` are the votes' own rows."""
-    rows = match_ids(table["id"], index)
-    if (rows < 0).any():
-        first = int(rows.argmin())
-        remedy = (
-            'Correct it, or drop the votes on other rows with table[table["id"].isin(ids)].'
-            if (rows >= 0).any()
-            else "No id matches: give both the same spelling and type, as astype(str) does."
-        )
-        raise ValueError(
-            f"Row {lines[first]} of table has the id {table['id'].tolist()[first]!r:.60}, which is "
-            f"not among the ids, such as {index[:2].tolist()!r:.80}. {remedy}"
-        )
-    sources, names = pd.factorize(table["source"].to_numpy(), sort=True)
-    if (sources < 0).any():
-        raise ValueError(
-            f"Row {lines[sources.argmin()]} of table has no source. Name it, or drop the row."
-        )
-    return rows, sources, pd.Index(names, tupleize_cols=False)
-
-
-def _categorical(n_rows: int, rows: Indices, codes: Indices, kind: Any) -> Any:
-    column = np.full(n_rows, -1, np.min_scalar_type(-len(kind.categories) - 1))
-    column[rows] = codes
-    return pd.Categorical.from_codes(column, dtype=kind, validate=False)
-
-
-def _sparse(n_rows: int, rows: Indices, codes: Indices, kind: Any) -> Any:
-    values = kind.categories.to_numpy(object)[codes]
-    array: Any = pd.arrays.SparseArray
-    if hasattr(array, "from_indices"):  # since pandas 3.1, which deprecates the other way
-        return array.from_indices(values, indices=rows, length=n_rows, fill_value=np.nan)
-    pattern = sparse.csc_array((np.ones(len(rows)), (rows, np.zeros_like(rows))), shape=(n_rows, 1))
-    places = array.from_spmatrix(pattern).sp_index
-    return array(values, sparse_index=places, fill_value=np.nan)
 
 
 def as_frame(votes: MatrixLike, name: str) -> pd.DataFrame:
     """Any wide table as a DataFrame. A vector is one column."""
     if votes is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(votes, Annotations):
+        return votes.to_frame()
     if is_sparse(votes := to_pandas(votes)):
         raise ValueError(
             f"{name} is a sparse matrix, in which the label 0 looks like a missing vote. Pass its "
@@ -195,7 +53,7 @@ def as_frame(votes: MatrixLike, name: str) -> pd.DataFrame:
             f"{name} has two columns for the source {quoted(frame.columns[twice][:1])}, "
             "which would vote twice on a row. Drop one, or rename it if it is another source."
         )
-    if set(_LONG_COLUMNS) <= set(frame.columns):
+    if set(LONG_COLUMNS) <= set(frame.columns):
         raise ValueError(f"{name} has one vote in each row. Pass it through votes.from_long first.")
     return frame
 
@@ -240,7 +98,7 @@ def filled_cells(frame: pd.DataFrame, known: Array | None, notes: Notes) -> Fill
     parts = [np.empty((3, 0), np.intp)]
     abstains = _minus_one_abstains(frame, known)
     for source, (_, column) in enumerate(frame.items()):
-        rows, codes, entries = _factorize(column)
+        rows, codes, entries = factorize_cells(column)
         numbers = [
             -1 if abstains and entry == -1 else places.setdefault(entry, len(places))
             for entry in entries
@@ -273,14 +131,14 @@ def _minus_one_abstains(frame: pd.DataFrame, known: Array | None) -> bool:
         return False
     labels: set[Any] = set()
     for _, column in frame.items():
-        rows, _, entries = _factorize(column)
+        rows, _, entries = factorize_cells(column)
         if len(rows) < len(column) and -1 in entries:  # This source abstains with blanks.
             return False
         labels.update(entries)
     return -1 in labels and abstains_with_minus_one(labels)
 
 
-def _factorize(column: Any) -> tuple[Indices, Indices, list[Any]]:
+def factorize_cells(column: Any) -> tuple[Indices, Indices, list[Any]]:
     """The rows that are not missing, a code for each, and the distinct values."""
     if isinstance(column.dtype, pd.SparseDtype) and pd.isna(column.array.fill_value):
         rows, values = column.array.sp_index.indices, column.array.sp_values

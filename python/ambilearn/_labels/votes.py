@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from .._utils.note import Place
-from .._utils.types import Array, Indices, Mask, MatrixLike
-from .annotations import Annotations, number_choices
+from .._utils.types import Array, Mask, MatrixLike
+from .annotations import Annotations
 from .cells import Cells, read_cells
 from .forms import class_array, has_named_columns
 from .notation import Notation
 from .notes import Notes, quoted
 from .spelling import NUMBER
-from .vote_tables import FilledCells, as_frame, filled_cells, refuse_other_tables
+from .vote_tables import as_frame, filled_cells, refuse_other_tables
 
 # The key in `DataFrame.attrs` by which a reader of files says that it has given the warnings.
 WARNED = "ambilearn.warned"
@@ -34,53 +34,63 @@ def read_votes(
 
     A cell is a label, a set of labels in any form of `read_cells`, or missing. A source that
     repeats a label in some cell holds tallies: each label in its cells is a vote of its own.
+    `Annotations` are not read again.
 
     `known` are a fitted model's classes, which are taken as they stand. Without them, a table with
     no vote, or one that seems to hold something else, is refused. Warnings go to `notes`, if given.
     `tallied` says instead which sources hold tallies, given their names and whether those are real.
     """
-    own_notes = Notes() if notes is None else notes
-    frame = as_frame(votes, name)
+    own_notes, warned = Notes() if notes is None else notes, True
+    if isinstance(votes, Annotations):
+        found = _as_votes(votes, name)
+    else:
+        frame = as_frame(votes, name)
+        found = _read_frame(frame, known, notation or Notation(), own_notes, name)
+        warned = frame.attrs.get(WARNED, False)
     if known is None:
-        refuse_other_tables(frame, name, own_notes)
-    cells = filled_cells(frame, known, own_notes)
+        _refuse_other_votes(found, name)
+    if notes is None and not warned:
+        own_notes.raise_warnings(name)
+    return found.with_tallies(tallied(found.source_names, found.named)) if tallied else found
+
+
+def _as_votes(labels: Annotations, name: str) -> Annotations:
+    """With the classes and choices that the frame of these votes would give, so that fits agree."""
+    if labels.kind == "tags":
+        raise ValueError(
+            f"{name} holds tags, which all apply, but votes are about one true label. Load the "
+            "data with task='votes', or use multilabel.AutoMultiLabel."
+        )
+    if labels.kind != "votes":
+        labels = replace(labels, kind="votes").among(labels.classes)
+    labels = labels.without_unused_sets()
+    named = np.asarray(labels.members[pd.unique(labels.choices)].any(axis=0))
+    named[labels.verified[labels.verified >= 0]] = True
+    classes = np.sort(labels.classes[named])
+    return labels if np.array_equal(classes, labels.classes) else labels.among(classes)
+
+
+def _read_frame(
+    frame: pd.DataFrame, known: Array | None, notation: Notation, notes: Notes, name: str
+) -> Annotations:
+    if known is None:
+        refuse_other_tables(frame, name, notes)
+    cells = filled_cells(frame, known, notes)
 
     def place(cell: int) -> Place:
         column = ", column {column}," if frame.shape[1] > 1 else ""
         source = quoted([frame.columns[cells.sources[cell]]])
         return Place(cells.rows[cell], source, f"Row {{row}}{column} of {name}")
 
-    notation = replace(notation or Notation(caller="votes"), indicators=False)
-    if known is not None:
-        notation = replace(notation, known=frozenset(known.tolist()))
-    labels = _labels_of(read_cells(cells.entries, notation, own_notes, place, cells.codes), place)
-    classes = np.unique(class_array(list({label for entry in labels for label in entry}), name))
-    if known is None and not len(classes):
-        raise ValueError(
-            f"{name} has no vote in any row. Give some rows a label; None, NaN and a blank mean "
-            "that a source did not vote, and so does -1 among whole numbers."
-        )
+    taken = frozenset(() if known is None else known.tolist())
+    notation = replace(notation, known=taken, indicators=False, caller="votes")
+    read = read_cells(cells.entries, notation, notes, place, cells.codes)
+    cells = cells._replace(codes=read.codes, entries=_labels_of(read, place))
+    classes = np.unique(class_array(list({one for entry in cells.entries for one in entry}), name))
     if classes.dtype.kind == "f":  # as pandas makes them of whole numbers with blanks
         classes = classes.astype(np.int64)
-    sources, named = frame.columns.to_flat_index().to_numpy(), has_named_columns(frame)
-    repeats = np.array([len(set(entry)) < len(entry) for entry in labels], bool)[cells.codes]
-    holds_tallies = np.isin(np.arange(len(sources)), cells.sources[repeats])
-    if tallied:
-        holds_tallies = tallied(sources, named)
-    found = Annotations(
-        *_list_votes(cells, labels, classes, holds_tallies[cells.sources] | repeats),
-        classes,
-        sources,
-        named,
-        holds_tallies,
-        verified=np.full(len(frame), -1),
-        at_random=np.zeros(len(frame), bool),
-    )
-    if known is None:
-        _refuse_names_of_rows(found, name)
-    if notes is None and not frame.attrs.get(WARNED):
-        own_notes.raise_warnings(name)
-    return found
+    sources = frame.columns.to_flat_index().to_numpy()
+    return Annotations.of_cells(cells, len(frame), classes, sources, has_named_columns(frame))
 
 
 def _labels_of(cells: Cells, place: Callable[[int], Place]) -> list[list[Any]]:
@@ -114,29 +124,13 @@ def _any_number(labels: list[Any]) -> bool:
     return any(isinstance(label, int | float | np.number | np.bool_) for label in labels)
 
 
-def _list_votes(
-    cells: FilledCells, labels: list[list[Any]], classes: Array, tallied: Mask
-) -> tuple[Indices, Indices, Indices, Mask]:
-    """The rows, sources and choices of the votes, and the members of the choices."""
-    places = {label: place for place, label in enumerate(classes.tolist())}
-    columns = [[places[label] for label in names] for names in labels]
-    whole = np.bincount(cells.codes[~tallied], minlength=len(columns)) > 0
-    members, choices = number_choices(
-        [entry if used else [] for entry, used in zip(columns, whole, strict=True)], len(classes)
-    )
-    # Each distinct cell has two readings: as one choice, and as a tally.
-    readings = [[choice] if choice >= 0 else [] for choice in choices.tolist()] + columns
-    sizes = np.array([len(reading) for reading in readings], np.intp)
-    flat = np.array([choice for reading in readings for choice in reading], np.intp)
-    reading = cells.codes + tallied * len(columns)
-    cell = np.repeat(np.arange(len(reading)), sizes[reading])
-    within = np.arange(len(cell)) - (sizes[reading].cumsum() - sizes[reading])[cell]
-    found = flat[(sizes.cumsum() - sizes)[reading[cell]] + within]
-    return cells.rows[cell], cells.sources[cell], found, members
-
-
-def _refuse_names_of_rows(votes: Annotations, name: str) -> None:
-    """An id column among the sources would make a class of every row."""
+def _refuse_other_votes(votes: Annotations, name: str) -> None:
+    if not len(votes.classes):
+        raise ValueError(
+            f"{name} has no vote in any row. Give some rows a label; None, NaN and a blank mean "
+            "that a source did not vote, and so does -1 among whole numbers."
+        )
+    # An id column among the sources would make a class of every row.
     if len(votes.source_names) < 2 or len(votes.classes) < max(20, votes.n_rows / 2):
         return
     sayers = pd.DataFrame({"choice": votes.choices, "source": votes.sources})

@@ -1,5 +1,6 @@
 """Reading data sets and users' tables, and making labels ambiguous on purpose."""
 
+from .._labels.annotations import Annotations
 from .._labels.reading import encode_labels
 from .._utils.note import Note
 from ._dataset import Dataset
@@ -13,6 +14,7 @@ from ._notes import DataWarning
 from ._schema import TableSchema
 
 __all__ = [
+    "Annotations",
     "DataWarning",
     "Dataset",
     "DatasetInParts",

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from .._labels.reading import label_positions, read_assignments
+from .._labels.classes import ClassIndex
+from .._labels.forms import as_pandas
+from .._labels.reading import read_assignments
 from .._utils.types import Array, Floats, MatrixLike
 from ._inputs import has_names, read_scores
 from ._multilabel import defined_mean
@@ -128,6 +130,7 @@ def _align(
     truth: MatrixLike, predictions: MatrixLike, scores: MatrixLike
 ) -> tuple[Array, Array, list[Array]]:
     """The truth, every label that is named, and each output that is given, on the same columns."""
+    truth, predictions = as_pandas(truth), as_pandas(predictions)
     matrix, classes = _read_labels(truth, None, "truth")
     named, outputs = has_names(truth), []
     if predictions is not None:
@@ -154,7 +157,7 @@ def _align(
     def spread(values: Array, own: Array, by_name: bool, fill: float) -> Array:
         if by_name:
             padded = np.pad(values, ((0, 0), (0, 1)), constant_values=fill)
-            return padded[:, label_positions(every, own)]
+            return padded[:, ClassIndex(own).positions(every)]
         if len(own) != len(every):
             raise ValueError(
                 f"truth has {len(every)} labels, but the output has {len(own)}. Give both the "

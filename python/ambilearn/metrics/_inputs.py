@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from .._labels.forms import as_values, has_named_columns
-from .._labels.reading import label_positions
+from .._labels.classes import ClassIndex
+from .._labels.forms import as_pandas, as_values, has_named_columns
+from .._utils.frames import to_pandas
 from .._utils.types import Array, MatrixLike, is_sparse
 
 
 def has_names(labels: MatrixLike) -> bool:
     """Whether `labels` says which label is which, unlike a matrix with positions only."""
-    if isinstance(labels, pd.DataFrame):
+    if isinstance(labels := as_pandas(labels), pd.DataFrame):
         return has_named_columns(labels)
     return not is_sparse(labels) and as_values(labels, "truth").ndim == 1
 
@@ -21,12 +22,13 @@ def match_by_name(truth: MatrixLike, n_labels: int, output: MatrixLike) -> bool:
     A bare output with one column for each is what a model fitted on such labels gives, so labels
     such as 1, 2, 3 are then its columns in order, and not column numbers.
     """
-    bare = not isinstance(output, pd.DataFrame) and np.ndim(output) == 2
+    bare = not isinstance(output := as_pandas(output), pd.DataFrame) and np.ndim(output) == 2
     return has_names(truth) and not (bare and np.shape(output)[1] == n_labels)
 
 
 def read_scores(scores: MatrixLike, n_rows: int) -> tuple[Array, Array]:
     """Return a rows x labels matrix of floats without NaN, and the labels of its columns."""
+    scores = to_pandas(scores)
     matrix = np.asarray(scores.toarray() if is_sparse(scores) else scores)
     if matrix.dtype.kind != "f":
         matrix = matrix.astype(np.float64)
@@ -59,8 +61,8 @@ def match_columns(
         return truth, output
     if np.array_equal(classes, output_classes):
         return truth, output
-    unseen = np.flatnonzero(label_positions(classes, output_classes) < 0)
-    columns = np.concatenate([label_positions(output_classes, classes), unseen])
+    unseen = np.flatnonzero(ClassIndex(output_classes).positions(classes) < 0)
+    columns = np.concatenate([ClassIndex(classes).positions(output_classes), unseen])
     return (
         np.pad(truth, ((0, 0), (0, 1))).take(columns, axis=1),  # -1 takes the zero column
         np.pad(output, ((0, 0), (0, len(unseen))), constant_values=fill),

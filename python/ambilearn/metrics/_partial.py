@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.metrics import accuracy_score
 
-from .._labels.reading import label_positions, read_candidates
+from .._labels.classes import ClassIndex
+from .._labels.reading import read_candidates
 from .._utils.types import Array, Indices, MatrixLike
 from ._inputs import has_names, match_by_name, match_columns, read_scores
 
@@ -103,7 +104,7 @@ def _predicted_columns(predictions: MatrixLike, classes: Array, truth: MatrixLik
             f"predictions has labels such as {predicted.tolist()[0]!r}, but they are compared "
             f"with labels such as {classes.tolist()[0]!r}. Name the labels of both in one way."
         )
-    columns = label_positions(predicted, classes)
+    columns = ClassIndex(classes).positions(predicted)
     if (columns < 0).any() and not has_names(truth) and np.shape(truth)[1] > 1:
         raise ValueError(
             f"predictions has {predicted[columns.argmin()]} in row {columns.argmin()}, but a "

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._labels.reading import label_positions
+from .._labels.classes import ClassIndex
 from .._utils.types import MatrixLike
 from ._inputs import has_names
 from ._outputs import OUTPUTS, classes_of
@@ -53,7 +53,7 @@ class Scorer:
         # A matrix without names knows a class by its column.
         numbered = np.ndim(first) == 1 and not has_names(y)
         if numbered and (classes := classes_of(estimator, np.shape(y)[1])) is not None:
-            first = label_positions(first, classes)
+            first = ClassIndex(classes).positions(first)
         value = self.measure.function(y, first, *rest, **self.options)
         if isinstance(value, pd.DataFrame):
             return cells_of(value)

@@ -1,6 +1,6 @@
 """Learning from votes: several people or rules label each row, and any of them may be wrong."""
 
-from .._labels.vote_tables import from_long
+from .._labels.long_votes import from_long
 from ._autovote import AutoVote
 from ._dawid_skene import DawidSkene
 from ._majority import MajorityVote

@@ -20,7 +20,8 @@ import numpy as np
 import pandas as pd
 
 from ..._labels.cells import read_cells
-from ..._labels.vote_tables import from_long, last_votes
+from ..._labels.long_votes import from_long
+from ..._labels.vote_cells import last_votes
 from ..._labels.votes import WARNED
 from ..._utils.note import Place
 from ..._utils.types import Array, Indices

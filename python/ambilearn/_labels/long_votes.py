@@ -1,0 +1,141 @@
+"""Long tables, which have one vote in each row."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._utils.frames import to_pandas
+from .._utils.note import Place
+from .._utils.parts import compute, dask
+from .._utils.types import Indices, MatrixLike, is_dask
+from .classes import match_ids
+from .notes import Notes, quoted
+from .vote_cells import FilledCells, last_votes, wide_frame
+from .vote_tables import LONG_COLUMNS, factorize_cells
+
+
+class _Coded(NamedTuple):
+    """A column as the place of each cell among its distinct `values`, or -1 if it is missing."""
+
+    codes: Indices
+    values: Any  # an Index
+
+
+def from_long(table: MatrixLike, ids: Iterable[Any] | None = None) -> pd.DataFrame:
+    """Turn a table with one vote in each row into a frame of rows x sources.
+
+    Parameters
+    ----------
+    table : DataFrame with the columns ``id``, ``source`` and ``label``
+        A label may be a set, such as ``"cat|dog"``. Rows whose label is missing are passed over.
+        If a source votes again on one id, its last vote counts. A `DataWarning` says so, if the
+        votes differ.
+    ids : iterable of length n_rows, optional
+        The id of each row of X, in order. An id may have no vote. By default, the table's ids in
+        the order in which they first occur.
+
+    Returns
+    -------
+    DataFrame of shape (n_rows, n_sources)
+        Its index is `ids`, and NaN marks that a source did not vote. The columns are categorical,
+        or sparse in a very large frame, so a missing vote costs about one byte at most.
+
+    Notes
+    -----
+    `table` and `ids` may be Dask collections. Each part is turned into integer codes, which are
+    gathered here. So this process needs memory for the distinct ids, and about 100 bytes for each
+    vote. The result is a local frame, which `AutoVote.fit` takes beside rows in parts.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"id": [7, 7, 9], "source": ["p", "q", "q"], "label": list("aba")})
+    >>> from_long(table, [7, 8, 9])
+         p    q
+    7    a    b
+    8  NaN  NaN
+    9  NaN    a
+    """
+    table, ids = to_pandas(table), to_pandas(ids)
+    names = list(getattr(table, "columns", ()))
+    if any(names.count(column) != 1 for column in LONG_COLUMNS):
+        raise ValueError(
+            f"table must be a DataFrame with one column each of {quoted(LONG_COLUMNS)}, but it "
+            f"has {quoted(names) or 'no columns'}. Rename them, as table.rename(columns=...) does."
+        )
+    keys, sources, labels = _gather(table)
+    if ids is None and (keys.codes < 0).any():
+        raise ValueError(f"Row {keys.codes.argmin()} of table has no id. Give it, or drop the row.")
+    index = keys.values if ids is None else _read_ids(ids)
+    entries = labels.values.tolist()
+    written = [not isinstance(entry, str) or bool(entry.strip()) for entry in entries]
+    given = np.flatnonzero(np.array([*written, False])[labels.codes])
+    rows = _rows_of(keys, given, index)
+    if (blank := sources.codes[given] < 0).any():
+        raise ValueError(
+            f"Row {given[blank.argmax()]} of table has no source. Name it, or drop the row."
+        )
+    columns, names = pd.factorize(sources.values.to_numpy()[sources.codes[given]], sort=True)
+    cells, notes = FilledCells(rows, columns, labels.codes[given], entries), Notes()
+    kept = last_votes(rows, columns, cells.codes, notes, lambda vote: Place(given[vote]))
+    notes.raise_warnings("table")
+    return wide_frame(cells.take(kept), index, pd.Index(names, tupleize_cols=False))
+
+
+def _gather(table: MatrixLike) -> Sequence[_Coded]:
+    if not is_dask(table):
+        return _encode(table)
+    parts = table[list(LONG_COLUMNS)].to_delayed()
+    found = compute([dask().delayed(_encode)(part) for part in parts])
+    return [_join(column) for column in zip(*found, strict=True)]
+
+
+def _encode(table: pd.DataFrame) -> list[_Coded]:
+    given, codes, entries = factorize_cells(table["label"])
+    labels = np.full(len(table), -1)
+    labels[given] = codes
+    values = pd.Index(np.fromiter(entries, object, len(entries)), dtype=object)
+    return [
+        *(_Coded(*table[name].factorize()) for name in ("id", "source")),
+        _Coded(labels, values),
+    ]
+
+
+def _join(parts: Sequence[_Coded]) -> _Coded:
+    """One part below the other, with common codes."""
+    first, *others = [part.values for part in parts if len(part.values)] or [parts[0].values]
+    places, values = first.append(others).factorize()
+    edges = np.cumsum([len(part.values) for part in parts])
+    pairs = zip(np.split(places, edges[:-1]), parts, strict=True)
+    return _Coded(np.concatenate([np.append(own, -1)[part.codes] for own, part in pairs]), values)
+
+
+def _read_ids(ids: MatrixLike) -> Any:
+    ids = compute([ids])[0] if is_dask(ids) else ids
+    index = pd.Index(ids if hasattr(ids, "dtype") else list(ids), tupleize_cols=False)
+    if (faulty := index.duplicated() | index.isna()).any():
+        row = int(faulty.argmax())
+        raise ValueError(
+            f"ids has {quoted([index[row]])} in row {row}, which is blank or stands in an earlier "
+            "row too. Give each row of X an id of its own."
+        )
+    return index
+
+
+def _rows_of(keys: _Coded, given: Indices, index: Any) -> Indices:
+    """The row of each of the `given` votes."""
+    rows: Indices = np.append(match_ids(keys.values, index), -1)[keys.codes[given]]
+    if (rows < 0).any():
+        first = given[rows.argmin()]
+        key = [*keys.values.tolist(), None][keys.codes[first]]
+        remedy = (
+            'Correct it, or drop the votes on other rows with table[table["id"].isin(ids)].'
+            if (rows >= 0).any()
+            else "No id matches: give both the same spelling and type, as astype(str) does."
+        )
+        raise ValueError(
+            f"Row {first} of table has the id {key!r:.60}, which is not among the ids, such as "
+            f"{index[:2].tolist()!r:.80}. {remedy}"
+        )
+    return rows
