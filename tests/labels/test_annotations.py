@@ -207,5 +207,6 @@ def test_a_class_with_no_vote_is_no_class_of_the_model():
 
 def test_a_model_says_which_sources_of_new_votes_hold_tallies():
     model, rows = AutoVote(random_state=0).fit(None, VOTES), VOTES["crowd"] == "elm|oak"
-    assert not (new := read_votes(VOTES[rows])).tallied.any()
+    new = read_votes(VOTES[rows])
+    assert not new.tallied.any()
     assert_allclose(model.weigh(None, new), model.weigh(None, VOTES)[rows])

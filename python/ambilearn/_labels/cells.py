@@ -180,6 +180,8 @@ def _names(
         if isinstance(entry, str):
             written.update(names)
             names = [name if name in notation.known else _cleaned(name) for name in names]
+        elif notation.caller == "votes":  # another source may have joined what this one lists
+            written.update(name for name in names if isinstance(name, str))
         members.append(names if names or row == [] else None)
     return Joined.of(members), written
 

@@ -45,7 +45,7 @@ def from_long(table: MatrixLike, ids: Iterable[Any] | None = None) -> pd.DataFra
     Notes
     -----
     `table` and `ids` may be Dask collections. Each part is turned into integer codes, which are
-    gathered here. So this process needs memory for the distinct ids, and about 100 bytes for each
+    gathered here. So this process needs memory for the distinct ids, and about 150 bytes for each
     vote. The result is a local frame, which `AutoVote.fit` takes beside rows in parts.
 
     Examples
