@@ -74,6 +74,7 @@ nav:
       - tutorials/comparing.md
   - API:
       - api/index.md
+      - api/workflow.md
       - api/partial.md
       - api/votes.md
       - api/multilabel.md

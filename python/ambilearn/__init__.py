@@ -16,13 +16,16 @@ if TYPE_CHECKING:
         review,
         testing,
         votes,
+        workflow,
     )
     from ._persistence import load_model, save_model
     from ._registry import find_method, methods
     from ._versions import show_versions
+    from .workflow import Workflow
 
 __version__ = "0.2.0"
 __all__ = [
+    "Workflow",
     "base",
     "datasets",
     "experiment",
@@ -39,9 +42,11 @@ __all__ = [
     "show_versions",
     "testing",
     "votes",
+    "workflow",
 ]
 
-_FUNCTION_HOMES = {
+_HOMES = {
+    "Workflow": ".workflow",
     "find_method": "._registry",
     "methods": "._registry",
     "load_model": "._persistence",
@@ -52,8 +57,8 @@ _FUNCTION_HOMES = {
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, because scikit-learn alone takes over a second to load.
-    if name in _FUNCTION_HOMES:
-        return getattr(import_module(_FUNCTION_HOMES[name], __name__), name)
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name], __name__), name)
     if name in __all__:
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

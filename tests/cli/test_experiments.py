@@ -20,7 +20,9 @@ def test_the_demo_learns_digits_and_shows_progress_in_a_pipe():
 
 
 def test_json_holds_what_the_function_returns(wine):
-    result = run(f"evaluate wine.csv {OPTIONS} --folds 3 --seed 4 --set ridge=2 --json")
+    result = run(
+        f"evaluate wine.csv {OPTIONS} --method plsrd --folds 3 --seed 4 --set ridge=2 --json"
+    )
     data = datasets.load("wine.csv", labels="grape", id="bottle", truth="truth")
     expected = experiment.evaluate(PLSRD(ridge=2), data, cv=3, random_state=4)["accuracy"]
     assert json.loads(result.stdout)["metrics"]["accuracy"] == {
@@ -39,7 +41,8 @@ def test_without_truth_the_output_claims_no_accuracy(wine):
 def test_a_test_file_is_matched_by_column_name(wine):
     wine[:120].to_csv("train.csv", index=False)
     wine[120:].iloc[:, ::-1].to_csv("test.csv", index=False)
-    result = json.loads(run(f"evaluate train.csv --test test.csv {OPTIONS} --json").stdout)
+    line = f"evaluate train.csv --test test.csv {OPTIONS} --method plsrd --json"
+    result = json.loads(run(line).stdout)
     X, Y = wine.iloc[:, 1:-2], datasets.encode_labels(wine["grape"])
     expected = PLSRD().fit(X[:120], Y[:120]).score(X[120:], wine["truth"][120:])
     assert result["metrics"]["accuracy"]["folds"] == [expected]
@@ -47,7 +50,9 @@ def test_a_test_file_is_matched_by_column_name(wine):
 
 def test_a_file_with_a_test_part_is_scored_on_it(data_folder):
     result = json.loads(
-        run(f"evaluate {data_folder}/partial/layouts/lost_aggd_split.mat --json").stdout
+        run(
+            f"evaluate {data_folder}/partial/layouts/lost_aggd_split.mat --method plsrd --json"
+        ).stdout
     )
     [accuracy] = result["metrics"]["accuracy"]["folds"]
     assert accuracy > 0.65
@@ -100,12 +105,13 @@ def test_the_same_command_resumes_after_an_interruption(wine, monkeypatch):
         ("evaluate --method plsdr", "Did you mean 'plsrd'"),
         ("evaluate --set depth=3", "no parameter 'depth'"),
         ("evaluate --set ridge", "NAME=VALUE"),
-        ("evaluate --set ridge=much", "ridge must be"),
+        ("evaluate --method plsrd --set ridge=much", "ridge must be"),
         ("evaluate --folds many", "neither a number nor 'stored'"),
         ("evaluate --folds stored", "neither folds nor a test part"),
         ("evaluate --labels grape", "need a DATA file"),
         ("evaluate --method lift", "lift is a method for multilabel data"),
         ("evaluate --method plknn --scheduler tcp://127.0.0.1:0", "no tasks to distribute"),
+        ("evaluate --scheduler tcp://127.0.0.1:0", "no tasks to distribute"),
         ("evaluate wine.csv --labels colour", "colour"),
         (f"evaluate wine.csv {OPTIONS} --test wine.csv --folds 3", "either --test or --folds"),
         (f"compare wine.csv {OPTIONS} --methods plsrd --report r.pdf", "end it in"),

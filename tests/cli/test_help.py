@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from ambilearn import datasets
-from ambilearn.cli import _methods, main
+from ambilearn.cli import main
 from tests.cli.running import run
 
 
@@ -26,12 +26,16 @@ def test_every_command_has_an_example(command):
 
 def test_every_option_of_load_is_a_flag():
     flags = {parameter.name for parameter in main.commands["info"].params}
-    assert set(inspect.signature(datasets.load).parameters) - flags == {"like"}
+    assert set(inspect.signature(datasets.load).parameters) - flags == {
+        "like",
+        "default_task",
+        "seed",
+    }
 
 
 def test_methods_are_listed_by_task_with_their_parameters():
     listed = json.loads(run("methods --json").stdout)
-    for task, name in _methods.PAPER_METHODS.items():
-        assert name in listed["partial" if task == "multiclass" else task]
+    for task, name in ("partial", "plsrd"), ("multilabel", "lift"), ("multi-instance", "subcod"):
+        assert name in listed[task]
     assert all(name in run("methods").stdout for name in listed["partial"])
     assert "graph_weight" in run("methods plsrd").stdout

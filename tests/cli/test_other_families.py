@@ -6,7 +6,6 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from ambilearn import datasets, load_model
-from ambilearn.cli._methods import PAPER_METHODS
 from ambilearn.multilabel import EMC, AutoMultiLabel
 from tests.cli.running import read_answers, run
 
@@ -41,7 +40,7 @@ def test_an_unlabelled_row_gets_a_method_that_accepts_it(photos):
     photos.to_csv("photos.csv", index=False)
     line = "fit photos.csv --labels tags --id file --task multilabel -o tags.model"
     assert "Fitted AutoMultiLabel" in run(line).stdout
-    assert "Fitted EMC" in run(f"{line} --set random_state=1").stdout
+    assert "Fitted EMC" in run(f"{line} --method emc --set random_state=1").stdout
     assert "id 'p2.jpg' has a blank" in run(f"{line} --method lift", status=2).stderr
 
 
@@ -70,11 +69,12 @@ def test_bags_get_one_answer_each(photos, task, measure):
     answers, bags = read_answers("out.csv"), photos.drop_duplicates("file")
     assert answers["id"].tolist() == bags["file"].tolist()
     assert as_sets(answers["label"]) == as_sets(bags["tags"])
-    for method, name in ("", PAPER_METHODS[task]), ("--method auto", "automiml"):
+    paper = "mimlsvm" if task == "miml" else "subcod"
+    for method, name in (f"--method {paper}", paper), ("", "automiml"):
         result = json.loads(run(f"evaluate {options} {method} --folds 3 --json").stdout)
-        assert (result["method"], result["fit_method"]) == (name, "automiml")
+        assert result["method"] == name
         assert result["metrics"][measure]["mean"] > 0.9
-    line = f"compare {options} --methods auto,{PAPER_METHODS[task]} --set auto.mode=exact"
+    line = f"compare {options} --methods auto,{paper} --set auto.mode=exact"
     result = json.loads(run(f"{line} --measure {measure} --folds 2 --jobs 1 --json").stdout)
     assert (result["reference"], result["failures"]) == ("automiml", [])
 
@@ -86,24 +86,17 @@ TAGS = "photos.csv --labels tags --id file"
     ("line", "expected"),
     [
         ("fit --task multilabel -o m", "automultilabel"),
-        ("fit --task multilabel -o m --set C=2", "lift"),
+        ("fit --task multilabel -o m --set random_state=2", "automultilabel"),
+        ("fit --task multilabel -o m --method lift --set C=2", "lift"),
         ("fit -o m --set random_state=2", "autopl"),
-        ("complete -o out.csv --set random_state=2", "emc"),
-        ("complete -o out.csv --method auto --set random_state=2", "automultilabel"),
-        ("evaluate --task multilabel --folds 2", "lift"),
+        ("complete -o out.csv --set random_state=2", "automultilabel"),
+        ("complete -o out.csv --method emc --set random_state=2", "emc"),
+        ("evaluate --task multilabel --folds 2", "automultilabel"),
+        ("evaluate --folds 2", "autopl"),
     ],
 )
-def test_the_default_is_automatic_unless_parameters_were_written_for_another(
-    photos, line, expected
-):
+def test_the_method_is_automatic_unless_it_is_named(photos, line, expected):
     assert json.loads(run(f"{line} {TAGS} --json").stdout)["method"] == expected
-
-
-def test_evaluate_says_when_fit_would_use_another_method(photos):
-    line = f"evaluate {TAGS} --task multilabel --folds 2"
-    assert "'fit' would use automultilabel, not lift" in run(line).stdout
-    assert "would use" not in run(f"{line} --set C=2").stdout
-    assert "would use" not in run(f"{line} --method mlknn").stdout
 
 
 def test_predict_writes_the_score_of_each_tag(photos):

@@ -109,7 +109,7 @@ def test_lift_equals_a_local_fit_when_a_worker_is_killed(client, tmp_path):
     np.testing.assert_allclose(remote.decision_function(X), local.decision_function(X), atol=1e-9)
 
 
-@pytest.mark.parametrize("command", ["compare --methods plsrd --jobs 1", "evaluate"])
+@pytest.mark.parametrize("command", ["compare --methods plsrd --jobs 1", "evaluate --method plsrd"])
 def test_the_scheduler_option_gives_the_local_result(client, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     write_wine("wine.csv")
@@ -122,11 +122,11 @@ def test_the_scheduler_option_gives_the_local_result(client, tmp_path, monkeypat
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr("ambilearn.cli._cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("ambilearn.workflow._cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        result = run(f"evaluate --scheduler {address}", status=2)
+        result = run(f"evaluate --method plsrd --scheduler {address}", status=2)
     assert f"Cannot reach a Dask scheduler at {address}" in result.stderr
 
 

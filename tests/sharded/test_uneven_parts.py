@@ -71,7 +71,6 @@ def test_the_truth_may_be_known_in_one_part_only(monkeypatch, sample_rows):
     folder({"labels": labels, "t": [None] * 19 + ["b"]}, {"labels": labels, "t": None})
     shown = run("disambiguate parts --truth t -o out --set scaling=standard").stdout
     assert "100.0% of the true labels were recovered (1 are known)" in shown
-    assert "review" not in shown  # it takes no folder
     Path("parts/0.parquet").unlink()
     assert "blank in every row" in run("disambiguate parts --truth t -o new", status=2).stderr
 

@@ -31,7 +31,7 @@ class ClassIndex:
         labels are `retyped`, by a person or a spreadsheet, nor do the zeros before a number.
         """
         labels = _listed(labels)
-        keys = [str, label_key, _as_retyped] if retyped else [label_key]
+        keys = [str, label_key, as_retyped] if retyped else [label_key]
         return _fill_in(self.positions(labels), labels, self.classes, keys)
 
     def extended(self, labels: Iterable[Any], *, exact: bool = False) -> tuple[list[Any], Indices]:
@@ -81,7 +81,7 @@ def match_ids(keys: Any, ids: Any, *, retyped: bool = False) -> Indices:
     keys, ids = (pd.Index(values, tupleize_cols=False) for values in (keys, ids))
     rows = np.flatnonzero(~(ids.duplicated(keep=False) | ids.isin([""])))
     found = np.append(rows, -1)[ids[rows].get_indexer(keys)]
-    spellings = [str, label_key, _as_retyped] if retyped else [_as_whole]
+    spellings = [str, label_key, as_retyped] if retyped else [_as_whole]
     return found if (found >= 0).all() else _fill_in(found, keys.tolist(), ids.tolist(), spellings)
 
 
@@ -101,7 +101,7 @@ def _as_whole(value: Any) -> Any:
     return whole(value) if isinstance(value, str) else value
 
 
-def _as_retyped(value: Any) -> str:
+def as_retyped(value: Any) -> str:
     """Without what a spreadsheet changes: a quote that keeps text as text, and leading zeros."""
     text = label_key(unicodedata.normalize("NFKC", str(value)).strip().removeprefix("'"))
     return text.lstrip("0") or "0" if text.isdecimal() else text

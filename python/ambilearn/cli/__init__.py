@@ -1,4 +1,4 @@
-"""The `ambilearn` command. Modules here import the library inside functions, so help is quick."""
+"""The `ambilearn` command. It reaches the library through the lazy top level, so help is quick."""
 
 import logging
 import traceback
@@ -14,11 +14,10 @@ from .. import __version__
 from . import _output
 from ._compare import compare
 from ._complete import complete
-from ._disambiguate import disambiguate
+from ._disambiguate import disambiguate, review
 from ._evaluate import evaluate
 from ._inspect import info, methods
 from ._predicting import fit, predict
-from ._review import review
 
 _COMMANDS = [info, disambiguate, review, complete, fit, predict, evaluate, compare, methods]
 

@@ -6,17 +6,15 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import ambilearn
+
 from . import _inputs, _methods, _options, _output, _reading, _scores
-from ._cluster import cluster
 from ._folders import own_folder
 from ._options import Command
-
-if TYPE_CHECKING:
-    from ..experiment import Comparison
 
 
 def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Command]:
@@ -110,12 +108,9 @@ def compare(
       ambilearn compare ecoli.arff --methods plsrd,lalo --p 0.1,0.4,0.7 --r 1,2 -o table.tex
       ambilearn compare lost.mat MSRCv2.mat --methods sure,ipal --tune --transpose -o table.tex
     """
-    from .. import experiment
-    from ..base import Task
-
     _inputs.check_outputs()
     for report in reports:
-        experiment.Comparison.check_path(report)
+        ambilearn.experiment.Comparison.check_path(report)
     spellings = list(filter(str.strip, methods.split(",")))
     if not spellings or not jobs:
         raise click.UsageError("--methods needs a name, and --jobs a number other than 0.")
@@ -129,41 +124,24 @@ def compare(
         path.stem if distinct_stems else str(path): _inputs.read(path, reading, task)
         for path in paths
     }
-    task = next(iter(datasets.values())).task
-    if candidates and Task(task).one_label:
-        task = Task.MIPL if Task(task).bags else Task.PARTIAL
-    models = _methods.make_models(spellings, task, settings, seed)
-    for name, model in models.items():  # a swept value that is wrong fails by itself, later
-        if ":" in name and hasattr(model, "check_parameters") and not sweep:
-            model.check_parameters()
-    swept = {
-        key: [_methods.parse_value(value, key) for value in values.split(",")]
-        for key, values in (_methods.split_setting(text, models, task) for text in sweep)
-    }
     scoring = scoring + ["per_class"] * per_class
-    choice = _options.Choice(None, settings, seed, scheduler)
-    run = {name: _methods.tuned(name, models, task, choice) for name in models} if tune else models
     # Runs that would fit other folds get other folders.
-    request = (
-        paths,
-        methods,
-        settings,
-        sweep,
-        tune,
-        candidates,
-        drop,
-        folds,
-        seed,
-        sorted(reading.items()),
+    request = paths, methods, settings, sweep, tune, candidates, drop, folds, seed
+    own = (
+        nullcontext(checkpoint)
+        if checkpoint
+        else own_folder(repr((*request, sorted(reading.items()))))
     )
-    with nullcontext(checkpoint) if checkpoint else own_folder(repr(request)) as folder:
-        with cluster(scheduler, models.values(), own_tasks=False):
-            result = experiment.compare(
-                run,
+    with own as folder:
+        with _inputs.running(scheduler, None, *spellings):
+            result = ambilearn.workflow.compare(
+                spellings,
                 datasets,
+                params=_methods.parse_settings(settings),
+                sweep=_methods.parse_settings(sweep, lists=True),
+                tune=tune,
+                seed=seed,
                 cv=_options.as_cv(folds, seed),
-                random_state=seed,
-                sweep=swept,
                 candidates=candidates,
                 drop=drop,
                 measure=measure,
@@ -183,7 +161,7 @@ def compare(
 
 
 def _show(
-    result: "Comparison",
+    result: "ambilearn.experiment.Comparison",
     datasets: dict[str, Any],
     scoring: list[str],
     as_json: bool,
@@ -209,7 +187,7 @@ def _show(
     frames = {
         "summary": result.summary,
         "tests": result.tests,
-        "win_tie_loss": result.win_tie_loss.reset_index(),
+        "win_tie_loss": result.win_tie_loss,
         "failures": result.failures,
         "tuned": result.tuned,
         # Without the times, which differ from run to run, unless they are what is compared.
@@ -220,5 +198,5 @@ def _show(
         {"measure": result.measure, "reference": result.reference, "alpha": result.alpha}
         | {"protocol": result.protocol, "ranking": ranking}
         | {"datasets": {name: _output.describe(data) for name, data in datasets.items()}}
-        | {name: frame.to_dict("records") for name, frame in frames.items()}
+        | frames
     )

@@ -1,70 +1,88 @@
-"""From arguments to data sets."""
+"""From arguments to a data set, its `Workflow`, and the place where the work runs."""
 
+import inspect
+import logging
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ._options import OUTPUT
+import ambilearn
 
-if TYPE_CHECKING:
-    from ..datasets import Dataset
+from . import _methods
+from ._options import OUTPUT, MethodOptions
 
 _MAYBE_FILES = ("votes", "truth", "taxonomy")
-_TABLES = {".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq", ".jsonl", ".ndjson", ".json"}
 
 
-def read(path: Path, options: dict[str, Any], task: str | None = None, **more: Any) -> "Dataset":
-    """Load a file. Unless --task says otherwise, its labels mean what `task` does."""
-    from ..datasets import load
+def read(path: Path, options: dict[str, Any], task: str | None = None, **more: Any) -> Any:
+    """Load a file or a folder. Unless --task says otherwise, its labels mean what `task` does."""
+    refuse_model_file(path)
+    return ambilearn.datasets.load(path, **options, default_task=task, **more)
 
+
+@contextmanager
+def workflow(
+    path: Path, reading: dict[str, Any], how: MethodOptions, *tasks: str, tune: bool = False
+) -> Iterator["ambilearn.Workflow"]:
+    """Any `tasks` are the command's own for rows and for bags, unless the method names one."""
+    from ..base import Task
+
+    check_outputs()
+    params, implied = method_params(how, by_parts=path.is_dir()), _methods.implied_task(how.method)
+    if implied and tasks and Task(implied).label_sets != Task(tasks[0]).label_sets:
+        implied = None  # the workflow will refuse such a method
+    tried = [implied] if implied or not tasks else tasks[bool(reading["bag"]) :]
+    with running(how.scheduler, path, how.method):
+        try:
+            data = read(path, reading, tried[0], seed=how.seed)
+        except ValueError as error:
+            # A file of arrays may hold bags, with no option to say so.
+            if len(tried) == 1 or not {".mat", ".npz", ".arff"} & {*map(str.lower, path.suffixes)}:
+                raise
+            try:
+                data = read(path, reading, tried[1])
+            except ValueError:
+                raise error from None
+        yield ambilearn.Workflow(data, how.method, how.seed, params=params, tune=tune, verbose=True)
+
+
+def method_params(how: MethodOptions, *, by_parts: bool = False) -> dict[str, Any]:
+    """With one file, a scheduler gets the method's own tasks."""
+    params = _methods.parse_settings(how.settings)
+    if not how.scheduler or by_parts:
+        return params
+    kinds = _methods.named_classes(how.method)
+    if not kinds or "n_jobs" not in inspect.signature(kinds[0]).parameters:
+        name = kinds[0].__name__ if kinds else "On one file, the automatic learner"
+        raise ValueError(f"{name} has no tasks to distribute: drop --scheduler.")
+    return {"n_jobs": -1} | params
+
+
+@contextmanager
+def running(scheduler: str | None, path: Path | None, *methods: str) -> Iterator[None]:
+    """Work on the cluster. Without one, take the parts of a folder in turn."""
+    with ExitStack() as stack:
+        if scheduler:
+            if not click.get_current_context().meta.get("debug"):  # Dask logs tracebacks of its own
+                stack.callback(logging.disable, logging.root.manager.disable)
+                logging.disable(logging.CRITICAL)
+            own = any(":" in method for method in methods)
+            stack.enter_context(ambilearn.workflow.cluster(scheduler, send_modules=own))
+        elif path and path.is_dir():
+            with suppress(ImportError):  # reading the folder will name the extra
+                import dask
+
+                stack.enter_context(dask.config.set(scheduler="synchronous"))
+        yield
+
+
+def refuse_model_file(path: Path) -> None:
     if is_model_file(path):
         raise ValueError(f"{path} is a model file, not data. 'ambilearn info' describes it.")
-    given = {name: value for name, value in options.items() if value is not None}
-    if has_votes(options):
-        task = "votes"  # a partial-label method runs on the labels that got a vote
-    elif task == "partial" and _TABLES & _suffixes(path) and not options.get("bag"):
-        task = None  # which is that task too, unless the rows are votes
-    given.setdefault("task", task)
-    return load(path, **given, **more)
-
-
-def read_either(
-    path: Path, reading: dict[str, Any], task: str | None, of_rows: str, of_bags: str
-) -> "Dataset":
-    """Where neither the method nor --task says, the command's own task for rows or for bags."""
-    if task or reading["task"] or reading["bag"]:
-        return read(path, reading, task or of_bags)
-    try:
-        return read(path, reading, of_rows)
-    except ValueError:
-        if not may_be_table(path):  # such a file may hold bags, with no option to say so
-            with suppress(ValueError):
-                return read(path, reading, of_bags)
-        raise
-
-
-def has_votes(options: dict[str, Any]) -> bool:
-    return bool(options.get("votes") or options.get("vote_columns"))
-
-
-def row_ids(data: "Dataset") -> Any:
-    """The --id column, or else the rows' numbers from 1."""
-    import numpy as np
-
-    return np.arange(1, len(data.Y) + 1) if data.ids is None else np.asarray(data.ids)
-
-
-def true_labels(data: "Dataset") -> Any:
-    """The rows x labels matrix of the truth, with NaN in the rows where it is not known."""
-    import numpy as np
-
-    truth = np.full(len(data.Y), -1) if data.y_true is None else np.asarray(data.y_true)
-    if truth.ndim == 2:
-        return truth
-    return np.where(truth[:, None] >= 0, truth[:, None] == np.arange(data.Y.shape[1]), np.nan)
 
 
 def is_model_file(path: Path) -> bool:
@@ -76,32 +94,29 @@ def is_model_file(path: Path) -> bool:
     return start.startswith(b"PK") and start[30:] == b"model.json"
 
 
-def may_be_table(path: Path) -> bool:
-    return not {".mat", ".npz", ".arff"} & _suffixes(path)
-
-
-def _suffixes(path: Path) -> set[str]:
-    """The last may be that of a compression."""
-    return {suffix.lower() for suffix in path.suffixes[-2:]}
-
-
 def check_outputs() -> None:
     """No file that the command writes may be one that it reads or writes, or hold answers."""
-    from ..review import check_overwrite
-
     context = click.get_current_context()
-    files: dict[bool, list[Any]] = {True: [], False: []}
+    files: dict[bool, list[tuple[Any, str | None]]] = {True: [], False: []}
     for option in context.command.params:
         if isinstance(option.type, click.Path) or option.name in _MAYBE_FILES:
             value = context.params.get(option.name or "")
             named = value if isinstance(value, tuple | list) else [value]
-            files[option.type is OUTPUT] += filter(None, named)
-    outputs, inputs = files[True], list(filter(os.path.exists, files[False]))
-    for place, output in enumerate(outputs):
-        if output.resolve() in map(Path.resolve, outputs[:place]):
+            files[option.type is OUTPUT] += [(one, option.metavar) for one in named if one]
+    inputs, written = [one for one, _ in files[False] if os.path.exists(one)], []
+    parts = context.params.get("path")
+    for output, metavar in files[True]:
+        if output.resolve() in written:
             raise ValueError(f"Two options name the same file, {output}. Give each its own.")
+        written.append(output.resolve())
         if output.exists() and any(map(output.samefile, inputs)):
             raise ValueError(f"Writing {output} would overwrite an input. Choose another name.")
         # `review` may write the very same page again, which only its content will show.
-        if not (context.command.name == "review" and output.suffix.lower() in (".html", ".htm")):
-            check_overwrite(output)
+        if not (metavar == "SHEET" and output.suffix.lower() in (".html", ".htm")):
+            ambilearn.review.check_overwrite(output)
+        if metavar == "FILE.csv" and parts and parts.is_dir():
+            if output.resolve().parent == parts.resolve():
+                raise ValueError(f"{output} would lie among the parts. Choose another place.")
+            if output.exists():
+                reason = "answers by parts go into a new folder"
+                raise ValueError(f"{output} exists, but {reason}. Choose another name.")

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import click
 
+import ambilearn
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -41,8 +43,13 @@ class _Output(click.Path):
                 path.open("r+b").close()
             except PermissionError:  # as when a spreadsheet shows the last run's answers
                 self.fail(f"{path} is read-only, or open in another program. Close it.", param, ctx)
-        if param and param.metavar == "FILE.csv" and path.suffix.lower() in _OTHER_FORMATS:
+        kind, suffix = param and param.metavar, path.suffix.lower()
+        if kind == "FILE.csv" and suffix in _OTHER_FORMATS:
             self.fail(f"Answers are written as CSV, so {path} must end in .csv.", param, ctx)
+        if kind == "FILE.html" and suffix not in (".html", ".htm"):
+            raise ValueError(f"The report is a web page, so {path} must end in .html.")
+        if kind == "SHEET" and suffix not in (".csv", ".xlsx", ".html", ".htm"):
+            raise ValueError(f"Cannot tell the format of {path}: end it in .csv, .xlsx or .html.")
         return path
 
 
@@ -55,44 +62,35 @@ class _Folds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         return int(value) if str(value).isdecimal() else value
 
 
-def as_cv(folds: int | str, seed: int) -> Any:
+def as_cv(folds: int | str, seed: int) -> object:
     """What --folds means to `experiment`."""
-    from ..experiment import IterativeStratifiedKFold
-
-    count = str(folds).partition(":")[2]
-    return IterativeStratifiedKFold(int(count), random_state=seed) if count else folds
+    if count := str(folds).partition(":")[2]:
+        return ambilearn.experiment.IterativeStratifiedKFold(int(count), random_state=seed)
+    return folds
 
 
 OUTPUT = _Output(dir_okay=False, writable=True, readable=False)
 
 
-class Choice(NamedTuple):
+class MethodOptions(NamedTuple):
     """How the user asked for a method to be run."""
 
-    method: str | None
+    method: str
     settings: tuple[str, ...]
     seed: int
     scheduler: str | None
 
-    @property
-    def expects_fixed_default(self) -> bool:
-        """Parameters or a cluster with no method named are meant for one particular method."""
-        return self.method is None and bool(self.settings or self.scheduler)
 
+def method(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --method, --set, --seed and --scheduler; the command receives them as `how`."""
 
-def choice(default: str) -> Callable[[Command], Command]:
-    """Add --method, --set, --seed and --scheduler; the command receives them as `choice`."""
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        command(how=MethodOptions(*map(given.pop, MethodOptions._fields)), **given)
 
-    def decorate(command: Any) -> Any:
-        @wraps(command)
-        def gathered(**given: Any) -> None:
-            command(choice=Choice(*map(given.pop, Choice._fields)), **given)
-
-        about = f"A name, auto, or package.module:Class. By default {default}."
-        method = click.option("--method", metavar="NAME", help=about)
-        return method(settings(seed(scheduler(gathered))))
-
-    return decorate
+    about = "A name, auto, or package.module:Class. By default auto."
+    name = click.option("--method", metavar="NAME", default="auto", help=about)
+    return name(settings(seed(scheduler(gathered))))
 
 
 def output(metavar: str, description: str) -> Callable[[Command], Command]:
@@ -103,6 +101,14 @@ def output(metavar: str, description: str) -> Callable[[Command], Command]:
 
 settings = click.option(
     "--set", "settings", multiple=True, metavar="NAME=VALUE", help="Set a parameter; repeatable."
+)
+verified = click.option(
+    "--verified",
+    "sheets",
+    type=INPUT,
+    multiple=True,
+    metavar="SHEET",
+    help="A sheet from 'review', with your answers; repeatable.",
 )
 seed = click.option(
     "--seed",

@@ -1,4 +1,4 @@
-"""Results on standard output, and answers in CSV files."""
+"""Results on standard output."""
 
 import errno
 import io
@@ -11,19 +11,31 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import ambilearn
+
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..datasets import Dataset
+    from ..datasets import Dataset, DatasetInParts
 
 
-def show_json(result: dict[str, Any]) -> None:
+def show_json(result: dict[str, Any], if_any: dict[str, Any] | None = None) -> None:
+    """An entry of `if_any` is left out if it is None."""
+    result = result | {key: value for key, value in (if_any or {}).items() if value is not None}
     write(json.dumps(_plain(result), indent=2, allow_nan=False, default=str) + "\n")
 
 
-def _plain(value: Any) -> Any:
-    """JSON has no NaN, and knows nothing of NumPy."""
-    value = value.tolist() if hasattr(value, "tolist") else value
+def _plain(value: Any) -> object:
+    """JSON has no NaN, and knows nothing of NumPy. A table becomes a list of its rows."""
+    import numpy as np
+    import pandas as pd
+
+    if isinstance(value, ambilearn.review.Audit):
+        value = {"rows": value.n_rows, "accuracy": value.accuracy, "interval": value.interval}
+    elif isinstance(value, pd.DataFrame):
+        value = value.reset_index(drop=value.index.name is None).to_dict("records")
+    elif isinstance(value, np.ndarray | np.generic | pd.Series):
+        value = value.tolist()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -49,9 +61,7 @@ def show(text: str = "", *, err: bool = False) -> None:
 
 def worded(message: object) -> str:
     """The text of an error, a warning or a note, in which options are flags."""
-    from ..datasets import Note
-
-    return Note.of(message).with_flags()
+    return ambilearn.datasets.Note.of(message).with_flags()
 
 
 def printable(text: str) -> str:
@@ -88,20 +98,19 @@ def show_table(
     write(drawn.get())
 
 
-def describe(data: "Dataset") -> dict[str, Any]:
+def describe(data: "Dataset | DatasetInParts") -> dict[str, Any]:
     return {
         "task": data.task,
-        "rows": len(data.Y),
+        "rows": data.n_rows,
         "features": list(data.feature_names),
         "labels": list(data.label_names),
     }
 
 
-def show_data(name: object, data: "Dataset", *, most: int = 20) -> None:
+def show_data(name: object, data: "Dataset | DatasetInParts", *, most: int = 20) -> None:
     """State the task and the feature columns, so that a wrong assumption is seen."""
-
-    units = "bags" if isinstance(data.X, list) else "rows"
-    show(f"Data: {name}, {len(data.Y)} {units}, {len(data.label_names)} labels")
+    units = "bags" if data.task.bags else "rows"
+    show(f"Data: {name}, {data.n_rows} {units}, {len(data.label_names)} labels")
     show(f"Task: {data.task} ({data.task.meaning})")
     show(f"Features ({len(data.feature_names)}): {shorten(data.feature_names, most)}")
 
@@ -111,7 +120,6 @@ def shorten(names: list[str], most: int) -> str:
 
 
 def show_rows(caption: str, frame: "pd.DataFrame") -> None:
-
     rows = [
         [
             f"{cell:.3f}".replace("nan", "n/a") if isinstance(cell, float) else str(cell)
@@ -127,3 +135,11 @@ def show_sources(sources: "pd.DataFrame", caption: str, most: int = 20) -> None:
     shown = sources.nlargest(most, "votes") if len(sources) > most else sources
     rest = f" (the {most} with most votes, of {len(sources)})" if len(sources) > most else ""
     show_rows(f"{caption}{rest}:", shown.reset_index())
+
+
+def show_audit(audit: "ambilearn.review.Audit") -> None:
+    low, high = audit.interval
+    show(
+        f"Audit of {audit.n_rows} random rows: {audit.accuracy:.1%} of the labels are right "
+        f"(95% interval {low:.1%} to {high:.1%})."
+    )

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import ambilearn
+
 from . import _output
 
 if TYPE_CHECKING:
@@ -27,11 +29,9 @@ def show_classes(classes: "pd.DataFrame", title: str = "Each label") -> None:
 
 
 def show_measures(scores: "pd.DataFrame", caption: str) -> None:
-    from ..metrics import MEASURES
-
     several, rows = len(scores) > 1, []
     for name, values in scores.items():
-        lower = name in MEASURES and MEASURES[str(name)].lower_is_better
+        lower = name in ambilearn.metrics.LOWER_IS_BETTER
         spread = f" ± {values.std():.3f}" if values.count() > 1 else ""
         rows.append([name, f"{values.mean():.3f}{spread}" + " (lower is better)" * lower])
     _output.show_table(caption, ["measure", "mean ± std" if several else "value"], rows)

@@ -135,6 +135,11 @@ class Dataset:
         return int(np.shape(self.Y)[0])
 
     @property
+    def row_ids(self) -> Array:
+        """`ids`, or else the rows' numbers from 1."""
+        return np.arange(1, self.n_rows + 1) if self.ids is None else np.asarray(self.ids)
+
+    @property
     def sample(self) -> "Dataset":
         """The data set itself. `DatasetInParts.sample` holds only some of the rows."""
         return self

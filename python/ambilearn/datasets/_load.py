@@ -232,7 +232,7 @@ def load(
         raise ValueError(Note.of(error).under(name)) from error
     notes.raise_warnings(name)
     kept = ("id", "bag", "label_separator", "match_case", "unlabelled", "bag_labels")
-    own = {key: given[key] for key in (*kept, "decimal", "thousands")}
+    own = {key: given[key] for key in (*kept, "decimal", "thousands", "group")}
     schema = TableSchema(data.feature_names, options.label_separator, own)
     return replace(data, notes=list(notes.lines), name=name, schema=schema)
 

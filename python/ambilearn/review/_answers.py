@@ -1,13 +1,15 @@
 """A fitted model's labels and confidences as a table, with one row for each sample."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._labels.reading import label_positions, read_assignments
+from .._labels.classes import ClassIndex
+from .._labels.reading import read_assignments
+from .._registry import declared_task
+from .._utils.note import Note
 from .._utils.types import Array, Mask, MatrixLike, count_samples, is_dask
 from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
@@ -17,7 +19,7 @@ from ..metrics._outputs import OUTPUTS
 
 
 def answers(
-    model: Any,
+    model: BaseEstimator,
     X: MatrixLike = None,
     Y: MatrixLike = None,
     *,
@@ -79,7 +81,7 @@ def answers(
     return table.join(graded.astype(np.float64).add_prefix("score:")) if scores else table
 
 
-def _refuse_parts(method: Any, X: MatrixLike) -> None:
+def _refuse_parts(method: BaseEstimator, X: MatrixLike) -> None:
     rows = getattr(method, "transduction_", None) if X is None else X
     if is_dask(rows) and hasattr(method, "_family"):
         raise ValueError(
@@ -88,7 +90,7 @@ def _refuse_parts(method: Any, X: MatrixLike) -> None:
         )
 
 
-def _of_training_samples(method: Any, Y: MatrixLike) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _of_training_samples(method: BaseEstimator, Y: MatrixLike) -> tuple[pd.DataFrame, pd.DataFrame]:
     if not (hasattr(method, "transduction_") and hasattr(method, "label_distributions_")):
         raise ValueError(
             f"{type(method).__name__} keeps no answers for its training samples (transduction_ "
@@ -100,7 +102,7 @@ def _of_training_samples(method: Any, Y: MatrixLike) -> tuple[pd.DataFrame, pd.D
         candidates = (
             read_assignments(Y, len(confidences), classes=classes, allow_unknown=True)[0] != 0
         )
-    rows, chosen = np.arange(len(candidates)), label_positions(method.transduction_, classes)
+    rows, chosen = np.arange(len(candidates)), ClassIndex(classes).positions(method.transduction_)
     others = np.where(candidates, confidences, -np.inf)
     others[rows, chosen] = -np.inf
     runner_up = classes.astype(object)[others.argmax(axis=1)]
@@ -115,7 +117,7 @@ def _of_training_samples(method: Any, Y: MatrixLike) -> tuple[pd.DataFrame, pd.D
     return pd.DataFrame(table), pd.DataFrame(confidences, columns=classes)
 
 
-def _predicted(model: Any, X: MatrixLike, separator: str) -> pd.DataFrame:
+def _predicted(model: BaseEstimator, X: MatrixLike, separator: str) -> pd.DataFrame:
     output = OUTPUTS["predictions"](model, X)
     if output.ndim == 2:
         names = output.columns.astype(str).to_numpy()
@@ -124,19 +126,21 @@ def _predicted(model: Any, X: MatrixLike, separator: str) -> pd.DataFrame:
         )
     table = pd.DataFrame({"label": output})
     if hasattr(model, "predict_proba"):
-        columns = label_positions(output, innermost(model).classes_)
+        columns = ClassIndex(innermost(model).classes_).positions(output)
         table["confidence"] = model.predict_proba(X)[np.arange(len(output)), columns].astype(float)
     return table
 
 
-def _weighed(method: Any, X: MatrixLike, votes: MatrixLike) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _weighed(
+    method: BaseEstimator, X: MatrixLike, votes: MatrixLike
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     labels, confidences = method.disambiguate(X, votes), method.weigh(X, votes).astype(np.float64)
-    chosen = confidences[np.arange(len(labels)), label_positions(labels, method.classes_)]
+    chosen = confidences[np.arange(len(labels)), ClassIndex(method.classes_).positions(labels)]
     table = pd.DataFrame({"label": labels, "confidence": chosen})
     return table, pd.DataFrame(confidences, columns=method.classes_)
 
 
-def _chosen(model: Any, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
+def _chosen(model: BaseEstimator, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
     method = innermost(model)
     if not hasattr(method, "disambiguate"):
         raise ValueError(f"{type(method).__name__} cannot choose among candidates: leave out Y.")
@@ -155,44 +159,41 @@ def _chosen(model: Any, X: MatrixLike, Y: MatrixLike) -> pd.DataFrame:
     lone = np.where(present.sum(axis=1) == 1, names.astype(object)[present.argmax(axis=1)], "")
     table = pd.DataFrame({"label": np.where(usable, labels.astype(object), lone)})
     if hasattr(method, "predict_proba"):
-        chances = mask * np.maximum(method.predict_proba(X), 1e-300, dtype=np.float64)
-        chosen = chances[np.arange(len(mask)), label_positions(labels, classes)]
-        table["confidence"] = np.where(usable, chosen / chances.sum(axis=1), np.nan)
+        probabilities = mask * np.maximum(method.predict_proba(X), 1e-300, dtype=np.float64)
+        chosen = probabilities[np.arange(len(mask)), ClassIndex(classes).positions(labels)]
+        table["confidence"] = np.where(usable, chosen / probabilities.sum(axis=1), np.nan)
     return table
 
 
-def _takes_votes(method: Any) -> bool:
-    return getattr(method, "task", None) == Task.VOTES
+def _takes_votes(method: BaseEstimator) -> bool:
+    return declared_task(method) is Task.VOTES
 
 
-def as_the_method_sees(model: Any, X: MatrixLike) -> MatrixLike:
+def as_the_method_sees(model: BaseEstimator, X: MatrixLike) -> MatrixLike:
     if isinstance(model, Pipeline):
         return as_the_method_sees(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
     return as_the_method_sees(model.best_estimator_, X) if hasattr(model, "best_estimator_") else X
 
 
 def _known_candidates(given: Array, names: Array, classes: Array) -> Mask:
-    """Match names to the model's, exactly or else whatever their case. NaN rows allow all."""
-    known = list(enumerate(map(str, classes)))
-    places = {name.casefold(): place for place, name in known}
-    places |= {name: place for place, name in known}
+    """Match names to the model's, as `ClassIndex.find` does. NaN rows allow all."""
+    places, present = ClassIndex(classes).find(names), given == 1
+    rows, columns = np.nonzero(present & (places >= 0))
     mask = np.zeros((len(given), len(classes)), dtype=bool)
+    mask[rows, places[columns]] = True
     mask[np.isnan(given).all(axis=1)] = True
-    unknown = []
-    for name, column in zip(map(str, names), (given == 1).T, strict=True):
-        if (place := places.get(name, places.get(name.casefold()))) is not None:
-            mask[:, place] |= column
-        elif column.any():
-            unknown.append(name)
     if not mask.any():
-        raise ValueError(
-            f"No candidate is among the model's labels, such as {classes.tolist()[0]!r}. "
-            "Check --labels and --label-separator."
+        template = (
+            "No candidate is among the model's labels, such as {label!r}. Check {--labels} and "
+            "{--label-separator}."
         )
-    if unknown:
-        warn_user(
-            f"The model has never seen {', '.join(map(repr, unknown[:10]))}, so it chooses among "
-            f"the other candidates; {np.count_nonzero(~mask.any(axis=1))} rows have no other. "
-            "A coarse label needs --taxonomy.",
+        raise ValueError(Note("candidates-unknown", template, label=classes.tolist()[0]))
+    if len(unknown := names[(places < 0) & present.any(axis=0)]):
+        template = (
+            "The model has never seen {labels}, so it chooses among the other candidates; {count} "
+            "rows have no other. A coarse label needs {--taxonomy}."
         )
+        labels = ", ".join(repr(str(name)) for name in unknown[:10])
+        count = np.count_nonzero(~mask.any(axis=1))
+        warn_user(Note("candidates-unseen", template, labels=labels, count=count))
     return mask

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import optimize, stats
 from scipy.special import expit, logit
 
-from .._labels.reading import label_positions
+from .._labels.classes import ClassIndex
 from .._utils.cached import cached_property
 from .._utils.types import Array, Floats, Mask, MatrixLike
 from .._utils.warn import warn_user
@@ -51,8 +51,8 @@ class Audit:
     def calibrate(self, confidences: MatrixLike) -> Floats:
         """Return the chance that each row's top label is right. It rises with the confidence."""
         slope, shift = self._line
-        chances: Floats = expit(slope * _log_odds(self._read(confidences).max(axis=1)) + shift)
-        return chances
+        calibrated: Floats = expit(slope * _log_odds(self._read(confidences).max(axis=1)) + shift)
+        return calibrated
 
     def accepted(self, confidences: MatrixLike, precision: float = 0.9) -> Mask:
         """Mark the surest rows, as many as can be promised to be right at the rate `precision`.
@@ -60,12 +60,14 @@ class Audit:
         The promise holds for 90% of random samples. The sample's surest rows are tested in
         growing batches, each allowed one more error, until a batch fails. No row may pass.
         """
+        return self._accept(self._read(confidences).max(axis=1), precision)
+
+    def _accept(self, tops: Floats, precision: float) -> Mask:
         if (needed := self.rows_needed(precision)) > self.n_rows:
             raise ValueError(
                 f"An audit of {self.n_rows} rows is too small to promise {precision:g}: even with "
                 f"no error that takes {needed}. Verify more random rows, or lower the precision."
             )
-        tops = self._read(confidences).max(axis=1)
         # Equal confidences are ordered by lot, so that the tested rows stand for the accepted.
         random = np.random.default_rng(0)
         own_lots, lots = random.random(self.n_rows), random.random(len(tops))
@@ -125,7 +127,7 @@ class Audit:
     def _read(self, confidences: MatrixLike) -> Floats:
         values, classes = _read_confidences(confidences)
         named = isinstance(confidences, pd.DataFrame)
-        columns = label_positions(self._classes, classes) if named else np.arange(len(classes))
+        columns = ClassIndex(classes).positions(self._classes) if named else np.arange(len(classes))
         if len(classes) != len(self._classes) or (columns < 0).any():
             raise ValueError(
                 f"confidences must have the audit's {len(self._classes)} classes as its columns, "
@@ -192,7 +194,7 @@ def _true_columns(truth: MatrixLike, confidences: MatrixLike, classes: Array) ->
             f"truth is blank in row {blank.argmax()}. Verify every drawn row: leaving out the hard "
             "ones would flatter the audit."
         )
-    columns = label_positions(labels, classes)
+    columns = ClassIndex(classes).positions(labels)
     if (unknown := columns < 0).any():
         message = (
             f"truth has {labels[unknown.argmax()]!r} in row {unknown.argmax()}, which is none of "

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from .._utils.atomic import write_atomically
+from .._utils.note import Note, Option
 from .._utils.spreadsheet import to_csv
 from ._reading import PAGE_MARK, PAGE_SUFFIXES, read_sheet
 
@@ -44,10 +45,12 @@ def check_overwrite(path: str | os.PathLike[str]) -> None:
                 "another name, or delete it."
             )
     elif _may_hold_answers(target):
-        raise ValueError(
-            f"{target} is a review sheet that holds answers, so it is not overwritten. Choose "
-            f"another name, and feed the answers with --verified {target}."
+        template = (
+            "{name} is a review sheet that holds answers, so it is not overwritten. Choose another "
+            "name, and feed the answers with {verify}."
         )
+        verify = Option(f"--verified {target}", f"Workflow.verify({str(target)!r})")
+        raise ValueError(Note("sheet-filled", template, name=target, verify=verify))
 
 
 def _may_hold_answers(path: Path) -> bool:

@@ -34,7 +34,12 @@ _MAPPED_COMPONENTS = 30
 
 
 def write_report(
-    path: str | os.PathLike[str], model: Any, data: Dataset, answers: pd.DataFrame | None = None
+    path: str | os.PathLike[str],
+    model: Any,
+    data: Dataset,
+    answers: pd.DataFrame | None = None,
+    *,
+    n_rows: int | None = None,
 ) -> None:
     """Write the page of ``ambilearn disambiguate --report``: one file, which needs no network.
 
@@ -48,6 +53,8 @@ def write_report(
     data : Dataset
     answers : DataFrame, optional
         The table of `answers`, if you have corrected it.
+    n_rows : int, optional
+        How many rows the table has, if `data` is a sample of them.
     """
     shown = Rows(data, fitted_method(model))
     table = answer_table(model) if answers is None else answers.reset_index(drop=True)
@@ -64,6 +71,7 @@ def write_report(
         method=type(shown.method).__name__,
         heading=shown.heading,
         n_rows=len(labels),
+        n_all=n_rows or len(labels),
         n_wrong=np.sum(doubts > 0.5) if "doubt" in table else None,
         totals=totals.sort_values("after", ascending=False, kind="stable"),
         confusions=_confusions(shown.classes, given.T @ chosen),
@@ -84,13 +92,10 @@ def _confusions(classes: Array, counts: Floats) -> dict[str, object]:
 
 
 def _doubtful(shown: Rows, confidences: Floats, doubts: Floats) -> Indices:
-    """Those that look wrongly labelled, then some of the least sure."""
-    wrong, order = (
-        np.argsort(-doubts, kind="stable")[: np.sum(doubts > 0.5)],
-        least_sure(shown.method),
-    )
-    unsure = order[(confidences[order] < 1) & (doubts[order] <= 0.5)][:_LEAST_EXPLAINED]
-    return np.concatenate([wrong[: _MOST_EXPLAINED - len(unsure)], unsure])
+    """The first rows of `least_sure` that are in any doubt; more if many look wrongly labelled."""
+    order = least_sure(shown.method)
+    order = order[(confidences[order] < 1) | (doubts[order] > 0.5)]
+    return order[: min(_LEAST_EXPLAINED + np.sum(doubts > 0.5), _MOST_EXPLAINED)]
 
 
 def _points(model: Any, data: Dataset) -> Matrix | None:

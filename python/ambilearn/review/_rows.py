@@ -1,18 +1,18 @@
 """Which rows to ask about, and what a person needs to see of each."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._blocks.confidences import winners
 from .._labels.annotations import Annotations
-from .._labels.reading import label_positions
+from .._labels.classes import ClassIndex
 from .._labels.votes import read_votes
 from .._utils.cached import cached_property
-from .._utils.types import Array, Floats, Indices, is_sparse
+from .._utils.types import Array, Csr, Floats, Indices, is_sparse
 from .._utils.wrappers import innermost
 from ..datasets import Dataset
 
@@ -20,7 +20,7 @@ from ..datasets import Dataset
 _MOST_FEATURES = 30
 
 
-def least_sure(model: Any) -> Indices:
+def least_sure(model: BaseEstimator) -> Indices:
     """Return the positions of a model's training rows, those most worth verifying first.
 
     They are ordered by the lead of the best label's confidence over the second's. Where the model
@@ -33,17 +33,21 @@ def least_sure(model: Any) -> Indices:
     >>> int(least_sure(PLKNN(n_neighbors=2).fit(X, Y))[0])
     2
     """
-    method = fitted_method(model)
+    return np.argsort(leads(fitted_method(model)), kind="stable")
+
+
+def leads(method: BaseEstimator) -> Floats:
+    """The one rule for which rows to check first: those with the smallest lead, from -1 to 1."""
     ordered = np.sort(np.pad(method.label_distributions_, [(0, 0), (1, 0)]), axis=1)
     best, second = ordered[:, -1], ordered[:, -2]
     # Such a model's answer is one of the given labels, so its confidences leave the doubt out.
     if hasattr(method, "suggestions_"):
         doubts = np.where(method.suggestions_ == method.transduction_, 0, method.doubts_)
         best, second = best * (1 - doubts), np.maximum(second * (1 - doubts), doubts)
-    return np.argsort((best - second).round(9), kind="stable")
+    return np.asarray((best - second).round(9))
 
 
-def overruled(model: Any, data: Dataset) -> pd.DataFrame:
+def overruled(model: BaseEstimator, data: Dataset) -> pd.DataFrame:
     """Return which training rows' answers go against their votes.
 
     Returns
@@ -64,7 +68,7 @@ def overruled(model: Any, data: Dataset) -> pd.DataFrame:
     if data.votes is None:
         raise ValueError("data has no votes. Load it with votes, vote_columns or task='votes'.")
     rows = Rows(data, fitted_method(model))
-    answers = label_positions(rows.method.transduction_, rows.method.classes_)
+    answers = ClassIndex(rows.method.classes_).positions(rows.method.transduction_)
     majority = winners(rows.given)[np.arange(len(answers)), answers] == 0
     votes = rows.votes
     dissent = votes.choices != votes.choices[votes.starts[votes.rows]]
@@ -72,7 +76,7 @@ def overruled(model: Any, data: Dataset) -> pd.DataFrame:
     return pd.DataFrame({"majority": majority, "unanimous": majority & alike})
 
 
-def fitted_method(model: Any) -> Any:
+def fitted_method(model: BaseEstimator) -> BaseEstimator:
     check_is_fitted(method := innermost(model))
     if not hasattr(method, "label_distributions_"):
         raise ValueError(
@@ -87,19 +91,18 @@ class Rows:
     """A data set, and the method that was fitted to all of it."""
 
     data: Dataset
-    method: Any
+    method: BaseEstimator
 
     def __post_init__(self) -> None:
-        if len(self.method.label_distributions_) != np.shape(self.data.Y)[0]:
+        if len(self.method.label_distributions_) != self.data.n_rows:
             raise ValueError(
                 f"The model was fitted to {len(self.method.label_distributions_)} rows, but data "
-                f"has {np.shape(self.data.Y)[0]}. Pass the data set that it was fitted to."
+                f"has {self.data.n_rows}. Pass the data set that it was fitted to."
             )
 
     @cached_property
     def ids(self) -> Array:
-        given = self.data.ids
-        return np.arange(1, np.shape(self.data.Y)[0] + 1) if given is None else np.asarray(given)
+        return self.data.row_ids
 
     @cached_property
     def classes(self) -> Array:
@@ -109,7 +112,7 @@ class Rows:
         return np.asarray(names if bare else classes)
 
     def named(self, labels: Array) -> Array:
-        return self.classes[label_positions(labels, self.method.classes_)]
+        return self.classes[ClassIndex(self.method.classes_).positions(labels)]
 
     @property
     def heading(self) -> str:
@@ -124,7 +127,7 @@ class Rows:
         """Rows x classes: the number of votes, or 1 for a candidate."""
         if self.heading == "votes":
             return self.votes.tallies()
-        columns = label_positions(self.classes, np.array(self.data.label_names))
+        columns = ClassIndex(self.data.label_names).positions(self.classes)
         return np.where(columns >= 0, self.data.label_frame.to_numpy()[:, columns] == 1, 0.0)
 
     def offered(self, row: int) -> Indices:
@@ -156,7 +159,7 @@ class Rows:
         return table[[*self.media, *names.drop(self.media)[:_MOST_FEATURES]]]
 
 
-def _largest(row: Any, names: pd.Index) -> str:
+def _largest(row: Csr, names: pd.Index) -> str:
     entries = row.tocoo()
     order = np.argsort(-np.abs(entries.data), kind="stable")[:_MOST_FEATURES]
     return ", ".join(f"{names[entries.col[place]]}: {entries.data[place]:.3g}" for place in order)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from .._utils.extras import require
 from .._utils.spreadsheet import to_csv
@@ -32,12 +33,13 @@ _LONGEST_CELL = 32_767  # in Excel
 
 def write_sheet(
     path: str | os.PathLike[str],
-    model: Any,
+    model: BaseEstimator,
     data: Dataset,
     rows: MatrixLike,
     *,
     random: bool = False,
     left_out: int = 0,
+    n_rows: int | None = None,
 ) -> None:
     """Write the sheet of ``ambilearn review``. One that holds answers is never overwritten.
 
@@ -54,12 +56,16 @@ def write_sheet(
         answers, which would sway the person who verifies them.
     left_out : int, default=0
         How many rows could not be drawn, because they had been verified before.
+    n_rows : int, optional
+        How many rows the table has, if `data` holds only some of them.
     """
     shown, positions = Rows(data, fitted_method(model)), np.asarray(rows)
     valid = positions.ndim == 1 and positions.size and positions.dtype.kind in "iu"
     if not valid or positions.min() < 0 or positions.max() >= len(shown.ids):
         raise ValueError(f"rows must be positions in data, from 0 to {len(shown.ids) - 1}.")
-    table, suffix = _table(shown, positions, random, left_out), Path(path).suffix.lower()
+    draw = len(positions), random, left_out, n_rows or data.n_rows
+    records = [draw_record(place, *draw) for place in range(len(positions))]
+    table, suffix = _table(shown, positions, random, records), Path(path).suffix.lower()
     if suffix in PAGE_SUFFIXES:
         content = sheet_page(Path(path).stem, table, shown, positions, random).encode()
     elif suffix == ".xlsx":
@@ -71,7 +77,7 @@ def write_sheet(
     write(path, content)
 
 
-def _table(shown: Rows, rows: Indices, random: bool, left_out: int) -> pd.DataFrame:
+def _table(shown: Rows, rows: Indices, random: bool, records: list[str]) -> pd.DataFrame:
     """What to read comes before `verified`, and the other features after it."""
     method, content = shown.method, shown.content(rows)
     content.columns = [f"data: {n}" if str(n).casefold() in _OWN_COLUMNS else n for n in content]
@@ -81,8 +87,6 @@ def _table(shown: Rows, rows: Indices, random: bool, left_out: int) -> pd.DataFr
         own["confidence"] = method.label_distributions_[rows].max(axis=1).round(3)
         if hasattr(method, "suggestions_"):
             own["suggestion"] = shown.named(method.suggestions_[rows])
-    draw = len(rows), random, left_out, len(shown.ids)
-    records = [draw_record(place, *draw) for place in range(len(rows))]
     first, rest = content.iloc[:, : len(shown.media)], content.iloc[:, len(shown.media) :]
     middle = pd.DataFrame(own | {"verified": "", "sample": records})
     return pd.concat([pd.DataFrame({"id": shown.ids[rows]}), first, middle, rest], axis=1)

@@ -1,0 +1,22 @@
+"""The jobs of the command line, in Python: a `Workflow`, and what its steps return."""
+
+from ._cluster import cluster
+from ._disambiguation import Disambiguation
+from ._methods import compare, describe_methods
+from ._model import Predictions, TrainedModel
+from ._sheet import ReviewSheet
+from ._tables import AnswerTable, TagRanking
+from ._workflow import Workflow
+
+__all__ = [
+    "AnswerTable",
+    "Disambiguation",
+    "Predictions",
+    "ReviewSheet",
+    "TagRanking",
+    "TrainedModel",
+    "Workflow",
+    "cluster",
+    "compare",
+    "describe_methods",
+]

@@ -1,0 +1,146 @@
+"""One label for each row, and what an audit says of those labels."""
+
+import os
+from collections import Counter
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import make_pipeline
+
+from .. import review
+from .._blocks.rows import draw
+from .._labels.classes import ClassIndex
+from .._utils.types import Floats, Indices, Mask, MatrixLike
+from ..base import Task
+from ..datasets import Dataset
+from ..review._rows import leads
+from ..votes import AutoVote
+from ._fitting import FitResult
+from ._rows import Data, excerpt, per_part, true_labels
+from ._tables import SHOWN_ROWS, AnswerTable
+from ._verified import Verified
+
+_REPORTED_ROWS = 20_000
+
+
+class Disambiguation(AnswerTable):
+    """The result of `Workflow.disambiguate`.
+
+    Its `answers` have the columns of `review.answers`, and a verified row has its verified label.
+    With `accept`, the column `accepted` marks the verified rows and those that the audit promises.
+
+    Attributes
+    ----------
+    audit : review.Audit, or None without a random sheet
+    sources : DataFrame, or None without votes
+        Each source's number of `votes` and estimated `accuracy`.
+    shares : DataFrame
+        For each class, its `uncorrected` share of the answers. Wrong answers bias it.
+    to_check : DataFrame
+        The answers of the first ten rows that `Workflow.review` would ask about, if in any doubt.
+    counts : dict
+        The numbers that ``ambilearn disambiguate --json`` prints, such as `verified_rows`.
+    method : fitted estimator
+        It has not seen the audit's answers.
+    """
+
+    def __init__(
+        self, data: Data, fit: FitResult, verified: Verified, accept: float | None
+    ) -> None:
+        self.method, self._model, self._verified = fit.method, fit.model, verified
+        self.sources: pd.DataFrame | None = getattr(fit.method, "sources_", None)
+        self.audit, tops = judge(data, fit.method, verified)
+        accepted = self.audit._accept(tops, accept) if self.audit and accept else None
+        super().__init__(data, *per_part(partial(_answer, verified, accepted), fit.method))
+
+        summaries = data.map(*per_part(partial(_summarise, verified, accepted), fit.method))
+        counts, labels, doubtful = zip(*summaries, strict=True)
+        totals: Counter[str] = Counter()
+        for own in counts:
+            totals.update(own)
+        self.counts: dict[str, float] = dict(totals)
+        if "true_labels" in totals:
+            self.counts["disambiguation_accuracy"] /= totals["true_labels"]
+        if verified.correcting:
+            self.counts["correcting_rows"] = len(verified.correcting)
+        if isinstance(fit.method, AutoVote):
+            self.counts["dependence"] = fit.method.dependence_
+        classes = pd.Index(data.label_names, name="label")
+        self.shares = pd.DataFrame({"uncorrected": sum(labels) / data.n_rows}, classes)
+        first = pd.concat(doubtful).sort_values("lead", kind="stable")
+        self.to_check = first.head(SHOWN_ROWS).drop(columns="lead")
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the page of `review.write_report`. That of a large folder shows a sample."""
+        if isinstance(self.data, Dataset):
+            review.write_report(path, self._model, self.data, self.answers)
+            return
+        sample = draw(self.data.n_rows, _REPORTED_ROWS, np.random.default_rng(0))
+        rows, labels = np.union1d(sample, self.to_check.index), self._verified.labels
+        shown, method, _ = excerpt(self.data, self.method, rows)
+        moved = {place: labels[row] for place, row in enumerate(rows.tolist()) if row in labels}
+        model = make_pipeline(self.data.encoder, method) if self.data.encoder else method
+        table = _answer(Verified(moved), None, shown, method)
+        review.write_report(path, model, shown, table, n_rows=self.data.n_rows)
+
+
+def judge(
+    data: Data, method: BaseEstimator, verified: Verified
+) -> tuple[review.Audit | None, Floats]:
+    """The audit of a fit that has not seen its answers, and then each row's top confidence."""
+    if not (sample := verified.sample):
+        return None, np.empty(0)
+
+    def read(part: Dataset, own: BaseEstimator) -> tuple[pd.DataFrame, Floats]:
+        values = np.array(own.label_distributions_, dtype=np.float64)
+        # The label that was answered wins any tie.
+        tops = np.nextafter(values.max(axis=1), 2)
+        values[np.arange(len(values)), ClassIndex(own.classes_).positions(own.transduction_)] = tops
+        confidences = pd.DataFrame(values, part.first_row + np.arange(len(values)), own.classes_)
+        return confidences[confidences.index.isin(sample)], tops
+
+    drawn, tops = zip(*data.map(*per_part(read, method)), strict=True)
+    truth = [verified.labels[row] for row in sample]
+    return review.audit(pd.concat(drawn).loc[sample], truth), np.concatenate(tops)
+
+
+def _answer(
+    verified: Verified, accepted: Mask | None, part: Dataset, method: BaseEstimator
+) -> pd.DataFrame:
+    """The fit's answers, but a verified row has its verified label."""
+    table = review.answers(method, Y=part.label_frame, ids=part.row_ids)
+    table.index += part.first_row
+    labels = verified.column(part.first_row, part.n_rows)
+    if (known := pd.notna(labels)).any():
+        certain: dict[str, MatrixLike] = {"confidence": 1.0, "runner_up": "", "doubt": 0.0}
+        for column in table.columns.drop("id"):
+            table.loc[known, column] = certain.get(column, labels[known].tolist())
+    return table if accepted is None else table.assign(accepted=accepted[table.index] | known)
+
+
+def _summarise(
+    verified: Verified, accepted: Mask | None, part: Dataset, method: BaseEstimator
+) -> tuple[dict[str, int], Indices, pd.DataFrame]:
+    """A part's counts, its answers for each class, and the rows that it would have checked."""
+    table = _answer(verified, accepted, part, method)
+    known = table.index.isin(verified.labels)
+    ambiguous = part.label_frame.sum(axis=1) != 1  # a row with no vote is ambiguous too
+    marks: dict[str, MatrixLike] = {"ambiguous_rows": ambiguous, "verified_rows": known}
+    if part.task is Task.VOTES:
+        overruled = review.overruled(method, part)[~known]
+        marks |= {f"overruled_{kind}_rows": rows for kind, rows in overruled.items()}
+    if "doubt" in table:
+        marks["doubted_rows"] = table["doubt"] > 0.5
+    if accepted is not None:
+        marks["accepted_rows"] = table["accepted"] & ~known
+    columns = ClassIndex(part.label_names).positions(table["label"])
+    right = true_labels(part)[np.arange(len(columns)), columns]
+    if (scored := ~np.isnan(right)).any():
+        marks |= {"disambiguation_accuracy": right[scored], "true_labels": scored}
+        marks["verified_true_labels"] = scored & known
+    table["lead"] = leads(method)
+    doubtful = table[~known & (table["lead"] < 1)].nsmallest(SHOWN_ROWS, "lead")
+    counts = {name: int(rows.sum()) for name, rows in marks.items()}
+    return counts, np.bincount(columns, minlength=len(part.label_names)), doubtful

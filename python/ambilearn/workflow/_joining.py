@@ -1,0 +1,129 @@
+"""Joining a review sheet to the data: its ids to rows, and its answers to classes."""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from .._labels.classes import ClassIndex, as_retyped, match_ids
+from .._utils.note import Note, Place
+from .._utils.warn import warn_user
+from ..base import Task
+from ..datasets import Dataset
+from ..review import Sheet
+from ._rows import Data
+
+# Fewer rows than this may have changed towards their answers by chance.
+_FEWEST_CORRECTED = 3
+_LISTED_CLASSES = 10
+
+
+class Answer(NamedTuple):
+    row: int  # in the data
+    id: str
+    label: Hashable
+    place: Place  # in the sheet
+
+
+class JoinedSheet(NamedTuple):
+    name: str
+    sheet: Sheet
+    answers: list[Answer]
+    corrected: bool  # the answers seem to have been copied into the data's own labels
+
+
+def join(name: str, sheet: Sheet, data: Data) -> JoinedSheet:
+    """Refuse an id that names no row, and an answer that names no class."""
+    found, classes, columns = (
+        _find_rows(sheet.ids, data),
+        _classes(data),
+        ClassIndex(data.label_names),
+    )
+    positions = classes.find([text or "" for text in sheet.answers], retyped=True)
+    answers, strange, towards_answer = [], [], []
+    entries = zip(sheet.ids, sheet.answers, positions, sheet.lines, sheet.given, found, strict=True)
+    for id, text, position, line, names, match in entries:
+        place = Place.in_argument(name, line)
+        if match is None:
+            template = (
+                "{place} has the id {id!r}, which is not the id of one row of the data. Give the "
+                "file and the {--id} that the sheet was made with, or correct the id."
+            )
+            raise ValueError(Note("sheet-id", template, place, id=id))
+        if text is None:
+            continue
+        if position < 0:
+            raise _no_class(text, classes, place)
+        (row, now), label = match, classes.classes[position]
+        answers.append(Answer(row, id, label, place))
+        shown, true = set(columns.find(names, retyped=True)), set(columns.positions([label]))
+        if shown and -1 not in shown and shown != now:
+            towards_answer.append(true <= now <= shown | true)
+            if now != true and not shown <= now:
+                strange.append((line, names))
+    if strange:
+        line, names = min(strange)
+        _doubt_the_rows(data, Place.in_argument(name, line), names, len(strange))
+    corrected = len(towards_answer) >= _FEWEST_CORRECTED and all(towards_answer)
+    return JoinedSheet(name, sheet, answers, corrected)
+
+
+def _classes(data: Data) -> ClassIndex:
+    """In data with votes, a label that only the truth has is no class."""
+    if data.task is not Task.VOTES:
+        return ClassIndex(data.label_names)
+    voted = np.any(data.map(lambda part: (part.label_frame == 1).any().to_numpy()), axis=0)
+    return ClassIndex(data.label_names[column] for column in np.flatnonzero(voted))
+
+
+def _no_class(text: str, classes: ClassIndex, place: Place) -> ValueError:
+    names, close = list(map(str, classes.classes)), classes.closest(text)
+    if len(names) > _LISTED_CLASSES:
+        names = [*names[: _LISTED_CLASSES - 2], "...", names[-1]]
+    hint = f"Those are {', '.join(names)}." if close is None else f"Did you mean {str(close)!r}?"
+    template = (
+        "{place} has the label {label!r}, which is none of the classes. {hint} Write one class or "
+        "nothing, or add a new one to that row's labels or votes in the data."
+    )
+    return ValueError(Note("sheet-label", template, place, label=text, hint=hint))
+
+
+def _doubt_the_rows(data: Data, place: Place, names: list[str], count: int) -> None:
+    """A row's number is no proof that it is the same row, as an id is."""
+    start = "{place} shows {shown!r}, but that row of the data has other labels ({count} in all)."
+    details = {"shown": " | ".join(names), "count": count}
+    if data.sample.ids is None:
+        remedy = (
+            " With no {--id}, rows are matched by number: give the file in the order that the "
+            "sheet was made with. If only labels changed, delete that column of the sheet."
+        )
+        raise ValueError(Note("sheet-other-rows", start + remedy, place, **details))
+    remedy = (
+        " Unless you changed the labels, the answers belong to other rows: give the file and the "
+        "{--id} that the sheet was made with."
+    )
+    warn_user(Note("sheet-other-rows", start + remedy, place, **details))
+
+
+def _find_rows(ids: Sequence[str], data: Data) -> list[tuple[int, set[int]] | None]:
+    """For each id, the one row that it can mean, and the columns of that row's labels."""
+
+    def rows_like(key: Callable[[str], str]) -> list[tuple[str, int, set[int]]]:
+        wanted = set(map(key, ids))
+
+        def search(part: Dataset) -> list[tuple[str, int, set[int]]]:
+            given = part.label_frame.to_numpy() == 1
+            return [
+                (id, part.first_row + row, set(np.flatnonzero(given[row])))
+                for row, id in enumerate(map(str, part.row_ids))
+                if key(id) in wanted
+            ]
+
+        return list(chain.from_iterable(data.map(search)))
+
+    rows = rows_like(str)
+    if {row[0] for row in rows} != set(ids):  # this is slow, and most sheets never need it
+        rows = rows_like(as_retyped)
+    places = match_ids(ids, [row[0] for row in rows], retyped=True)
+    return [None if place < 0 else rows[place][1:] for place in places]

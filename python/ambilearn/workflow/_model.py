@@ -1,0 +1,156 @@
+"""A fitted model with how its table was read, and its answers for new rows."""
+
+import os
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+
+from .. import review
+from .._persistence import load_model, save_model
+from .._registry import declared_task
+from .._utils.note import Note
+from .._utils.wrappers import innermost
+from ..base import Task
+from ..datasets import Dataset, TableEncoder, load_for_model
+from ..datasets._media.embedding import Embedding
+from ._rows import Data
+from ._tables import AnswerTable
+
+_OUTDATED = (
+    "Fit this model again. It comes from ambilearn 0.1, whose AutoVote could be wrong and sure of "
+    "itself. It still answers as it did then."
+)
+
+
+class Predictions(AnswerTable):
+    """The result of `TrainedModel.predict`. Its `answers` have the columns of `review.answers`.
+
+    Attributes
+    ----------
+    given : {"votes", "candidates"} or None
+        What the answers rest on, beside the features.
+    """
+
+    def __init__(
+        self, data: Data, model: BaseEstimator, given: str | None, coarse: bool, scores: bool
+    ) -> None:
+        super().__init__(data, partial(_predict, model, given, coarse, scores))
+        self.given = given
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    """The result of `Workflow.fit`, or the content of a model file.
+
+    Attributes
+    ----------
+    estimator : fitted estimator
+        For a table, a `Pipeline` of its encoder and the method, which takes a DataFrame.
+    metadata : dict
+        How the training rows were read.
+    audit : review.Audit or None
+        Of the training rows' labels, from a fit that had not seen the audit's answers. It says
+        nothing about new rows, and a model file does not keep it.
+    tuned : dict
+        The values that a search chose.
+    """
+
+    estimator: BaseEstimator
+    metadata: dict[str, Any] = field(default_factory=dict, repr=False)
+    audit: review.Audit | None = None
+    tuned: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read any model file, as `load_model` does."""
+        return cls(*load_model(path, return_metadata=True))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, as `save_model` does, but never over a sheet that holds answers."""
+        review.check_overwrite(path)
+        save_model(self.estimator, path, metadata=self.metadata)
+
+    @property
+    def method(self) -> BaseEstimator:
+        """The last step of `estimator`."""
+        return innermost(self.estimator)
+
+    def predict(
+        self, rows: str | os.PathLike[str] | pd.DataFrame, *, scores: bool = False, **options: Any
+    ) -> Predictions:
+        """Label the rows of a file, a folder or a DataFrame, whose columns are matched by name.
+
+        Parameters
+        ----------
+        rows : path or DataFrame
+        scores : bool, default=False
+            Add a column ``score:LABEL`` for each label.
+        **options
+            Those of `datasets.load`; by default the training table's. With `labels`, a
+            partial-label model picks among each row's candidates. With `votes` or `vote_columns`,
+            a model of votes weighs those too.
+        """
+        if (task := declared_task(self.method)) is None:
+            raise ValueError(f"The model is a {type(self.method).__name__}, which cannot predict.")
+        path = None if isinstance(rows, pd.DataFrame) else Path(rows)
+        if task.bags and path and path.is_dir():
+            raise ValueError("A bag might lie in several parts, so a model of bags needs one file.")
+        named = {name for name, value in options.items() if value is not None}
+        voted, given = bool(named & {"votes", "vote_columns"}), None
+        if task.ambiguous and (voted or named & {"labels", "label_columns"}):
+            given = "votes" if task is Task.VOTES else "candidates"
+        if given == "votes" and "label_columns" in named:
+            template = "A model of votes takes {--votes}, {--vote-columns} or {--labels}."
+            raise ValueError(Note("predict-votes", template))
+        if voted or task is Task.VOTES:
+            task = Task.VOTES if given else Task.PARTIAL
+        elif given and (not path or may_be_table(path.name)) and "taxonomy" not in named:
+            # Read as label sets, a blank cell stays unknown, and can stand for any label.
+            task = Task.MIML if task.bags else Task.MULTILABEL
+        data = load_for_model(rows, self.estimator, self.metadata, **options | {"task": task})
+        return Predictions(data, self.estimator, given, "taxonomy" in named, scores)
+
+    def describe(self) -> dict[str, Any]:
+        """Return what ``ambilearn info --json`` prints of a model. Nothing is fetched."""
+        method, reading = self.method, dict(self.metadata)
+        first = self.estimator[0] if isinstance(self.estimator, Pipeline) else self.estimator
+        if schema := reading.pop("schema", None):
+            reading |= schema.options | {"features": schema.feature_names}
+        features = list(getattr(first, "feature_names_in_", reading.get("features") or []))
+        media = first._media if isinstance(first, TableEncoder) else {}
+        return {
+            "method": type(method).__name__.lower(),
+            "task": declared_task(method),
+            "labels": list(getattr(method, "classes_", [])),
+            "n_features": first.n_features_in_,
+            "features": features,
+            "embeddings": [
+                {"column": features[place], "name": part.name, "revision": part.revision}
+                for place, part in media.items()
+                if isinstance(part, Embedding)
+            ],
+            "parameters": method.get_params(deep=False),
+            "reading": {key: one for key, one in reading.items() if one and key != "features"},
+        } | ({"advice": _OUTDATED} if getattr(method, "outdated_", False) else {})
+
+
+def may_be_table(name: str) -> bool:
+    """The last suffix may be that of a compression."""
+    return {".mat", ".npz", ".arff"}.isdisjoint(Path(name.lower()).suffixes[-2:])
+
+
+def _predict(
+    model: BaseEstimator, given: str | None, coarse: bool, scores: bool, part: Dataset
+) -> pd.DataFrame:
+    Y = part.annotations if given == "votes" else part.label_frame if given else None
+    if given == "candidates" and coarse and part.unlabelled is not None:
+        Y = part.label_frame.astype(float)
+        Y.loc[part.unlabelled] = np.nan  # any label of the model, not just of this file
+    separator = part.schema.label_separator if part.schema else "|"
+    return review.answers(model, part.X, Y, ids=part.row_ids, separator=separator, scores=scores)

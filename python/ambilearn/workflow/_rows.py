@@ -1,0 +1,75 @@
+"""What a data set and a fit say about each row, alike for a file and for a folder's parts."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from .._utils.types import Array, Floats, Indices, MatrixLike
+from ..datasets import Dataset, DatasetInParts
+
+Data: TypeAlias = Dataset | DatasetInParts
+Result = TypeVar("Result")
+_PER_ROW = ("transduction_", "label_distributions_", "doubts_", "suggestions_")
+
+
+def true_labels(part: Dataset) -> Floats:
+    """The rows x labels matrix of the truth, with NaN in the rows where it is not known."""
+    truth = np.full(part.n_rows, -1) if part.y_true is None else np.asarray(part.y_true)
+    if truth.ndim == 2:
+        return truth
+    return np.where(truth[:, None] >= 0, truth[:, None] == np.arange(len(part.label_names)), np.nan)
+
+
+def per_part(
+    function: Callable[[Dataset, BaseEstimator], Result], method: BaseEstimator
+) -> tuple[Callable[..., Result], *tuple[MatrixLike, ...]]:
+    """Arguments for `map` that call ``function(part, method)`` with the part's rows of a fit."""
+    names = [name for name in _PER_ROW if hasattr(method, name)]
+    return partial(_on_part, function, method, names), *(getattr(method, name) for name in names)
+
+
+def _on_part(
+    function: Callable[[Dataset, BaseEstimator], Result],
+    method: BaseEstimator,
+    names: Sequence[str],
+    part: Dataset,
+    *pieces: Array,
+) -> Result:
+    own = copy(method)
+    vars(own).update(zip(names, pieces, strict=True))
+    return function(part, own)
+
+
+def excerpt(
+    data: Data, method: BaseEstimator, rows: Indices
+) -> tuple[Dataset, BaseEstimator, Indices]:
+    """A data set in memory that has these rows, the fit's answers for it, and the rows' places."""
+    if isinstance(data, Dataset):
+        return data, method, rows
+    kept, (with_answers, *columns) = np.sort(rows), per_part(lambda _, own: own, method)
+
+    def pick(part: Dataset, *pieces: Array) -> list[MatrixLike]:
+        own = kept[slice(*kept.searchsorted([part.first_row, part.first_row + part.n_rows]))]
+        own = own - part.first_row
+        frames = part.feature_frame, part.label_frame if part.votes is None else part.votes
+        arrays = part.Y, part.row_ids, *pieces
+        return [frame.iloc[own] for frame in frames] + [array[own] for array in arrays]
+
+    features, votes, *arrays = zip(*data.map(pick, *columns), strict=True)
+    Y, ids, *answers = map(np.concatenate, arrays)
+    shown = replace(
+        data.sample,
+        X=pd.concat(features, ignore_index=True),
+        Y=Y,
+        label_names=data.label_names,
+        ids=ids,
+        votes=None if data.sample.votes is None else pd.concat(votes, ignore_index=True),
+        y_true=None,
+    )
+    return shown, with_answers(shown, *answers), kept.searchsorted(rows)

@@ -1,0 +1,101 @@
+"""Tables of answers: whole for a file, and made part by part for a folder."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from .. import review
+from .._utils.atomic import write_folder_atomically
+from .._utils.cached import cached_property
+from .._utils.parts import dask
+from .._utils.types import MatrixLike
+from ..datasets import Dataset
+from ._rows import Data, Result
+
+SHOWN_ROWS = 10
+
+
+class AnswerTable:
+    """Base of the results that hold a table of answers.
+
+    Attributes
+    ----------
+    data : Dataset or DatasetInParts
+        The rows that the answers are about.
+    """
+
+    def __init__(self, data: Data, make: Callable[..., pd.DataFrame], *columns: MatrixLike) -> None:
+        self.data, self._make, self._columns = data, make, columns
+        self._whole = make(data, *columns) if isinstance(data, Dataset) else None
+
+    @cached_property
+    def answers(self) -> MatrixLike:
+        """The table, as a DataFrame. For a folder, a Dask DataFrame with the same parts."""
+        if isinstance(self.data, Dataset):
+            return self._whole
+        blocks = (column.to_delayed().ravel() for column in self._columns)
+        tables = map(dask().delayed(self._make), self.data.parts, *blocks)
+        return dask("dataframe").from_delayed(list(tables), verify_meta=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the table as `review.save` does. Parts get a file each, in a new folder."""
+        if self._whole is not None:
+            review.save(self._whole, path)
+            return
+        with write_folder_atomically(path) as draft:
+            self._each(partial(_save_part, draft))
+
+    def _each(self, function: Callable[[Dataset, pd.DataFrame], Result]) -> list[Result]:
+        if self._whole is not None:
+            return self.data.map(function, self._whole)
+        make = self._make  # the workers must not be sent all of `self`
+        return self.data.map(lambda part, *own: function(part, make(part, *own)), *self._columns)
+
+
+def _save_part(folder: Path, part: Dataset, table: pd.DataFrame) -> None:
+    review.save(table, folder / f"{part.name.removesuffix('.parquet')}.csv")
+
+
+class TagRanking(AnswerTable):
+    """Tags with their `id`, `label` and `score`, the likeliest first.
+
+    A folder is ranked within each part. With `top`, it has one table for all its parts, which is
+    saved as ``top.csv`` in a new folder.
+
+    Attributes
+    ----------
+    method : fitted estimator
+    count : int
+        The number of entries.
+    best : DataFrame
+        The likeliest entries of all: the `top` ones, or else ten.
+    """
+
+    def __init__(
+        self, data: Data, method: object, job: str, top: int | None, samples: MatrixLike
+    ) -> None:
+        super().__init__(data, partial(_rank, method, job, top), samples)
+        self.method, self._top, kept = method, top, top or SHOWN_ROWS
+        sizes, heads = zip(*self._each(lambda _, own: (len(own), own.head(kept))), strict=True)
+        ranked = pd.concat(heads).sort_values("score", ascending=False, kind="stable")
+        self.best = ranked.head(kept).reset_index(drop=True)
+        self.count = len(self.best) if top else sum(sizes)
+        if top:
+            self.answers = self.best
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the entries as `AnswerTable.save` does."""
+        if self._whole is not None or not self._top:
+            super().save(path)
+            return
+        with write_folder_atomically(path) as draft:
+            review.save(self.best, draft / "top.csv")
+
+
+def _rank(method: object, job: str, top: int | None, part: Dataset, X: MatrixLike) -> pd.DataFrame:
+    found: pd.DataFrame = getattr(method, job)(X, part.label_frame, **({"top": top} if top else {}))
+    found.insert(0, "id", part.row_ids[found["row"]])
+    return found[["id", "label", "score"]].astype({"score": float})

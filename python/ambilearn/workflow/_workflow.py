@@ -1,0 +1,242 @@
+"""A data set with its verified rows, and the jobs that are done on them."""
+
+import os
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from .. import experiment
+from .._registry import declared_task, methods
+from .._utils.note import Note, Option
+from .._utils.types import is_sparse
+from .._utils.warn import warn_user
+from .._utils.wrappers import innermost
+from ..base import Task
+from ..datasets import Dataset, DatasetInParts
+from ..ops._checks import check_count
+from ..review import Sheet, read_sheet
+from ..review._answers import as_the_method_sees
+from ..review._rows import leads
+from ._describe import describe
+from ._disambiguation import Disambiguation, judge
+from ._fitting import Fitter, Recipe, prepare
+from ._joining import JoinedSheet, join
+from ._methods import Lineup
+from ._model import TrainedModel, may_be_table
+from ._rows import Data, per_part
+from ._sheet import ReviewSheet, refuse_repeated_ids
+from ._tables import TagRanking
+from ._verified import VERIFY, Verified, merged
+
+_METHODS = Option("'ambilearn methods'", "ambilearn.methods()")
+_DISAMBIGUATE = Option("'ambilearn disambiguate'", "disambiguate()")
+
+
+class Workflow:
+    """Find the labels of a data set, have some verified, audit the rest, and fit a model.
+
+    Each method is the command of the same name. All enforce the rules of the audit, which
+    docs/review.md lists. The method is not fitted again until it may see another verified label.
+
+    Parameters
+    ----------
+    data : Dataset or DatasetInParts
+        From `datasets.load`. Do not change it afterwards.
+    method : str or estimator, default="auto"
+        A name as for `find_method`, or an estimator, of which a copy is fitted.
+    seed : int, default=0
+        Seeds the draws, the folds, a named method, and a `random_state` that is None.
+    params : dict, optional
+        Parameters of the method.
+    tune : bool, default=False
+        Search the other parameters, as `experiment.Tuned` does.
+    verbose : bool, default=False
+        Show progress on standard error.
+
+    Examples
+    --------
+    >>> from ambilearn import datasets
+    >>> table = pd.DataFrame({"mass": [1, 2, 5, 8, 9], "pet": ["a", "a", "a|b", "b", "b"]})
+    >>> job = Workflow(datasets.load(table, labels="pet"))
+    >>> job.review(rows=1).rows.tolist()
+    [2]
+    >>> job.verify({3: "b"}).disambiguate().answers["label"].tolist()
+    ['a', 'a', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        method: str | BaseEstimator = "auto",
+        seed: int = 0,
+        *,
+        params: Mapping[str, Any] | None = None,
+        tune: bool = False,
+        verbose: bool = False,
+    ) -> None:
+        if not isinstance(data, Dataset | DatasetInParts):
+            raise ValueError(f"data is a {type(data).__name__}. Pass datasets.load(...) of it.")
+        self.data = data
+        self._method, self._params, self._seed, self._tune = method, dict(params or {}), seed, tune
+        self._fitter = Fitter(data, verbose)
+        self._sheets: dict[Path | None, JoinedSheet] = {}  # None stands for all mappings
+        self._mapped: dict[str, Hashable] = {}
+
+    @property
+    def estimator(self) -> BaseEstimator:
+        """An unfitted copy of the method that `fit` saves and `evaluate` scores."""
+        return self._recipe().estimator
+
+    def describe(self) -> dict[str, Any]:
+        """Return the counts that ``ambilearn info`` prints, and any votes' `sources`."""
+        return describe(self._in_memory("describe"))
+
+    def review(self, rows: int = 50, *, random: bool = False) -> ReviewSheet:
+        """Choose unverified rows to ask about: the least sure, or `random` ones for an audit."""
+        check_count(rows, "rows")
+        recipe = self._chooser()
+        verified = self._verified(recipe)
+        if len(verified.labels) == self.data.n_rows:
+            raise ValueError("Every row is verified already, so there is nothing to ask.")
+        refuse_repeated_ids(self.data)
+        method = self._fitter.fit(recipe, verified.without_audit()).method
+        if random:
+            order = np.random.default_rng(self._seed).permutation(self.data.n_rows)
+        else:
+            found = self.data.map(*per_part(lambda _, own: leads(own), method))
+            order = np.argsort(np.concatenate(found), kind="stable")
+        asked = order[~np.isin(order, list(verified.labels))][:rows]
+        return ReviewSheet(asked, random, method, self.data, verified.n_chosen if random else 0)
+
+    def verify(
+        self, *answers: "str | os.PathLike[str] | Mapping[Any, Any] | pd.Series[Any]"
+    ) -> Self:
+        """Add verified labels to those given before, and return the workflow.
+
+        Each of `answers` is the path of a filled sheet, or a mapping or Series from id to label,
+        which counts as chosen rows. The random sheet that is given last is the audit. A sheet that
+        is given again is read again, and a mapping replaces or, with None, withdraws earlier
+        mappings' labels. After an error, nothing is added.
+        """
+        task, sheets, mapped = self.data.task, dict(self._sheets), dict(self._mapped)
+        if answers and task.label_sets:
+            template = (
+                "{verify} gives a row one label, but this is {task} data. If just one of the "
+                "labels is true, add {other}."
+            )
+            other = Option.named("task", "mipl" if task.bags else "partial")
+            raise ValueError(Note("verify-sets", template, verify=VERIFY, task=task, other=other))
+        for given in answers:
+            if isinstance(given, Mapping | pd.Series):
+                mapped |= {str(id): label for id, label in given.items()}
+                sheets[None] = join("the mapping", _as_sheet(mapped), self.data)
+                continue
+            sheets.pop(key := Path(given).resolve(), None)
+            sheets[key] = join(str(given), read_sheet(given), self.data)
+            if not sheets[key].answers:
+                template = "{name} has no answer in its column 'verified'."
+                warn_user(Note("sheet-blank", template, name=str(given)))
+        merged(sheets.values())
+        self._sheets, self._mapped = sheets, mapped
+        return self
+
+    def disambiguate(self, *, accept: float | None = None) -> Disambiguation:
+        """Give each row one label, and audit the labels if a random sheet is verified.
+
+        With `accept`, such as 0.9, mark as many rows as the audit proves right at that rate. A
+        sample that cannot prove it is refused before the fit.
+        """
+        recipe = self._chooser()
+        verified = self._verified(recipe, accept)
+        fit = self._fitter.fit(recipe, verified.without_audit())
+        return Disambiguation(self.data, fit, verified, accept)
+
+    def fit(self) -> TrainedModel:
+        """Fit a model for new rows to every answer. An audit judges a fit without its answers."""
+        data, recipe, audit = self.data, self._recipe(), None
+        if not data.feature_names:
+            template = "{name} has no feature to predict from. Use {other}."
+            name = data.sample.name or "The data"
+            raise ValueError(Note("fit-no-features", template, name=name, other=_DISAMBIGUATE))
+        verified, task = self._verified(recipe), declared_task(innermost(recipe.estimator))
+        if verified.sample and task and task.ambiguous:
+            blind = self._fitter.fit(recipe, verified.without_audit())
+            audit = judge(data, blind.method, verified)[0]
+        _, model, tuned = self._fitter.fit(recipe, verified)
+        plain = self._fitter.encoded[0] is None and not is_sparse(data.X)
+        if plain and data.schema and may_be_table(data.sample.name):  # new rows may have blanks
+            encoder = data.sample.make_encoder().fit(data.sample.feature_frame)
+            model = Pipeline([("table", encoder), ("method", model)])
+        names = list(map(str, data.feature_names))
+        metadata = {"schema": data.schema} if data.schema else {"features": names}
+        return TrainedModel(model, metadata, audit, tuned)
+
+    def complete(self, *, top: int | None = None) -> TagRanking:
+        """Rank the tags that rows or bags lack by how likely they are missing; keep the `top`."""
+        return self._rank("complete", top)
+
+    def suspect(self, *, top: int | None = None) -> TagRanking:
+        """Rank the given tags by how likely they are false; keep the `top`."""
+        return self._rank("suspect", top)
+
+    def evaluate(self, *, cv: Any = "auto", scoring: Any = None) -> pd.DataFrame:
+        """Run `experiment.evaluate` on the method of `fit`. Verified labels are not used."""
+        data, (_, estimator, search) = self._in_memory("evaluate"), self._recipe()
+        how = {"cv": cv, "scoring": scoring, "verbose": self._fitter.verbose}
+        return experiment.evaluate(search or estimator, data, random_state=self._seed, **how)
+
+    def _lineup(self, task: Task) -> Lineup:
+        return Lineup([self._method], task, self._params, self._seed)
+
+    def _recipe(self) -> Recipe:
+        return prepare(self._lineup(self.data.task), self.data, self._tune)
+
+    def _chooser(self) -> Recipe:
+        """The method that gives each row one of its labels, even if no row has several."""
+        task = self.data.task
+        lineup = self._lineup(Task.MIPL if task.bags else Task.PARTIAL if task.label_sets else task)
+        [(name, estimator)] = lineup.estimators.items()
+        if not (own := declared_task(innermost(estimator))) or not own.ambiguous:
+            template = (
+                "{name} is not a partial-label method; see {methods}. Derive your own from "
+                "ambilearn.base.PartialLabelModel."
+            )
+            raise ValueError(Note("method-not-partial", template, name=name, methods=_METHODS))
+        if task.label_sets:
+            raise ValueError(f"In {task} data all labels apply, so there is none to choose.")
+        return prepare(lineup, self.data, self._tune)
+
+    def _verified(self, recipe: Recipe, accept: float | None = None) -> Verified:
+        corrects = has_fit_parameter(recipe.estimator, "verified_at_random")
+        sheets = self._sheets.values()
+        return Verified.of(sheets, self.data.n_rows, corrects=corrects, accept=accept)
+
+    def _rank(self, job: str, top: int | None) -> TagRanking:
+        if top is not None:
+            check_count(top, "top")
+        lineup = self._lineup(Task.MIML if self.data.task.bags else Task.MULTILABEL)
+        [(name, estimator)] = lineup.estimators.items()
+        if not hasattr(innermost(estimator), job):
+            able = ["auto", *(key for key, one in methods().items() if hasattr(one, job))]
+            raise ValueError(f"{name} does not {job} labels. Choose from {', '.join(able)}.")
+        fit = self._fitter.fit(prepare(lineup, self.data, self._tune), Verified())
+        encoder, X = self._fitter.encoded
+        samples = as_the_method_sees(fit.model[-1] if encoder else fit.model, X)
+        return TagRanking(self.data, fit.method, job, top, samples)
+
+    def _in_memory(self, job: str) -> Dataset:
+        if isinstance(self.data, DatasetInParts):
+            raise ValueError(f"{job} needs all rows in one place. Use Workflow(data.sample).")
+        return self.data
+
+
+def _as_sheet(labels: Mapping[str, Any]) -> Sheet:
+    answers = [None if pd.isna(label) else str(label).strip() or None for label in labels.values()]
+    lines = list(range(1, len(labels) + 1))
+    return Sheet(list(labels), answers, lines, False, 0, None, [[] for _ in lines])
