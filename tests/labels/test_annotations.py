@@ -98,7 +98,8 @@ def test_plain_labels_are_a_vector():
 @every_kind
 def test_evaluate_takes_them(model, given, labels):
     found, expected = (experiment.evaluate(model, X, y, cv=2) for y in (labels, given))
-    assert str(found).splitlines()[:2] == str(expected).splitlines()[:2]
+    scores = [name for name in expected if not name.endswith("_time")]
+    pd.testing.assert_frame_equal(found[scores], expected[scores])
 
 
 @every_kind
@@ -192,6 +193,16 @@ def test_the_votes_of_a_file():
     assert_same(read_votes(frame), votes)
     assert of_file(["a", "b", "a"], [1, 0, 1], None, 2).tallies().tolist() == [[0, 1], [2, 0]]
     assert of_file([""], [0], "p", 2).to_matrix().shape == (2, 0)
+
+
+def test_a_long_column_of_ids_is_refused_without_a_pass_over_all_pairs_of_them(monkeypatch):
+    def few_only(sets):
+        assert len(sets) == 1
+        return number_sets(sets)
+
+    monkeypatch.setattr("ambilearn._labels.vote_cells.number_sets", few_only)
+    with pytest.raises(ValueError, match="Column 'key'"):
+        read_votes(pd.DataFrame({"p": "a|b", "key": [f"k{row}" for row in range(500)]}))
 
 
 def test_a_name_that_holds_the_separator_survives_the_frame():

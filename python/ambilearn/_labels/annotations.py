@@ -1,34 +1,32 @@
 """The record of who said what about which row."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from itertools import accumulate
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from .._utils.cached import cached_property
 from .._utils.note import Place
 from .._utils.types import Array, Floats, Indices, Mask
 from .cells import Cells
-from .choices import number_sets, spans
+from .choices import number_sets
 from .classes import ClassIndex, take_columns
 from .joined import number_names
 from .notes import Notes
+from .vote_arrays import Kind, VoteArrays, source_places
 from .vote_cells import FilledCells, list_votes, number_votes, wide_frame
 
-Kind = Literal["votes", "candidates", "labels", "tags"]
+__all__ = ["Annotations", "source_places"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Annotations:
+class Annotations(VoteArrays):
     """Labels that have been read: who said what about which row.
 
     `load` makes it as `Dataset.annotations`, and every estimator takes it as `y` without reading
     the labels again. ``annotations[rows]`` selects rows, so scikit-learn can split it. As an array
-    it is the vector of plain labels, and otherwise `mask`. Its other members are not public.
+    it is the vector of plain labels, and otherwise `mask`.
 
     Attributes
     ----------
@@ -37,6 +35,8 @@ class Annotations:
         sets of which all labels apply.
     classes : ndarray of shape (n_classes,)
     source_names : ndarray of shape (n_sources,)
+    mask : boolean ndarray of shape (n_rows, n_classes)
+        The labels that are named on each row. It is read-only.
 
     Examples
     --------
@@ -46,24 +46,6 @@ class Annotations:
     >>> labels[[1, 0]].mask.astype(int).tolist()
     [[0, 0, 1], [1, 1, 0]]
     """
-
-    # These three have one entry for each vote, sorted by row and then by source. Labels of other
-    # kinds are the votes of one source. Nothing is known of a row that has no vote.
-    rows: Indices
-    sources: Indices
-    choices: Indices
-    # Each choice is a set of classes. The first are the single classes, in order, except for tags.
-    # Only for votes are the choices sure to be distinct. A vote against a class is for all others.
-    members: Mask
-    classes: Array
-    # Arrays over the sources have one more entry, for any source that a fitted model has not met.
-    source_names: Array
-    named: bool  # False if the sources have positions only
-    tallied: Mask  # the named sources in whose cells each label is a vote of its own
-    verified: Indices  # each row's verified class, or -1
-    at_random: Mask  # the verified rows that are a random sample
-    kind: Kind = "votes"
-    unknown: Mask | None = None  # rows x classes, if only some of a row's tags are known
 
     @classmethod
     def of_candidates(
@@ -151,18 +133,18 @@ class Annotations:
         kind, tallied = min(kinds), np.any([one.tallied for one in pieces], axis=0)
         own = [one.with_tallies(tallied) for one in pieces]
         members = np.vstack([one.members for one in own])
-        members, numbers = (
-            (members, np.arange(len(members))) if kind == "tags" else number_sets(members)
-        )
+        numbers: Indices = np.arange(len(members))
+        if kind != "tags":
+            members, numbers = number_sets(members)
         first_rows = accumulate((one.n_rows for one in own[:-1]), initial=0)
-        first_sets = accumulate((len(one.members) for one in own[:-1]), initial=0)
+        renumbered = np.split(numbers, np.cumsum([len(one.members) for one in own[:-1]], dtype=int))
         partly_known = any(one.unknown is not None for one in own)
         return replace(
             own[0],
             rows=np.concatenate([one.rows + n for one, n in zip(own, first_rows, strict=True)]),
             sources=np.concatenate([one.sources for one in own]),
             choices=np.concatenate(
-                [numbers[n + one.choices] for one, n in zip(own, first_sets, strict=True)]
+                [n[one.choices] for one, n in zip(own, renumbered, strict=True)]
             ),
             members=members,
             verified=np.concatenate([one.verified for one in own]),
@@ -198,23 +180,9 @@ class Annotations:
         return type(self), tuple(vars(self)[field.name] for field in fields(self))
 
     def __repr__(self) -> str:
+        sizes = f"{self.n_rows} rows, {len(self.classes)} classes"
         sources = f", {len(self.source_names)} sources" if self.kind == "votes" else ""
-        return (
-            f"<Annotations: {self.kind}, {self.n_rows} rows, {len(self.classes)} classes{sources}>"
-        )
-
-    @cached_property
-    def mask(self) -> Mask:
-        """Rows x classes, read-only: the labels that are named on each row."""
-        if len(self.rows) == self.n_rows and self.counts.all():
-            mask: Mask = self.members.take(self.choices, axis=0)
-        elif self.kind == "votes":
-            mask = self.tallies() > 0
-        else:
-            mask = np.zeros((self.n_rows, len(self.classes)), bool)
-            mask[self.rows] = self.members[self.choices]
-        mask.flags.writeable = False
-        return mask
+        return f"<Annotations: {self.kind}, {sizes}{sources}>"
 
     def not_known(self) -> Mask:
         """Rows x classes: the unknown tags, and all of each row that has no vote."""
@@ -228,15 +196,10 @@ class Annotations:
     def to_frame(self, index: Any = None) -> pd.DataFrame:
         """Return the frame of rows x sources. A cell is a label, a tuple of labels, or NaN."""
         cells = self.cells()
-        # A name stands alone only if a reader of votes will take it as it is.
-        entries = [
-            e[0] if len(e) == 1 and not set(str(e[0])) & set("|])}") else e for e in cells.entries
-        ]
+        cells = cells._replace(entries=list(map(_as_cell, cells.entries)))
         index = pd.RangeIndex(self.n_rows) if index is None else pd.Index(index)
         names = pd.Index(self.source_names.tolist(), tupleize_cols=False)
-        return wide_frame(
-            cells._replace(entries=entries), index, names if self.named else range(len(names))
-        )
+        return wide_frame(cells, index, names if self.named else range(len(names)))
 
     def cells(self) -> FilledCells:
         """What each source said of each row, as a tuple of labels."""
@@ -261,105 +224,6 @@ class Annotations:
         )
         return replace(found, verified=self.verified, at_random=self.at_random)
 
-    def without_unused_sets(self) -> Self:
-        used = np.bincount(self.choices, minlength=len(self.members)) > 0
-        used[: len(self.classes)] |= self.kind != "tags"
-        if used.all():
-            return self
-        return replace(self, members=self.members[used], choices=(used.cumsum() - 1)[self.choices])
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.verified)
-
-    @cached_property
-    def counts(self) -> Indices:
-        """The number of votes on each row."""
-        return np.bincount(self.rows, minlength=self.n_rows)
-
-    @cached_property
-    def starts(self) -> Indices:
-        """The place of each row's first vote, and then the number of votes."""
-        return np.append(0, self.counts.cumsum())
-
-    @cached_property
-    def splits(self) -> Any:
-        """Sparse choices x classes: a vote for a set is split equally among its classes."""
-        splits = sparse.csr_array(self.members, dtype=np.float64)
-        sizes = np.diff(splits.indptr)
-        splits.data /= np.repeat(sizes, sizes)
-        return splits
-
-    @property
-    def labelled(self) -> Mask:
-        """The rows that have a vote or a verified label."""
-        return (self.counts > 0) | (self.verified >= 0)
-
-    @cached_property
-    def without_sample(self) -> Self:
-        """The same, without the labels that were verified at random."""
-        verified = np.where(self.at_random, -1, self.verified)
-        return replace(self, verified=verified, at_random=np.zeros(self.n_rows, bool))
-
-    def table(self, columns: Indices, width: int, values: Floats | None = None) -> Any:
-        """Sparse rows x `width`, in which each vote adds its value, or 1, to its column."""
-        values = np.ones(len(columns)) if values is None else values
-        return sparse.csr_array((values, columns, self.starts), (self.n_rows, width), copy=True)
-
-    def by_row(self, values: Array) -> Floats:
-        """Sum, over each row's votes, a value that each source has."""
-        return np.bincount(self.rows, values[self.sources], self.n_rows).astype(np.float64)
-
-    def by_source(self, values: Array | None = None) -> Floats:
-        """Sum, over each source's votes, a value that each vote has; or count the votes."""
-        return np.bincount(self.sources, values, len(self.source_names) + 1).astype(np.float64)
-
-    def tallies(self, weights: Array | None = None) -> Floats:
-        """Rows x classes: the votes for each class, each with the weight of its source."""
-        values = None if weights is None else weights[self.sources].astype(np.float64)
-        return np.asarray(
-            (self.table(self.choices, len(self.members), values) @ self.splits).toarray()
-        )
-
-    def candidates(self) -> Mask:
-        """Rows x classes: the labels that got a vote."""
-        return self.mask.copy()
-
-    def support(self, probabilities: Floats) -> Floats:
-        """The probability that each vote is right, given those of the rows' classes."""
-        n_classes = len(self.classes)
-        support = probabilities[self.rows, np.minimum(self.choices, n_classes - 1)]
-        sets = np.flatnonzero(self.choices >= n_classes)
-        for own in np.array_split(sets, 1 + len(sets) * n_classes // 2**22):
-            support[own] = (probabilities[self.rows[own]] * self.members[self.choices[own]]).sum(1)
-        return support
-
-    def clamp(self, probabilities: Floats) -> Floats:
-        """Make the verified rows of rows x classes certain, in place."""
-        rows = np.flatnonzero(self.verified >= 0)
-        probabilities[rows] = self.verified[rows, None] == np.arange(len(self.classes))
-        return probabilities
-
-    def only(self, kept: Mask) -> Self:
-        """The same rows with some of the votes."""
-        return replace(
-            self, rows=self.rows[kept], sources=self.sources[kept], choices=self.choices[kept]
-        )
-
-    def take(self, rows: Indices) -> Self:
-        """Some rows, in any order. Every choice keeps its number."""
-        counts = self.counts[rows]
-        votes = spans(self.starts[:-1][rows], counts)
-        return replace(
-            self,
-            rows=np.repeat(np.arange(len(counts)), counts),
-            sources=self.sources[votes],
-            choices=self.choices[votes],
-            verified=self.verified[rows],
-            at_random=self.at_random[rows],
-            unknown=None if self.unknown is None else self.unknown[rows],
-        )
-
     def among(self, classes: Iterable[Any], name: str = "votes") -> Self:
         """The labels over other classes. Others are dropped, with the votes that name no more."""
         names = np.array(list(classes))
@@ -377,33 +241,10 @@ class Annotations:
         kind = "candidates" if self.kind == "labels" and not kept.all() else self.kind
         return replace(moved, choices=numbers[self.choices], members=members, kind=kind).only(kept)
 
-    def numbered_like(self, source_names: Array, named: bool, members: Mask) -> Self:
-        """Number the sources and the choices as in a fit. New choices come after `members`."""
-        places = source_places(self.source_names, source_names, self.named and named)
-        joined, numbers = number_sets(np.vstack([members, self.members]))
-        return replace(
-            self,
-            sources=places[self.sources],
-            choices=numbers[len(members) + self.choices],
-            members=joined,
-            source_names=source_names,
-            tallied=np.isin(np.arange(len(source_names)), places[self.tallied]),
-        )
 
-
-def source_places(names: Array, known: Array, by_name: bool) -> Indices:
-    """The place of each source among the `known` ones. All new sources share the place after."""
-    if by_name:
-        places = pd.Index(known, tupleize_cols=False).get_indexer(
-            pd.Index(names, tupleize_cols=False)
-        )
-        return np.where(places < 0, len(known), places)
-    if len(names) != len(known):
-        raise ValueError(
-            f"votes has {len(names)} sources, but the model knows {len(known)}. Give the same "
-            "columns as in fit, or name the columns in both."
-        )
-    return np.arange(len(names))
+def _as_cell(labels: tuple[Any, ...]) -> Any:
+    """A name stands alone only if a reader of votes will take it as it is."""
+    return labels[0] if len(labels) == 1 and set(str(labels[0])).isdisjoint("|])}") else labels
 
 
 def _unverified(n_rows: int) -> tuple[Indices, Mask]:

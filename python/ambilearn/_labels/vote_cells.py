@@ -96,14 +96,15 @@ def list_votes(
     is_tally, n_entries = tallied[cells.sources] | repeats, len(cells.entries)
     joined = Joined.of(cells.entries)
     columns = ClassIndex(classes).positions(joined.names)[joined.items]
-    as_set = (np.bincount(cells.codes[~is_tally], minlength=n_entries) > 0)[joined.owners]
-    sets = np.zeros((n_entries, len(classes)), bool)
-    sets[joined.owners[as_set], columns[as_set]] = True
+    lengths = np.bincount(joined.owners, minlength=n_entries)
+    # Only sets get a row of a mask: a column of ids, given by mistake, has a class for each row.
+    is_set = (np.bincount(cells.codes[~is_tally], minlength=n_entries) > 0) & (lengths > 1)
+    sets, in_set = np.zeros((is_set.sum(), len(classes)), bool), is_set[joined.owners]
+    sets[(is_set.cumsum() - 1)[joined.owners[in_set]], columns[in_set]] = True
     members, choices = number_sets(sets)
-    # Each entry has two readings: as one choice, and as a tally.
-    readings = np.append(choices[choices >= 0], columns)
-    sizes = np.append(choices >= 0, np.bincount(joined.owners, minlength=n_entries))
-    reading = cells.codes + is_tally * n_entries
+    # An entry has two readings: as one choice if it is a set, and as a tally.
+    readings, sizes = np.append(choices, columns), np.append(is_set, lengths)
+    reading = cells.codes + (is_tally | ~is_set[cells.codes]) * n_entries
     found = readings[spans((sizes.cumsum() - sizes)[reading], sizes[reading])]
     rows, sources = (np.repeat(values, sizes[reading]) for values in (cells.rows, cells.sources))
     return (rows, sources, found, members), tallied

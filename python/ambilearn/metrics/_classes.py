@@ -6,6 +6,7 @@ import pandas as pd
 from .._labels.classes import ClassIndex
 from .._labels.forms import as_pandas
 from .._labels.reading import read_assignments
+from .._labels.truth import one_label_each
 from .._utils.types import Array, Floats, MatrixLike
 from ._inputs import has_names, read_scores
 from ._multilabel import defined_mean
@@ -171,11 +172,7 @@ def _align(
 
 
 def _is_vector(labels: MatrixLike) -> bool:
-    if hasattr(labels, "ndim") and labels.ndim != 1:
-        return False
-    return getattr(labels, "dtype", np.dtype(object)).kind != "O" or not any(
-        map(pd.api.types.is_list_like, labels)
-    )
+    return one_label_each(labels, n_classes=1) is not None
 
 
 def _read_labels(labels: MatrixLike, n_rows: int | None, name: str) -> tuple[Array, Array]:

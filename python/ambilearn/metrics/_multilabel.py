@@ -7,6 +7,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import check_scalar
 
 from .._labels.reading import read_assignments
+from .._utils.note import Note
 from .._utils.types import Array, MatrixLike
 from .._utils.warn import warn_user
 from ._inputs import match_by_name, match_columns, read_scores
@@ -230,8 +231,11 @@ def _misordered_share(truth: MatrixLike, scores: MatrixLike, *, tie_cost: float)
 def defined_mean(values: Array, measure: str, needed: str, weights: Array | None = None) -> float:
     if values.size:
         return float(np.average(values, weights=weights))
-    warn_user(
-        f"{measure} is undefined, so NaN: truth has no {needed}.",
-        UndefinedMetricWarning,
+    note = Note(
+        "undefined",
+        "{name} is undefined, so NaN: truth has no {needed}.",
+        name=measure,
+        needed=needed,
     )
+    warn_user(note, UndefinedMetricWarning)
     return float("nan")

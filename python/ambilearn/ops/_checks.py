@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from sklearn.exceptions import ConvergenceWarning
 
 from .._utils.memory import require_memory
+from .._utils.note import Note
 from .._utils.types import Floats, Mask, Matrix, MatrixLike, is_sparse
 from .._utils.warn import warn_user
 from ._runtime import core
@@ -113,8 +114,15 @@ def read_convergence(status: core.Convergence, solver: str, remedy: str) -> dict
     """Warn if the core's solver missed its tolerance, and return the fields of `Convergence`."""
     if not status.converged:
         warn_user(
-            f"{solver} stopped after {status.iterations} iterations with a residual of "
-            f"{status.residual:.2g}. {remedy}",
+            Note(
+                "not-converged",
+                "{solver} stopped after {count} iterations with a residual of {residual:.2g}. "
+                "{remedy}",
+                solver=solver,
+                count=status.iterations,
+                residual=status.residual,
+                remedy=remedy,
+            ),
             ConvergenceWarning,
         )
     return {"converged": status.converged, "n_iter": status.iterations, "residual": status.residual}

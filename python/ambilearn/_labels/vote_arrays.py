@@ -1,0 +1,177 @@
+"""The arrays behind `Annotations`, and the sums and selections that the learners take of them."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .._utils.cached import cached_property
+from .._utils.types import Array, Floats, Indices, Mask
+from .choices import number_sets, spans
+
+Kind = Literal["votes", "candidates", "labels", "tags"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VoteArrays:
+    """Votes and verified labels."""
+
+    # These three have one entry for each vote, sorted by row and then by source. Labels of other
+    # kinds are the votes of one source. Nothing is known of a row that has no vote.
+    rows: Indices
+    sources: Indices
+    choices: Indices
+    # Each choice is a set of classes. The first are the single classes, in order, except for tags.
+    # Only for votes are the choices sure to be distinct. A vote against a class is for all others.
+    members: Mask
+    classes: Array
+    # Arrays over the sources have one more entry, for any source that a fitted model has not met.
+    source_names: Array
+    named: bool  # False if the sources have positions only
+    tallied: Mask  # the named sources in whose cells each label is a vote of its own
+    verified: Indices  # each row's verified class, or -1
+    at_random: Mask  # the verified rows that are a random sample
+    kind: Kind = "votes"
+    unknown: Mask | None = None  # rows x classes, if only some of a row's tags are known
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.verified)
+
+    @cached_property
+    def counts(self) -> Indices:
+        """The number of votes on each row."""
+        return np.bincount(self.rows, minlength=self.n_rows)
+
+    @cached_property
+    def starts(self) -> Indices:
+        """The place of each row's first vote, and then the number of votes."""
+        return np.append(0, self.counts.cumsum())
+
+    @cached_property
+    def splits(self) -> Any:
+        """Sparse choices x classes: a vote for a set is split equally among its classes."""
+        splits = sparse.csr_array(self.members, dtype=np.float64)
+        sizes = np.diff(splits.indptr)
+        splits.data /= np.repeat(sizes, sizes)
+        return splits
+
+    @property
+    def labelled(self) -> Mask:
+        """The rows that have a vote or a verified label."""
+        return (self.counts > 0) | (self.verified >= 0)
+
+    @cached_property
+    def without_sample(self) -> Self:
+        """The same, without the labels that were verified at random."""
+        verified = np.where(self.at_random, -1, self.verified)
+        return replace(self, verified=verified, at_random=np.zeros(self.n_rows, bool))
+
+    def table(self, columns: Indices, width: int, values: Floats | None = None) -> Any:
+        """Sparse rows x `width`, in which each vote adds its value, or 1, to its column."""
+        values = np.ones(len(columns)) if values is None else values
+        return sparse.csr_array((values, columns, self.starts), (self.n_rows, width), copy=True)
+
+    def by_row(self, values: Array) -> Floats:
+        """Sum, over each row's votes, a value that each source has."""
+        return np.bincount(self.rows, values[self.sources], self.n_rows).astype(np.float64)
+
+    def by_source(self, values: Array | None = None) -> Floats:
+        """Sum, over each source's votes, a value that each vote has; or count the votes."""
+        return np.bincount(self.sources, values, len(self.source_names) + 1).astype(np.float64)
+
+    def tallies(self, weights: Array | None = None) -> Floats:
+        """Rows x classes: the votes for each class, each with the weight of its source."""
+        values = None if weights is None else weights[self.sources].astype(np.float64)
+        return np.asarray(
+            (self.table(self.choices, len(self.members), values) @ self.splits).toarray()
+        )
+
+    @cached_property
+    def mask(self) -> Mask:
+        """Rows x classes, read-only: the labels that are named on each row."""
+        if len(self.rows) == self.n_rows and self.counts.all():
+            mask: Mask = self.members.take(self.choices, axis=0)
+        elif self.kind == "votes":
+            mask = self.tallies() > 0
+        else:
+            mask = np.zeros((self.n_rows, len(self.classes)), bool)
+            mask[self.rows] = self.members[self.choices]
+        mask.flags.writeable = False
+        return mask
+
+    def candidates(self) -> Mask:
+        """Rows x classes: the labels that got a vote."""
+        return self.mask.copy()
+
+    def support(self, probabilities: Floats) -> Floats:
+        """The probability that each vote is right, given those of the rows' classes."""
+        n_classes = len(self.classes)
+        support = probabilities[self.rows, np.minimum(self.choices, n_classes - 1)]
+        sets = np.flatnonzero(self.choices >= n_classes)
+        for own in np.array_split(sets, 1 + len(sets) * n_classes // 2**22):
+            support[own] = (probabilities[self.rows[own]] * self.members[self.choices[own]]).sum(1)
+        return support
+
+    def clamp(self, probabilities: Floats) -> Floats:
+        """Make the verified rows of rows x classes certain, in place."""
+        rows = np.flatnonzero(self.verified >= 0)
+        probabilities[rows] = self.verified[rows, None] == np.arange(len(self.classes))
+        return probabilities
+
+    def only(self, kept: Mask) -> Self:
+        """The same rows with some of the votes."""
+        return replace(
+            self, rows=self.rows[kept], sources=self.sources[kept], choices=self.choices[kept]
+        )
+
+    def take(self, rows: Indices) -> Self:
+        """Some rows, in any order. Every choice keeps its number."""
+        counts = self.counts[rows]
+        votes = spans(self.starts[:-1][rows], counts)
+        return replace(
+            self,
+            rows=np.repeat(np.arange(len(counts)), counts),
+            sources=self.sources[votes],
+            choices=self.choices[votes],
+            verified=self.verified[rows],
+            at_random=self.at_random[rows],
+            unknown=None if self.unknown is None else self.unknown[rows],
+        )
+
+    def without_unused_sets(self) -> Self:
+        used = np.bincount(self.choices, minlength=len(self.members)) > 0
+        used[: len(self.classes)] |= self.kind != "tags"
+        if used.all():
+            return self
+        return replace(self, members=self.members[used], choices=(used.cumsum() - 1)[self.choices])
+
+    def numbered_like(self, source_names: Array, named: bool, members: Mask) -> Self:
+        """Number the sources and the choices as in a fit. New choices come after `members`."""
+        places = source_places(self.source_names, source_names, self.named and named)
+        joined, numbers = number_sets(np.vstack([members, self.members]))
+        return replace(
+            self,
+            sources=places[self.sources],
+            choices=numbers[len(members) + self.choices],
+            members=joined,
+            source_names=source_names,
+            tallied=np.isin(np.arange(len(source_names)), places[self.tallied]),
+        )
+
+
+def source_places(names: Array, known: Array, by_name: bool) -> Indices:
+    """The place of each source among the `known` ones. All new sources share the place after."""
+    if by_name:
+        places = pd.Index(known, tupleize_cols=False).get_indexer(
+            pd.Index(names, tupleize_cols=False)
+        )
+        return np.where(places < 0, len(known), places)
+    if len(names) != len(known):
+        raise ValueError(
+            f"votes has {len(names)} sources, but the model knows {len(known)}. Give the same "
+            "columns as in fit, or name the columns in both."
+        )
+    return np.arange(len(names))
