@@ -62,15 +62,15 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
     default=None,
     help="Give each method a row of the tables. By default if methods are many and cases few.",
 )
-@click.option("--jobs", default=-1, metavar="N", help="Folds at once; by default one a core.")
+@click.option(
+    "--jobs", "n_jobs", default=-1, metavar="N", help="Folds at once; by default one a core."
+)
 @click.option(
     "--checkpoint",
     type=click.Path(file_okay=False, path_type=Path),
     help="Keep the finished folds here, even after the run.",
 )
 @_options.scheduler
-@_options.as_json
-@_reading.options()
 def compare(
     paths: tuple[Path, ...],
     methods: str,
@@ -81,20 +81,17 @@ def compare(
     r: list[int] | None,
     epsilon: list[float] | None,
     instance_dependent: bool,
-    drop: list[float] | None,
-    measure: str | None,
     scoring: list[str],
     per_class: bool,
-    alpha: float,
     folds: int | str,
     seed: int,
     reports: tuple[Path, ...],
     transpose: bool | None,
-    jobs: int,
     checkpoint: Path | None,
     scheduler: str | None,
     as_json: bool,
-    **reading: Any,
+    reading: dict[str, Any],
+    **options: Any,
 ) -> None:
     """Compare methods on shared folds, with significance tests.
 
@@ -112,7 +109,7 @@ def compare(
     for report in reports:
         ambilearn.experiment.Comparison.check_path(report)
     spellings = list(filter(str.strip, methods.split(",")))
-    if not spellings or not jobs:
+    if not spellings or not options["n_jobs"]:
         raise click.UsageError("--methods needs a name, and --jobs a number other than 0.")
     task = _methods.implied_task(*spellings)
     candidates: dict[str, Any] | None = None
@@ -126,13 +123,8 @@ def compare(
     }
     scoring = scoring + ["per_class"] * per_class
     # Runs that would fit other folds get other folders.
-    request = paths, methods, settings, sweep, tune, candidates, drop, folds, seed
-    own = (
-        nullcontext(checkpoint)
-        if checkpoint
-        else own_folder(repr((*request, sorted(reading.items()))))
-    )
-    with own as folder:
+    request = paths, reading, methods, settings, sweep, tune, candidates, options["drop"], folds
+    with nullcontext(checkpoint) if checkpoint else own_folder(f"{request}{seed}") as folder:
         with _inputs.running(scheduler, None, *spellings):
             result = ambilearn.workflow.compare(
                 spellings,
@@ -143,13 +135,10 @@ def compare(
                 seed=seed,
                 cv=_options.as_cv(folds, seed),
                 candidates=candidates,
-                drop=drop,
-                measure=measure,
-                alpha=alpha,
-                n_jobs=jobs,
                 checkpoint=folder,
                 scoring=scoring,
                 verbose=True,
+                **options,
             )
         if len(result.failures) == len(result.scores):
             raise ValueError(f"Every method failed. {result.failures['error'].iloc[0]}")

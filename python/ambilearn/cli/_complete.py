@@ -11,7 +11,7 @@ from ._options import MethodOptions
 _SHOWN_ROWS = 10
 
 
-@click.command(cls=_reading.DataCommand)
+@click.command(cls=_reading.DataCommand, without=("truth", "votes", "vote-columns", "taxonomy"))
 @click.argument("path", metavar="DATA", type=_options.DATA)
 @_options.output("FILE.csv", "Gets id, label and score, likeliest first.")
 @click.option(
@@ -22,8 +22,6 @@ _SHOWN_ROWS = 10
 )
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Keep only the N likeliest.")
 @_options.method
-@_options.as_json
-@_reading.options(without=("truth", "votes", "vote-columns", "taxonomy"))
 def complete(
     path: Path,
     output: Path,
@@ -31,7 +29,7 @@ def complete(
     top: int | None,
     how: MethodOptions,
     as_json: bool,
-    **reading: Any,
+    reading: dict[str, Any],
 ) -> None:
     """Suggest the labels that rows or bags are missing, and find those that are false.
 

@@ -28,8 +28,6 @@ from ._output import show
     "--report", type=_options.OUTPUT, metavar="FILE.html", help="Write a page of pictures."
 )
 @_options.method
-@_options.as_json
-@_reading.options()
 def disambiguate(
     path: Path,
     output: Path,
@@ -38,7 +36,7 @@ def disambiguate(
     report: Path | None,
     how: MethodOptions,
     as_json: bool,
-    **reading: Any,
+    reading: dict[str, Any],
 ) -> None:
     """Say which candidate or vote is true, and how surely.
 
@@ -123,8 +121,6 @@ def _show_audit(result: "ambilearn.workflow.Disambiguation", rate: float | None)
 @click.option("--random", is_flag=True, help="Draw the rows at random, for an audit.")
 @_options.verified
 @_options.method
-@_options.as_json
-@_reading.options()
 def review(
     path: Path,
     output: Path,
@@ -133,7 +129,7 @@ def review(
     sheets: tuple[Path, ...],
     how: MethodOptions,
     as_json: bool,
-    **reading: Any,
+    reading: dict[str, Any],
 ) -> None:
     """Write the least sure rows, or random ones, for somebody to verify.
 

@@ -3,7 +3,7 @@
 import inspect
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,48 +18,53 @@ from ._options import OUTPUT, MethodOptions
 _MAYBE_FILES = ("votes", "truth", "taxonomy")
 
 
-def read(path: Path, options: dict[str, Any], task: str | None = None, **more: Any) -> Any:
+def read(path: Path, options: dict[str, Any], task: str | None = None, seed: int = 0) -> Any:
     """Load a file or a folder. Unless --task says otherwise, its labels mean what `task` does."""
     refuse_model_file(path)
-    return ambilearn.datasets.load(path, **options, default_task=task, **more)
+    return ambilearn.datasets.load(path, **options, default_task=task, seed=seed)
 
 
 @contextmanager
 def workflow(
-    path: Path, reading: dict[str, Any], how: MethodOptions, *tasks: str, tune: bool = False
+    path: Path | None, reading: dict[str, Any], how: MethodOptions, *tasks: str, tune: bool = False
 ) -> Iterator["ambilearn.Workflow"]:
-    """Any `tasks` are the command's own for rows and for bags, unless the method names one."""
-    from ..base import Task
-
+    """Any `tasks` are the command's own for rows and for bags. With no path, the data is a demo."""
     check_outputs()
-    params, implied = method_params(how, by_parts=path.is_dir()), _methods.implied_task(how.method)
-    if implied and tasks and Task(implied).label_sets != Task(tasks[0]).label_sets:
-        implied = None  # the workflow will refuse such a method
-    tried = [implied] if implied or not tasks else tasks[bool(reading["bag"]) :]
+    params, task = _methods.parse_settings(how.settings), _methods.implied_task(how.method)
+    if how.scheduler and not (path and path.is_dir()):  # it gets the method's own tasks
+        kinds = _methods.named_classes(how.method)
+        if not kinds or "n_jobs" not in inspect.signature(kinds[0]).parameters:
+            name = kinds[0].__name__ if kinds else "On one file, the automatic learner"
+            raise ValueError(f"{name} has no tasks to distribute: drop --scheduler.")
+        params.setdefault("n_jobs", -1)
+    # The method's task comes first, unless the workflow will refuse the method for this job.
+    tried: Sequence[str | None] = tasks[bool(reading["bag"]) :]
+    if not tasks or (task and task.label_sets == ambilearn.base.Task(tasks[0]).label_sets):
+        tried = [task]
     with running(how.scheduler, path, how.method):
-        try:
-            data = read(path, reading, tried[0], seed=how.seed)
-        except ValueError as error:
-            # A file of arrays may hold bags, with no option to say so.
-            if len(tried) == 1 or not {".mat", ".npz", ".arff"} & {*map(str.lower, path.suffixes)}:
-                raise
-            try:
-                data = read(path, reading, tried[1])
-            except ValueError:
-                raise error from None
+        data = _read_either(path, reading, tried, how.seed) if path else _digits(how.seed)
         yield ambilearn.Workflow(data, how.method, how.seed, params=params, tune=tune, verbose=True)
 
 
-def method_params(how: MethodOptions, *, by_parts: bool = False) -> dict[str, Any]:
-    """With one file, a scheduler gets the method's own tasks."""
-    params = _methods.parse_settings(how.settings)
-    if not how.scheduler or by_parts:
-        return params
-    kinds = _methods.named_classes(how.method)
-    if not kinds or "n_jobs" not in inspect.signature(kinds[0]).parameters:
-        name = kinds[0].__name__ if kinds else "On one file, the automatic learner"
-        raise ValueError(f"{name} has no tasks to distribute: drop --scheduler.")
-    return {"n_jobs": -1} | params
+def _read_either(
+    path: Path, reading: dict[str, Any], tasks: Sequence[str | None], seed: int
+) -> Any:
+    try:
+        return read(path, reading, tasks[0], seed)
+    except ValueError:
+        # Such a file may hold bags, with no option to say so.
+        if len(tasks) > 1 and {".mat", ".npz", ".arff"} & {*map(str.lower, path.suffixes)}:
+            with suppress(ValueError):
+                return read(path, reading, tasks[1])
+        raise
+
+
+def _digits(seed: int) -> "ambilearn.datasets.Dataset":
+    from sklearn.datasets import load_digits
+
+    X, y = load_digits(return_X_y=True, as_frame=True)
+    Y = ambilearn.datasets.make_candidates(y, p=0.7, r=3, random_state=seed).to_numpy()
+    return ambilearn.datasets.Dataset(X.to_numpy(), Y, y_true=y.to_numpy(), feature_names=list(X))
 
 
 @contextmanager
@@ -80,8 +85,8 @@ def running(scheduler: str | None, path: Path | None, *methods: str) -> Iterator
         yield
 
 
-def refuse_model_file(path: Path) -> None:
-    if is_model_file(path):
+def refuse_model_file(path: Path | None) -> None:
+    if path and is_model_file(path):
         raise ValueError(f"{path} is a model file, not data. 'ambilearn info' describes it.")
 
 

@@ -15,9 +15,7 @@ _MOST_NAMES = 60
 
 @click.command(cls=_reading.DataCommand)
 @click.argument("path", metavar="DATA|MODEL", type=_options.INPUT)
-@_options.as_json
-@_reading.options()
-def info(path: Path, as_json: bool, **reading: Any) -> None:
+def info(path: Path, as_json: bool, reading: dict[str, Any]) -> None:
     """Show what is read from a data file and what is assumed, or describe a model file.
 
     \b

@@ -24,11 +24,11 @@ def named_classes(*spellings: str) -> list[type]:
     return [ambilearn.find_method(one) for one in spellings if one.strip().lower() != "auto"]
 
 
-def implied_task(*spellings: str) -> str | None:
-    """The task of the first method that names one. It says what the labels in a file mean."""
+def implied_task(*spellings: str) -> "ambilearn.base.Task | None":
+    """The task of a method of votes, or of the first that has one. It says what labels mean."""
     declared = (getattr(kind, "task", None) for kind in named_classes(*spellings))
-    tasks = [task for task in declared if task in list(ambilearn.base.Task)]
-    return "votes" if "votes" in tasks else next(iter(tasks), None)
+    tasks = [task for name in declared for task in ambilearn.base.Task if task == name]
+    return min(tasks, key=lambda task: task != "votes", default=None)
 
 
 def name_of(method: object, spelling: str) -> str:

@@ -10,6 +10,7 @@ import ambilearn
 from . import _inputs, _options, _output, _reading
 from ._options import MethodOptions
 
+_OF_TRAINING = ("task", "truth", "group", "categorical", "text", "image", "embedding")
 _GIVEN = {"votes": " with their votes", "candidates": " among their candidates", None: ""}
 
 
@@ -19,8 +20,6 @@ _GIVEN = {"votes": " with their votes", "candidates": " among their candidates",
 @_options.verified
 @_options.method
 @_options.tune
-@_options.as_json
-@_reading.options()
 def fit(
     path: Path,
     output: Path,
@@ -28,7 +27,7 @@ def fit(
     how: MethodOptions,
     tune: bool,
     as_json: bool,
-    **reading: Any,
+    reading: dict[str, Any],
 ) -> None:
     """Fit a model on all rows, and save it for 'predict'.
 
@@ -67,14 +66,12 @@ def _refuse_outsiders(estimator: Any) -> None:
             )
 
 
-@click.command(cls=_reading.DataCommand)
+@click.command(cls=_reading.DataCommand, without=_OF_TRAINING)
 @click.argument("model_path", metavar="MODEL", type=_options.INPUT)
 @click.argument("path", metavar="DATA", type=_options.DATA)
 @_options.output("FILE.csv", "Gets each row's id, label and, if the model has one, confidence.")
 @click.option("--scores", is_flag=True, help="Add a column with each label's score.")
 @_options.scheduler
-@_options.as_json
-@_reading.options(without=("task", "truth", "group", "categorical", "text", "image", "embedding"))
 def predict(
     model_path: Path,
     path: Path,
@@ -82,7 +79,7 @@ def predict(
     scores: bool,
     scheduler: str | None,
     as_json: bool,
-    **reading: Any,
+    reading: dict[str, Any],
 ) -> None:
     """Label new rows with a saved model.
 

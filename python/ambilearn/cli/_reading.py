@@ -1,11 +1,11 @@
 """The options of `datasets.load`, as flags."""
 
-from collections.abc import Callable
+from collections.abc import Container
 from typing import Any
 
 import click
 
-from ._options import INPUT, Command
+from ._options import INPUT, as_json
 
 # Not read from `base.Task`, whose import would make the help wait for scikit-learn.
 TASKS = ["partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl", "votes"]
@@ -16,6 +16,23 @@ class DataOption(click.Option):
 
 
 class DataCommand(click.Command):
+    """Has --json, and the options of `datasets.load`, which its function gets as `reading`."""
+
+    def __init__(self, *arguments: Any, without: Container[str] = (), **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        as_json(self)
+        for name, settings in _READING.items():
+            if settings.get("metavar") in ("COLUMN", "COLUMNS", "VALUE"):
+                settings = settings | {"multiple": True, "callback": _gathered}
+            if name not in without:
+                self.params.append(DataOption([f"--{name}"], **settings))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        names = [str(option.name) for option in self.params if isinstance(option, DataOption)]
+        own = {name: value for name, value in ctx.params.items() if name not in names}
+        reading = {name: ctx.params[name] for name in names}
+        return self.callback and ctx.invoke(self.callback, reading=reading, **own)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, reading in (("Options", False), ("Reading the data", True)):
             with formatter.section(heading):
@@ -71,17 +88,3 @@ def _gathered(_: click.Context, option: click.Parameter, values: tuple[str, ...]
     if len(given) > 1 and option.metavar == "COLUMN" and option.name != "labels":
         raise click.BadParameter(f"It takes one column, but is given {len(given)}.")
     return given if len(given) > 1 else next(iter(given), None)
-
-
-def options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Add the options of `datasets.load`; the command receives them as keywords."""
-
-    def decorate(command: Command) -> Command:
-        for name, settings in reversed(_READING.items()):
-            if settings.get("metavar") in ("COLUMN", "COLUMNS", "VALUE"):
-                settings = settings | {"multiple": True, "callback": _gathered}
-            if name not in without:
-                command = click.option(f"--{name}", cls=DataOption, **settings)(command)
-        return command
-
-    return decorate

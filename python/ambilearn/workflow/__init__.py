@@ -6,6 +6,7 @@ from ._methods import compare, describe_methods
 from ._model import Predictions, TrainedModel
 from ._sheet import ReviewSheet
 from ._tables import AnswerTable, TagRanking
+from ._test_part import load_test
 from ._workflow import Workflow
 
 __all__ = [
@@ -19,4 +20,5 @@ __all__ = [
     "cluster",
     "compare",
     "describe_methods",
+    "load_test",
 ]
