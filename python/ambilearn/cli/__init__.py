@@ -6,9 +6,11 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import click
+from click.exceptions import Exit, NoArgsIsHelpError
 
 from .. import __version__
 from . import _output
@@ -31,12 +33,7 @@ def _plain_errors(context: click.Context) -> Iterator[None]:
     """A user's mistake gives one line and exit status 2, and any other failure status 1."""
     try:
         yield
-    except (
-        click.exceptions.NoArgsIsHelpError,
-        click.exceptions.Exit,
-        click.Abort,
-        BrokenPipeError,
-    ):
+    except (NoArgsIsHelpError, Exit, click.Abort, BrokenPipeError):
         raise
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "ambilearn"
@@ -87,9 +84,8 @@ def _start_debugging(context: click.Context, _: click.Parameter, wanted: bool) -
     if wanted and not context.meta.get("debug"):
         context.meta["debug"] = True
         logger, handler = logging.getLogger("ambilearn"), _Tracebacks()
-        context.call_on_close(lambda: logger.removeHandler(handler))
-        level = logger.level
-        context.call_on_close(lambda: logger.setLevel(level))
+        context.call_on_close(partial(logger.removeHandler, handler))
+        context.call_on_close(partial(logger.setLevel, logger.level))
         logger.addHandler(handler)
         logger.setLevel(logging.DEBUG)
 

@@ -156,36 +156,21 @@ def _show(
     as_json: bool,
     transpose: bool | None,
 ) -> None:
-    if not as_json:
-        for name, data in datasets.items():
-            _output.show_data(name, data)
-        others = [one for one in scoring if one != result.measure and one in result.scores]
-        # A file or a pipe gets one line for each row, however long.
-        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-        tables = list(result.tables(transpose=transpose, width=width).values())
-        for other in others:
-            more = replace(result, measure=other).tables(transpose=transpose, width=width)
-            tables += [table for heading, table in more.items() if heading.startswith("Scores")]
-        for table in tables:
-            _output.show_table(table.attrs["caption"], table, table.to_numpy(), table.attrs["bold"])
-        cases = result.scores.groupby(["method", "dataset", "setting"], sort=False)
-        for (method, dataset, setting), folds in cases if "per_class" in scoring else ():
-            classes = _scores.split_classes(folds.dropna(axis=1, how="all"))[1]
-            _scores.show_classes(classes, f"{method} on {dataset} {setting}".strip())
+    if as_json:
+        described = {name: _output.describe(data) for name, data in datasets.items()}
+        _output.show_json(result.to_dict() | {"datasets": described})
         return
-    frames = {
-        "summary": result.summary,
-        "tests": result.tests,
-        "win_tie_loss": result.win_tie_loss,
-        "failures": result.failures,
-        "tuned": result.tuned,
-        # Without the times, which differ from run to run, unless they are what is compared.
-        "scores": result.scores.drop(columns=list({"fit_seconds"} - {result.measure})),
-    }
-    ranking = vars(result.ranking) | {"mean_ranks": result.ranking.mean_ranks.to_dict()}
-    _output.show_json(
-        {"measure": result.measure, "reference": result.reference, "alpha": result.alpha}
-        | {"protocol": result.protocol, "ranking": ranking}
-        | {"datasets": {name: _output.describe(data) for name, data in datasets.items()}}
-        | frames
-    )
+    for name, data in datasets.items():
+        _output.show_data(name, data)
+    # A file or a pipe gets one line for each row, however long.
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    tables = list(result.tables(transpose=transpose, width=width).values())
+    for other in (one for one in scoring if one != result.measure and one in result.scores):
+        more = replace(result, measure=other).tables(transpose=transpose, width=width)
+        tables += [table for heading, table in more.items() if heading.startswith("Scores")]
+    for table in tables:
+        _output.show_table(table.attrs["caption"], table, table.to_numpy(), table.attrs["bold"])
+    cases = result.scores.groupby(["method", "dataset", "setting"], sort=False)
+    for (method, dataset, setting), folds in cases if "per_class" in scoring else ():
+        classes = ambilearn.experiment.split_per_class(folds.dropna(axis=1, how="all"))[1]
+        _scores.show_classes(classes, f"{method} on {dataset} {setting}".strip())

@@ -8,8 +8,6 @@ import click
 from . import _inputs, _methods, _options, _output, _reading
 from ._options import MethodOptions
 
-_SHOWN_ROWS = 10
-
 
 @click.command(cls=_reading.DataCommand, without=("truth", "votes", "vote-columns", "taxonomy"))
 @click.argument("path", metavar="DATA", type=_options.DATA)
@@ -48,19 +46,14 @@ def complete(
         if suspect and false:
             false.save(suspect)
     if as_json:
-        facts = {"method": _methods.name_of(missing.method, how.method), "output": output}
-        found = {
-            "suggestions": missing.count,
-            "suspect_output": suspect,
-            "suspects": false and false.count,
-        }
-        _output.show_json(_output.describe(job.data) | facts, found)
+        name = _methods.name_of(missing.method, how.method)
+        facts = {"method": name, "output": output, "suggestions": missing.count}
+        suspects = {"suspect_output": suspect, "suspects": false.count} if false else {}
+        _output.show_json(_output.describe(job.data) | facts | suspects)
         return
     _output.show_data(path, job.data)
-    wrote = " and ".join(map(str, filter(None, [output, suspect])))
-    _output.show(
-        f"{type(missing.method).__name__} made {missing.count} suggestions. Wrote {wrote}."
-    )
-    _output.show_rows("The likeliest missing labels:", missing.best.head(_SHOWN_ROWS))
+    name = type(missing.method).__name__
+    _output.show(f"{name} made {missing.count} suggestions. {_output.wrote(output, suspect)}")
+    _output.show_rows("The likeliest missing labels:", missing.best)
     if false:
-        _output.show_rows("The likeliest false labels:", false.best.head(_SHOWN_ROWS))
+        _output.show_rows("The likeliest false labels:", false.best)

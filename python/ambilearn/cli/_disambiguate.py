@@ -55,19 +55,18 @@ def disambiguate(
     if as_json:
         facts = {"method": _methods.name_of(result.method, how.method), "output": output}
         found = {"check_first": result.to_check, "sources": result.sources, "audit": result.audit}
-        _output.show_json(_output.describe(job.data) | facts | result.counts, found)
+        _output.show_json(_output.describe(job.data) | facts | result.counts, **found)
         return
     _output.show_data(path, job.data)
-    files = " and ".join(map(str, filter(None, [output, report])))
-    _show_counts(type(result.method).__name__, result.counts, files)
+    _show_counts(type(result.method).__name__, result.counts, _output.wrote(output, report))
     _show_audit(result, accept)
     if result.sources is not None:
         _output.show_sources(result.sources, "Sources, with their estimated accuracy")
     _output.show_rows("The least certain rows; check these first:", result.to_check)
 
 
-def _show_counts(method: str, counts: dict[str, float], files: str) -> None:
-    show(f"{method} chose for {counts['ambiguous_rows']} ambiguous rows. Wrote {files}.")
+def _show_counts(method: str, counts: dict[str, float], wrote: str) -> None:
+    show(f"{method} chose for {counts['ambiguous_rows']} ambiguous rows. {wrote}")
     if counts["verified_rows"]:
         show(f"{counts['verified_rows']} rows have their verified label.")
     if "correcting_rows" in counts:
@@ -143,9 +142,7 @@ def review(
         sheet.save(output)
     if as_json:
         facts = {"method": _methods.name_of(sheet.method, how.method), "output": output}
-        _output.show_json(
-            _output.describe(job.data) | facts | {"asked": len(sheet.rows), "random": random}
-        )
+        _output.show_json(_output.describe(job.data) | facts, asked=len(sheet.rows), random=random)
         return
     _output.show_data(path, job.data)
     show(f"Wrote {len(sheet.rows)} {'random' if random else 'least sure'} rows to {output}.")

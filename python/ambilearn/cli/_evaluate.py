@@ -48,13 +48,14 @@ def evaluate(
     if test and folds != "auto":
         raise click.UsageError("Give either --test or --folds.")
     with _inputs.workflow(path, reading, how, tune=tune) as job:
-        _inputs.refuse_model_file(test)
         data = job.data.sample
-        data.test = ambilearn.workflow.load_test(test, data, **reading) if test else data.test
+        if test:
+            _inputs.refuse_model_file(test)
+            data.test = ambilearn.workflow.load_test(test, data, **reading)
         cv = _options.as_cv(folds, how.seed)
         scores = job.evaluate(cv=cv, scoring=scoring + ["per_class"] * per_class)
     protocol, chosen = _protocol(data, folds, len(scores), how.seed), scores.attrs.get("tuned", [])
-    scores, classes = _scores.split_classes(scores)
+    scores, classes = ambilearn.experiment.split_per_class(scores)
     if as_json:
         spreads = scores.std().fillna(0)  # a single split has none
         metrics = {
@@ -64,7 +65,7 @@ def evaluate(
         name = _methods.name_of(job.estimator, how.method)
         about = {"data": path or "digits", "method": name, "protocol": protocol, "metrics": metrics}
         found = {"per_class": classes if len(classes) else None, "tuned": chosen if tune else None}
-        _output.show_json(about | _output.describe(data), found)
+        _output.show_json(about | _output.describe(data), **found)
         return
     _output.show_data(path or _DEMO, data)
     _scores.show_measures(scores, f"{type(job.estimator).__name__}, {protocol}")

@@ -85,8 +85,8 @@ def running(scheduler: str | None, path: Path | None, *methods: str) -> Iterator
         yield
 
 
-def refuse_model_file(path: Path | None) -> None:
-    if path and is_model_file(path):
+def refuse_model_file(path: Path) -> None:
+    if is_model_file(path):
         raise ValueError(f"{path} is a model file, not data. 'ambilearn info' describes it.")
 
 

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from ..datasets import Dataset, DatasetInParts
 
 
-def show_json(result: dict[str, Any], if_any: dict[str, Any] | None = None) -> None:
-    """An entry of `if_any` is left out if it is None."""
-    result = result | {key: value for key, value in (if_any or {}).items() if value is not None}
+def show_json(result: dict[str, Any], **if_any: object) -> None:
+    """Each of `if_any` is added to the result, unless it is None."""
+    result = result | {key: value for key, value in if_any.items() if value is not None}
     write(json.dumps(_plain(result), indent=2, allow_nan=False, default=str) + "\n")
 
 
@@ -113,6 +113,10 @@ def show_data(name: object, data: "Dataset | DatasetInParts", *, most: int = 20)
     show(f"Data: {name}, {data.n_rows} {units}, {len(data.label_names)} labels")
     show(f"Task: {data.task} ({data.task.meaning})")
     show(f"Features ({len(data.feature_names)}): {shorten(data.feature_names, most)}")
+
+
+def wrote(*paths: object) -> str:
+    return f"Wrote {' and '.join(str(path) for path in paths if path)}."
 
 
 def shorten(names: list[str], most: int) -> str:

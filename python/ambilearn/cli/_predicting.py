@@ -45,7 +45,7 @@ def fit(
     name = type(model.method).__name__
     if as_json:
         facts = _output.describe(job.data) | {"method": name.lower(), "output": output}
-        _output.show_json(facts, {"tuned": model.tuned if tune else None, "audit": model.audit})
+        _output.show_json(facts, tuned=model.tuned if tune else None, audit=model.audit)
         return
     _output.show_data(path, job.data)
     if model.tuned:

@@ -10,19 +10,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def split_classes(scores: "pd.DataFrame") -> tuple["pd.DataFrame", "pd.DataFrame"]:
-    """Take out such columns as ``recall:cat``, and make a table of them with one row per label."""
-    import pandas as pd
-
-    rows: dict[str, dict[str, object]] = {}
-    taken = [name for name in scores.columns if ":" in name]
-    for name in taken:
-        measure, _, label = name.partition(":")
-        value = int(scores[name].sum()) if measure == "support" else scores[name].mean()
-        rows.setdefault(label, {"label": label})[measure] = value
-    return scores.drop(columns=taken), pd.DataFrame(rows.values())
-
-
 def show_classes(classes: "pd.DataFrame", title: str = "Each label") -> None:
     about = "the mean over the folds where it is defined; support is the sum."
     _output.show_rows(f"{title}: {about}", classes)

@@ -1,7 +1,7 @@
 """Cross-validation, comparisons with significance tests, and their plots and reports."""
 
 from ._compare import compare
-from ._evaluate import evaluate
+from ._evaluate import evaluate, split_per_class
 from ._plots import (
     plot_ambiguity,
     plot_confidence,
@@ -28,4 +28,5 @@ __all__ = [
     "plot_critical_difference",
     "plot_scores",
     "plot_sensitivity",
+    "split_per_class",
 ]

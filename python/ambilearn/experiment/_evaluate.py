@@ -97,3 +97,17 @@ def evaluate(
     if any("tuned" in fold for fold in folds):
         table.attrs["tuned"] = [fold.get("tuned", {}) for fold in folds]
     return table
+
+
+def split_per_class(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Part the folds' scores into the overall measures, and a table with a row for each label.
+
+    That table has the mean of each such column as ``recall:cat``, and the sum of the support.
+    """
+    rows: dict[str, dict[str, object]] = {}
+    taken = [name for name in scores.columns if ":" in name]
+    for name in taken:
+        measure, _, label = name.partition(":")
+        value = int(scores[name].sum()) if measure == "support" else scores[name].mean()
+        rows.setdefault(label, {"label": label})[measure] = value
+    return scores.drop(columns=taken), pd.DataFrame(rows.values())

@@ -171,6 +171,24 @@ class Comparison:
             for number, part in enumerate(table.parts(heading, width), 1)
         }
 
+    def to_dict(self) -> dict[str, object]:
+        """Return the settings, the ranking, and each table as a list of rows."""
+        frames = {
+            "summary": self.summary,
+            "tests": self.tests,
+            "win_tie_loss": self.win_tie_loss.reset_index(),
+            "failures": self.failures,
+            "tuned": self.tuned,
+            # Without the times, which differ from run to run, unless they are what is compared.
+            "scores": self.scores.drop(columns=list({"fit_seconds"} - {self.measure})),
+        }
+        ranking = vars(self.ranking) | {"mean_ranks": self.ranking.mean_ranks.to_dict()}
+        return (
+            {"measure": self.measure, "reference": self.reference, "alpha": self.alpha}
+            | {"protocol": self.protocol, "ranking": ranking}
+            | {name: frame.to_dict("records") for name, frame in frames.items()}
+        )
+
     @staticmethod
     def check_path(path: str | os.PathLike[str]) -> None:
         """Raise now, before a long run, if `save` would refuse this suffix or lack an extra."""

@@ -11,6 +11,7 @@ from .._utils.seeding import seeded
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..datasets import Dataset
+from ..experiment._run.models import check_model
 
 
 class Lineup:
@@ -59,6 +60,7 @@ class Lineup:
 
     def _make(self, method: str | BaseEstimator) -> tuple[str, BaseEstimator]:
         if not isinstance(method, str):
+            check_model(method)
             return type(innermost(method)).__name__.lower(), seeded(method, self._seed)
         estimator = instance(method, self._task if is_auto(method) else None)
         if "random_state" in estimator.get_params():

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from .. import review
 from .._utils.atomic import write_folder_atomically
@@ -71,20 +72,20 @@ class TagRanking(AnswerTable):
     count : int
         The number of entries.
     best : DataFrame
-        The likeliest entries of all: the `top` ones, or else ten.
+        The ten likeliest entries of all.
     """
 
     def __init__(
-        self, data: Data, method: object, job: str, top: int | None, samples: MatrixLike
+        self, data: Data, method: BaseEstimator, job: str, top: int | None, samples: MatrixLike
     ) -> None:
         super().__init__(data, partial(_rank, method, job, top), samples)
         self.method, self._top, kept = method, top, top or SHOWN_ROWS
         sizes, heads = zip(*self._each(lambda _, own: (len(own), own.head(kept))), strict=True)
         ranked = pd.concat(heads).sort_values("score", ascending=False, kind="stable")
-        self.best = ranked.head(kept).reset_index(drop=True)
-        self.count = len(self.best) if top else sum(sizes)
+        ranked = ranked.head(kept).reset_index(drop=True)
+        self.best, self.count = ranked.head(SHOWN_ROWS), len(ranked) if top else sum(sizes)
         if top:
-            self.answers = self.best
+            self.answers = ranked
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the entries as `AnswerTable.save` does."""
@@ -92,10 +93,12 @@ class TagRanking(AnswerTable):
             super().save(path)
             return
         with write_folder_atomically(path) as draft:
-            review.save(self.best, draft / "top.csv")
+            review.save(self.answers, draft / "top.csv")
 
 
-def _rank(method: object, job: str, top: int | None, part: Dataset, X: MatrixLike) -> pd.DataFrame:
+def _rank(
+    method: BaseEstimator, job: str, top: int | None, part: Dataset, X: MatrixLike
+) -> pd.DataFrame:
     found: pd.DataFrame = getattr(method, job)(X, part.label_frame, **({"top": top} if top else {}))
     found.insert(0, "id", part.row_ids[found["row"]])
     return found[["id", "label", "score"]].astype({"score": float})

@@ -152,6 +152,8 @@ class Workflow:
         With `accept`, such as 0.9, mark as many rows as the audit proves right at that rate. A
         sample that cannot prove it is refused before the fit.
         """
+        if accept is not None and not 0 < accept < 1:
+            raise ValueError(f"accept must be a rate between 0 and 1, such as 0.9, not {accept!r}.")
         recipe = self._chooser()
         verified = self._verified(recipe, accept)
         fit = self._fitter.fit(recipe, verified.without_audit())
