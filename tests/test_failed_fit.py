@@ -7,6 +7,7 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 from ambilearn import load_model, save_model
+from ambilearn._auto.estimator import AutoModel
 from ambilearn.miml import MIMLKNN
 from ambilearn.multilabel import InsDif
 from tests.estimators import TRIALS, StrictTrial, name_of
@@ -19,7 +20,9 @@ def interrupt(*arguments, **keywords):
 @pytest.mark.parametrize("trial", TRIALS, ids=name_of)
 def test_an_interrupted_fit_changes_nothing(monkeypatch, trial):
     fresh, fitted = trial.fresh(), deepcopy(trial.fitted)
-    monkeypatch.setattr(type(fresh), "_fit", interrupt)
+    monkeypatch.setattr(
+        type(fresh), "_fit_rows" if isinstance(fresh, AutoModel) else "_fit", interrupt
+    )
     for model in fresh, fitted:
         with pytest.raises(KeyboardInterrupt):
             model.fit(trial.each(lambda rows: 5 * rows + 1, trial.X), trial.Y[:, ::-1])

@@ -157,7 +157,7 @@ def test_routing_needs_no_request_from_the_user(model):
 @each_of_sets
 def test_the_labels_may_be_called_y(trial):
     model = trial.fresh().fit(trial.X, y=trial.Y)
-    assert model.score(trial.X, y=trial.Y) == trial.fitted.score(trial.X, Y=trial.Y)
+    assert model.score(trial.X, y=trial.Y) == trial.fitted.score(trial.X, trial.Y)
 
 
 @pytest.mark.parametrize("output", ["default", "pandas"])

@@ -23,7 +23,7 @@ from unittest.mock import patch
 import numpy as np
 
 from ambilearn import datasets
-from ambilearn._auto.candidates import ladder
+from ambilearn._auto.single_label import disambiguation
 from ambilearn.miml import AutoMIPL
 from ambilearn.partial import PLSRD, AutoPL
 
@@ -87,7 +87,7 @@ def bags() -> Iterator[Result]:
 
 def without_correction() -> Iterator[Result]:
     """The same learner, made to believe that false candidates are always random."""
-    with patch.object(ladder, "_DEPENDENCE", np.inf):
+    with patch.object(disambiguation, "_DEPENDENCE", np.inf):
         yield measure(
             "uncorrected, semeval, paired", AutoPL(), generated("semeval", "paired"), None, 3
         )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ambilearn import datasets, multilabel, partial, votes
-from ambilearn._auto.member import EXACT_ROWS
+from ambilearn._auto.members.member import EXACT_ROWS
 from ambilearn._blocks.mode import EXACT_ROW_LIMIT, EXACT_SEARCH_LIMIT
 
 from ..data import data_path

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from ambilearn._auto import landmark_ridge, landmark_sums
-from ambilearn._auto.groups import read_groups
-from ambilearn._auto.member import Member, Plan, Setting, squared_error
-from ambilearn._auto.ridge import Kernel
-from ambilearn._auto.spaces import given_space
+from ambilearn._auto.members import landmark_ridge
+from ambilearn._auto.members.kernel import Kernel
+from ambilearn._auto.members.landmarks import JITTER, Landmarks, Penalty
+from ambilearn._auto.members.member import Member, Plan, Setting
+from ambilearn._auto.members.spaces import given_space
+from ambilearn._labels.groups import read_groups
+from tests.auto.criteria import squared_error
 
 RANDOM = np.random.default_rng(0)
 X, NEW = RANDOM.normal(size=(60, 4)), RANDOM.normal(size=(9, 4))
@@ -27,7 +29,7 @@ def refit(train, rows, gamma, ridge, landmarks):
 
     centers = X[train] if landmarks is None else landmarks
     values, axes = np.linalg.eigh(kernel(centers, centers))
-    values += 0 if landmarks is None else landmark_sums.JITTER
+    values += 0 if landmarks is None else JITTER
     penalty = np.c_[np.sqrt(ridge * values.clip(0))[:, None] * axes.T, np.zeros(len(centers))]
     design = np.r_[np.c_[kernel(X[train], centers), np.ones(train.sum())], penalty]
     weights = np.linalg.lstsq(design, np.r_[TARGETS[train], np.zeros((len(centers), 3))], None)[0]
@@ -47,7 +49,7 @@ def test_scores_equal_those_of_refits(mode, grouping, setting, monkeypatch):
     model = ridge.model(TARGETS)
     landmarks = None if mode == "exact" else model.kernel.centers
     assert len(model.weights) == (60 if mode == "exact" else 20)
-    assert 0 <= ridge.ridge - 3.0**setting.stiffness <= (0 if mode == "exact" else 0.5)
+    assert 0 <= ridge.ridge - 3.0**setting.log_alpha <= (0 if mode == "exact" else 0.5)
     arguments = member.gamma(setting), ridge.ridge, landmarks
 
     expected = np.empty_like(TARGETS)
@@ -92,15 +94,13 @@ def test_float32_sums_are_used_only_where_they_change_nothing(
     monkeypatch.setattr(landmark_ridge, "KEPT_BYTES", kept_bytes)
     rows = np.random.default_rng(0).normal(size=(3000, width))
     kernel = Kernel(given_space(rows), rows[:100], 0.5 / width)
-    penalty = landmark_sums.Penalty(landmark_sums.Landmarks(kernel), 1e-3)
+    penalty = Penalty(Landmarks(kernel), 1e-3)
     assert penalty.precision(rows, len(rows)) is expected
 
     targets = np.c_[np.sin(3 * rows[:, 0]), rows[:, 0] > 0]
     ridge = landmark_ridge.LandmarkRidge(kernel, rows, 1e-3, None, lambda share: None)
     table = np.exp(-kernel.gamma * cdist(rows, rows[:100], "sqeuclidean"))
-    root = np.linalg.cholesky(
-        ridge.ridge * (kernel(rows[:100]) + landmark_sums.JITTER * np.eye(100))
-    )
+    root = np.linalg.cholesky(ridge.ridge * (kernel(rows[:100]) + JITTER * np.eye(100)))
     design = np.block([[table, np.ones((3000, 1))], [root.T, np.zeros((100, 1))]])
     weights = np.linalg.lstsq(design, np.r_[targets, np.zeros((100, 2))], None)[0]
     differences = ridge.errors(targets) - (targets - design[:3000] @ weights)

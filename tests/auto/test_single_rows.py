@@ -5,9 +5,9 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from ambilearn._auto.ridge import Kernel
-from ambilearn._auto.spaces import Space
-from ambilearn._auto.views import GivenView
+from ambilearn._auto.members.kernel import Kernel
+from ambilearn._auto.members.spaces import Space
+from ambilearn._auto.members.views import GivenView
 
 
 @pytest.mark.parametrize("offset", [0, 1e8], ids=["words", "a large column"])

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from ambilearn._auto.member import Member, Plan, Setting, squared_error
-from ambilearn._auto.samples import count
-from ambilearn._auto.spaces import bag_spaces, table_spaces
-from ambilearn._auto.views import RankView, TextView, WeightedView
+from ambilearn._auto.members.member import Member, Plan, Setting
+from ambilearn._auto.members.spaces import bag_spaces, table_spaces
+from ambilearn._auto.members.views import RankView, TextView, WeightedView
+from ambilearn._auto.rows.samples import count
 from ambilearn._utils.types import take
 from ambilearn.ops._bags import as_bags
+from tests.auto.criteria import squared_error
 
 RANDOM = np.random.default_rng(0)
 NUMBERS = RANDOM.normal(size=(80, 4)) * [1, 10, 1000, 0] + [0, 50, 0, 7]

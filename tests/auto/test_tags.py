@@ -9,11 +9,12 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from ambilearn import load_model, save_model
-from ambilearn._auto import chances, member, unknown
-from ambilearn._auto.blend import blend_weights, useful_members
-from ambilearn._auto.member import Member, Plan, Setting
-from ambilearn._auto.spaces import given_space
-from ambilearn._auto.twins import copy_groups, label_keys, sample_keys
+from ambilearn._auto.members import member, unknown
+from ambilearn._auto.members.member import Member, Plan, Setting
+from ambilearn._auto.members.spaces import given_space
+from ambilearn._auto.rows.duplicates import duplicate_groups, label_row_keys, sample_keys
+from ambilearn._auto.tags import calibration
+from ambilearn._auto.tags.blend import blend_weights, useful_members
 from ambilearn.miml import AutoMIML
 from ambilearn.multilabel import AutoMultiLabel
 from ambilearn.ops._bags import as_bags
@@ -81,16 +82,17 @@ def test_groups_and_copies_are_held_out_together():
     assert held_out_auc(AutoMultiLabel().fit(rows, labels), labels) < 0.65
     # The rows of one category are equal by chance, and are all there is to learn from.
     category = np.eye(60)[groups]
-    assert copy_groups(category, sample_keys(category), label_keys(labels * 1.0)) is None
+    assert duplicate_groups(category, sample_keys(category), label_row_keys(labels * 1.0)) is None
 
 
 @pytest.mark.parametrize("mode", ["exact", "approximate"])
 def test_filling_unknown_entries_equals_leaving_them_out(mode, monkeypatch):
     monkeypatch.setattr(unknown, "_TOLERANCE", 1e-5)
     labels = np.where(np.random.default_rng(4).random((80, 2)) < 0.5, np.nan, Y[:80, :2])
-    plan, folds = Plan.make(80, seed=0, mode=mode, n_landmarks=80), np.arange(80) % 4
+    plan = Plan.make(80, seed=0, mode=mode, n_landmarks=80)
+    folds = plan.groups % 5
     ridge = Member(given_space(X), X[:80], plan).factor(Setting(0, 0))
-    model = unknown.model(ridge, labels.astype(np.float32))
+    model = ridge.model(unknown.filled_targets(ridge, labels.astype(np.float32)))
     kernel = np.exp(-model.kernel.gamma * ((X[:80, None] - X[:80]) ** 2).sum(axis=2))
 
     def refit(column, rows):
@@ -100,7 +102,7 @@ def test_filling_unknown_entries_equals_leaving_them_out(mode, monkeypatch):
         weights = np.linalg.solve(system, np.append(labels[rows, column], 0))
         return kernel[:, rows] @ weights[:-1] + weights[-1]
 
-    scores = unknown.held_out(ridge, labels.astype(np.float32), folds)
+    scores = unknown.held_out_scores(ridge, labels.astype(np.float32))
     for column in 0, 1:
         np.testing.assert_allclose(model.predict(X[:80])[:, column], refit(column, True), atol=2e-3)
         expected = refit(column, folds != 1)[folds == 1]
@@ -123,7 +125,7 @@ def test_the_coupling_of_a_training_row_equals_a_refit_without_it():
     precision = np.linalg.inv(errors.T @ errors + np.eye(6)).astype(np.float32)
     others, target = errors[1:, 1:], errors[1:, 0]
     weights = np.linalg.solve(others.T @ others + np.eye(5), others.T @ target)
-    found = chances._expected(precision, errors, np.ones(30, bool))
+    found = calibration._expected(precision, errors, np.ones(30, bool))
     assert found[0, 0] == pytest.approx(errors[0, 1:] @ weights, abs=1e-5)
 
 

@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils import shuffle
 
 from ambilearn import datasets
-from ambilearn._auto.candidates import ladder, search
+from ambilearn._auto.single_label import candidate_search, disambiguation
 from ambilearn._utils import memory
 from ambilearn.partial import AutoPL
 
@@ -106,7 +106,7 @@ def test_a_frequent_label_does_not_swallow_its_companions(monkeypatch):
     Y = np.eye(6, dtype=bool)[objects] | (np.arange(6) == 0)
     corrected = AutoPL().fit(X, Y)
     assert "was corrected" in corrected.summary_
-    monkeypatch.setattr(ladder, "_DEPENDENCE", np.inf)
+    monkeypatch.setattr(disambiguation, "_DEPENDENCE", np.inf)
     plain = np.mean(AutoPL().fit(X, Y).transduction_ == y)
     assert np.mean(corrected.transduction_ == y) > plain + 0.15
 
@@ -142,7 +142,7 @@ def test_bad_groups_are_refused(groups, message):
 
 @pytest.mark.parametrize("mode", ["exact", "approximate"])
 def test_a_large_table_is_searched_on_a_sample(mode, monkeypatch):
-    monkeypatch.setattr(search, "_SEARCH_ROWS", 150)
+    monkeypatch.setattr(candidate_search, "_SEARCH_ROWS", 150)
     X, y = load_digits(return_X_y=True)
     model = AutoPL(mode=mode, n_landmarks=150).fit(X[:400], ambiguous(y[:400], p=0.7, r=2))
     assert model.mode_ == mode
@@ -152,7 +152,7 @@ def test_a_large_table_is_searched_on_a_sample(mode, monkeypatch):
 
 
 def test_many_rows_get_landmarks_and_few_kernels(monkeypatch):
-    monkeypatch.setattr(search, "_SEARCH_ROWS", 150)
+    monkeypatch.setattr(candidate_search, "_SEARCH_ROWS", 150)
     X, y = blobs([0.25] * 4, 9000)
     model = AutoPL(n_landmarks=50).fit(X[:8500], ambiguous(y[:8500], p=1, r=1))
     assert model.mode_ == "approximate"
@@ -162,7 +162,7 @@ def test_many_rows_get_landmarks_and_few_kernels(monkeypatch):
 
 def test_too_many_rows_and_classes_are_refused_at_once(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 10**8)
-    monkeypatch.setattr(search, "Member", None)
+    monkeypatch.setattr(candidate_search, "Member", None)
     with pytest.raises(MemoryError, match="2,000 rows of 500 classes"):
         AutoPL().fit(np.arange(2000.0)[:, None], np.arange(2000) % 500)
 

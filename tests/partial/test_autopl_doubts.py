@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.datasets import load_wine
 
 from ambilearn import datasets
-from ambilearn._auto.candidates.doubts import Leak
+from ambilearn._auto.observations.label_noise import LabelNoise
 from ambilearn.partial import AutoPL
 
 X, TRUTH = load_wine(return_X_y=True)
@@ -90,14 +90,14 @@ def test_bad_arguments_are_refused():
         AutoPL().fit([[0], [1]], ["cat", "dog"], verified=[None, "cow"])
 
 
-def test_the_leak_that_made_the_labels_is_found():
+def test_the_noise_that_made_the_labels_is_found():
     random, rows = np.random.default_rng(0), 20_000
     logits = random.normal(0, 2, (rows, 5))
     truth = (softmax(2 * logits, axis=1).cumsum(axis=1) > random.random((rows, 1))).argmax(axis=1)
     wrong = random.random(rows) < 0.2
     sets = np.eye(5, dtype=bool)[(truth + wrong * random.integers(1, 5, rows)) % 5]
-    leak = Leak.fit(logits, sets, np.arange(rows))
-    assert_allclose([leak.gain, leak.rate], [2, 0.2], rtol=0.15)
-    doubts = leak.doubts(logits, sets)
+    noise = LabelNoise.fit(logits, sets, np.arange(rows))
+    assert_allclose([noise.gain, noise.rate], [2, 0.2], rtol=0.15)
+    doubts = noise.doubts(logits, sets)
     for band in doubts < 0.2, (doubts >= 0.2) & (doubts < 0.8), doubts >= 0.8:
         assert abs(doubts[band].mean() - wrong[band].mean()) < 0.06

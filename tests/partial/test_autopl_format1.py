@@ -7,8 +7,8 @@ import pytest
 from scipy import sparse
 from sklearn.tree import ExtraTreeClassifier
 
+from ambilearn._persistence.legacy.autopl import Forest
 from ambilearn.ops._forest import find_leaves
-from ambilearn.partial._autopl.format1 import Forest
 
 
 @pytest.fixture(scope="module")

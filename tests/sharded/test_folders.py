@@ -148,7 +148,7 @@ def test_only_a_few_parts_are_held_at_a_time():
         ("fit parts --text site -o out", "cannot be read with --text"),
         ("fit parts --truth one.csv -o out", "a table of --truth"),
         ("fit parts --method plsrd -o out", "plsrd needs all rows in one place"),
-        ("disambiguate parts --set noise=auto -o out", "cannot honour noise"),
+        ("disambiguate parts --set mode=exact -o out", "cannot honour mode"),
         ("disambiguate parts --task multilabel -o out", "In multilabel data all labels apply"),
         ("disambiguate parts -o one.csv", "go into a new folder"),
         ("disambiguate parts -o parts", "a new folder"),

@@ -12,11 +12,11 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 import ambilearn
-from ambilearn._auto.ridge import Expansion, Kernel
-from ambilearn._auto.rows import Part
-from ambilearn._auto.sharded.folds import FOLDS
-from ambilearn._auto.sharded.regression import Regression
-from ambilearn._auto.spaces import given_space
+from ambilearn._auto.members.fits import ByFolds
+from ambilearn._auto.members.kernel import Kernel
+from ambilearn._auto.members.spaces import given_space
+from ambilearn._auto.rows.folds import FOLDS
+from ambilearn._auto.rows.part import Part
 from ambilearn._utils.parts import Parts
 from ambilearn.datasets import DataWarning
 from ambilearn.multilabel import AutoMultiLabel
@@ -110,7 +110,7 @@ def test_the_sums_give_the_textbook_fits_with_and_without_each_fold(unknown):
     targets = np.where(random.random((900, 6)) < unknown, np.nan, CHANCES[:900])
     folds = random.integers(FOLDS, size=900)
     parts = [
-        Part(rows[own], targets[own], np.ones(len(own), bool), folds[own])
+        Part(rows[own], targets[own], own >= 0, own >= 0, own, folds=folds[own])
         for own in np.split(np.arange(900), [2, 500])
     ]
     job = SimpleNamespace(sample=parts[1], n_rows=900)
@@ -120,8 +120,8 @@ def test_the_sums_give_the_textbook_fits_with_and_without_each_fold(unknown):
         else sum(found)
     )
     # So wide a kernel expresses nearly all of every row, so nothing is added to the ridge.
-    start = Expansion(Kernel(given_space(rows), rows[:60], 0.004), np.zeros((60, 6)), np.zeros(6))
-    fits = Regression(job, start, np.full(6, 0.2), lambda part: part.labels, [1.0]).of_targets()
+    wide = Kernel(given_space(rows), rows[:60], 0.004)
+    fits = ByFolds.fit(job, wide, 1.0, lambda part: part.labels).predictors()
 
     kernel = np.exp(-0.004 * ((X[:900, None] - X[:60]) ** 2).sum(axis=2))
     table, penalty = np.c_[kernel, np.ones(900)], np.pad(kernel[:60], (0, 1))
@@ -129,7 +129,7 @@ def test_the_sums_give_the_textbook_fits_with_and_without_each_fold(unknown):
         used = (folds != fit) & ~np.isnan(targets[:, 0])
         system = table[used].T @ table[used] + penalty
         expected = table @ np.linalg.solve(system, table[used].T @ targets[used, 0])
-        np.testing.assert_allclose(fits.expansion(fit).predict(rows)[:, 0], expected, atol=0.01)
+        np.testing.assert_allclose(fits[fit].predict(rows)[:, 0], expected, atol=0.01)
 
 
 def test_copies_of_a_row_do_not_vouch_for_it():
@@ -199,18 +199,9 @@ def test_errors_and_warnings_name_the_part():
     assert not hasattr(model, "classes_")
 
 
-@pytest.mark.parametrize(
-    ("settings", "more", "name"),
-    [
-        ({}, {"groups": TRUTH}, "groups"),
-        ({}, {"verified": TRUTH}, "verified"),
-        ({"noise": "auto"}, {}, "noise"),
-        ({"mode": "exact"}, {}, "mode"),
-    ],
-)
-def test_what_needs_all_rows_in_one_place_is_refused(settings, more, name):
-    with pytest.raises(ValueError, match=f"cannot honour {name}"):
-        AutoPL(**settings).fit(in_parts(X), TRUTH, **more)
+def test_the_exact_mode_is_refused():
+    with pytest.raises(ValueError, match="cannot honour mode"):
+        AutoPL(mode="exact").fit(in_parts(X), TRUTH)
 
 
 def test_other_estimators_still_gather_their_rows():

@@ -11,7 +11,9 @@ import pandas as pd
 import pytest
 
 from ambilearn._utils.parts import Parts, compute
+from ambilearn.multilabel import AutoMultiLabel
 from ambilearn.partial import AutoPL
+from ambilearn.votes import AutoVote
 from tests.cli.running import run, start
 from tests.experiment.cluster import KillOnce, running_cluster
 from tests.sharded.problems import (
@@ -23,6 +25,8 @@ from tests.sharded.problems import (
     names_of,
     read_parts,
     table_of,
+    tags_of,
+    votes_of,
     write_parts,
 )
 
@@ -68,6 +72,44 @@ def test_neither_the_workers_nor_the_loss_of_one_change_a_bit(tmp_path):
     pd.testing.assert_frame_equal(answers := read_parts("remote"), read_parts("local"))
     assert answers["id"].tolist() == [str(number + 1) for number in range(4000)]
     assert np.mean(answers["label"] == CLASSES[TRUTH]) > 0.93
+
+
+def test_each_learner_agrees_in_memory_and_on_a_cluster_that_loses_a_worker(tmp_path):
+    # Six times the sample, so that every pass is made.
+    (rows, truth, probabilities), (new, new_truth, _) = blobs(12_000), blobs(4000, seed=1)
+    random, groups = np.random.default_rng(0), np.arange(12_000) // 4
+    verified = np.where(random.random(12_000) < 0.02, truth, None)
+    noisy = (truth + (random.random(12_000) < 0.1) * random.integers(1, 6, 12_000)) % 6
+    tags = np.where(random.random((12_000, 6)) < 0.3, np.nan, tags_of(probabilities, 0.7))
+    cases = [
+        (AutoPL(**SMALL, noise="auto"), candidates_of(noisy, 0.3), {"verified": verified}),
+        (
+            AutoVote(**SMALL),
+            votes_of(truth, [0.4, 0.5, 0.6], 0.8),
+            {"verified": verified, "verified_at_random": True},
+        ),
+        (AutoMultiLabel(**SMALL), tags, {}),
+    ]
+
+    def accuracies(model):
+        found = [np.mean(model.predict_proba(new).argmax(axis=1) == new_truth)]
+        if not isinstance(model, AutoMultiLabel):
+            found.append(np.mean(np.asarray(model.transduction_) == truth))
+        return found
+
+    with running_cluster() as cluster:
+        cluster.fill(2)
+        client = cluster.client
+        client.register_plugin(KillOnce(str(tmp_path / "killed"), 2, task="merge"))
+        for model, labels, more in cases:
+            local = accuracies(model.fit(rows, labels, groups=groups, **more))
+            before = client.cluster.scheduler.n_tasks
+            with joblib.parallel_config(backend="dask", client=client):
+                model.fit(in_parts(rows, 3000), in_parts(labels, 3000), groups=groups, **more)
+            assert client.cluster.scheduler.n_tasks > before + 40
+            assert min(local) > 0.85
+            np.testing.assert_allclose(accuracies(model), local, atol=0.01)
+        assert (tmp_path / "killed").exists()
 
 
 def test_a_lost_scheduler_gives_one_line_and_leaves_no_answers(tmp_path):

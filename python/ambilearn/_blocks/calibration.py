@@ -1,10 +1,9 @@
 """From scores to probabilities and decisions."""
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit
 
 from .._utils.types import Floats, Mask
+from .logistic import binary_loss, fit_logistic
 
 # The standard deviation of the prior on Platt's slope. Margins have a natural unit, and those of
 # an SVM that has learnt nothing differ only by noise, which a free slope would blow up.
@@ -16,19 +15,11 @@ def platt(margins: Floats, present: Mask) -> tuple[float, float]:
     positives = present.sum()
     targets = np.where(present, 1 - 1 / (positives + 2), 1 / (len(present) - positives + 2))
     center, unit = margins.mean(), max(margins.std(), 1.0)
-    inputs = (margins - center) / unit
-
-    def loss(line: Floats) -> tuple[float, Floats]:
-        scores = line[0] * inputs + line[1]
-        errors = expit(scores) - targets
-        value = (np.logaddexp(0, scores) - targets * scores).sum()
-        prior = line[0] / _SLOPE_PRIOR**2
-        gradient = np.array([(errors * inputs).sum() + prior, errors.sum()])
-        return value + prior * line[0] / 2, gradient
-
-    start = np.array([0.0, logit(targets.mean())])
-    line = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, None), (None, None)]).x
-    return float(line[0] / unit), float(line[1] - line[0] * center / unit)
+    inputs, loss = ((margins - center) / unit)[None, :, None], binary_loss(targets[:, None])
+    (slope,), (bias,) = fit_logistic(
+        inputs, loss, penalty=_SLOPE_PRIOR**-2, low=0, offset_penalty=0
+    )
+    return float(slope / unit), float(bias - slope * center / unit)
 
 
 def best_threshold(scores: Floats, labels: Floats) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.frames import to_pandas
-from .._utils.note import Place
+from .._utils.note import Note, Place
 from .._utils.types import Array, Indices, Mask, MatrixLike
 from .cells import read_cells
 from .classes import ClassIndex
@@ -51,14 +51,17 @@ def read_verified(
         if len(set(names)) == 1 and (found[names[0]] >= 0 or label_key(names[0]) == "-1"):
             places[entry] = found[names[0]]
             continue
-        start = f"{where(int(np.argmax(cells.codes == entry)))} has {quoted(names)}"
-        if len(set(names)) > 1:
-            raise ValueError(f"{start}. Give the one true label, or None if it is not known.")
-        close = index.closest(names[0])
-        hint = "" if close is None else f" Did you mean {quoted([close])}?"
+        cause = ". Give the one true label, or None if it is not known."
+        if len(set(names)) == 1:
+            close = index.closest(names[0])
+            hint = "" if close is None else f" Did you mean {quoted([close])}?"
+            cause = (
+                f", which is not one of the classes {quoted(classes)}.{hint} Correct the spelling "
+                f"or, if it is a new class, {remedy}."
+            )
+        place, shown = where(int(np.argmax(cells.codes == entry))), quoted(names)
         raise ValueError(
-            f"{start}, which is not one of the classes {quoted(classes)}.{hint} Correct the "
-            f"spelling or, if it is a new class, {remedy}."
+            Note("verified", "{place} has {names}{cause}", place, names=shown, cause=cause)
         )
     codes = np.full(n_rows, -1, np.intp)
     codes[rows] = places[cells.codes]

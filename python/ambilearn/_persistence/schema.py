@@ -8,14 +8,16 @@ import dataclasses
 from typing import Any, NamedTuple
 
 from .. import datasets, miml, multilabel, partial, votes
-from .._auto import bag_views, chances, ridge, selection, spaces, tagger, twins, views
-from .._auto.candidates.blend import SoftmaxBlend
+from .._auto.members import bag_views, kernel, selection, spaces, views
+from .._auto.observations.consensus import Consensus
 from .._auto.observations.count import Count
+from .._auto.observations.link import Link
 from .._auto.observations.rules import Rules
 from .._auto.observations.sources import Sources
 from .._auto.observations.verified import Correction
-from .._auto.sharded.folds import RowFolds
-from .._auto.tag_shards import HeldOutFolds
+from .._auto.rows.folds import RowFolds
+from .._auto.single_label.classifier import Classifier, Familiarity
+from .._auto.tags import calibration, held_out, tagger
 from .._blocks.linear import LinearModel
 from .._blocks.neighbors import NeighborIndex
 from .._blocks.scaling import Scaler
@@ -28,13 +30,10 @@ from ..multilabel._lift.label import LabelClusters
 from ..multilabel._mlknn import VoteCounts
 from ..ops._bags import Bags
 from ..ops._kernel_ridge import KernelModel
-from ..partial._autopl.format1 import Blend, FoldAverage, Forest, NeighborAverage
 from ..partial._lsbcmm.estimator import GatedMixture
 from ..partial._neighbor_rules import NeighborReconstruction, NeighborVote
-from ..votes._classifier import Classifier, Familiarity
-from ..votes._consensus import Consensus
 from ..votes._dawid_skene import Confusions
-from ..votes._link import Link
+from .legacy.autopl import Blend, FoldAverage, Forest, NeighborAverage
 from .legacy.vote_evidence import Evidence
 
 FORMAT_VERSION = 3
@@ -57,12 +56,11 @@ STATES: dict[str, Any] = {
     "NeighborReconstruction": NeighborReconstruction,
     "NeighborVote": NeighborVote,
     "Scaler": Scaler,
-    "SoftmaxBlend": SoftmaxBlend,
+    "SoftmaxBlend": Classifier,
     "VoteCounts": VoteCounts,
     # Votes.
     "Consensus": Consensus,
     "Familiarity": Familiarity,
-    "VoteClassifier": Classifier,
     "VoteConfusions": Confusions,
     "VoteCorrection": Correction,
     "VoteEvidence": Evidence,
@@ -77,15 +75,15 @@ STATES: dict[str, Any] = {
     "Vocabulary": Vocabulary,
     # The engine of the automatic learners.
     "AmountView": views.AmountView,
-    "Calibration": chances.Calibration,
-    "Context": chances.Context,
-    "Expansion": ridge.Expansion,
+    "Calibration": calibration.Calibration,
+    "Context": calibration.Context,
+    "Expansion": kernel.KernelPredictor,
     "FewFeatures": selection.FewFeatures,
     "GivenView": views.GivenView,
-    "HeldOutFolds": HeldOutFolds,
-    "HeldOutRows": twins.HeldOutRows,
+    "HeldOutFolds": held_out.HeldOutFolds,
+    "HeldOutRows": held_out.HeldOutRows,
     "InstanceView": bag_views.InstanceView,
-    "Kernel": ridge.Kernel,
+    "Kernel": kernel.Kernel,
     "MixedView": views.MixedView,
     "PooledView": bag_views.PooledView,
     "RankView": views.RankView,
@@ -130,15 +128,15 @@ _ROUNDS |= {"objective_": "array", "change_": "array"}
 _TAGS = _LEARNER | {"constant_odds_": "array", "learnt_labels_": "array", "threshold_": "number"}
 _TAGS |= _optional(model_="Tagger", context_="Context", weights_="dict", mode_="text")
 _TAGS |= _optional(held_out_="HeldOutRows HeldOutFolds")
-# A model that was fitted by parts is saved without its training rows' answers.
-_BY_PARTS = _optional(transduction_="array", label_distributions_="array", doubts_="array")
-_VOTES = _PARTIAL | {"mode_": "text", "model_": "VoteClassifier", "has_features_": "number"}
+# A model that was fitted in parts is saved without its training rows' answers.
+_IN_PARTS = _optional(transduction_="array", label_distributions_="array", doubts_="array")
+_VOTES = _PARTIAL | {"mode_": "text", "model_": "SoftmaxBlend", "has_features_": "number"}
 _VOTES |= {"source_names_": "array objects", "named_sources_": "number"}
 _VOTES |= {"source_votes_": "array", "source_accuracies_": "array"}
 _VOTES |= _optional(tallied_sources_="array")
 
 ESTIMATORS: dict[str, Stored] = {
-    "AutoPL": _stored(partial.AutoPL, _CANDIDATES, _BY_PARTS, model_="SoftmaxBlend Blend"),
+    "AutoPL": _stored(partial.AutoPL, _CANDIDATES, _IN_PARTS, model_="SoftmaxBlend Blend"),
     "AutoMIPL": _stored(miml.AutoMIPL, _CANDIDATES, model_="SoftmaxBlend"),
     "CLAPLL": _stored(
         partial.CLAPLL,
@@ -228,7 +226,7 @@ ESTIMATORS: dict[str, Stored] = {
     "AutoVote": _stored(
         votes.AutoVote,
         _VOTES,
-        _BY_PARTS,
+        _IN_PARTS,
         _optional(outdated_="number"),
         consensus_="Consensus VoteEvidence",
     ),

@@ -75,8 +75,20 @@ def _estimator_from_1(name: str, parameters: dict[str, Any], fitted: dict[str, A
 
 
 def _from_2(content: dict[str, Any]) -> dict[str, Any]:
-    """AutoVote has another model, and no `balance`. The old one is kept, and marked."""
-    return content | {"model": _rewrite(content["model"], estimator=_estimator_from_2)}
+    """AutoVote has another model, and no `balance`. The old one is kept, and marked.
+
+    Votes and candidate sets have one classifier.
+    """
+    model = _rewrite(content["model"], state=_state_from_2, estimator=_estimator_from_2)
+    return content | {"model": model}
+
+
+def _state_from_2(name: str, fields: dict[str, Any]) -> list[Any]:
+    if name != "VoteClassifier":
+        return [name, fields]
+    models = [] if fields["expansion"] is None else [fields["expansion"]]
+    weights = [fields["gain"]] * len(models)
+    return ["SoftmaxBlend", {"models": models, "weights": weights, "offsets": fields["offsets"]}]
 
 
 def _estimator_from_2(

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from types import ModuleType
-from typing import Any, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,14 @@ _SHUFFLED = (
 )
 
 
+@runtime_checkable
+class Joinable(Protocol):
+    """Labels that have been read. They know how to join their pieces."""
+
+    @classmethod
+    def concatenate(cls, pieces: Sequence[Self]) -> Self: ...
+
+
 @dataclass(frozen=True)
 class Parts:
     """Each part's name, its arguments for a task (values or Dask's `Delayed`), and its rows.
@@ -51,6 +59,8 @@ class Parts:
     @classmethod
     def of(cls, rows: MatrixLike) -> Self:
         """The partitions of a Dask DataFrame, or the runs of whole rows of a Dask array."""
+        if isinstance(rows, cls):
+            return rows
         if hasattr(rows, "chunks") and not hasattr(rows, "divisions") and rows.ndim:
             whole = rows.rechunk(dict.fromkeys(range(1, rows.ndim), -1)) if rows.ndim > 1 else rows
             # Fusing would read a part twice if its rows and its labels come from one task.
@@ -76,7 +86,7 @@ class Parts:
         """Give each part its own rows of `labels`, which may be local or cut in another way."""
         if labels is None:
             raise ValueError("This estimator requires y to be passed, but the target y is None.")
-        if not is_dask(labels):
+        if not lies_in_parts(labels):
             labels = pd.DataFrame(labels) if isinstance(labels, Mapping) else labels
             labels = labels.tocsr() if is_sparse(labels) else labels
             if isinstance(labels, list | tuple) and _is_ragged(labels):
@@ -159,6 +169,10 @@ class Parts:
         return own, own.edges
 
 
+def lies_in_parts(values: object) -> bool:
+    return isinstance(values, Parts) or is_dask(values)
+
+
 def dask(module: str = "") -> ModuleType:
     """Import Dask, or one of its modules."""
     return require(f"dask.{module}".rstrip("."), extra="large", purpose="Work on rows in parts")
@@ -213,6 +227,8 @@ def join_rows(pieces: Sequence[MatrixLike]) -> MatrixLike:
         return pd.concat(pieces, ignore_index=True)
     if isinstance(pieces[0], list | tuple):
         return [row for piece in pieces for row in piece]
+    if isinstance(pieces[0], Joinable):
+        return pieces[0].concatenate(pieces)
     if is_sparse(pieces[0]):
         return sparse.vstack(pieces, "csr")
     arrays: Any = np.ma if any(map(np.ma.isMaskedArray, pieces)) else np

@@ -60,3 +60,8 @@ def collect(results: Iterable[Result], count: int, report: Report) -> list[Resul
 def stage(report: Report, start: float, end: float) -> Report:
     """Map a stage's own progress onto its part of the whole."""
     return lambda share: report(start + (end - start) * share)
+
+
+def stages(report: Report, count: int) -> list[Report]:
+    """Split the whole into this many equal stages."""
+    return [stage(report, index / count, (index + 1) / count) for index in range(count)]

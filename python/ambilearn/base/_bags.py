@@ -1,7 +1,7 @@
 """The bases of the estimators that take bags of instances in place of rows."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.validation import validate_data
@@ -20,7 +20,7 @@ from ._task import Task
 class BagInput(Model):
     """Put first among a class's bases, this makes its samples `Bags`."""
 
-    auto_scaling = "whitened"
+    auto_scaling: ClassVar[str | None] = "whitened"
 
     def _read_samples(self, X: BagsLike, *, fitting: bool) -> Bags:
         X = list(X) if isinstance(X, Iterator) else X

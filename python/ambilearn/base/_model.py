@@ -22,7 +22,7 @@ from ._docs import fill_docstring
 from ._rules import FRAME_RULES, SHARED_RULES, Rule
 from ._task import Task
 
-Fit = TypeVar("Fit", bound=Callable[..., Any])
+Method = TypeVar("Method", bound=Callable[..., Any])
 Kind = TypeVar("Kind", bound=type)
 
 
@@ -35,7 +35,7 @@ def with_parameters(kind: Kind) -> Kind:
     return kind
 
 
-def all_or_nothing(fit: Fit) -> Fit:
+def all_or_nothing(fit: Method) -> Method:
     """Make a `fit` start afresh and, if it fails or is interrupted, leave everything as it was."""
 
     @wraps(fit)
@@ -51,7 +51,7 @@ def all_or_nothing(fit: Fit) -> Fit:
             vars(self).update(before)
             raise
 
-    return cast(Fit, guarded)
+    return cast(Method, guarded)
 
 
 class Model(BaseEstimator):

@@ -33,20 +33,18 @@ class MultiLabelModel(ClassifierMixin, Learner):
 
     task = Task.MULTILABEL
 
-    def fit(self, X: MatrixLike, Y: MatrixLike = None, *, y: MatrixLike = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Learn from samples and their labels.
 
         Parameters
         ----------
         X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
             For a method on bags, a sequence of those, each with one row for each instance.
-        Y : label matrix of shape (n_samples, n_labels), or a sequence of sets
+        y : label matrix of shape (n_samples, n_labels), or a sequence of sets
             0/1, boolean or -1/+1; dense, sparse, or a DataFrame whose columns name the labels. A
             vector gives each sample one label. Methods with `accepts_unknown` also take NaN.
-        y
-            Another name for `Y`.
         """
-        return self._train(X, y if Y is None else Y)
+        return self._train(X, y)
 
     def decision_function(self, X: MatrixLike) -> Floats:
         """Return scores of shape (n_samples, n_labels); above 0 means present."""
@@ -64,17 +62,10 @@ class MultiLabelModel(ClassifierMixin, Learner):
             present[np.arange(len(scores)), scores.argmax(axis=1)] = 1
         return present
 
-    def score(
-        self,
-        X: MatrixLike,
-        Y: MatrixLike = None,
-        sample_weight: MatrixLike = None,
-        *,
-        y: MatrixLike = None,
-    ) -> float:
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
         """Return the average precision of the label ranking; named labels are matched by name."""
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        return float(scorer("average_precision", **weights)(self, X, y if Y is None else Y))
+        return float(scorer("average_precision", **weights)(self, X, y))
 
     def _read_labels(self, y: MatrixLike, n_samples: int) -> tuple[Array, Array]:
         labels, classes = read_assignments(y, n_samples, allow_unknown=self.accepts_unknown)

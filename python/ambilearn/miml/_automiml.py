@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._auto.spaces import Space, bag_spaces
-from .._auto.tag_model import TagModel
+from .._auto.members.spaces import Space, bag_spaces
+from .._auto.tags.estimator import TagModel
 from .._labels.forms import as_values
 from .._labels.reading import read_assignments
 from .._utils.types import Array, Floats, MatrixLike, Seed
@@ -73,23 +73,20 @@ class AutoMIML(TagModel, BagModel):
         return classes
 
     def predict_proba(self, X: BagsLike) -> Floats:
-        """Return the chance that each bag is given each label, in shape (n_bags, n_labels)."""
-        chances = super().predict_proba(X)
-        return chances / chances.sum(axis=1, keepdims=True) if self.one_class_ else chances
+        """Return the probability that each bag is given each label, in shape (n_bags, n_labels)."""
+        probabilities = super().predict_proba(X)
+        return (
+            probabilities / probabilities.sum(axis=1, keepdims=True)
+            if self.one_class_
+            else probabilities
+        )
 
-    def score(
-        self,
-        X: BagsLike,
-        Y: MatrixLike = None,
-        sample_weight: MatrixLike = None,
-        *,
-        y: MatrixLike = None,
-    ) -> float:
+    def score(self, X: BagsLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
         """Return the average precision of the label ranking, or for classes the accuracy."""
         if not getattr(self, "one_class_", False):
-            return super().score(X, Y, sample_weight, y=y)
+            return super().score(X, y, sample_weight)
         best = self.decision_function(X).argmax(axis=1)
-        truth, _ = read_assignments(y if Y is None else Y, len(best), classes=self.classes_)
+        truth, _ = read_assignments(y, len(best), classes=self.classes_)
         return float(np.average(truth[np.arange(len(best)), best], weights=sample_weight))
 
     def _read_labels(self, y: MatrixLike, n_samples: int) -> tuple[Array, Array]:

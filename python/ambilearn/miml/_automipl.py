@@ -1,7 +1,7 @@
 """AutoMIPL: AutoPL's procedure for bags that have candidate labels."""
 
-from .._auto.candidates import AutoCandidateModel
-from .._auto.spaces import Space, bag_spaces
+from .._auto.members.spaces import Space, bag_spaces
+from .._auto.single_label.candidate_model import AutoCandidateModel
 from ..base._bags import BagInput
 from ..base._task import Task
 from ..ops._bags import Bags
@@ -60,7 +60,6 @@ class AutoMIPL(BagInput, AutoCandidateModel):
     """
 
     task = Task.MIPL
-    accepts_sparse = True
 
     def _spaces(self, X: Bags) -> list[Space]:
         return bag_spaces(X)

@@ -2,16 +2,13 @@
 
 from dataclasses import KW_ONLY
 
-from .._auto.samples import Samples
-from .._auto.sharded.lazy import by_parts
-from .._auto.spaces import Space, given_space, table_spaces
-from .._auto.tag_model import TagModel
-from .._auto.tag_shards import TagFamily
+from .._auto.members.spaces import Space, given_space, table_spaces
+from .._auto.rows.samples import Samples
+from .._auto.tags.estimator import TagModel
 from .._utils.types import Seed
 from ..base._model import with_parameters
 
 
-@by_parts(TagFamily)
 @with_parameters
 class AutoMultiLabel(TagModel):
     """A multi-label classifier with nothing to tune, for labels that may be missing or false.
@@ -65,6 +62,7 @@ class AutoMultiLabel(TagModel):
     """
 
     auto_scaling = None
+    takes_parts = True
     accepts_sparse = True
 
     _: KW_ONLY

@@ -13,10 +13,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
 from sklearn.utils.validation import has_fit_parameter, validate_data
 
-from .._auto.groups import deal, read_groups
+from .._auto.rows.groups import group_folds
 from .._blocks import outside
 from .._blocks.confidences import among_candidates, uniform_confidences
 from .._blocks.linear import LinearModel
+from .._labels.groups import read_groups
 from .._utils.memory import require_memory
 from .._utils.parallel import run_tasks
 from .._utils.progress import Report
@@ -134,7 +135,7 @@ class PLWrapper(ProbabilisticModel):
         learner = seeded(learner, draw_seed(random))
         confidences, failures = uniform_confidences(Y), []
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
-            folds = deal(random.permutation(units.max() + 1)[units], self.n_folds)
+            folds = group_folds(random.permutation(units.max() + 1)[units], self.n_folds)
             # A row with one candidate needs no opinion, and a lone row can get none.
             parts = [folds == fold for fold in np.unique(folds[Y.sum(axis=1) > 1])]
             if not parts or len(Y) == 1:

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from .._auto.landmark_ridge import LandmarkRidge
-from .._auto.ridge import Kernel
-from .._auto.spaces import given_space
+from .._auto.members.kernel import Kernel
+from .._auto.members.landmark_ridge import LandmarkRidge
+from .._auto.members.spaces import given_space
 from .._blocks.confidences import uniform_confidences
 from .._blocks.landmarks import landmark_centers
 from .._blocks.rows import as_csr, dense_rows, draw, row_blocks

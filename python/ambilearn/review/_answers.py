@@ -83,7 +83,7 @@ def answers(
 
 def _refuse_parts(method: BaseEstimator, X: MatrixLike) -> None:
     rows = getattr(method, "transduction_", None) if X is None else X
-    if is_dask(rows) and hasattr(method, "_family"):
+    if is_dask(rows) and getattr(method, "takes_parts", False):
         raise ValueError(
             "These rows lie in parts, and one table of answers would gather them all. Use the "
             "model's own Dask arrays, such as transduction_ or predict(X), or pass one part."

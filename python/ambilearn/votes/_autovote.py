@@ -1,31 +1,21 @@
 """AutoVote: weighs each vote by its source's confusions, and asks the features too."""
 
-from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
+from dataclasses import KW_ONLY, replace
 from typing import Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._auto.rows import Part, Rows
-from .._auto.sharded.lazy import by_parts
-from .._blocks.confidences import winners
+from .._auto.rows.part import Part, Rows
+from .._auto.single_label.votes import fit_votes
 from .._labels.annotations import Annotations
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed
-from .._utils.types import Array, Floats, Indices, MatrixLike, Seed, take
+from .._utils.types import Array, Floats, MatrixLike, Seed, take
 from ..base._model import with_parameters
-from ._classifier import Classifier
-from ._consensus import Answers, Consensus
-from ._features import Fit, Regressor, classifier, link_rows
 from ._model import VoteModel
-from ._sharded import VoteFamily
-
-# The regression is repeated on its own answers, as long as it changes this share of them.
-_MANY_CHANGES, _MOST_ROUNDS = 0.2, 3
 
 
-@by_parts(VoteFamily)
 @with_parameters
 class AutoVote(VoteModel):
     """Finds each row's label from its votes and its features together, with no true label.
@@ -78,6 +68,8 @@ class AutoVote(VoteModel):
     'p'
     """
 
+    takes_parts = True
+
     _: KW_ONLY
     scaling: str | None = "auto"
     mode: str = "auto"
@@ -99,7 +91,7 @@ class AutoVote(VoteModel):
         ----------
         X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features), or None
             Without features the votes decide alone, and all new rows get the same prediction.
-            A Dask array or DataFrame is fitted by parts; see docs/parts.md.
+            A Dask array or DataFrame is fitted in parts; see docs/parts.md.
         y : DataFrame or array of shape (n_rows, n_sources), or a vector for one source
             A cell is a label, a set of labels (such as ``{"a", "b"}`` or ``"a|b"``), or missing:
             None, NaN, a blank, or -1 in an integer array. A row may have no vote.
@@ -112,8 +104,9 @@ class AutoVote(VoteModel):
             rows correct and calibrate the other answers. Rows that were chosen are not typical,
             so they only count as rows whose class is known.
         """
-        at_random = None if verified_at_random is False else verified_at_random
-        return self._fit_votes(X, y, groups=groups, verified=verified, verified_at_random=at_random)
+        return self._fit_anywhere(
+            X, y, groups=groups, verified=verified, verified_at_random=verified_at_random
+        )
 
     @property
     def confusions_(self) -> Floats:
@@ -127,32 +120,30 @@ class AutoVote(VoteModel):
         check_is_fitted(self, "consensus_")
         return self.consensus_.dependence
 
-    def _fit(self, X: Rows, Y: Regressor | None, report: Report) -> None:
-        rows, regressor, sample = X, Y, X.sample
-        random = np.random.default_rng(draw_seed(self.random_state))
-        stage, some = _Stage(Consensus.fit(rows, random, report)), link_rows(sample, random)
-        if regressor:
-            stage = stage.with_features(regressor, sample, some)
-        if (sample.labels.at_random & (sample.labels.counts > 0)).any():
-            stage = stage.corrected(sample)
+    def _fit_rows(self, rows: Rows[Annotations], report: Report) -> None:
+        names, named, classes = self.source_names_, self.named_sources_, self.classes_
+        members = rows.sample.labels.members
 
-        consensus = stage.consensus
-        n_votes, n_right, totals = rows.sum(stage.sums)
-        model = Classifier.constant(totals)
-        if regressor and (link := consensus.link):
-            fit = regressor.fit(stage.winners if consensus.correction else stage.posterior)
-            scores, gain, mean = fit.held_out(sample)[some], link.gain, link.mean
-            if consensus.correction:
-                mean = (totals + 1e-9) / totals.sum()
-            else:  # cleaner targets give larger scores
-                gain = min(gain, consensus.fit_link(sample.labels.take(some), scores).gain)
-            link = link.refitted(scores, gain, mean)
-            floor = consensus.shared_errors(sample.labels)
-            model = classifier(fit, link, sample, self.scaler_, regressor.group_size, floor)
-        for name, values in rows.map(partial(stage.attributes, model, self.classes_)).items():
-            setattr(self, name, values)
-        self.consensus_, self.model_ = consensus, model
-        self._judge_sources(n_votes, n_right)
+        def numbered(part: Part[Annotations]) -> Part[Annotations]:
+            return replace(part, labels=part.labels.numbered_like(names, named, members))
+
+        rows, seed = rows.through(numbered, rows.sample), draw_seed(self.random_state)
+        state, model, *votes = fit_votes(rows, self._features(rows), seed, report)
+        self.consensus_, self.model_ = state.observations.consensus, model
+        self._judge_sources(*votes)
+
+        def attributes(part: Part[Annotations]) -> dict[str, Array]:
+            votes, unlabelled = part.labels, np.flatnonzero(~part.useful)
+            posterior, confidences = state.observations.answers(part, state.scores(part))
+            confidences[unlabelled] = model.judge(take(part.samples, unlabelled))[0]
+            doubts = (posterior * ~votes.candidates()).sum(axis=1).clip(0, 1) * (votes.counts > 0)
+            return {
+                "transduction_": classes[confidences.argmax(axis=1)],
+                "label_distributions_": confidences,
+                "doubts_": doubts,
+            }
+
+        self._keep(rows, attributes)
 
     def _weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
         consensus, floor, silent = self.consensus_, self.model_.floor, votes.counts == 0
@@ -160,71 +151,3 @@ class AutoVote(VoteModel):
         if floor and probabilities is not None:
             confidences[silent] = (1 - floor) * probabilities[silent] + floor / len(self.classes_)
         return confidences
-
-
-@dataclass(frozen=True)
-class _Stage:
-    """The fit so far, as functions of one part. Over Dask it travels to the workers."""
-
-    consensus: Consensus
-    fit: Fit | None = None
-
-    def labels(self, part: Part) -> Floats:
-        """The answers of the votes alone."""
-        votes: Annotations = part.labels
-        return votes.clamp(self.consensus.labels(votes))
-
-    def posterior(self, part: Part) -> Floats:
-        return self._answers(part).posterior
-
-    def winners(self, part: Part) -> Floats:
-        """The link expects targets that are nearly certain, which corrected answers are not."""
-        return winners(self.posterior(part))
-
-    def with_features(self, regressor: Regressor, sample: Part, rows: Indices) -> Self:
-        """Regress on the answers, and learn on some `rows` of the sample what that is worth."""
-        stage, targets, votes = self, self.labels, sample.labels.take(rows)
-        answers = self.consensus.labels(votes)
-        for _ in range(_MOST_ROUNDS):
-            fit = regressor.fit(targets)
-            scores = fit.held_out(sample)[rows]
-            link = self.consensus.fit_link(votes, scores)
-            probabilities = link.probabilities(scores)
-            consensus = replace(self.consensus, link=link).tempered(votes, probabilities)
-            stage = replace(self, consensus=consensus, fit=fit)
-            before, answers = answers, winners(consensus.weigh(votes, probabilities))
-            if np.mean((before * answers).sum(axis=1) == 0) < _MANY_CHANGES:
-                break
-            targets = stage.posterior
-        return stage
-
-    def corrected(self, sample: Part) -> Self:
-        votes: Annotations = sample.labels
-        rows = np.flatnonzero(votes.at_random & (votes.counts > 0))
-        probabilities = take(self._probabilities(sample), rows)
-        return replace(self, consensus=self.consensus.corrected(votes.take(rows), probabilities))
-
-    def sums(self, part: Part) -> list[Floats]:
-        """Each source's votes and right votes, and each class's rows."""
-        votes, posterior = part.labels, self.posterior(part)
-        right = votes.by_source(votes.support(posterior))
-        return [votes.by_source(), right, posterior[part.useful].sum(axis=0)]
-
-    def attributes(self, model: Classifier, classes: Array, part: Part) -> dict[str, Array]:
-        votes, unlabelled = part.labels, np.flatnonzero(~part.useful)
-        posterior, confidences = self._answers(part)
-        confidences[unlabelled] = model.predict(take(part.samples, unlabelled))[0]
-        doubts = (posterior * ~votes.candidates()).sum(axis=1).clip(0, 1) * (votes.counts > 0)
-        return {
-            "transduction_": classes[confidences.argmax(axis=1)],
-            "label_distributions_": confidences,
-            "doubts_": doubts,
-        }
-
-    def _probabilities(self, part: Part) -> Floats | None:
-        link = self.consensus.link
-        return link.probabilities(self.fit.held_out(part)) if self.fit and link else None
-
-    def _answers(self, part: Part) -> Answers:
-        found = self.consensus.answers(part.labels, self._probabilities(part))
-        return Answers(*map(part.labels.clamp, found))

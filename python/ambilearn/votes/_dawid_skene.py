@@ -10,16 +10,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._auto.observations.count import vote_shares
 from .._auto.observations.sources import require_confusions, usual_odds
-from .._auto.rows import Rows
+from .._auto.rows.part import Rows
 from .._blocks.graphs import sum_to_one
 from .._labels.annotations import Annotations
 from .._utils.memory import require_memory
-from .._utils.progress import Report
+from .._utils.progress import Report, stage
 from .._utils.state import State
 from .._utils.types import Floats, Indices, Mask, Seed
 from ..base._model import with_parameters
 from ..ops._votes import Likelihood, sum_votes
-from ._features import Regressor
 from ._model import VoteModel
 
 _LEAST = 1e-10
@@ -133,8 +132,8 @@ class DawidSkene(VoteModel):
         confusions[self.source_votes_ == 0] = np.nan
         return confusions.swapaxes(1, 2)
 
-    def _fit(self, X: Rows, Y: Regressor | None, report: Report) -> None:
-        votes: Annotations = X.sample.labels
+    def _fit_rows(self, rows: Rows[Annotations], report: Report) -> None:
+        votes = rows.sample.labels
         members, n_sources = votes.members, len(votes.source_names)
         keys, cells = np.unique(votes.sources * len(members) + votes.choices, return_inverse=True)
         require_memory(
@@ -152,14 +151,14 @@ class DawidSkene(VoteModel):
                 votes, Likelihood(cells, np.log(model.table), np.ones(n_sources), priors)
             )
             model = Confusions.of_counts(members, keys, sums.counts, sums.total)
-            report(done / self.max_iter)
+            report(0.1 * done / self.max_iter)
             if abs(sums.log_likelihood - before) < self.tol * len(cells):
                 break
             before = sums.log_likelihood
         self.matrices_, self.n_iter_ = fitted, done
         posterior = votes.clamp(fitted.posterior(votes))
         self._judge_sources(votes.by_source(), votes.by_source(votes.support(posterior)))
-        self._fit_baseline(X.sample, Y, posterior)
+        self._fit_baseline(rows, posterior, stage(report, 0.1, 1))
 
     def _weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
         model = self.matrices_

@@ -5,14 +5,13 @@ from dataclasses import KW_ONLY
 import numpy as np
 
 from .._auto.observations.count import vote_shares
-from .._auto.rows import Rows
+from .._auto.rows.part import Rows
 from .._blocks.confidences import winners
 from .._labels.annotations import Annotations
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed
 from .._utils.types import Floats, Indices, Seed
 from ..base._model import with_parameters
-from ._features import Regressor
 from ._model import VoteModel
 
 
@@ -62,15 +61,15 @@ class MajorityVote(VoteModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _fit(self, X: Rows, Y: Regressor | None, report: Report) -> None:
-        votes: Annotations = X.sample.labels
+    def _fit_rows(self, rows: Rows[Annotations], report: Report) -> None:
+        votes = rows.sample.labels
         shares = votes.clamp(vote_shares(votes))
         self.class_shares_ = shares[votes.labelled].mean(axis=0)
         self.seed_ = draw_seed(self.random_state)
         shares[~votes.labelled] = self.class_shares_
         right = votes.members[votes.choices, self._best(shares)[votes.rows]]
         self._judge_sources(votes.by_source(), votes.by_source(right))
-        self._fit_baseline(X.sample, Y, shares)
+        self._fit_baseline(rows, shares, report)
 
     def _best(self, confidences: Floats) -> Indices:
         lots = 1 + np.random.default_rng(self.seed_).random(confidences.shape)

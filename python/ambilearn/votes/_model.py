@@ -1,71 +1,54 @@
 """What the learners from votes share: their parameters, their input and their answers."""
 
+from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._auto.groups import read_groups
-from .._auto.member import Plan
+from .._auto.members.spaces import unit_space
 from .._auto.observations.count import vote_shares
-from .._auto.rows import InMemory, Part
-from .._auto.samples import Samples
-from .._auto.sharded.fitting import fit_by_parts, parts_of
-from .._auto.twins import copy_groups, sample_keys
+from .._auto.rows.part import Part, Rows
+from .._auto.rows.survey import USEFUL, Strata, label_strata
+from .._auto.single_label.classifier import Classifier
+from .._auto.single_label.estimator import SingleLabelModel
+from .._auto.single_label.votes import Features, fit_answers
 from .._blocks.confidences import winners
+from .._blocks.scaling.scaler import Scaler
 from .._labels.annotations import Annotations, source_places
-from .._labels.notes import DataWarning, quoted
+from .._labels.doubts import abstains_with_minus_one
+from .._labels.notes import Notes, quoted
 from .._labels.order import by_position, disorder
 from .._labels.reading import label_positions
 from .._labels.verified import read_at_random, read_verified
 from .._labels.votes import read_votes
 from .._utils.memory import require_memory
-from .._utils.progress import Report, stage
+from .._utils.parts import Parts, lies_in_parts
+from .._utils.progress import Report
 from .._utils.seeding import draw_seed
-from .._utils.types import Array, Floats, Indices, Mask, MatrixLike, Seed, count_samples
-from .._utils.warn import warn_user
-from ..base._partial import OneLabelModel
+from .._utils.types import Array, Floats, Indices, Mask, MatrixLike, count_samples
 from ..base._task import Task
-from ._classifier import Classifier
-from ._features import LocalRegressor, Regressor, classifier, link_rows, useful_samples
-from ._link import Link
 
-# This share of outliers is normal, and so is one more among more than a few rows.
-_USUAL_OUTLIERS, _FEW_ROWS = 0.01, 20
+# The rows with a vote other than -1. One part cannot tell whether that is a class.
+_NOT_ABSTAINED = ("voted",)
 
 
-class VoteModel(OneLabelModel):
-    """Base of the learners from votes.
+class VoteModel(SingleLabelModel):
+    """Base of the learners from votes. The labels of their `Rows` are `Annotations`.
 
-    `_fit` gets the `Rows`, whose labels are `Annotations`, and a `Regressor` if there are features.
-    It sets `model_`, `label_distributions_` and `transduction_`, and calls `_judge_sources`.
+    `_fit_rows` sets `model_`, `label_distributions_` and `transduction_`, and calls
+    `_judge_sources`.
     """
 
     task = Task.VOTES
-    auto_scaling = "sphere"
-    accepts_sparse = True
-
-    mode: str
-    n_landmarks: int
-    random_state: Seed
-    model_: Classifier
 
     def fit(
         self, X: MatrixLike, y: MatrixLike, groups: MatrixLike = None, verified: MatrixLike = None
     ) -> Self:
         """Learn from rows and the votes on them. The arguments are those of `AutoVote.fit`."""
-        return self._fit_votes(X, y, groups=groups, verified=verified)
-
-    def _fit_votes(self, X: MatrixLike, y: MatrixLike, **columns: Any) -> Self:
-        if parts := parts_of(self, X, y):
-            return fit_by_parts(self, parts, **columns)
-        votes = read_votes(y)
-        check_order(X, y)
-        rows = _blank_rows(votes.n_rows) if has_no_features(X) else X
-        columns = by_position(X, y, **columns)
-        return self._train(rows, votes, votes=votes, blind=rows is not X, **columns)
+        return self._fit_anywhere(X, y, groups=groups, verified=verified)
 
     @property
     def sources_(self) -> pd.DataFrame:
@@ -76,18 +59,10 @@ class VoteModel(OneLabelModel):
             pd.Index(self.source_names_, name="source", tupleize_cols=False),
         )
 
-    def predict_proba(self, X: MatrixLike) -> Floats:
-        """Return each class's probability for rows that have no votes.
-
-        A row that is unlike all training rows gets the classes' shares. If that is more than the
-        odd outlier, a `DataWarning` gives their number.
-        """
-        return self._class_scores(X)
-
     def disambiguate(self, X: MatrixLike, votes: MatrixLike) -> Array:
         """Return the best class of new rows, from their features and their votes together."""
-        best = self._best(self.weigh(X, votes))
-        labels: Array = self.classes_[best]
+        check_is_fitted(self, "model_")
+        labels: Array = self._answer(self._disambiguate, X, votes, like=self.classes_)
         return labels
 
     def weigh(self, X: MatrixLike, votes: MatrixLike) -> Floats:
@@ -97,6 +72,23 @@ class VoteModel(OneLabelModel):
         as an average one. X may be None.
         """
         check_is_fitted(self, "model_")
+        like = np.zeros((1, len(self.classes_)))
+        confidences: Floats = self._answer(self._confidences, X, votes, like=like)
+        return confidences
+
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+        """Return the predictions' mean share of their rows' votes: accuracy, for true labels.
+
+        A vote for a set agrees with each of its labels. Rows with no vote do not count.
+        """
+        check_is_fitted(self, "model_")
+        return self._mean_score(self._agreement, X, y, sample_weight)
+
+    def _disambiguate(self, X: MatrixLike, votes: MatrixLike) -> Array:
+        labels: Array = self.classes_[self._best(self._confidences(X, votes))]
+        return labels
+
+    def _confidences(self, X: MatrixLike, votes: MatrixLike) -> Floats:
         found = self._read_votes(votes)
         check_order(X, votes)
         aligned = found.among(self.classes_)
@@ -112,18 +104,14 @@ class VoteModel(OneLabelModel):
         if not has_no_features(X):
             # The floor allows for the sources' shared errors, and so does the weighing.
             model = replace(self.model_, floor=0.0)
-            probabilities = super()._class_scores(X, lambda block: model.predict(block)[0])
+            probabilities = self._class_scores(X, lambda block: model.judge(block)[0])
             _check_length(aligned, len(probabilities))
         return self._weigh(aligned, probabilities)
 
-    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
-        """Return the predictions' mean share of their rows' votes: accuracy, for true labels.
-
-        A vote for a set agrees with each of its labels. Rows with no vote do not count.
-        """
-        check_is_fitted(self, "model_")
+    def _agreement(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
         votes = self._read_votes(y)
-        best = super()._class_scores(_blank_rows(votes.n_rows) if X is None else X).argmax(axis=1)
+        rows = _blank_rows(votes.n_rows) if X is None else X
+        best = self._class_scores(rows, self._decide).argmax(axis=1)
         _check_length(votes, len(best))
         if not (voted := votes.counts > 0).any():
             raise ValueError("votes has no vote in any row, so there is nothing to score against.")
@@ -153,65 +141,58 @@ class VoteModel(OneLabelModel):
     def _numbered(self, votes: Annotations, members: Mask) -> Annotations:
         return votes.numbered_like(self.source_names_, self.named_sources_, members)
 
-    def _read_labels(
-        self, y: Annotations, n_samples: int, classes: Any = None
-    ) -> tuple[Array, Array]:
-        _check_length(y, n_samples)
+    def _read_part(
+        self, X: MatrixLike, y: MatrixLike, *, fitting: bool, **columns: Any
+    ) -> Part[Annotations]:
+        votes = read_votes(y) if fitting else self._read_votes(y).among(self.classes_)
+        check_order(X, y)
+        if fitting:
+            self.has_features_ = not has_no_features(X)
+        rows = X if self.has_features_ else _blank_rows(votes.n_rows)
+        return super()._read_part(rows, votes, fitting=fitting, **by_position(X, y, **columns))
+
+    def _observe(
+        self, y: Annotations, n_rows: int, fitting: bool, **columns: Any
+    ) -> tuple[Annotations, Mask]:
+        _check_length(y, n_rows)
         require_memory(
-            (100 * y.n_rows + 50 * (len(y.source_names) + len(y.members))) * len(y.classes),
-            f"A fit to {y.n_rows:,} rows and {len(y.classes):,} classes",
+            (100 * n_rows + 50 * (len(y.source_names) + len(y.members))) * len(y.classes),
+            f"A fit to {n_rows:,} rows and {len(y.classes):,} classes",
             "Merge rare labels, or fit on fewer rows.",
         )
-        return y.candidates(), y.classes
+        if fitting:
+            self.classes_, self.seen_classes_ = y.classes, y.candidates().any(axis=0)
+            self.source_names_, self.named_sources_ = y.source_names, y.named
+            self.tallied_sources_ = y.tallied
+        remedy = "add the verified labels to the votes as one more source"
+        verified = read_verified(columns["verified"], n_rows, y.classes, remedy=remedy)
+        # One part of many need not have a verified row.
+        drawn = columns.get("verified_at_random") if fitting or (verified >= 0).any() else None
+        votes = replace(y, verified=verified, at_random=read_at_random(drawn, verified))
+        return votes, votes.labelled
 
-    def _learn(self, samples: Samples, Y: Array, report: Report, **extras: Any) -> None:
-        verified = read_verified(
-            extras["verified"],
-            len(Y),
-            self.classes_,
-            remedy="add the verified labels to the votes as one more source",
-        )
-        at_random = read_at_random(extras.get("verified_at_random"), verified)
-        votes: Annotations = replace(extras["votes"], verified=verified, at_random=at_random)
-        groups = read_groups(extras["groups"], len(Y))
-        part = Part(samples, votes, votes.labelled, np.zeros(len(Y), np.intp))
-        self.has_features_, self.mode_, regressor = not extras["blind"], "exact", None
-        if self.has_features_:
-            plan = self._plan(part, groups)
-            self.mode_, regressor = plan.mode, LocalRegressor(part, plan, stage(report, 0.1, 0.9))
-        self.source_names_, self.named_sources_ = votes.source_names, votes.named
-        self.tallied_sources_ = votes.tallied
-        self._fit(InMemory(part), regressor, stage(report, 0, 0.1 if regressor else 1))
+    def _features(self, rows: Rows[Annotations]) -> Features | None:
+        self.mode_ = "exact"
+        if not self.has_features_:
+            return None
+        part = rows.sample.only_useful()
+        shares = part.labels.clamp(vote_shares(part.labels))
+        spaces, lifted = self._spaces(part.samples), self.scaling == "sphere"
+        if self.scaling == "auto":
+            # Votes are noisy, so the default is the space that changes the rows least.
+            first = unit_space(part.samples)
+            others = spaces[spaces[0].name == "sphere" :]  # which would be the same again
+            spaces, lifted = [first, *others], bool(cast(Scaler, first.view).lift)
+        return Features(spaces, lifted, self._plan(rows, shares))
 
-    def _plan(self, part: Part, groups: Indices | None) -> Plan:
-        samples = useful_samples(part)
-        shares = part.labels.clamp(vote_shares(part.labels))[part.useful]
-        return Plan.make(
-            len(shares),
-            seed=draw_seed(self.random_state),
-            mode=self.mode,
-            n_landmarks=self.n_landmarks,
-            groups=(
-                copy_groups(samples, sample_keys(samples), sample_keys(shares))
-                if groups is None
-                else groups[part.useful]
-            ),
-            labels=shares,
-        )
-
-    def _fit_baseline(self, part: Part, regressor: Regressor | None, confidences: Floats) -> None:
+    def _fit_baseline(self, rows: Rows[Annotations], confidences: Floats, report: Report) -> None:
         """Take these answers as they are, and fit the model for new rows to their winners."""
         self.label_distributions_ = confidences
         self.transduction_ = self.classes_[self._best(confidences)]
-        if regressor is None:
-            self.model_ = Classifier.constant(confidences[part.useful].sum(axis=0))
-            return
-        labels = winners(confidences)
-        fit = regressor.fit(lambda _: labels)
-        rows = link_rows(part, np.random.default_rng(draw_seed(self.random_state)))
-        scores, known = fit.held_out(part)[rows], labels[rows]
-        link = Link.fit(scores, known, known, np.zeros(len(rows), bool))
-        self.model_ = classifier(fit, link, part, self.scaler_, regressor.group_size)
+        self.model_ = Classifier.constant(confidences[rows.sample.useful].sum(axis=0))
+        if features := self._features(rows):
+            seed = draw_seed(self.random_state)
+            self.model_ = fit_answers(rows.sample, winners(confidences), features, seed, report)
 
     def _judge_sources(self, n_votes: Floats, n_right: Floats) -> None:
         self.source_votes_ = n_votes[:-1].astype(np.int64)
@@ -227,26 +208,38 @@ class VoteModel(OneLabelModel):
             return super()._read_new(X)
         return _blank_rows(count_samples(X))
 
-    def _decide(self, X: Samples) -> Floats:
-        return self.model_.predict(X)[0]
+    def _parts(self, X: MatrixLike, *labels: MatrixLike) -> Parts | None:
+        if not (self.takes_parts and has_no_features(X) and labels and lies_in_parts(labels[0])):
+            return super()._parts(X, *labels)
+        votes = Parts.of(labels[0])
+        return replace(votes, arguments=[(None, *own) for own in votes.arguments])
 
-    def _class_scores(self, X: MatrixLike, decide: Any = None) -> Floats:
-        counts = []
+    def _strata(self, X: MatrixLike, y: MatrixLike, **columns: Any) -> Strata:
+        check_order(X, y)
+        return super()._strata(X, y, **columns)
 
-        def counting(block: Samples) -> Floats:
-            probabilities, strangeness = self.model_.predict(block)
-            counts.append(np.count_nonzero(strangeness == 1))
-            return probabilities
+    def _label_strata(self, y: MatrixLike, verified: Mask) -> Strata:
+        votes = read_votes(y, known=np.array([-1]), notes=Notes())  # the sample's fit warns
+        voted = votes.candidates()
+        others = np.array([label != -1 for label in votes.classes.tolist()], bool)
+        return label_strata(voted, votes.classes, 1) | {
+            USEFUL: np.flatnonzero((votes.counts > 0) | verified),
+            _NOT_ABSTAINED: np.flatnonzero(voted[:, others].any(axis=1) | verified),
+        }
 
-        scores = super()._class_scores(X, counting)
-        if sum(counts) > _USUAL_OUTLIERS * len(scores) + (len(scores) > _FEW_ROWS):
-            warn_user(
-                f"{sum(counts):,} of {len(scores):,} rows are unlike any that the model learnt "
-                "from, so they get the classes' shares as probabilities. If such rows are to be "
-                "expected, get votes on some and fit again.",
-                DataWarning,
+    def _pool(self, labels: list[Any]) -> Hashable:
+        return _NOT_ABSTAINED if abstains_with_minus_one(labels) else USEFUL
+
+    def _unseen_labels(self, labels: list[Any]) -> list[Any]:
+        if -1 in self.classes_.tolist() and self._pool(labels) == _NOT_ABSTAINED:
+            raise ValueError(
+                "votes has both blanks and -1 in one column, so -1 may be a class or no vote. "
+                "Write None for no vote, and give the class another name."
             )
-        return scores
+        return [label for label in super()._unseen_labels(labels) if label != -1]
+
+    def _n_scored(self, y: MatrixLike) -> int:
+        return int(np.count_nonzero(read_votes(y, known=self.classes_).counts))
 
 
 def has_no_features(X: MatrixLike) -> bool:

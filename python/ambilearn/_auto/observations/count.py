@@ -10,7 +10,7 @@ from ..._blocks.graphs import sum_to_one
 from ..._labels.annotations import Annotations
 from ..._utils.state import State
 from ..._utils.types import Floats, Mask
-from ..rows import Rows
+from ..rows.part import Rows
 from .rules import Rules
 
 # The votes that every row gets in advance.
@@ -43,7 +43,7 @@ class Count(State):
             raise ValueError("The parts of Count have different sources.")
 
     @classmethod
-    def fit(cls, rows: Rows) -> Self:
+    def fit(cls, rows: Rows[Annotations]) -> Self:
         width = len(rows.sample.labels.members)
         given, together, n_rows = rows.sum(lambda part: _choices(part.labels, width))
         rules, n_votes = Rules.fit(rows, given, n_rows), given.sum(axis=1)

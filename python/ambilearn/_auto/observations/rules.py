@@ -13,7 +13,7 @@ from ..._blocks.graphs import sum_to_one
 from ..._labels.annotations import Annotations
 from ..._utils.state import State
 from ..._utils.types import Floats, Mask
-from ..rows import Rows
+from ..rows.part import Rows
 
 # A source is a rule if chance would give all its votes one choice less often than this.
 _BY_CHANCE = 0.01
@@ -45,7 +45,7 @@ class Rules(State):
             raise ValueError("Rules.sources does not mark as many rules as it has.")
 
     @classmethod
-    def fit(cls, rows: Rows, given: Any, n_rows: int) -> Self:
+    def fit(cls, rows: Rows[Annotations], given: Any, n_rows: int) -> Self:
         """`given` is sparse sources x choices, and counts the votes on the `n_rows` rows."""
         members, n_votes = rows.sample.labels.members, given.sum(axis=1)
         usual, shares = np.asarray(given.argmax(axis=1)).ravel(), given.sum(axis=0) / n_votes.sum()

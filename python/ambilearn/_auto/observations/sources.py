@@ -21,7 +21,7 @@ from ..._utils.progress import Report
 from ..._utils.state import State
 from ..._utils.types import Floats, Mask
 from ...ops._votes import Anchor, Likelihood, VoteSums, sum_votes
-from ..rows import Part, Rows
+from ..rows.part import Part, Rows
 from .count import Count
 
 # The count's share of each round's posterior. The last has less, since it biases the matrices.
@@ -60,7 +60,7 @@ class Sources(State):
             raise ValueError("Sources needs one matrix, or one for each source.")
 
     @classmethod
-    def fit(cls, rows: Rows, count: Count, report: Report) -> Self:
+    def fit(cls, rows: Rows[Annotations], count: Count, report: Report) -> Self:
         """Make one pass for each round, in O(votes x classes)."""
         members, n_sources = rows.sample.labels.members, len(count.checked)
         lean = n_sources * members.size > _MOST_ENTRIES
@@ -107,7 +107,7 @@ class Sources(State):
             table = np.vstack([table, votes.splits[n_choices:] @ named])
         return Likelihood(cells, np.log(table), self.scales, np.log(self.priors))
 
-    def _sums(self, count: Count, share: float, part: Part) -> list[Any]:
+    def _sums(self, count: Count, share: float, part: Part[Annotations]) -> list[Any]:
         """The E step."""
         # A chosen row counts once, like any other, so it cannot bias the sums. The random sample
         # is kept for the correction, which must judge a fit that has not seen it.

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
+from ..._blocks.logistic import marginal_loss
 from ..._labels.annotations import Annotations
 from ..._utils.state import State
 from ..._utils.types import Floats
@@ -42,7 +43,7 @@ class Correction(State):
     def fit(cls, votes: Annotations, confidences: Floats) -> "Correction":
         """The mode of the posterior, for verified rows and the confidences of their votes."""
         n_classes, shares = len(votes.classes), vote_shares(votes)
-        truth, logs = votes.clamp(np.empty_like(confidences)), _log(confidences)
+        of_logits, logs = marginal_loss(votes.clamp(np.empty_like(confidences))), _log(confidences)
 
         def unpack(point: Floats) -> "Correction":
             shifts, offsets = np.split(point[1:], [n_classes**2])
@@ -51,15 +52,14 @@ class Correction(State):
 
         def loss(point: Floats) -> tuple[float, Floats]:
             model = unpack(point)
-            fitted = log_softmax(model._logits(votes, logs, shares), axis=1)
-            errors = np.exp(fitted) - truth
+            value, errors = of_logits(model._logits(votes, logs, shares))
             gradient: list[Any] = [
                 [_POWER_SCALE * model.power * np.sum(errors * logs)],
                 _SHIFT_SCALE * (shares.T @ errors).ravel(),
                 votes.by_source(votes.support(errors) / sizes),
             ]
             spread = point**2 / (_FREEDOM + 1)
-            cost = (_FREEDOM + 1) / 2 * np.log1p(spread).sum() - np.sum(fitted * truth)
+            cost = (_FREEDOM + 1) / 2 * np.log1p(spread).sum() + value
             return float(cost), point / (1 + spread) + np.concatenate(gradient)
 
         sizes = np.sqrt(votes.counts)[votes.rows] * votes.members.sum(axis=1)[votes.choices]

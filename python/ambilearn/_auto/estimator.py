@@ -1,0 +1,196 @@
+"""The base of the automatic estimators: one fit, and one way to answer, in memory and in parts."""
+
+from collections.abc import Callable, Hashable
+from copy import copy
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from .._labels.groups import read_groups
+from .._labels.order import by_position
+from .._labels.spelling import label_key
+from .._utils.parts import Parts
+from .._utils.progress import Report, progress_bar
+from .._utils.relay import Relay, recording
+from .._utils.seeding import draw_seed
+from .._utils.types import Array, Floats, Mask, MatrixLike, Seed, count_samples, is_dask
+from ..base._model import Learner, Model, all_or_nothing
+from ..ops._runtime import serial_blas
+from .members.member import Plan
+from .rows.duplicates import duplicate_groups, label_row_keys, sample_keys
+from .rows.in_parts import read_in_parts
+from .rows.part import InMemory, Part, Rows
+from .rows.samples import count
+from .rows.survey import ALL, AT_RANDOM, USEFUL, Strata
+
+# The sample of rows in parts has this many for each landmark, and never fewer than the second.
+_ROWS_PER_LANDMARK, _LEAST_ROWS = 12, 2000
+
+
+class AutoModel(Learner):
+    """A subclass reads labels in `_observe`, and learns from `Rows` in `_fit_rows`.
+
+    One that `takes_parts` also lists a part's labels in `_label_strata`.
+    """
+
+    takes_parts: ClassVar[bool] = False
+    mode: str
+    n_landmarks: int
+    random_state: Seed
+    verbose: bool
+
+    def check_parameters(self) -> None:
+        """Raise ValueError for a parameter that `fit` would refuse."""
+        Model.check_parameters(self)  # these learners have other hooks
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Dask arrays stand for the training rows, which must not go wherever the model goes."""
+        return {name: value for name, value in super().__getstate__().items() if not is_dask(value)}
+
+    def _observe(
+        self, y: MatrixLike, n_rows: int, fitting: bool, **columns: Any
+    ) -> tuple[Any, Mask]:
+        """Return the labels and the useful rows. If `fitting`, set the classes first."""
+        raise NotImplementedError
+
+    def _fit_rows(self, rows: Rows[Any], report: Report) -> None:
+        raise NotImplementedError
+
+    def _label_strata(self, y: MatrixLike, verified: Mask) -> Strata:
+        raise NotImplementedError
+
+    @all_or_nothing
+    def _fit_anywhere(self, X: MatrixLike, y: MatrixLike, **columns: Any) -> Self:
+        """The body of `fit`. `columns`, such as groups, have one entry for each row."""
+        self.check_parameters()
+        if (parts := self._parts(X, y)) is None:
+            rows: Rows[Any] = InMemory(self._read_part(X, y, fitting=True, **columns))
+        elif self.mode == "exact":
+            raise ValueError(
+                'A fit to rows in parts cannot honour mode="exact". Leave that out, or fit to as '
+                "many rows as one machine holds."
+            )
+        else:
+            size = max(_ROWS_PER_LANDMARK * self.n_landmarks, _LEAST_ROWS)
+            rows = read_in_parts(self, parts, columns, size, draw_seed(self.random_state))
+        with progress_bar(type(self).__name__, show=self.verbose) as report:
+            self._fit_rows(rows, report)
+        return self
+
+    def _read_part(
+        self, X: MatrixLike, y: MatrixLike, *, fitting: bool, **columns: Any
+    ) -> Part[Any]:
+        columns = by_position(X, y, **columns)
+        samples, groups = self._read_samples(X, fitting=fitting), columns.pop("groups")
+        labels, useful = self._observe(y, n_rows := count(samples), fitting, **columns)
+        groups = read_groups(groups, n_rows)
+        with serial_blas:  # or its threads would still be spinning when the core's start
+            if fitting:
+                self.scaler_ = self._fit_scaler(samples)
+            scaled = self._scale(samples)
+        # The last bits of scaled samples would spoil their keys.
+        return Part(scaled, labels, useful, np.ones(n_rows, bool), sample_keys(samples), groups)
+
+    def _plan(self, rows: Rows[Any], labels: Floats | Mask) -> Plan:
+        """`labels` is a matrix, for the useful rows of the sample."""
+        part = rows.sample.only_useful()
+        if (groups := part.groups) is None:
+            groups = duplicate_groups(part.samples, part.keys, label_row_keys(labels))
+        plan = Plan.make(
+            len(labels),
+            seed=draw_seed(self.random_state),
+            mode=self.mode if isinstance(rows, InMemory) else "approximate",
+            n_landmarks=self.n_landmarks,
+            groups=groups,
+            labels=labels,
+        )
+        self.mode_ = plan.mode
+        return plan
+
+    def _keep(self, rows: Rows[Any], attributes: Callable[[Part[Any]], dict[str, Array]]) -> None:
+        """Set the attributes that have an entry for each training row."""
+        for name, values in rows.map(attributes).items():
+            setattr(self, name, values)
+
+    def _strata(self, X: MatrixLike, y: MatrixLike, **columns: Any) -> Strata:
+        n_rows = count_samples(y)
+        if X is not None:
+            if count_samples(X) != n_rows:
+                raise ValueError(
+                    f"It has {count_samples(X)} rows of X, but {n_rows} of y. Cut both in the same "
+                    "way, as the columns of one Dask DataFrame are."
+                )
+            copy(self)._read_samples(X, fitting=True)
+        columns = by_position(X, y, **columns)
+        read_groups(columns["groups"], n_rows)
+        verified = np.zeros(n_rows, bool)
+        strata: Strata = {ALL: np.arange(n_rows)}
+        if (given := columns.get("verified")) is not None:
+            cells = pd.Series(np.asarray(given, dtype=object)).dropna().map(label_key)
+            # -1 may mean that a row is not verified. The sample's classes settle that.
+            verified[cells.index[~cells.isin(["", "-1"])]] = True
+            strata |= {(key, "verified"): own.index.to_numpy() for key, own in cells.groupby(cells)}
+            at_random = np.asarray(columns.get("verified_at_random", False), bool)
+            strata[AT_RANDOM] = np.flatnonzero(verified & at_random)
+        return strata | self._label_strata(y, verified)
+
+    def _pool(self, labels: list[Any]) -> Hashable:
+        return USEFUL
+
+    def _unseen_labels(self, labels: list[Any]) -> list[Any]:
+        known = set(self.classes_.tolist())
+        return [label for label in labels if label not in known]
+
+    def _parts(self, X: MatrixLike, *labels: MatrixLike) -> Parts | None:
+        """The rows beside their labels, or None if the rows are all here."""
+        if not (self.takes_parts and is_dask(X)):
+            return None
+        return Parts.of(X).beside(labels[0], "y") if labels else Parts.of(X)
+
+    def _answer(
+        self, method: Callable[..., Array], X: MatrixLike, *y: MatrixLike, like: Array | None = None
+    ) -> Any:
+        """Call a method. Rows in parts give a Dask array, with rows like a blank row's answer."""
+        if (parts := self._parts(X, *y)) is None:
+            return method(X, *y)
+        row = self._blank_row(X)
+        with recording():
+            like = method(row) if like is None else like
+        return parts.array(parts.lazy(method, "answer"), like)
+
+    def _mean_score(
+        self, score: Callable[..., float], X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike
+    ) -> float:
+        if (parts := self._parts(X, y)) is None:
+            return score(X, y, sample_weight)
+        if sample_weight is not None:
+            raise ValueError("score takes no sample_weight for rows in parts. Use predict.")
+        self._blank_row(X)
+
+        def own_score(X: MatrixLike, y: MatrixLike) -> tuple[float, int]:
+            with recording():
+                n_scored = self._n_scored(y)
+            return (score(X, y), n_scored) if n_scored else (0.0, 0)
+
+        scores, counts = np.reshape(list(filter(None, parts.gather(own_score, Relay()))), (-1, 2)).T
+        if not counts.any():
+            raise ValueError("No row of any part has labels that can be scored.")
+        return float(np.average(scores, weights=counts))
+
+    def _n_scored(self, y: MatrixLike) -> int:
+        """The number of these rows over which `score` takes its mean."""
+        return count_samples(y)
+
+    def _blank_row(self, X: MatrixLike) -> MatrixLike:
+        """A row with the columns of X, if X lies in parts. Wrong columns are refused at once."""
+        check_is_fitted(self, "scaler_")
+        if not is_dask(X):  # votes alone
+            return None
+        if X.ndim != 2:
+            raise ValueError(f"X must be a table of rows x features, but has {X.ndim} dimensions.")
+        columns = getattr(X, "columns", None)
+        row = np.zeros((1, X.shape[1])) if columns is None else pd.DataFrame(0.0, [0], columns)
+        self._read_new(row)
+        return row

@@ -1,0 +1,145 @@
+"""Candidate sets: each row's confidences move towards what the other rows predict for it.
+
+Several runs go side by side, in arrays of rows x runs x classes, so that a round of all of them
+takes one product for each kernel.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from ..._blocks.confidences import uniform_confidences
+from ..._utils.cached import cached_property
+from ..._utils.types import Array, Floats, Indices, Mask
+from ...ops._simplex import project_rows
+from ..members.fits import Fit, mix, toward
+from ..rows.duplicates import find_keys
+from ..rows.groups import sum_by
+from ..rows.part import Part
+
+# Ridge regression shrinks its outputs. Doubling them lets a clear lead become a decision.
+_GAIN = 2.0
+# A candidate set is pulled towards equal shares as if it had this many more rows, already equal.
+_SET_PRIOR_ROWS = 5
+
+Sums: TypeAlias = list[list[Floats]]
+
+
+class PriorCorrection(NamedTuple):
+    """How strongly to stop a frequent label from swallowing its rarer companions.
+
+    `mass` pulls each class's total confidence towards its share of the candidates. `sharing` pulls
+    the labels of one candidate set towards equal shares of the rows that have this set.
+    """
+
+    mass: float = 0.0
+    sharing: float = 0.0
+
+
+@dataclass(frozen=True)
+class CandidateSets:
+    """One part's labels. A verified row has one candidate; it `refutes` a set that lacked it.
+
+    A run does not see the candidates of the rows that `hidden` (rows x runs, or rows x 1) marks.
+    Those rows follow their own scores over all classes, which is nearly like leaving them out.
+    """
+
+    mask: Mask
+    verified: Mask
+    refutes: Mask
+    hidden: Mask
+
+    @classmethod
+    def of(cls, mask: Mask, verified: Indices) -> Self:
+        """`verified` has each row's class, or -1."""
+        known, truth = verified >= 0, verified[:, None] == np.arange(mask.shape[1])
+        refutes = known & ~(mask & truth).any(axis=1)
+        return cls(np.where(known[:, None], truth, mask), known, refutes, np.c_[known & False])
+
+    def take(self, rows: Indices) -> Self:
+        return type(self)(
+            self.mask[rows], self.verified[rows], self.refutes[rows], self.hidden[rows]
+        )
+
+    @cached_property
+    def uniform(self) -> Floats:
+        return uniform_confidences(self.mask).astype(np.float32)
+
+    @cached_property
+    def keys(self) -> Array:
+        """Equal for equal sets."""
+        packed = np.ascontiguousarray(np.packbits(self.mask, axis=1))
+        return packed.view(f"S{packed.shape[1]}").ravel()
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The `Observations` of candidate sets, with one run for each of the `corrections`.
+
+    With U uniform over each row's candidates, and L the members' scores under their `shares`, a
+    round moves the confidences P towards the projection onto the candidates of
+
+        2 L (mean U / mean P)^mass - sharing (sum of P - U over the n rows with this set) / (n + 5)
+
+    `totals` has the sums for the two means. `excess` has n and the sum of P - U for each of the
+    `sets`, which are the sample's. Other sets are too rare to be pulled.
+    """
+
+    shares: Floats
+    corrections: Sequence[PriorCorrection]
+    step: float
+    sets: Array
+    totals: Sequence[Floats] = ()
+    excess: Sequence[Floats] = ()
+    settled = False
+
+    def uniform(self, sets: CandidateSets) -> Floats:
+        """The first confidences. Those of a hidden row are the classes' priors."""
+        shown = self._shown(sets)
+        uniform = sets.uniform[:, None] * shown
+        priors = uniform.sum(axis=0, dtype=np.float64) / shown.sum(axis=0).clip(1)
+        return np.reshape(uniform + (1 - shown) * priors.astype(np.float32), (len(shown), -1))
+
+    def observe(self, part: Part[CandidateSets], scores: list[Floats]) -> tuple[Floats, Sums]:
+        sets, shown = part.labels, self._shown(part.labels)
+        mass, sharing = np.array(self.corrections, np.float32).T[:, :, None]
+        values = mix(self.shares, scores).reshape(*shown.shape[:2], -1)
+        values *= 1 + (_GAIN - 1) * shown
+        if self.totals:
+            n_shown, uniform, n_rows, found = self.totals
+            values *= ((uniform / n_shown.clip(1) + 1e-9) / (found / n_rows + 1e-9)) ** mass
+        if self.excess:
+            places, (n_shown, excess) = find_keys(self.sets, sets.keys), self.excess
+            pulls = sharing * excess / (n_shown + _SET_PRIOR_ROWS)
+            values -= pulls[places] * (shown * (places >= 0)[:, None, None])
+        allowed = (sets.mask[:, None] | (shown == 0)).reshape(-1, sets.mask.shape[1])
+        goal = project_rows(values.reshape(allowed.shape).astype(np.float64), allowed)
+        targets = goal.reshape(len(values), -1).astype(np.float32)
+        return targets, self.sums(sets, targets)
+
+    def sums(self, sets: CandidateSets, targets: Floats) -> Sums:
+        """One part's `totals` and `excess`, as far as the corrections need them."""
+        totals, excess = [], []
+        if any(map(any, self.corrections)):
+            shown = self._shown(sets)
+            uniform = sets.uniform[:, None] * shown
+            confidences = targets.reshape(uniform.shape)
+            terms = shown, uniform, np.ones(len(shown)), confidences
+            totals = [values.sum(axis=0, dtype=np.float64) for values in terms]
+            if len(self.sets):
+                places, gained = find_keys(self.sets, sets.keys), (confidences - uniform) * shown
+                excess = [sum_by(places, len(self.sets), values) for values in (shown, gained)]
+        return [totals, excess]
+
+    def updated(self, sums: Sums, sample: Part[Any], fits: Sequence[Fit]) -> Self:
+        totals, excess = (
+            [toward(*pair, self.step) for pair in zip(old or new, new, strict=True)]
+            for old, new in zip((self.totals, self.excess), sums, strict=True)
+        )
+        return replace(self, totals=totals, excess=excess)
+
+    def _shown(self, sets: CandidateSets) -> Floats:
+        shown = np.broadcast_to(~sets.hidden, (len(sets.mask), len(self.corrections)))
+        return shown[:, :, None].astype(np.float32)

@@ -1,0 +1,69 @@
+"""Votes: each row's posterior under the consensus, and what the features add to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..._blocks.confidences import winners
+from ..._labels.annotations import Annotations
+from ..._utils.types import Floats, Indices, Mask
+from ..members.fits import Fit
+from ..rows.part import Part
+from .consensus import Answers, Consensus
+
+# The rounds go on as long as one changes this share of the answers.
+_MANY_CHANGES = 0.2
+
+
+@dataclass(frozen=True)
+class Votes:
+    """The `Observations` of votes. The link is learnt on these `rows` of the sample.
+
+    `best` marks the classes that led there in the last round.
+    """
+
+    consensus: Consensus
+    rows: Indices
+    best: Mask | None = None
+    settled: bool = False
+    step = 1.0
+
+    def labels(self, part: Part[Annotations]) -> Floats:
+        """The answers of the votes alone."""
+        return part.labels.clamp(self.consensus.labels(part.labels))
+
+    def answers(self, part: Part[Annotations], scores: list[Floats]) -> Answers:
+        found = self.consensus.answers(part.labels, self._probabilities(scores))
+        return Answers(*map(part.labels.clamp, found))
+
+    def observe(self, part: Part[Annotations], scores: list[Floats]) -> tuple[Floats, list[Floats]]:
+        """The sums are each source's votes and right votes, and each class's rows."""
+        votes, posterior = part.labels, self.answers(part, scores).posterior
+        right = votes.by_source(votes.support(posterior))
+        # The link expects targets that are nearly certain, which corrected answers are not.
+        targets = winners(posterior) if self.consensus.correction else posterior
+        return targets, [votes.by_source(), right, posterior[part.useful].sum(axis=0)]
+
+    def updated(self, sums: list[Floats], sample: Part[Annotations], fits: Sequence[Fit]) -> Self:
+        """Learn what the members' scores are worth."""
+        votes = sample.labels.take(self.rows)
+        scores = [fit.held_out(sample)[self.rows] for fit in fits]
+        link = self.consensus.fit_link(votes, scores)
+        probabilities = link.probabilities(scores)
+        consensus = replace(self.consensus, link=link, power=1.0).tempered(votes, probabilities)
+        before = self.consensus.labels(votes) > 0 if self.best is None else self.best
+        best = winners(consensus.weigh(votes, probabilities)) > 0
+        settled = bool(np.mean(~(before & best).any(axis=1)) < _MANY_CHANGES)
+        return replace(self, consensus=consensus, best=best, settled=settled)
+
+    def corrected(self, votes: Annotations, scores: list[Floats]) -> Self:
+        """Learn from the rows that were verified at random, if there are any."""
+        if not len(rows := np.flatnonzero(votes.at_random & (votes.counts > 0))):
+            return self
+        probabilities = self._probabilities([own[rows] for own in scores])
+        return replace(self, consensus=self.consensus.corrected(votes.take(rows), probabilities))
+
+    def _probabilities(self, scores: list[Floats]) -> Floats | None:
+        return self.consensus.link.probabilities(scores) if self.consensus.link else None

@@ -1,0 +1,137 @@
+"""What the automatic learners for candidate sets share, whether their samples are rows or bags."""
+
+from dataclasses import KW_ONLY, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from ..._blocks.confidences import best_label
+from ..._labels.annotations import Annotations
+from ..._labels.forms import as_values
+from ..._labels.notes import warn_of_data
+from ..._labels.reading import read_candidates
+from ..._labels.verified import read_verified
+from ..._utils.note import Note
+from ..._utils.progress import Report
+from ..._utils.types import Array, Mask, MatrixLike, Seed
+from ...base._model import with_parameters
+from ...base._partial import ProbabilisticModel
+from ...base._rules import Rule, one_of
+from ..observations.candidates import CandidateSets
+from ..observations.label_noise import posterior_with
+from ..rows.part import Part, Rows
+from ..rows.survey import USEFUL, Strata, label_strata
+from .candidates import fit_candidates
+from .classifier import Classifier, spread
+from .estimator import SingleLabelModel
+
+
+@with_parameters
+class AutoCandidateModel(SingleLabelModel, ProbabilisticModel):
+    """A subclass says in which spaces its samples are compared."""
+
+    parameter_rules: ClassVar[dict[str, Rule]] = {"noise": one_of("auto", None)}
+
+    _: KW_ONLY
+    scaling: str | None = "auto"
+    mode: str = "auto"
+    n_landmarks: int = 2000
+    noise: str | None = None
+    random_state: Seed = 0
+    verbose: bool = False
+
+    def fit(
+        self, X: MatrixLike, y: MatrixLike, groups: MatrixLike = None, verified: MatrixLike = None
+    ) -> Self:
+        """Learn from samples and their candidate labels.
+
+        Parameters
+        ----------
+        X : the samples: rows (dense, sparse or a DataFrame) for AutoPL, and bags for AutoMIPL
+            Rows in a Dask array or DataFrame are fitted in parts; see docs/parts.md.
+        y : label matrix of shape (n_samples, n_classes), sequence of sets, or label vector
+            The candidates of each sample. A label vector means one candidate for each.
+        groups : array-like of shape (n_samples,), optional
+            Samples with the same name or number are held out together. Use it when some are near
+            copies, such as the frames of one shot, and new samples will come from other groups.
+            Without it, exact copies of a sample are held out together.
+        verified : array-like of shape (n_samples,), optional
+            The true label of each sample that somebody has checked, and None for the others. It
+            replaces the sample's candidates, and need not be one of them.
+        """
+        return self._fit_anywhere(X, y, groups=groups, verified=verified)
+
+    def disambiguate(self, X: MatrixLike, Y: MatrixLike) -> Array:
+        """Return the best class of each row among that row's candidates `Y`."""
+        check_is_fitted(self, "classes_")
+        labels: Array = self._answer(super().disambiguate, X, Y, like=self.classes_)
+        return labels
+
+    def _observe(
+        self, y: MatrixLike, n_rows: int, fitting: bool, **columns: Any
+    ) -> tuple[CandidateSets, Mask]:
+        if fitting:
+            candidates, self.classes_ = read_candidates(y, n_rows)
+        elif _is_blank(y):
+            candidates = np.ones((n_rows, len(self.classes_)), bool)
+        else:
+            candidates = read_candidates(y, n_rows, classes=self.classes_)[0]
+        sets = CandidateSets.of(
+            candidates, read_verified(columns["verified"], n_rows, self.classes_)
+        )
+        if fitting:
+            self.seen_classes_ = sets.mask.any(axis=0)
+        mask = sets.mask.compress(self.seen_classes_, axis=1)
+        return replace(sets, mask=mask), np.ones(n_rows, bool)
+
+    def _fit_rows(self, rows: Rows[CandidateSets], report: Report) -> None:
+        spaces, plan = self._spaces(rows.sample.samples), self._plan(rows, rows.sample.labels.mask)
+        repair, classes, seen = self.noise is not None, self.classes_, self.seen_classes_
+        verdict, gain, self.trials_, self.summary_ = fit_candidates(
+            rows, spaces, plan, report, repair=repair
+        )
+        models = [fit.predictors()[-1] for fit in verdict.fits]
+        self.model_ = Classifier(models, gain * verdict.weights, seen)
+
+        def attributes(part: Part[CandidateSets]) -> dict[str, Array]:
+            (logits, doubts), sets = verdict.judge(part), part.labels
+            overall = posterior_with(gain * logits, sets.mask, doubts)
+            confidences = (
+                overall if repair else posterior_with(gain * logits, sets.mask, 0 * doubts)
+            )
+            return {
+                "transduction_": classes[seen][best_label(confidences, sets.mask | repair)],
+                "label_distributions_": spread(confidences, seen),
+                "doubts_": np.where(sets.verified, sets.refutes, doubts),
+                "suggestions_": classes[seen][best_label(overall, seen[seen])],
+            }
+
+        self._keep(rows, attributes)
+
+    def _label_strata(self, y: MatrixLike, verified: Mask) -> Strata:
+        if isinstance(y, Annotations):
+            candidates, classes = y.mask, y.classes
+        elif _is_blank(y):
+            note = Note(
+                "all-blank", "Labels are blank in every row: every label is a candidate there."
+            )
+            warn_of_data(note, "Y")
+            return {}
+        else:
+            candidates, classes = read_candidates(y, None)
+            if np.shape(as_values(y, "Y"))[1:] > (1,):  # a full row of a matrix may be a blank one
+                candidates &= ~candidates.all(axis=1, keepdims=True)
+        strata = label_strata(candidates, classes, 1)
+        if verified.any():  # such a row may lose a rare candidate, which others still have
+            strata |= label_strata(candidates & ~verified[:, None], classes, "unverified")
+        return strata | {USEFUL: np.flatnonzero(candidates.any(axis=1) | verified)}
+
+
+def _is_blank(y: MatrixLike) -> bool:
+    """Whether a label matrix is NaN throughout, which a part may be and a whole table may not."""
+    if isinstance(y, Annotations):
+        return False
+    values = as_values(y, "Y")
+    return values.ndim == 2 and bool(np.asarray(pd.isna(values)).all())

@@ -1,0 +1,83 @@
+"""What the automatic learners for one true class share: their model for new rows."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..._labels.notes import DataWarning
+from ..._utils.note import Note
+from ..._utils.types import Array, Floats, MatrixLike
+from ..._utils.warn import warn_user
+from ...base._partial import OneLabelModel
+from ..estimator import AutoModel
+from ..members.spaces import Space, given_space, is_text, standard_space, table_spaces
+from ..rows.samples import Samples
+from .classifier import Classifier
+
+# This share of outliers is normal, and so is one more among more than a few rows.
+_USUAL_OUTLIERS, _FEW_ROWS = 0.01, 20
+
+
+class SingleLabelModel(AutoModel, OneLabelModel):
+    """`_fit_rows` sets `model_`. Bags need `_spaces` of their own."""
+
+    auto_scaling: ClassVar[str | None] = None  # each space has its own
+    accepts_sparse = True
+    scaling: str | None
+    model_: Classifier
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the best class of each sample. Ties go to the first of `classes_`."""
+        labels: Array = self._answer(super().predict, X)
+        return labels
+
+    def decision_function(self, X: MatrixLike) -> Floats:
+        """Return a score for each class; for two classes, the second's lead over the first."""
+        scores: Floats = self._answer(super().decision_function, X)
+        return scores
+
+    def predict_proba(self, X: MatrixLike) -> Floats:
+        """Return each class's probability; 0 for a class that no training sample could have.
+
+        A model of votes gives the classes' shares to a row that is unlike all training rows. If
+        that is more than the odd outlier, a `DataWarning` gives their number.
+        """
+        probabilities: Floats = self._answer(self._probabilities, X)
+        return probabilities
+
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+        """Return the share of predictions inside the candidates `y`: accuracy, for true labels."""
+        return self._mean_score(super().score, X, y, sample_weight)
+
+    def _spaces(self, samples: Samples) -> list[Space]:
+        if self.scaling != "auto":
+            return [given_space(samples)]
+        spaces = table_spaces(samples, amounts=True)
+        return spaces if is_text(samples) else [*spaces, standard_space(samples)]
+
+    def _decide(self, X: Samples) -> Floats:
+        return self.model_.judge(X)[0]
+
+    def _probabilities(self, X: MatrixLike) -> Floats:
+        return self._class_scores(X).clip(0, 1)
+
+    def _class_scores(self, X: MatrixLike, decide: Any = None) -> Floats:
+        counts = []
+
+        def counting(block: Samples) -> Floats:
+            probabilities, strangeness = self.model_.judge(block)
+            counts.append(np.count_nonzero(strangeness == 1))
+            return probabilities
+
+        scores = super()._class_scores(X, decide or counting)
+        if sum(counts) > _USUAL_OUTLIERS * len(scores) + (len(scores) > _FEW_ROWS):
+            note = Note(
+                "unfamiliar-rows",
+                "{count:,} of {total:,} rows are unlike any that the model learnt from, so they "
+                "get the classes' shares as probabilities. If such rows are to be expected, get "
+                "votes on some and fit again.",
+                count=sum(counts),
+                total=len(scores),
+            )
+            warn_user(note, DataWarning)
+        return scores
