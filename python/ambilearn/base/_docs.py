@@ -17,6 +17,9 @@ scaling : {"auto", "standard", "minmax", "unit", "sphere", None}, default="auto"
     z-scores; the range 0 to 1; rows of length 1; z-scores and a constant 3 in rows of length 1;
     or none. "auto" is $auto for ordinary numbers. It also copes with text, categories
     and codes such as -9999.""",
+    "spaces": """\
+scaling : {"auto", "standard", "minmax", "unit", "sphere", None}, default="auto"
+    "auto" tries several. Anything else gives one Gaussian kernel, on rows with that scaling.""",
     "mode": """\
 mode : {"auto", "exact", "approximate"}, default="auto"
     "approximate" is nearly linear in the rows: it looks for neighbours in nearby clusters only,
@@ -24,7 +27,7 @@ mode : {"auto", "exact", "approximate"}, default="auto"
     sparse ones), or past 15,000 if the method has no kernel model.""",
     "kernel_mode": """\
 mode : {"auto", "exact", "approximate"}, default="auto"
-    "approximate" restricts the kernel model to landmarks. "auto" chooses it past 8,000 rows.""",
+    "approximate" restricts each kernel model to landmarks. "auto" chooses it past 8,000 rows.""",
     "search_mode": """\
 mode : {"exact", "approximate"}, default="exact"
     "approximate" looks for neighbours in nearby clusters only, and is nearly linear in rows.""",

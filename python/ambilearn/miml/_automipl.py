@@ -61,5 +61,5 @@ class AutoMIPL(BagInput, AutoCandidateModel):
 
     task = Task.MIPL
 
-    def _spaces(self, X: Bags) -> list[Space]:
-        return bag_spaces(X)
+    def _spaces(self, samples: Bags) -> list[Space]:
+        return bag_spaces(samples)

@@ -3,9 +3,8 @@
 from dataclasses import KW_ONLY
 
 from .._auto.members.spaces import Space, given_space, table_spaces
-from .._auto.rows.samples import Samples
 from .._auto.tags.estimator import TagModel
-from .._utils.types import Seed
+from .._utils.types import Matrix, Seed
 from ..base._model import with_parameters
 
 
@@ -24,10 +23,8 @@ class AutoMultiLabel(TagModel):
 
     Parameters
     ----------
-    scaling : {"auto", "standard", "minmax", "unit", "sphere", None}, default="auto"
-        "auto" blends the views. Any other value gives one Gaussian kernel on rows scaled that way.
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" restricts each kernel model to landmarks. "auto" chooses it past 8,000 rows.
+    $spaces
+    $kernel_mode
     $landmarks
     $at_least_one False
     random_state : int, RandomState or None, default=0
@@ -73,5 +70,5 @@ class AutoMultiLabel(TagModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def _spaces(self, samples: Samples) -> list[Space]:
+    def _spaces(self, samples: Matrix) -> list[Space]:
         return table_spaces(samples) if self.scaling == "auto" else [given_space(samples)]

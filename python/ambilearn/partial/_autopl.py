@@ -20,10 +20,8 @@ class AutoPL(AutoCandidateModel):
 
     Parameters
     ----------
-    scaling : {"auto", "standard", "minmax", "unit", "sphere", None}, default="auto"
-        "auto" tries several. Anything else gives one Gaussian kernel, on rows with that scaling.
-    mode : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" restricts the kernel models to landmarks. "auto" chooses it past 8,000 rows.
+    $spaces
+    $kernel_mode
     $landmarks
     noise : {None, "auto"}, default=None
         "auto" allows for wrong labels. The model then learns without the candidates of the rows

@@ -23,7 +23,7 @@ class AutoVote(VoteModel):
     A row's posterior is ``prior * product over its votes of p(vote | class, source)``. Twelve
     rounds of EM fit each source's confusions, shrunk towards those of all sources and anchored to
     the count of the votes. Rules are only counted, and so are sources that share their mistakes.
-    A Gaussian kernel ridge regression on the other rows' answers then adds what the features say,
+    A kernel ridge regression on the other rows' answers then adds what the features say,
     as far as that explains the votes. It also predicts new rows.
 
     With m rows, v votes and q classes, a round costs O(v q). The regression is factored once:
@@ -31,7 +31,7 @@ class AutoVote(VoteModel):
 
     Parameters
     ----------
-    $scaling
+    $spaces
     $kernel_mode
     $landmarks
     random_state : int, RandomState or None, default=0

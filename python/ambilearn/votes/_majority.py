@@ -29,7 +29,7 @@ class MajorityVote(VoteModel):
 
     Parameters
     ----------
-    $scaling
+    $spaces
     $kernel_mode
     $landmarks
     random_state : int, RandomState or None, default=0

@@ -11,18 +11,20 @@ from sklearn.utils.validation import check_is_fitted
 from .._auto.members.spaces import unit_space
 from .._auto.observations.count import vote_shares
 from .._auto.rows.part import Part, Rows
+from .._auto.rows.samples import known_rows
 from .._auto.rows.survey import USEFUL, Strata, label_strata
 from .._auto.single_label.classifier import Classifier
 from .._auto.single_label.estimator import SingleLabelModel
 from .._auto.single_label.votes import Features, fit_answers
 from .._blocks.confidences import winners
 from .._blocks.scaling.scaler import Scaler
-from .._labels.annotations import Annotations, source_places
+from .._labels.annotations import Annotations
 from .._labels.doubts import abstains_with_minus_one
 from .._labels.notes import Notes, quoted
 from .._labels.order import by_position, disorder
 from .._labels.reading import label_positions
 from .._labels.verified import read_at_random, read_verified
+from .._labels.vote_arrays import source_places
 from .._labels.votes import read_votes
 from .._utils.memory import require_memory
 from .._utils.parts import Parts, lies_in_parts
@@ -180,7 +182,7 @@ class VoteModel(SingleLabelModel):
         spaces, lifted = self._spaces(part.samples), self.scaling == "sphere"
         if self.scaling == "auto":
             # Votes are noisy, so the default is the space that changes the rows least.
-            first = unit_space(part.samples)
+            first = unit_space(known_rows(part.samples))
             others = spaces[spaces[0].name == "sphere" :]  # which would be the same again
             spaces, lifted = [first, *others], bool(cast(Scaler, first.view).lift)
         return Features(spaces, lifted, self._plan(rows, shares))

@@ -9,7 +9,7 @@ from scipy import sparse
 from ..._blocks.rows import as_csr, dense_rows
 from ..._blocks.scaling.columns import mean_and_deviation
 from ..._utils.state import State
-from ..._utils.types import Floats
+from ..._utils.types import Floats, Matrix
 from ...ops._bags import Bags
 from ..rows.samples import Samples
 from .views import GivenView, RankView, TextView
@@ -58,7 +58,8 @@ def pool(bags: Bags) -> Floats:
     return np.vstack(parts).astype(np.float32)
 
 
-def join(bags: Bags) -> Samples:
+def join(bags: Bags) -> Matrix:
     """The mean of each bag's instances, in CSR rows."""
     shares = bags.repeat(1 / bags.sizes)
-    return sparse.csr_array((shares, np.arange(len(shares)), bags.offsets)) @ as_csr(bags.instances)
+    means = sparse.csr_array((shares, np.arange(len(shares)), bags.offsets))
+    return as_csr(means @ as_csr(bags.instances))

@@ -13,7 +13,7 @@ from ..._utils.types import Floats, take
 from ...ops._cholesky import inverse_factor
 from ...ops._dissimilarity import METRICS, kernel_product, kernel_table
 from ...ops._product import gram, product
-from ..rows.samples import Samples, count
+from ..rows.samples import Samples, count, known_rows
 from .kernel import Kernel, KernelPredictor
 
 # Just above the rounding errors in the eigenvalues of a float32 kernel.
@@ -57,7 +57,14 @@ class Landmarks:
         kernel, table = self.kernel, np.empty((count(points), self.width), np.float32)
         if self._fused:
             metric = kernel.space.metric
-            kernel_table(points, kernel.centers, metric, kernel.gamma, self._means, table)
+            kernel_table(
+                known_rows(points),
+                known_rows(kernel.centers),
+                metric,
+                kernel.gamma,
+                self._means,
+                table,
+            )
         else:
             np.subtract(kernel(points), self._means, out=table[:, :-1])
         table[:, -1] = 1
@@ -94,7 +101,9 @@ class Landmarks:
 
     def _product(self, points: Samples, others: Samples, weights: Floats) -> Floats:
         metric, gamma = self.kernel.space.metric, self.kernel.gamma
-        return kernel_product(points, others, metric, gamma, self._level, weights)
+        return kernel_product(
+            known_rows(points), known_rows(others), metric, gamma, self._level, weights
+        )
 
     @staticmethod
     def _shared(row: Floats, weights: Floats) -> Floats:

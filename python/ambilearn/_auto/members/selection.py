@@ -12,17 +12,17 @@ from scipy import sparse
 
 from ..._blocks.rows import row_blocks
 from ..._utils.state import State
-from ..._utils.types import Floats, Indices, is_sparse
+from ..._utils.types import Floats, Indices, Matrix, is_sparse
 from ...ops._product import gram, product
 from ..rows.part import Part
-from ..rows.samples import Samples, View
+from ..rows.samples import Samples, View, known_rows
 
 _MOST_STEPS = 16
 # Of more features, only the most correlated are offered to the forward selection.
 _MOST_CANDIDATES = 2000
 
 
-def correlations(points: Samples, targets: Floats) -> tuple[Floats, Floats]:
+def correlations(points: Matrix, targets: Floats) -> tuple[Floats, Floats]:
     """Return each column's relevance to the targets, and its largest squared correlation.
 
     Relevance is ``sqrt(sum_j corr(x, y_j)^4 var(y_j))``, divided by its mean.
@@ -53,7 +53,7 @@ class FewFeatures(State):
     """
 
     view: View
-    weights: Samples
+    weights: Matrix
     biases: Floats
 
     def __post_init__(self) -> None:
@@ -63,7 +63,7 @@ class FewFeatures(State):
 
     def predict(self, samples: Samples) -> Floats:
         """Return float32 scores of raw samples."""
-        return _linear(self.view.transform(samples), self.weights, self.biases)
+        return _linear(known_rows(self.view.transform(samples)), self.weights, self.biases)
 
     def held_out(self, part: Part[Any]) -> Floats:
         """Return the scores of one of many parts, few of whose rows were in the sample."""
@@ -71,7 +71,7 @@ class FewFeatures(State):
 
 
 def fit_few_features(
-    view: View, points: Samples, targets: Floats, folds: Indices
+    view: View, points: Matrix, targets: Floats, folds: Indices
 ) -> tuple[FewFeatures, Floats]:
     """Select features without each fold in turn. Return the model and its held-out scores."""
     width, columns = points.shape[1], np.arange(points.shape[1])
@@ -101,19 +101,19 @@ def fit_few_features(
     return FewFeatures(view, sparse.hstack(weights, "csr"), np.array(biases)), scores
 
 
-def _linear(points: Samples, weights: Samples, biases: Floats) -> Floats:
+def _linear(points: Matrix, weights: Matrix, biases: Floats) -> Floats:
     outputs = np.asarray(points @ weights + biases.ravel()).reshape(-1, *biases.shape)
     return np.asarray(outputs.clip(0, 1).mean(axis=1), np.float32)
 
 
-def _sums(points: Samples, targets: Floats) -> tuple[Floats, Floats, Floats]:
+def _sums(points: Matrix, targets: Floats) -> tuple[Floats, Floats, Floats]:
     """P'P and P' targets, where P is the points and a column of ones; the targets' squares."""
     system = np.zeros((points.shape[1] + 1,) * 2)
     sides = np.zeros((len(system), targets.shape[1]))
     for block in row_blocks(len(targets)):
         ones = np.ones((block.stop - block.start, 1), np.float32)
         if is_sparse(points):
-            table: Samples = sparse.hstack([points[block], sparse.csr_array(ones)], "csr")
+            table: Any = sparse.hstack([points[block], sparse.csr_array(ones)], "csr")
             pairs = (table.T @ table).tocoo()
             system[pairs.row, pairs.col] += pairs.data
         else:
@@ -152,5 +152,5 @@ def _forward(system: Floats, sides: Floats, errors: Floats, least_gain: float) -
     return weights
 
 
-def _cross(points: Samples, targets: Floats) -> Floats:
+def _cross(points: Matrix, targets: Floats) -> Floats:
     return points.T @ targets if is_sparse(points) else product(points, targets, transpose=True)

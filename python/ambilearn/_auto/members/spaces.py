@@ -8,7 +8,7 @@ from ..._blocks.rows import as_csr, is_mostly_zero
 from ..._blocks.scaling.choice import fit_scaler
 from ..._blocks.scaling.columns import Columns
 from ..._utils.state import State
-from ..._utils.types import Floats
+from ..._utils.types import Floats, Matrix
 from ...ops._bags import Bags
 from ...ops._dissimilarity import dissimilarities
 from ...ops._hausdorff import compare_bags, self_similarity
@@ -33,10 +33,11 @@ class Space(State):
 
     def compare(self, points: Samples, others: Samples | None = None) -> Floats:
         """Return float32 dissimilarities between points of the view."""
+        if not isinstance(points, Bags):
+            return dissimilarities(points, others, metric=self.metric)
+        assert isinstance(others, Bags | None)
         if self.metric == "hausdorff":
             return compare_bags(points, others, "average").clip(max=1e30).astype(np.float32)
-        if self.metric != "set":
-            return dissimilarities(points, others, metric=self.metric)
         # The squared distance between the bags' mean embeddings, each at length 1.
         table = compare_bags(points, others, "gaussian", gamma=1.0)
         lengths = np.sqrt(self_similarity(points, gamma=1.0))
@@ -47,12 +48,12 @@ class Space(State):
         return table.clip(0, out=table).astype(np.float32, copy=False)
 
 
-def is_text(X: Samples) -> bool:
+def is_text(X: Matrix) -> bool:
     """Whether rows are mostly words or categories. Their views are sparse."""
     return _is_wordy(Columns(X))
 
 
-def table_spaces(X: Samples, *, amounts: bool = False) -> list[Space]:
+def table_spaces(X: Matrix, *, amounts: bool = False) -> list[Space]:
     """The spaces for dense or CSR rows. The values decide, not the type of the matrix.
 
     A table of numbers gets "sphere", "rank" and "chi-square". The last is on min-max features, or
@@ -78,18 +79,18 @@ def table_spaces(X: Samples, *, amounts: bool = False) -> list[Space]:
     return spaces
 
 
-def standard_space(X: Samples) -> Space:
+def standard_space(X: Matrix) -> Space:
     """Squared distances between z-scores. It makes the rows dense, so it is not for text."""
     return Space("standard", ScaledView.fit(X, np.arange(X.shape[1]), "standard"), "squared")
 
 
-def unit_space(X: Samples) -> Space:
+def unit_space(X: Matrix) -> Space:
     """Squared distances between rows of length 1: words as they are, and numbers on the sphere."""
     scaler = fit_scaler(X, "auto", auto="sphere", keep_sparse=is_mostly_zero(X))
     return Space("unit", scaler, "squared")
 
 
-def given_space(X: Samples) -> Space:
+def given_space(X: Matrix) -> Space:
     """Squared distances between the rows as they are."""
     return Space("given", GivenView.fit(X), "squared")
 
@@ -105,7 +106,7 @@ def bag_spaces(bags: Bags) -> list[Space]:
     return [Space("hausdorff", instances, "hausdorff"), Space("set", instances, "set"), pooled]
 
 
-def _number_spaces(X: Samples, ranks: RankView) -> list[Space]:
+def _number_spaces(X: Matrix, ranks: RankView) -> list[Space]:
     sphere = ScaledView.fit(X, ranks.columns, "sphere")
     return [Space("sphere", sphere, "squared"), Space("rank", ranks, "l1")]
 

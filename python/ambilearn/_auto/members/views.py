@@ -14,8 +14,8 @@ from ..._blocks.rows import as_csr, dense_rows, is_mostly_zero, row_blocks
 from ..._blocks.scaling.choice import fit_scaler
 from ..._blocks.scaling.scaler import Scaler, unit_rows
 from ..._utils.state import State
-from ..._utils.types import Floats, Indices, is_sparse
-from ..rows.samples import Samples, View, dense_columns
+from ..._utils.types import Csr, Floats, Indices, Matrix, is_sparse
+from ..rows.samples import View, dense_columns, known_rows
 
 # Ranks are read from at most this many training values of each column.
 _KNOTS = 2048
@@ -30,10 +30,10 @@ class GivenView(State):
     as_sparse: bool
 
     @classmethod
-    def fit(cls, X: Samples) -> Self:
+    def fit(cls, X: Matrix) -> Self:
         return cls(is_mostly_zero(X))
 
-    def transform(self, samples: Samples) -> Samples:
+    def transform(self, samples: Matrix) -> Matrix:
         if self.as_sparse:
             return as_csr(samples)
         return samples.toarray() if is_sparse(samples) else samples
@@ -52,13 +52,13 @@ class ScaledView(State):
         self._check_shapes(columns="columns", low="", high="")
 
     @classmethod
-    def fit(cls, X: Samples, columns: Indices, kind: str) -> Self:
+    def fit(cls, X: Matrix, columns: Indices, kind: str) -> Self:
         """`kind` is "sphere", "standard" or "minmax"."""
         return cls(
             columns, fit_scaler(dense_columns(X, columns), "auto", auto=kind), *_BOUNDS[kind]
         )
 
-    def transform(self, samples: Samples) -> Floats:
+    def transform(self, samples: Matrix) -> Floats:
         scaled = dense_rows(self.scaler.transform(dense_columns(samples, self.columns)))
         return np.asarray(scaled.clip(self.low, self.high, out=scaled), np.float32)
 
@@ -83,7 +83,7 @@ class AmountView(State):
         unit = ranges.max() or 1.0
         return cls(minmax, (ranges / unit).astype(np.float32), (floors / unit).astype(np.float32))
 
-    def transform(self, samples: Samples) -> Floats:
+    def transform(self, samples: Matrix) -> Floats:
         return self.minmax.transform(samples) * self.ranges + self.floors
 
 
@@ -98,13 +98,13 @@ class RankView(State):
         self._check_shapes(columns="columns", knots="columns knots")
 
     @classmethod
-    def fit(cls, X: Samples, columns: Indices) -> Self:
+    def fit(cls, X: Matrix, columns: Indices) -> Self:
         n_rows = X.shape[0]
         kept = ((np.arange(min(n_rows, _KNOTS)) + 0.5) * max(n_rows / _KNOTS, 1)).astype(np.intp)
         parts = (dense_columns(X, columns[part]).T for part in row_blocks(len(columns), n_rows))
         return cls(columns, np.vstack([np.sort(part, axis=1)[:, kept] for part in parts]))
 
-    def transform(self, samples: Samples) -> Floats:
+    def transform(self, samples: Matrix) -> Floats:
         ranks = np.empty((samples.shape[0], len(self.columns)), np.float32)
         for block in row_blocks(*ranks.shape):
             table = dense_columns(samples[block], self.columns).T.astype(self.knots.dtype, "C")
@@ -127,7 +127,7 @@ class TextView(State):
         self._check_shapes(idf="features", ceiling="")
 
     @classmethod
-    def fit(cls, rows: Samples) -> Self:
+    def fit(cls, rows: Csr) -> Self:
         """Learn from rows that come from `as_csr`."""
         n_rows = rows.shape[0]
         used = np.bincount(rows.indices, minlength=rows.shape[1])
@@ -136,7 +136,7 @@ class TextView(State):
         ceiling = 4 * float(np.median(largest[largest > 0])) if largest.any() else 1.0
         return cls(np.where(used > 0, np.log((1 + n_rows) / (1 + used)) + 1, 0), ceiling)
 
-    def transform(self, samples: Samples) -> Samples:
+    def transform(self, samples: Matrix) -> Matrix:
         rows = as_csr(samples)
         sizes = np.sqrt(np.minimum(np.abs(rows.data) / self.ceiling, 1))
         rows.data = (np.copysign(sizes, rows.data) * _at_entries(self.idf, rows)).astype(np.float32)
@@ -150,12 +150,11 @@ class MixedView(State):
     words: TextView
     numbers: RankView
 
-    def transform(self, samples: Samples) -> Samples:
+    def transform(self, samples: Matrix) -> Matrix:
         # Ranks have a variance of 1/12.
         ranks = (self.numbers.transform(samples) - 0.5) * (12 / len(self.numbers.columns)) ** 0.5
-        return sparse.hstack(
-            [self.words.transform(samples), as_csr(ranks).astype(np.float32)], "csr"
-        )
+        sides = [as_csr(self.words.transform(samples)), as_csr(ranks).astype(np.float32)]
+        return sparse.hstack(sides, "csr")
 
 
 @dataclass(frozen=True)
@@ -168,15 +167,15 @@ class WeightedView(State):
     def __post_init__(self) -> None:
         self._check_shapes(weights="columns")
 
-    def transform(self, samples: Samples) -> Samples:
-        points = self.view.transform(samples)
+    def transform(self, samples: Matrix) -> Matrix:
+        points = known_rows(self.view.transform(samples))
         if not is_sparse(points):
             return points * self.weights
         points.data *= _at_entries(self.weights, points)
         return unit_rows(points)
 
 
-def _at_entries(by_column: Floats, rows: Samples) -> Floats:
+def _at_entries(by_column: Floats, rows: Csr) -> Floats:
     """Each stored entry's value of `by_column`. In a damaged model file, the two may not fit."""
     if len(by_column) != rows.shape[1]:
         raise ValueError(

@@ -1,9 +1,11 @@
 """Recognising training samples, and finding the ones that are duplicates."""
 
+from typing import Any
+
 import numpy as np
 
 from ..._blocks.suggestions import key_multipliers, row_keys
-from ..._utils.types import Array, Floats, Indices, Mask
+from ..._utils.types import Array, Floats, Indices, Mask, Matrix
 from ...ops._bags import Bags
 from .samples import Samples
 
@@ -41,10 +43,10 @@ def duplicate_groups(samples: Samples, keys: Array, labels: Array) -> Indices | 
     return np.where(repeats, first[numbers], rows)
 
 
-def _are_varied(rows: Samples) -> bool:
+def _are_varied(rows: Matrix) -> bool:
     """Whether two rows would all but never be equal, if the columns were independent."""
     order = np.random.default_rng(0).permutation(rows.shape[0])
-    differ = rows[order] != rows[np.roll(order, 1)]
+    differ: Any = rows[order] != rows[np.roll(order, 1)]
     unequal = np.asarray(differ.sum(axis=0)).ravel() / (len(order) + 1)
     return bool(np.log1p(-unequal).sum() < -2.5 * np.log(len(order)))
 

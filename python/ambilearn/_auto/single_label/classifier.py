@@ -10,7 +10,7 @@ from ..._utils.state import State
 from ..._utils.types import Floats, Mask, is_sparse, take
 from ..members.kernel import KernelPredictor
 from ..rows.duplicates import MOST_DUPLICATES
-from ..rows.samples import Samples, View, count, dense_columns
+from ..rows.samples import Samples, View, count, dense_columns, known_rows
 
 # Distances are learnt from about this many rows.
 _SAMPLE = 1000
@@ -129,7 +129,7 @@ def _distances(table: Floats) -> Floats:
 
 
 def _lifts(sphere: View, samples: Samples) -> Floats:
-    points = sphere.transform(samples)
+    points = known_rows(sphere.transform(samples))
     return dense_columns(points, np.array([points.shape[1] - 1]))[:, 0].astype(np.float64)
 
 

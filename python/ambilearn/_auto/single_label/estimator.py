@@ -49,7 +49,7 @@ class SingleLabelModel(AutoModel, OneLabelModel):
         """Return the share of predictions inside the candidates `y`: accuracy, for true labels."""
         return self._mean_score(super().score, X, y, sample_weight)
 
-    def _spaces(self, samples: Samples) -> list[Space]:
+    def _spaces(self, samples: Any) -> list[Space]:
         if self.scaling != "auto":
             return [given_space(samples)]
         spaces = table_spaces(samples, amounts=True)

@@ -122,7 +122,7 @@ class TagModel(AutoModel, MultiLabelModel):
         scores = 1 / (1 + np.sqrt(by_features * in_context / rates))
         return rank_entries(scores, labels == 1, self.classes_, top)
 
-    def _spaces(self, samples: Samples) -> list[Space]:
+    def _spaces(self, samples: Any) -> list[Space]:
         raise NotImplementedError
 
     def _observe(

@@ -20,7 +20,7 @@ from ..members.unknown import held_out_scores
 from ..members.views import WeightedView
 from ..rows.groups import group_folds
 from ..rows.part import InMemory, Part, Rows
-from ..rows.samples import Samples
+from ..rows.samples import Samples, known_rows
 from .blend import useful_members
 
 _FOLDS = 5
@@ -76,7 +76,9 @@ def fit_members(
         stretched = np.nan_to_num(labels - rates) / (~np.isnan(labels)).mean(axis=0)
         targets, folds = (rates + stretched).astype(np.float32), group_folds(plan.groups, _FOLDS)
         # It learns from the sample alone: so few weights would gain little from more rows.
-        model, scores = fit_few_features(member.space.view, member.points, targets, folds)
+        model, scores = fit_few_features(
+            member.space.view, known_rows(member.points), targets, folds
+        )
         fitted.append(TagMember("few features", scores, [[model]], [model]))
         halves = _relevance_halves(member, samples, targets, plan)
         setting = _search(halves[0][0], searched, halves[0][1], start=plain.setting)
@@ -108,7 +110,9 @@ def _relevance_halves(
     """
     members, halves = [], group_folds(plan.groups, 2)
     for own in halves == 0, halves == 1:
-        weights = np.sqrt(correlations(plain.points[~own], targets[~own])[0]).astype(np.float32)
+        weights = np.sqrt(correlations(known_rows(plain.points)[~own], targets[~own])[0]).astype(
+            np.float32
+        )
         space = Space("relevance", WeightedView(plain.space.view, weights), "squared")
         members.append((Member(space, samples, plan), own))
     return members
