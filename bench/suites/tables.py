@@ -81,7 +81,7 @@ def _reading(subject: str, path: Path, marks: dict[str, str]) -> Iterator[Result
     )
     peaks = {"ours": isolated(_read, "ours", path, {})[1]}
     peaks["pandas"] = isolated(_read, "pandas", path, marks)[1]
-    for measure, unit, most, sides in (("time", "s", 3, seconds), ("memory", "GB", 2, peaks)):
+    for measure, unit, most, sides in (("time", "s", 2, seconds), ("memory", "GB", 2, peaks)):
         detail = f"{sides['ours']:.2f} {unit} against {sides['pandas']:.2f} {unit}"
         ratio = sides["ours"] / sides["pandas"]
         yield Result(subject, f"x pandas' {measure}", ratio, None, most, detail)

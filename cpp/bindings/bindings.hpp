@@ -26,7 +26,6 @@ void bind_simplex(py::module_& module);
 void bind_cluster(py::module_& module);
 void bind_mixture(py::module_& module);
 void bind_svm(py::module_& module);
-void bind_text(py::module_& module);
 void bind_trees(py::module_& module);
 void bind_votes(py::module_& module);
 

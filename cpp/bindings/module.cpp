@@ -12,7 +12,6 @@ PYBIND11_MODULE(_core, module) {
   bind_cluster(module);
   bind_mixture(module);
   bind_svm(module);
-  bind_text(module);
   bind_trees(module);
   bind_votes(module);
 }

@@ -45,9 +45,9 @@ def test_the_xml_wins_over_a_stale_count_with_a_warning(mulan):
 @pytest.mark.parametrize(
     ("relation", "listed", "options", "expected", "warning"),
     [
-        ("set", "st", {"label_columns": "t"}, "t", "--label-columns and set.xml disagree"),
-        ("set: -C 1", "", {"label_columns": "s,t"}, "st", "--label-columns and MEKA's -C 1"),
-        ("set: -C 2", "", {"labels": "t"}, "01", "--labels and MEKA's -C 2"),
+        ("set", "st", {"label_columns": "t"}, "t", "label_columns= and set.xml disagree"),
+        ("set: -C 1", "", {"label_columns": "s,t"}, "st", "label_columns= and MEKA's -C 1"),
+        ("set: -C 2", "", {"labels": "t"}, "01", "labels= and MEKA's -C 2"),
         ("set: -C 9", "st", {}, "st", "claims 9 labels among 5"),
         ("set: -C 2", "xy", {}, "pq", "lists labels that it lacks"),
         ("set: -C 2 -weka.filters.unsupervised.attribute.Reorder-R5,1-4", "", {}, "pq", "moved"),
@@ -131,11 +131,11 @@ def test_dates_are_left_out_with_a_warning(read):
 def test_a_last_run_of_flags_may_be_labels(read, no, yes):
     flags = "".join(f"@attribute {name} {{{no}, {yes}}}\n" for name in ("loud", "fast"))
     text = f"@relation r\n@attribute u real\n{flags}@data\n1,{no},{yes}\n"
-    assert any("--label-columns" in note for note in read(text, "a.arff").notes)
+    assert any("label_columns=" in note for note in read(text, "a.arff").notes)
     data = read(text, "a.arff", label_columns="loud:fast")
     assert data.Y.tolist() == [[1, 0] if no == "1" else [0, 1]]
     assert not any(
-        "--label-columns" in n for n in read(text.replace("fast", "class"), "a.arff").notes
+        "label_columns=" in n for n in read(text.replace("fast", "class"), "a.arff").notes
     )
 
 

@@ -121,8 +121,8 @@ def test_folds_as_row_numbers(read):
 @pytest.mark.parametrize(
     ("file", "message"),
     [
-        (mat(A=X), "'A'.*--features"),
-        (mat(X=X), "--labels"),
+        (mat(A=X), "'A'.*features="),
+        (mat(X=X), "labels="),
         (mat(X=X.T, Y=Y), "rows x features"),
         (mat(X=X, Y=Y - np.eye(4, 3, -2)), "both -1"),
         (mat(bags=cell(X, np.zeros((0, 2))), Y=[0, 1]), "Bag 2"),
@@ -183,7 +183,7 @@ def test_true_label_sets_survive_aligning_and_test_parts(read):
 def test_partial_labels_with_no_truth_may_mean_either_task(read):
     file = mat(data=X, partial_labels=Y)
     assert read(*file).task == "partial"
-    assert any("--task multilabel" in note for note in read(*file).notes)
+    assert any("task='multilabel'" in note for note in read(*file).notes)
     assert read(*file, task="multilabel").task == "multilabel"
 
 

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+from ambilearn._utils.note import Place
 from ambilearn.datasets import TableEncoder, load
 from ambilearn.datasets._media.images import check_images, open_image, thumbnail
 
@@ -34,7 +35,7 @@ def test_a_missing_image_is_found_before_any_model_is_sought(tmp_path, cell, mes
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL.Image", None)
     with pytest.raises(ImportError, match="'embeddings' extra"):
-        check_images(["a.png"], str)
+        check_images(["a.png"], Place)
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     with pytest.raises(ImportError, match="'embeddings' extra"):
         TableEncoder(text="body", embedding="a/b").fit(["a cat"])

@@ -1,5 +1,7 @@
-"""A long CSV file, whose rows the core reads, must be read exactly as a short one is."""
+"""CSV text: its records are those of Python's parser, however the file is cut into pieces."""
 
+import csv
+import io
 import random
 import warnings
 
@@ -8,9 +10,10 @@ import pandas as pd
 import pytest
 
 from ambilearn._labels import cells
+from ambilearn._labels.notes import Notes
 from ambilearn.datasets import load
-from ambilearn.datasets._tables import long_text, sources
-from ambilearn.ops import _delimited
+from ambilearn.datasets._tables import column as columns
+from ambilearn.datasets._tables import delimited, features
 
 RANDOM = np.random.default_rng(0)
 ROWS = [
@@ -32,7 +35,7 @@ def column(cell, middle=None, label=lambda n: "ab"[n % 2], sep=","):
 
 
 GERMAN = text().replace(",", ";").replace(".", ",")
-QUICK = {
+CASES = {
     "plain": (text(), {}),
     "windows": (text().replace("\n", "\r\n"), {}),
     "tabs": (text().replace(",", "\t"), {}),
@@ -86,8 +89,6 @@ QUICK = {
     "a leak of fractions": (column(lambda n: f"{n % 3}.50", label=lambda n: f"{n % 3}.50"), {}),
     "no leak as written": (column(lambda n: f"{n % 3}.00", label=lambda n: n % 3), {}),
     "labels joined by points": (column(lambda n: f"{n % 3}.5"), {"label_separator": "."}),
-}
-CAREFUL = {
     "a short row": (text("x,1,2,3,bog"), {}),
     "a long row": (text("x,1,2,3,bog,2,9"), {}),
     "a row of wide spaces": (text(",,\u3000,,,"), {}),
@@ -120,42 +121,82 @@ def outcome(path, options):
 
 @pytest.fixture
 def compare(tmp_path, monkeypatch):
-    """Assert that both readers agree, and return whether the quick one took the file."""
-    monkeypatch.setattr(long_text, "_HEAD_CHARACTERS", 300)
-    monkeypatch.setattr(_delimited, "_PIECE_CHARACTERS", 1000)
+    """Assert that a file is read alike as a short one, and in all the ways of a long one."""
 
     def compare(content, options):
-        path, grids = tmp_path / "table.csv", []
-        path.write_bytes(content.encode())
-
-        def watched(*arguments):
-            grids.append(long_text.read_long_text(*arguments))
-            return grids[-1]
-
-        monkeypatch.setattr(sources, "read_long_text", lambda *arguments: None)
-        monkeypatch.setattr(cells, "_MANY_CELLS", np.inf)
+        (path := tmp_path / "table.csv").write_bytes(content.encode())
         expected = outcome(path, options)
-        monkeypatch.setattr(sources, "read_long_text", watched)
-        monkeypatch.setattr(cells, "_MANY_CELLS", 1)
-        assert outcome(path, options) == expected
-        return grids[0] is not None
+        with monkeypatch.context() as patch:
+            patch.setattr(delimited, "_PIECE_BYTES", 1000)
+            patch.setattr(columns, "HEAD_ROWS", 50)
+            patch.setattr(features, "_ROWS_FOR_THREADS", 1)
+            patch.setattr(cells, "_MANY_CELLS", 1)
+            assert outcome(path, options) == expected
 
     return compare
 
 
-@pytest.mark.parametrize("case", [*QUICK, *CAREFUL])
-def test_both_readers_agree(compare, case):
-    assert compare(*(QUICK | CAREFUL)[case]) == (case in QUICK)
+def damaged(content, draw):
+    slips = [*'",;.-e0 \t\n\r\xa0', "", '""', "NA", "\n\n", ',"', '"\n']
+    for _ in range(draw.randint(1, 3)):
+        at = draw.randrange(len(content))
+        content = content[:at] + draw.choice(slips) + content[at + draw.randrange(2) :]
+    return content
 
 
-def test_both_readers_agree_on_damaged_files(compare):
-    draw, cases = random.Random(0), list(QUICK.values())
-    slips = [*'",;.-e0 \t\n\r\xa0', "", '""', "NA", "\n\n"]
-    quick = 0
-    for _ in range(100):
-        content, options = draw.choice(cases)
-        for _ in range(draw.randint(1, 2)):
-            at = draw.randrange(len(content))
-            content = content[:at] + draw.choice(slips) + content[at + draw.randrange(2) :]
-        quick += compare(content, options)
-    assert 30 < quick < 90
+@pytest.mark.parametrize("case", CASES)
+def test_a_long_file_is_read_as_a_short_one(compare, case):
+    compare(*CASES[case])
+
+
+def test_damaged_files_are_too(compare):
+    draw = random.Random(0)
+    for content, options in draw.choices(list(CASES.values()), k=60):
+        compare(damaged(content, draw), options)
+
+
+def python_records(content, sep):
+    """Each record's line and cells, or the line of the record with a misplaced quote."""
+    lines = io.StringIO(content, newline="")
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True)
+    found, line = [], 1
+    try:
+        for row in reader:
+            found += [(line, [cell.strip() for cell in row])] if row else []
+            line = reader.line_num + 1
+    except csv.Error:
+        return line
+    return found
+
+
+@pytest.mark.parametrize("sep", [",", "§"])
+def test_records_and_their_lines_are_those_of_pythons_parser(monkeypatch, sep):
+    monkeypatch.setattr(delimited, "_PIECE_BYTES", 20)
+    clean = (
+        'Title\n\na,b,c\r\n1,"x,y",\n,,\n"2","say ""no""",5" nail\n3, "two\nlines","\r\n"\n4,é,z'
+    )
+    draw, refused = random.Random(0), 0
+    for content in [clean, clean[:38], *(damaged(clean, draw) for _ in range(400))]:
+        expected = python_records(content := content.replace(",", sep), sep)
+        if isinstance(expected, int):
+            refused += 1
+            with pytest.raises(ValueError, match=f"Row {expected} has a misplaced or unclosed"):
+                delimited.read_delimited(content.encode(), sep, Notes())
+        else:
+            records = delimited.read_delimited(content.encode(), sep, Notes())
+            assert list(zip(records.numbers, records.lists(), strict=True)) == expected
+    assert 20 < refused < 300
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [(" 1e3 ", 1000), ("+.5", 0.5), ("NA", np.nan), ("True", 1), (str(2**64 + 1), 2.0**64)],
+)
+def test_a_late_cell_is_read_as_an_early_one(read, cell, number):
+    X = np.asarray(read("x,label\n" + "0.25,a\n" * 1500 + f"{cell},b\n").X)
+    np.testing.assert_array_equal(X[-2:, 0], [0.25, number])
+
+
+def test_a_late_code_or_decimal_comma_decides_for_the_whole_column(read):
+    assert read("x,label\n" + "7,a\n" * 1500 + "007,b\n").X["x"].tolist()[-2:] == ["7", "007"]
+    assert read("x;label\n" + "7;a\n" * 1500 + "0,5;b\n").X[-2:, 0].tolist() == [7, 0.5]

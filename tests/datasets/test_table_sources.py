@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import json
-import sys
 import tracemalloc
 import zipfile
 
@@ -96,12 +95,6 @@ def test_a_frame_keeps_its_types_and_its_index_is_no_feature(read):
 def test_mistakes_are_named(read, content, name, message):
     with pytest.raises(ValueError, match=message):
         read(content, name)
-
-
-def test_parquet_names_its_extra(read, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(ImportError, match="'formats' extra"):
-        read(b"", "a.parquet")
 
 
 def test_a_keel_file_is_read_as_arff(read):
@@ -196,14 +189,14 @@ def test_repeated_flags(tmp_path):
 
 def test_a_bag_has_the_union_of_its_instances_labels(read):
     text = "bag,a,label\np,1,sea\np,2,sun\nq,3,\nq,4,sun\nr,5,\n"
-    with pytest.raises(ValueError, match="--bag-labels union"):
+    with pytest.raises(ValueError, match="bag_labels='union'"):
         read(text, bag="bag")
     assert_array_equal(read(text, bag="bag", bag_labels="union").Y, [[1, 1], [0, 1], [np.nan] * 2])
     binary = "bag,a,label\np,1,0\np,2,1\nq,3,0\nq,4,0\nr,5,1\n"
     for options in ({"label_columns": "label"}, {"task": "multi-instance"}):
         data = read(binary, bag="bag", bag_labels="union", **options)
         assert (data.task, data.y_true.tolist()) == ("multi-instance", [1, 0, 1])
-    assert noted(read(binary, bag="bag", bag_labels="union"), "--task multi-instance")
+    assert noted(read(binary, bag="bag", bag_labels="union"), "task='multi-instance'")
 
 
 @pytest.mark.parametrize("options", [{"task": "mipl"}, {"task": "partial"}, {}])

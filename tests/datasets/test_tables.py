@@ -65,15 +65,15 @@ def test_reads_like_the_clean_file(read, content, options):
     [
         ("", {}, "table.csv: It is empty"),
         ("a,label\n", {}, "no data rows"),
-        (CLEAN.encode("gb18030"), {}, "Line 2 is not UTF-8.*--encoding"),
+        (CLEAN.encode("gb18030"), {}, "Line 2 is not UTF-8.*encoding="),
         (CLEAN, {"encoding": "klingon"}, "not a known text encoding"),
-        (CLEAN, {"labels": "fish"}, "--labels names 'fish'.*'bird'"),
+        (CLEAN, {"labels": "fish"}, "labels= names 'fish'.*'bird'"),
         (CLEAN, {"features": "mass,bird", "labels": "bird"}, "'bird' holds labels"),
-        (CLEAN, {"task": "miml"}, "--bag"),
+        (CLEAN, {"task": "miml"}, "bag="),
         (CLEAN, {"task": "multiclass"}, "exactly one label.*'007'"),
         (CLEAN, {"name": "a.xls"}, "Save the data as"),
         (CLEAN.replace("|", " "), {}, "labels=.*label_columns="),
-        (CLEAN.replace("1300", '"1,300"'), {}, "Row 3 of column 'mass'.*--thousands"),
+        (CLEAN.replace("1300", '"1,300"'), {}, "Row 3 of column 'mass'.*thousands="),
         (CLEAN.replace("1300", "1,300"), {}, "Row 3 has 5 cells"),
         (CLEAN.replace("1300,", ""), {}, "Row 3 has 3 cells"),
         (CLEAN.replace("1300", "13 kg"), {}, "Row 3 of column 'mass' has '13 kg'"),
@@ -82,8 +82,8 @@ def test_reads_like_the_clean_file(read, content, options):
         (CLEAN.replace("1300", '"1300'), {}, "Row 3 has a misplaced or unclosed quote"),
         (CLEAN.replace("wing span", "mass"), {}, "Two features are named 'mass'"),
         ("a,label\n5%,x\n7%,y\n", {}, "not a plain number"),
-        ("a,label\n" + "".join(f"r{n},x\n" for n in range(9)), {}, "'a'.*--id or --ignore"),
-        ("a,p,q\n1,0,0\n2,1,1\n", {"label_columns": "p,q"}, "row 1 is empty.*--task multilabel"),
+        ("a,label\n" + "".join(f"r{n},x\n" for n in range(9)), {}, "'a'.*id= or ignore="),
+        ("a,p,q\n1,0,0\n2,1,1\n", {"label_columns": "p,q"}, "row 1 is empty.*task='multilabel'"),
         ("a,p,q\n1,0,-1\n2,1,1\n", {"label_columns": "p,q"}, "has -1, and other"),
         ("a,p,q\n1,0,cat\n", {"label_columns": "p,q"}, "Row 2 of column 'q' has 'cat'"),
         ("a,t,label\n1,x,x\n2,x|y,y\n", {"truth": "t"}, "Row 3 of column 't'"),
@@ -126,7 +126,7 @@ def test_sheets_and_formulas(tmp_path):
     assert load(path, sheet=2).X.tolist() == [[3]]
     with pytest.raises(ValueError, match="A2 is a formula with no stored result"):
         load(path, sheet="draft")
-    with pytest.raises(ValueError, match="--sheet must be one of"):
+    with pytest.raises(ValueError, match="sheet= must be one of"):
         load(path, sheet="other")
 
 
@@ -153,7 +153,7 @@ def test_label_spellings(read):
 
 
 def test_doubtful_decimal_mark_draws_a_warning(read):
-    assert noted(read("a;label\n1.250;x\n980;y\n"), "--thousands '.'")
+    assert noted(read("a;label\n1.250;x\n980;y\n"), "thousands='.'")
 
 
 def test_truth_and_groups(read):
@@ -190,13 +190,13 @@ def test_leak_guards(read):
 
     def warnings_of(table, **options):
         notes = read(table.to_csv(index=False), **options).notes
-        return [word for word in ("truth= or", "--id or", "--group,") if word in str(notes)]
+        return [word for word in ("truth= or", "id= or", "group=,") if word in str(notes)]
 
     assert warnings_of(table) == []
     assert warnings_of(table.assign(answer=truth)) == ["truth= or"]
-    assert warnings_of(table.assign(number=range(60))) == ["--id or"]
+    assert warnings_of(table.assign(number=range(60))) == ["id= or"]
     runs = table.assign(label=np.repeat(["a|b", "b|c", "c|d", "a|d", "a", "b|d"], 10))
-    assert warnings_of(runs) == ["--group,"]
+    assert warnings_of(runs) == ["group=,"]
     assert warnings_of(runs, group="grade") == []
     assert warnings_of(runs.assign(guess=list("abc") * 20), group="grade") == ["truth= or"]
 

@@ -137,11 +137,11 @@ def test_one_noisy_column_and_votes_as_candidates(read, file):
 @pytest.mark.parametrize(
     ("items", "votes", "options", "message"),
     [
-        (ITEMS, LONG + "6,p,ash\n", {}, "--votes other.csv: Row 7 of column 'id' has the id '6'"),
+        (ITEMS, LONG + "6,p,ash\n", {}, "votes other.csv: Row 7 of column 'id' has the id '6'"),
         (ITEMS, LONG + "8,,elm\n", {}, "Row 7 of column 'source' is blank"),
         (ITEMS + "7,1\n", LONG, {}, "Row 5 of column 'id' repeats"),
-        ("girth\n1\n", LONG, {}, "--id"),
-        (ITEMS, LONG, {"task": "multilabel"}, "--task votes"),
+        ("girth\n1\n", LONG, {}, "id="),
+        (ITEMS, LONG, {"task": "multilabel"}, "task='votes'"),
     ],
 )
 def test_mistakes_in_votes(read, file, items, votes, options, message):
@@ -207,7 +207,7 @@ def test_images_are_found_from_the_tables_folder(file, tmp_path):
 
 @pytest.mark.parametrize(
     ("cell", "flag"),
-    [("it fell in the storm {}", "--text"), ("p/{}.JPG", "--image"), ("{}.png", "--image")],
+    [("it fell in the storm {}", "text="), ("p/{}.JPG", "image="), ("{}.png", "image=")],
 )
 def test_an_unmarked_column_names_its_flag(read, cell, flag):
     assert noted(read("c,label\n" + f"{cell.format(1)},x\n" * 6), f"Pass it to {flag}")

@@ -153,6 +153,29 @@ print(os.wait()[1])
     assert run(program, OMP_NUM_THREADS="2").stdout == "0\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is missing or unsafe elsewhere")
+def test_tables_are_read_on_the_allowed_threads_and_after_a_fork(tmp_path):
+    rows = (f"{row / 7},{row / 9},a|b\n" for row in range(300_000))
+    (path := tmp_path / "long.csv").write_text("x,y,label\n" + "".join(rows))
+    program = f"""
+import os, signal, time, pandas as pd
+from threadpoolctl import threadpool_limits
+from ambilearn.datasets import load
+pd.read_csv({str(path)!r}).to_parquet({str(path)!r} + ".parquet")
+read = lambda: [load({str(path)!r} + suffix).X.sum() for suffix in ("", ".parquet")]
+expected = read()
+with threadpool_limits(1):
+    busy, passed = time.process_time(), time.perf_counter()
+    read()
+    print(time.process_time() - busy < 1.15 * (time.perf_counter() - passed), flush=True)
+if os.fork() == 0:
+    signal.alarm(200)
+    os._exit(0 if read() == expected else 1)
+print(os.wait()[1])
+"""
+    assert run(program, OMP_NUM_THREADS="2").stdout == "True\n0\n"
+
+
 @pytest.mark.skipif(sys.platform == "darwin", reason="threadpoolctl cannot see Apple's BLAS")
 def test_fits_from_several_threads_agree_and_leave_blas_as_it_was():
     program = """

@@ -70,13 +70,6 @@ def test_votes_in_parts_that_lack_a_source_or_any_vote(signs):
     assert results[0] == results[1]
 
 
-def test_the_rows_of_a_part_are_never_joined_as_votes():
-    table = pd.DataFrame({"id": np.arange(240) // 2, "source": ["p", "q"] * 120})
-    write_parts(table.assign(label=np.array(CLASSES)[TRUTH]), "parts", EDGES)
-    run(f"disambiguate parts --task votes {QUICK} -o out")
-    assert len(read_parts("out")) == 240
-
-
 def test_complete_ranks_each_part_or_the_top_of_all():
     tags = tags_of(CHANCES, 0.8)
     tags[20:30] = np.where(tags[20:30] == 1, 1, np.nan)  # in this part alone, no cell is 0
@@ -107,7 +100,7 @@ def test_a_model_from_parts_predicts_parts_and_files_alike():
 
 @pytest.mark.parametrize("sample_rows", [240, 10])
 def test_a_bad_cell_is_named_by_its_part_and_row(monkeypatch, sample_rows):
-    monkeypatch.setattr("ambilearn.datasets._lazy._SAMPLE_ROWS", sample_rows)
+    monkeypatch.setattr("ambilearn.datasets._reading_parts._SAMPLE_ROWS", sample_rows)
     table = birds()
     table.loc[152, "f2"] = np.inf
     write_parts(table, "parts", EDGES)
@@ -144,9 +137,7 @@ def test_only_a_few_parts_are_held_at_a_time():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("fit parts --group site -o out", "cannot be read with --group"),
-        ("fit parts --text site -o out", "cannot be read with --text"),
-        ("fit parts --truth one.csv -o out", "a table of --truth"),
+        ("fit parts --bag site -o out", "cannot be read with --bag"),
         ("fit parts --method plsrd -o out", "plsrd needs all rows in one place"),
         ("disambiguate parts --set mode=exact -o out", "cannot honour mode"),
         ("disambiguate parts --task multilabel -o out", "In multilabel data all labels apply"),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ambilearn.datasets import DataWarning, ParquetFolder, _agreement, _lazy
+from ambilearn.datasets import DataWarning, ParquetFolder, _reading_parts, _survey
 from tests.cli.running import run
 from tests.sharded.problems import read_parts
 
@@ -34,15 +34,25 @@ def test_a_part_of_empty_lists_has_no_tags_and_a_blank_one_has_unknown_tags():
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "labels"), [([1, 0], [0, 1], "'0', '1'"), ("[a, b]", "[a]", r"'\[a\]'")]
+    ("first", "second", "names", "row"),
+    [([1, 0], [0, 1], ["0", "1"], [0, 1]), ("[a, b]", "[a]", ["a", "b"], [1, 0])],
 )
-def test_cells_that_a_part_would_read_in_another_way_are_refused(
-    monkeypatch, first, second, labels
-):
-    monkeypatch.setattr(_lazy, "_SAMPLE_ROWS", 3)  # too few to reach the small part by chance
-    parts = folder({"labels": [first] * 500}, {"labels": [second]})
-    with pytest.raises(ValueError, match=rf"1\.parquet: Row 1 has the labels {labels} in this"):
-        parts.load(task="multilabel")
+def test_a_part_reads_its_cells_as_the_whole_table_does(monkeypatch, first, second, names, row):
+    monkeypatch.setattr(_reading_parts, "_SAMPLE_ROWS", 3)
+    data = folder({"labels": [first] * 500}, {"labels": [second]}).load(task="multilabel")
+    assert (data.label_names, data.Y.compute().iloc[-1].tolist()) == (names, row)
+
+
+def test_a_notation_that_only_one_part_shows_holds_for_all(monkeypatch):
+    monkeypatch.setattr(_reading_parts, "_SAMPLE_ROWS", 2)
+    data = folder(*({"labels": ["a", "b"] * 200 + [last]} for last in ("[a, b]", "[a]"))).load()
+    assert data.label_names == ["a", "b"]
+
+
+def test_a_source_that_holds_tallies_in_one_part_does_so_in_all():
+    parts = folder({"rp": ["a|a|b", "b"], "rq": ["a", "a|b"]}, {"rp": ["a|b"]})
+    tallies = parts.load(vote_columns="r*").map(lambda part: part.annotations.tallies())
+    assert np.vstack(tallies).tolist() == [[3, 1], [0.5, 1.5], [1, 1]]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +76,7 @@ def test_a_source_of_votes_may_be_absent_from_a_part():
 
 @pytest.mark.parametrize("sample_rows", [40, 2])
 def test_the_truth_may_be_known_in_one_part_only(monkeypatch, sample_rows):
-    monkeypatch.setattr(_lazy, "_SAMPLE_ROWS", sample_rows)
+    monkeypatch.setattr(_reading_parts, "_SAMPLE_ROWS", sample_rows)
     labels = ["a", "b", "a|b", "b"] * 5
     folder({"labels": labels, "t": [None] * 19 + ["b"]}, {"labels": labels, "t": None})
     shown = run("disambiguate parts --truth t -o out --set scaling=standard").stdout
@@ -76,13 +86,14 @@ def test_the_truth_may_be_known_in_one_part_only(monkeypatch, sample_rows):
 
 
 @pytest.mark.parametrize("compared", [1000, 100])
-def test_ids_that_repeat_across_parts_draw_a_warning(monkeypatch, compared):
-    monkeypatch.setattr(_lazy, "_SAMPLE_ROWS", 4)
-    monkeypatch.setattr(_agreement, "_COMPARED_IDS", compared)
+def test_ids_that_repeat_across_parts_make_groups(monkeypatch, compared):
+    monkeypatch.setattr(_reading_parts, "_SAMPLE_ROWS", 4)
+    monkeypatch.setattr(_survey, "_COMPARED_IDS", compared)
     starts = 0, 200, 150
     parts = folder(*({"labels": ["a", "b"] * 100, "id": range(n, n + 200)} for n in starts))
-    with pytest.warns(DataWarning, match=r"same id stands in several parts.*'2\.parquet'"):
-        parts.load()
+    with pytest.warns(DataWarning, match=r"parts: The same id stands in several rows for 200 ids"):
+        groups = parts.load().groups.compute()
+    assert groups.tolist() == [str(n + row) for n in starts for row in range(200)]
     Path("parts/2.parquet").unlink()
     assert len(set(ids_of(ParquetFolder("parts")))) == 400
 

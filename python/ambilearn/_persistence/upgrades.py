@@ -80,7 +80,7 @@ def _from_2(content: dict[str, Any]) -> dict[str, Any]:
     Votes and candidate sets have one classifier.
     """
     model = _rewrite(content["model"], state=_state_from_2, estimator=_estimator_from_2)
-    return content | {"model": model}
+    return content | {"model": model, "metadata": _metadata_from_2(content["metadata"])}
 
 
 def _state_from_2(name: str, fields: dict[str, Any]) -> list[Any]:
@@ -89,6 +89,22 @@ def _state_from_2(name: str, fields: dict[str, Any]) -> list[Any]:
     models = [] if fields["expansion"] is None else [fields["expansion"]]
     weights = [fields["gain"]] * len(models)
     return ["SoftmaxBlend", {"models": models, "weights": weights, "offsets": fields["offsets"]}]
+
+
+def _metadata_from_2(tree: Any) -> Any:
+    """The reading options that ``ambilearn fit`` kept become a `TableSchema`."""
+    kept = dict(tree["dict"]) if all(isinstance(key, str) for key, _ in tree["dict"]) else {}
+    if not kept.keys() >= {"id", "bag", "label_separator", "match_case"}:
+        return tree  # the user's own notes
+    given = {key: value for key, value in kept.items() if value}
+    same = ("label_separator", "match_case", "bag_labels", "decimal", "thousands")
+    markers = given.get("unlabelled", [])
+    fields = {key: given[key] for key in same if key in given} | {
+        "feature_names": given.get("features", []),
+        "roles": {"dict": [[key, given[key]] for key in ("id", "bag") if key in given]},
+        "unlabelled": markers if isinstance(markers, list) else [markers],
+    }
+    return {"dict": [["schema", {"state": ["TableSchema", fields]}]]}
 
 
 def _estimator_from_2(

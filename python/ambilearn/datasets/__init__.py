@@ -7,10 +7,11 @@ from ._dataset import Dataset
 from ._encoder import TableEncoder
 from ._expanding import expand_labels
 from ._generate import drop_labels, make_candidates
-from ._lazy import DatasetInParts
-from ._load import ParquetFolder, load
+from ._in_parts import DatasetInParts
+from ._load import load
 from ._new_rows import load_for_model
 from ._notes import DataWarning
+from ._parquet_folder import ParquetFolder
 from ._schema import TableSchema
 
 __all__ = [

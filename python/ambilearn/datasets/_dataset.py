@@ -7,10 +7,16 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from .._labels.annotations import Annotations
+from .._labels.reading import read_assignments
 from .._labels.truth import are_numbered, one_label_each, read_truth, truth_columns
+from .._labels.votes import read_votes
+from .._utils.frames import to_pandas
+from .._utils.note import Note
 from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse
 from ..base import Task
 from ._encoder import TableEncoder
+from ._frames import to_pandas_each
 from ._schema import TableSchema
 
 Result = TypeVar("Result")
@@ -50,8 +56,8 @@ class Dataset:
     folds : list of (train, test) index arrays, or None
     test : Dataset or None
         The test part of a file that holds two.
-    notes : list of str
-        What was read and assumed, warnings included.
+    notes : list of Note
+        What was read and assumed, warnings included. Each is a string.
     unlabelled : boolean array of shape (n_rows,), or None
         The rows that have every label as a candidate only because their labels were blank, or that
         have no vote.
@@ -80,7 +86,7 @@ class Dataset:
     groups: Array | None = None
     folds: list[tuple[Indices, Indices]] | None = None
     test: "Dataset | None" = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     unlabelled: Mask | None = None
     votes: pd.DataFrame | None = None
     text: list[str] = field(default_factory=list)
@@ -91,8 +97,14 @@ class Dataset:
     first_row: int = field(default=0, kw_only=True)
     # `dataclasses.replace` hands this on, so that columns are not read as names a second time.
     _truth_as_read: Array | None = field(default=None, kw_only=True)
+    # The votes as `load` read them, and a copy of their frame, which shows if `votes` has changed.
+    _votes: Annotations | None = field(default=None, kw_only=True)
+    _votes_as_read: pd.DataFrame | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
+        self.X = to_pandas_each(self.X)
+        self.Y, self.votes = to_pandas(self.Y), to_pandas(self.votes)
+        self.ids, self.groups = to_pandas(self.ids), to_pandas(self.groups)
         if np.ndim(self.Y) != 2:
             raise ValueError("Y must be a rows x labels matrix: see datasets.encode_labels.")
         if len(self.label_names) == 0:
@@ -125,9 +137,25 @@ class Dataset:
         return [named(bag) for bag in self.X] if self.task.bags else named(self.X)
 
     @property
-    def annotations(self) -> Any:
-        """What an automatic learner is fitted to, as `y`: the votes, or else the labels."""
-        return self.label_frame if self.votes is None else self.votes
+    def annotations(self) -> Annotations:
+        """What an estimator is fitted to, as `y`: `votes` for that task, and otherwise `Y`.
+
+        It follows any change to those, and no cell of a file is parsed again.
+        """
+        if self.task is Task.VOTES and self.votes is not None:
+            read, frame = self._votes, self._votes_as_read
+            unchanged = frame is not None and frame.equals(self.votes)
+            return read if read is not None and unchanged else read_votes(self.votes)
+        Y, _ = read_assignments(
+            self.Y if is_sparse(self.Y) else np.asarray(self.Y), None, allow_unknown=True
+        )
+        if self.task.label_sets:
+            return Annotations.of_tags(Y, self.label_names)
+        if self.task.one_label and (Y.sum(axis=1) == 1).all():
+            return Annotations.of_labels(Y.argmax(axis=1), self.label_names)
+        return Annotations.of_candidates(
+            Y == 1 if self.task is Task.VOTES else Y != 0, self.label_names
+        )
 
     @property
     def n_rows(self) -> int:

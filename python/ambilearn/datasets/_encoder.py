@@ -22,12 +22,12 @@ from ._frames import (
     numbers_of,
     stack_bags,
     text_cells,
+    to_pandas_each,
 )
 from ._media.balance import Balance
 from ._media.embedding import Embedding, choose_models
 from ._media.words import Vocabulary
-from ._names import Header
-from ._options import Columns
+from ._names import Columns, Header
 
 
 class _Wrapped(TransformerMixin):
@@ -49,7 +49,7 @@ class _ByBag:
         """Return a float64 matrix, or one for each bag. It is CSR if it holds TF-IDF weights."""
         if not hasattr(self, "medians_"):  # the check itself is slow beside one text
             check_is_fitted(self)
-        if self._is_one_column(X):
+        if self._is_one_column(X := to_pandas_each(X)):
             return _Wrapped.transform(cast(_Wrapped, self), X)
         table, sizes = stack_bags(X)
         rows = _Wrapped.transform(cast(_Wrapped, self), table)
@@ -71,9 +71,9 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
     numbers becomes the column's median. Put it first in a ``Pipeline``, so that it is fitted
     inside each fold and saved with the model.
 
-    X is a DataFrame, an array, or a list of either (bags). A DataFrame's columns are matched by
-    name, and extra ones are passed over. Under ``set_output``, each bag becomes a DataFrame.
-    If the only column is a text or an image, X may be a plain list or Series of its cells.
+    X is a DataFrame of any library, an array, or a list of either (bags). A DataFrame's columns
+    are matched by name, and extra ones are passed over. Under ``set_output``, each bag becomes a
+    DataFrame. If the only column is a text or an image, X may be a list or Series of its cells.
 
     The numbers and categories come first, then each text or image column. Beside texts or images,
     the numbers are centred and weighted, so that neither part drowns the other.
@@ -126,6 +126,7 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
 
     def fit(self, X: MatrixLike, y: Any = None) -> Self:
         """Learn each column's categories, median or vocabulary, or its embedding's revision."""
+        X = to_pandas_each(X)
         marked = (np.ravel(given) for given in (self.text, self.image) if given is not None)
         if (names := [str(name) for part in marked for name in part]) and is_flat(X):
             X = pd.DataFrame({names[0]: text_cells(X)})

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._labels.cells import Notation, read_cells
+from .._utils.frames import to_pandas
 from .._utils.note import Place
 from ._notes import Notes
 from ._options import Options, Table
@@ -41,6 +42,7 @@ def expand_labels(
     >>> expand_labels(["pet", "fox"], {"pet": ["cat", "dog"]}).map(sorted).tolist()
     [['cat', 'dog'], ['fox']]
     """
+    labels, taxonomy = to_pandas(labels), to_pandas(taxonomy)
     if isinstance(labels, str):
         raise ValueError("labels must hold one entry for each row: pass a list or a column.")
     notes = Notes()

@@ -27,17 +27,28 @@ import lzma
 import zipfile
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from io import BufferedIOBase
 from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from .._utils.note import Note, Option
 
 MAX_BYTES = 4 * 10**9  # after decompression
 MAX_CELLS = 10**9  # of a matrix that is held dense
 MAX_COLUMNS = 5 * 10**6
+SAVE_AS_CSV = " If the table is really so large, save it as a plain .csv file."
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[str, Callable[[BinaryIO], BufferedIOBase]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 _MOST_HELD = 2**27  # bytes that are kept before it is known that a compressed file may be read
 _FILE_SIZE: ContextVar[int | None] = ContextVar("file_size", default=None)
 
@@ -67,9 +78,10 @@ _COLUMNS = Limit("columns", 1_100_000, 1, MAX_COLUMNS)
 
 
 @contextmanager
-def limits_of(path: Path) -> Iterator[None]:
-    """Fit the limits to the size of this file. A pipe has no size, so it gets the ceilings."""
-    token = _FILE_SIZE.set(path.stat().st_size or None)
+def limits_of(source: object) -> Iterator[None]:
+    """Fit the limits to the size of a file. A frame, a folder or a pipe gets the ceilings."""
+    size = source.stat().st_size if isinstance(source, Path) and not source.is_dir() else 0
+    token = _FILE_SIZE.set(size or None)
     try:
         yield
     finally:
@@ -122,18 +134,38 @@ def _unpack(path: Path) -> Iterator[bytes]:
 
 
 def read_text(path: Path, encoding: str | None) -> str:
+    return _decode(read_bytes(path), encoding)
+
+
+def read_utf8(path: Path, encoding: str | None) -> bytes:
+    """The text as UTF-8. A file that is that already is only checked, which is much quicker."""
     content = read_bytes(path)
+    if not encoding:
+        buffers = [None, pa.py_buffer(np.array([0, len(content)], np.int64)), pa.py_buffer(content)]
+        with suppress(pa.ArrowInvalid):  # `_decode` will name the line
+            pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+            return content
+    return _decode(content, encoding).encode()
+
+
+def _decode(content: bytes, encoding: str | None) -> str:
     # Decoded, a byte-order mark would make each character of an ASCII file take two bytes.
     skip = len(BOM_UTF8) if not encoding and content.startswith(BOM_UTF8) else 0
     try:
         return str(memoryview(content)[skip:], encoding or "utf-8").removeprefix("\ufeff")
     except LookupError as error:
-        raise ValueError(f"--encoding {encoding} is not a known text encoding.") from error
+        template = "{given} is not a known text encoding."
+        given = Option.named("encoding", encoding)
+        raise ValueError(Note("no-such-encoding", template, given=given)) from error
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, skip + error.start) + 1
         raise ValueError(
-            f"Line {line} is not {encoding or 'UTF-8'} text. Save the file as UTF-8, or give its "
-            "--encoding, such as cp1252 (Western Windows), gb18030 (Chinese) or utf-16."
+            Note(
+                "wrong-encoding",
+                "Line {line} is not {encoding} text. Save the file as UTF-8, or give its "
+                "{--encoding}, such as cp1252 (Western Windows), gb18030 (Chinese) or utf-16.",
+                line=content.count(b"\n", 0, skip + error.start) + 1,
+                encoding=encoding or "UTF-8",
+            )
         ) from error
 
 
@@ -152,6 +184,22 @@ def check_cells(shape: tuple[int, ...], what: str, itemsize: int = 4) -> None:
     if cells > MAX_CELLS:
         raise ValueError(f"{claim}, over the limit of {MAX_CELLS:,} entries.")
     MEMORY.check(min(cells * itemsize, MEMORY.ceiling), claim)
+
+
+def table_cost(n_rows: int = 0, n_cells: int = 0, n_columns: int = 0) -> int:
+    """Roughly the bytes that reading a table takes. Its time grows in the same way."""
+    return 200 * n_rows + 40 * n_cells + 1500 * n_columns
+
+
+def check_cost(n_bytes: int) -> None:
+    """The estimate is too rough to refuse a file that is itself large."""
+    claim = f"The table would take {n_bytes:,} bytes"
+    MEMORY.check(min(n_bytes, MEMORY.ceiling), claim, SAVE_AS_CSV)
+
+
+def check_table(n_rows: int, n_columns: int) -> None:
+    check_cells((n_rows, n_columns), "The table")
+    check_cost(table_cost(n_rows, n_rows * n_columns, n_columns))
 
 
 def check_columns(number: int, what: str) -> None:

@@ -2,55 +2,46 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
-from itertools import compress
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
-from .._labels.cells import label_keys
+from .._labels.notation import label_keys
+from .._utils.frames import to_pandas
 from .._utils.note import Note
-from .._utils.types import MatrixLike, is_sparse
 from ..base import Task
-from ._dataset import Dataset, numbered
+from ._dataset import Dataset
 from ._encoder import TableEncoder
 from ._files import limits_of, plain_name, read_text
+from ._finishing import finish
 from ._formats.arff import read_arff
 from ._formats.arrays import read_arrays
 from ._formats.libsvm import is_libsvm, read_libsvm
-from ._lazy import DatasetInParts, read_lazily
-from ._matrices import dense
-from ._names import Header
-from ._notes import Notes, counted, quoted
-from ._options import Columns, Options, Table, Template
-from ._parts import Folder
-from ._rows import drop_unlabelled, group_repeated_ids
+from ._in_parts import DatasetInParts
+from ._like import schema_of_data, schema_of_features
+from ._names import Columns
+from ._notes import Notes, errors_of
+from ._options import Options, Table
+from ._reading_parts import read_folder
+from ._rows import drop_unlabelled
 from ._schema import TableSchema
-from ._settling import align_labels
+from ._tables.folder import Folder
 from ._tables.roles import several_label_columns
 from ._tables.sources import SUFFIXES
 from ._tables.table import read_table
-from ._template import template_of
+
+Like: TypeAlias = Dataset | DatasetInParts | TableSchema | TableEncoder | Sequence[str]
 
 _RELATION = re.compile(r"(?:\s++|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
-_FOR_TABLES = (
-    "bag_labels",
-    "vote_columns",
-    "votes",
-    "truth_table",
-    "taxonomy",
-    "text",
-    "image",
-    "embedding",
-)
+_MEDIA = ("text", "image", "embedding")
+_FOR_TABLES = ("bag_labels", "vote_columns", "votes", "truth_table", "taxonomy", *_MEDIA)
 
 
 def load(
-    path: str | PathLike[str] | pd.DataFrame,
+    path: Table,
     *,
     task: str | None = None,
     default_task: str | None = None,
@@ -80,14 +71,14 @@ def load(
     sheet: str | int | None = None,
     header_row: int | None = None,
     xml: str | PathLike[str] | None = None,
-    like: Dataset | TableEncoder | Sequence[str] | None = None,
+    like: Like | None = None,
     seed: int = 0,
-) -> Any:
+) -> Dataset | Any:  # only a folder gives another type, which callers need not rule out
     """Read a table (CSV, TSV, xlsx, Parquet, JSON Lines, DataFrame), ARFF, LIBSVM, .mat or .npz.
 
-    Published data sets need no options. Messages name an option as the command line does, so
-    ``--label-separator`` is `label_separator`. Several columns are given as a list or a
-    comma-joined string of names, patterns (``"tag_*"``) and ranges (``"first:last"``).
+    Published data sets need no options. Several columns are given as a list or a comma-joined
+    string of names, patterns (``"tag_*"``) and ranges (``"first:last"``). A DataFrame may be of
+    pandas, polars or Arrow.
 
     Parameters
     ----------
@@ -143,10 +134,11 @@ def load(
         The row with the column names, counted from 1, or 0 for none.
     xml : str or path, optional
         Mulan's list of an ARFF file's labels, if it is not beside the file under a like name.
-    like : Dataset, fitted TableEncoder or list of feature names, optional
-        Read the same features as these have, by name and with the same kinds. A Dataset also gives
-        the order of the labels. With the other two the file needs no labels, and without any `Y`
-        has no columns.
+    like : data set, TableSchema, fitted TableEncoder or list of feature names, optional
+        Read the same features as these have, by name and with the same kinds. A data set or its
+        schema also gives the order of the labels, and the options that it was read with, where
+        this file has those columns. With the other two the file needs no labels, and without any
+        `Y` has no columns.
     seed : int, default=0
         Draws the rows of a folder that settle its columns' roles, categories and medians.
 
@@ -169,83 +161,89 @@ def load(
     >>> data.task, data.label_names, data.Y.tolist()
     ('partial', ['finch', 'sparrow'], [[1.0, 1.0], [1.0, 0.0]])
     """
-    given = dict(locals())
-    if task is None and default_task is not None:
-        is_table = isinstance(path, pd.DataFrame) or Path(path).is_dir()
-        is_table = is_table or plain_name(Path(path)).suffix.lower() in SUFFIXES  # type: ignore[arg-type]
-        if votes is not None or vote_columns is not None:
-            task = Task.VOTES
-        elif default_task != Task.PARTIAL or bag or not is_table:
-            task = default_task
-    if not isinstance(path, pd.DataFrame) and Path(path).is_dir():
-        del given["path"], given["default_task"]
-        return ParquetFolder(path).load(**given | {"task": task})
-    if task is not None and task not in list(Task):
-        raise ValueError(f"--task must be one of {', '.join(Task)}, not {task!r}.")
-    if isinstance(labels, list | tuple):
-        raise several_label_columns(list(labels))
-    if bag_labels not in (None, "union"):
-        raise ValueError(f"--bag-labels must be 'union', not {bag_labels!r}.")
-    if labels is not None and label_columns is not None:
-        raise ValueError("Give --labels or --label-columns, not both.")
-    if vote_columns is not None and (labels is not None or votes is not None):
-        raise ValueError("--vote-columns holds all the votes: leave out --labels and --votes.")
+    return read_source(**locals())
+
+
+def read_source(
+    path: Table,
+    *,
+    default_task: str | None = None,
+    seed: int = 0,
+    like: Like | None = None,
+    **given: Any,
+) -> Dataset | DatasetInParts:
+    """`load`, which may also be given `needs_labels`."""
+    options = _with_like(_checked(path, given), like)
+    source = frame if isinstance(frame := to_pandas(path), pd.DataFrame) else Path(frame)
+    if isinstance(source, Path) and source.is_dir():
+        folder = path if isinstance(path, Folder) else Folder(source)
+        data = read_folder(folder, _with_task(options, default_task, is_table=True), seed)
+        encoder = like.encoder if isinstance(like, DatasetInParts) else like
+        return replace(data, _encoder=encoder) if isinstance(encoder, TableEncoder) else data
+    name, notes = source.name if isinstance(source, Path) else "DataFrame", Notes()
+    with errors_of(name), limits_of(source):
+        found = finish(_read(source, options, default_task, notes), options, notes)
+    notes.raise_warnings(name)
+    return replace(found, notes=notes.lines, name=name)
+
+
+def _checked(path: Table, given: dict[str, Any]) -> Options:
+    truth, votes = to_pandas(given.pop("truth", None)), given.get("votes")
     is_table = isinstance(truth, PathLike | pd.DataFrame)
-    options = Options(
-        task=task,
-        labels=labels,
-        label_separator=label_separator or "|",
-        label_columns=label_columns,
-        unlabelled=label_keys(unlabelled),
-        id=id,
+    options = replace(
+        Options(**given),
+        unlabelled=label_keys(given.get("unlabelled")),
         truth=None if is_table or truth is None else str(truth),
         truth_table=truth if is_table else None,
-        vote_columns=vote_columns,
-        votes=votes,
+        votes=to_pandas(votes),
         votes_in_table=votes is not None and _are_one_table(path, votes),
-        taxonomy=taxonomy,
-        text=text,
-        image=image,
-        embedding=embedding,
-        group=group,
-        bag=bag,
-        bag_labels=bag_labels,
-        features=features,
-        ignore=ignore,
-        categorical=categorical,
-        match_case=match_case,
-        sep=sep,
-        decimal=decimal,
-        thousands=thousands,
-        encoding=encoding,
-        sheet=sheet,
-        header_row=header_row,
-        xml=xml,
-        like=None if like is None else template_of(like),
+        taxonomy=to_pandas(given.get("taxonomy")),
     )
-    source, notes = path if isinstance(path, pd.DataFrame) else Path(path), Notes()
-    name = source.name if isinstance(source, Path) else "DataFrame"
-    try:
-        with limits_of(source) if isinstance(source, Path) else nullcontext():
-            data = _finish(_read(source, options, notes), options.like, notes)
-    except ValueError as error:
-        raise ValueError(Note.of(error).under(name)) from error
-    notes.raise_warnings(name)
-    kept = ("id", "bag", "label_separator", "match_case", "unlabelled", "bag_labels")
-    own = {key: given[key] for key in (*kept, "decimal", "thousands", "group")}
-    schema = TableSchema(data.feature_names, options.label_separator, own)
-    return replace(data, notes=list(notes.lines), name=name, schema=schema)
+    if options.task is not None and options.task not in list(Task):
+        template = "{--task} must be one of {tasks}, not {given!r}."
+        raise ValueError(Note("bad-task", template, tasks=", ".join(Task), given=options.task))
+    if isinstance(labels := given.get("labels"), list | tuple):
+        raise several_label_columns(list(labels))
+    if options.bag_labels not in (None, "union"):
+        template = "{--bag-labels} must be 'union', not {given!r}."
+        raise ValueError(Note("bad-bag-labels", template, given=options.bag_labels))
+    if labels is not None and options.label_columns is not None:
+        raise ValueError(Note("labels-twice", "Give {--labels} or {--label-columns}, not both."))
+    if options.vote_columns is not None and (labels is not None or votes is not None):
+        template = "{--vote-columns} holds all the votes: leave out {--labels} and {--votes}."
+        raise ValueError(Note("votes-twice", template))
+    return options
 
 
 def _are_one_table(first: Table, second: Table) -> bool:
-    if isinstance(first, pd.DataFrame) or isinstance(second, pd.DataFrame):
-        return first is second
-    return Path(first).samefile(second)
+    if isinstance(first, str | PathLike) and isinstance(second, str | PathLike):
+        return Path(first).samefile(second)
+    return first is second
 
 
-def _read(source: Path | pd.DataFrame, options: Options, notes: Notes) -> Dataset:
+def _with_like(options: Options, like: Like | None) -> Options:
+    if isinstance(like, Dataset | DatasetInParts):
+        like = schema_of_data(like) if isinstance(like, Dataset) else like.schema
+    if like is None or isinstance(like, TableSchema):
+        return replace(options, like=like)
+    return replace(options, like=schema_of_features(like, TableSchema()), needs_labels=False)
+
+
+def _with_task(options: Options, default: str | None, *, is_table: bool) -> Options:
+    if options.task is not None or default is None:
+        return options
+    # A table is of candidates by default too, unless its rows turn out to be votes.
+    if options.has_votes or (default == Task.PARTIAL and is_table and not options.bag):
+        return options
+    return replace(options, task=default)
+
+
+def _read(
+    source: Path | pd.DataFrame, options: Options, default_task: str | None, notes: Notes
+) -> Dataset:
     if isinstance(source, pd.DataFrame) or (reader := _reader(source, options)) is read_table:
-        return read_table(source, options, notes)
+        return read_table(source, _with_task(options, default_task, is_table=True), notes)
+    options = _with_task(options, default_task, is_table=False)
     options.refuse("this format, but only to tables", *_FOR_TABLES)
     if options.task == Task.VOTES:
         raise ValueError("Votes are read from tables. Save the data as .csv or .parquet.")
@@ -271,108 +269,3 @@ def _reader(path: Path, options: Options) -> Callable[[Path, Options, Notes], Da
     if _RELATION.match(text):  # KEEL's .dat files
         return read_arff
     return read_libsvm if is_libsvm(text) else read_table
-
-
-def _finish(data: Dataset, like: Template | None, notes: Notes) -> Dataset:
-    if like:
-        data = _align_features(data, like)
-        if like.label_names is not None:
-            data = align_labels(data, like.label_names, notes)
-    for kind, names in (("label", data.label_names), ("feature", data.feature_names)):
-        if len(set(names)) < len(names):  # a set is far smaller than an index of a million names
-            repeated = names[pd.Index(names).duplicated().argmax()]
-            raise ValueError(f"Two {kind}s are named {repeated!r}. Rename one.")
-    data = group_repeated_ids(data, notes)
-    blanks = sum(_blanks(rows, data) for rows in (data.X if data.task.bags else [data.X]))
-    if isinstance(blanks, np.ndarray) and blanks.any():
-        notes.warn(
-            Note(
-                "blank-features",
-                "{cells} in {columns}: TableEncoder fills in the training rows' median, or no "
-                "category.",
-                cells=counted(np.sum(blanks), "blank feature cell"),
-                columns=quoted(compress(data.feature_names, blanks.tolist())),
-            )
-        )
-    if np.any(blanks) or (like and like.as_frame):
-        X = dense(data.X, "The features") if is_sparse(data.X) else data.X
-        data = replace(data, X=replace(data, X=X).feature_frame)
-    return replace(data, test=data.test and _finish(data.test, like, notes))
-
-
-def _align_features(data: Dataset, like: Template) -> Dataset:
-    own, wanted = data.feature_names, like.feature_names
-    if own == wanted:
-        return data
-    unnamed = own == numbered(len(own)) or wanted == numbered(len(wanted))
-    if unnamed and set(own) != set(wanted):  # one has positions only
-        if len(own) != len(wanted):
-            raise ValueError(f"It has {len(own)} features, but the training data {len(wanted)}.")
-        return replace(data, feature_names=wanted)
-    columns = Header(own).required(wanted)
-    X = [bag[:, columns] for bag in data.X] if data.task.bags else data.X[:, columns]
-    return replace(data, X=X, feature_names=wanted)
-
-
-def _blanks(rows: MatrixLike, data: Dataset) -> MatrixLike:
-    """How many cells of each feature are blank. Infinity is refused."""
-    if isinstance(rows, pd.DataFrame):  # from a table, which has named any infinite cell
-        return rows.isna().to_numpy().sum(axis=0)
-    if np.isfinite(rows.data if is_sparse(rows) else rows).all():
-        return 0
-    if np.isinf(matrix := dense(rows, "The features")).any():
-        row, column = np.argwhere(np.isinf(matrix))[0]
-        where = "a bag" if data.task.bags else f"data row {row + 1}"
-        raise ValueError(f"The feature {data.feature_names[column]!r} is infinite in {where}.")
-    return np.isnan(matrix).sum(axis=0)
-
-
-class ParquetFolder(Folder):
-    """A table in Parquet files, which Dask's workers read one at a time.
-
-    The files are taken in the order of their names, with 2 before 10. Those with no row, and those
-    whose names start with ``_`` or ``.``, are passed over. Every worker must find the folder at the
-    same path. This needs the extras ``large`` and ``formats``.
-
-    Parameters
-    ----------
-    path : path-like
-
-    Attributes
-    ----------
-    files : list
-        For each part its `path`, its `n_rows`, and the position of its `first` row.
-    n_rows : int
-
-    Examples
-    --------
-    >>> import pathlib, tempfile, pandas as pd
-    >>> with tempfile.TemporaryDirectory() as path:
-    ...     for name, birds in ("1", ["finch", "finch"]), ("2", ["wren", "finch|wren"]):
-    ...         table = pd.DataFrame({"pitch": [2.5, 3.5], "bird": birds})
-    ...         table.to_parquet(pathlib.Path(path, f"{name}.parquet"))
-    ...     data = ParquetFolder(path).load(labels="bird")
-    ...     data.X.shape, data.label_names, data.Y.sum().compute().tolist()
-    ((4, 1), ['finch', 'wren'], [3.0, 2.0])
-    """
-
-    def load(self, *, seed: int = 0, **options: Any) -> DatasetInParts:
-        """Read the table as `load` reads one file, but lazily. This takes two passes.
-
-        Parameters
-        ----------
-        seed : int, default=0
-            Draws the rows that settle the columns' roles, their categories and their medians.
-        **options
-            Those of `load`. One that joins rows or tables, or reads text or images, is refused.
-
-        Returns
-        -------
-        record
-            `X` is a Dask array of encoded rows, or None with no feature. `Y` and `votes` (or None)
-            are Dask DataFrames, `label_names` names the columns of `Y`, and `encoder` is the fitted
-            `TableEncoder`. `sample` is a `Dataset`, and `parts` a lazy one for each file.
-        """
-        return read_lazily(
-            load, self.path.name, self.files, self._parts(), self._relay, seed, options
-        )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .._utils.note import Note
 from .._utils.types import Array, Indices, MatrixLike, is_sparse
 from ._files import check_cells, check_columns
 from ._notes import Notes, counted
@@ -50,8 +51,12 @@ def _without_blanks(matrix: Any, notes: Notes) -> Any:
         mostly_zeros = n_zeros > len(known) or not len(known)
         stored[np.isnan(stored)] = 0 if mostly_zeros else np.median(np.pad(known, (0, n_zeros)))
     notes.warn(
-        f"Its sparse features have {counted(int(blank.sum()), 'blank cell')}. Each is filled with "
-        "the median of its column, so that the features stay sparse."
+        Note(
+            "sparse-blanks",
+            "Its sparse features have {cells}. Each is filled with the median of its column, so "
+            "that the features stay sparse.",
+            cells=counted(int(blank.sum()), "blank cell"),
+        )
     )
     return matrix.tocsr()
 

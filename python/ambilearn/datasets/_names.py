@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from typing import TypeAlias
 
-from .._labels.spelling import fold as fold
-from .._labels.spelling import spellings as spellings
-from .._labels.spelling import tidy as tidy
+from .._labels.spelling import fold
+from .._utils.note import Note, Option
 from ._notes import quoted
-from ._options import Columns, flag
+
+Columns: TypeAlias = str | Sequence[str]
 
 
 def column_key(name: str) -> str:
@@ -77,6 +78,11 @@ class Header:
 
     def _missing(self, name: str, option: str) -> ValueError:
         return ValueError(
-            f"{flag(option)} names {name!r}, but there is no such column among "
-            f"{quoted(self.names, 20)}."
+            Note(
+                "no-such-column",
+                "{option} names {name!r}, but there is no such column among {names}.",
+                option=Option.named(option),
+                name=name,
+                names=quoted(self.names, 20),
+            )
         )

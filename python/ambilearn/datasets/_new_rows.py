@@ -1,23 +1,24 @@
 """Reading new rows for a saved model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from .._utils.note import Note
 from .._utils.warn import warn_user
 from ._dataset import Dataset, numbered
 from ._encoder import TableEncoder
-from ._lazy import DatasetInParts
-from ._load import load
+from ._in_parts import DatasetInParts
+from ._like import schema_of_features
+from ._load import read_source
 from ._notes import DataWarning
 from ._options import Table
-
-_REMEMBERED = ("id", "bag", "label_separator", "match_case", "unlabelled", "bag_labels")
-_NUMBER_MARKS = ("decimal", "thousands")  # remembered as a pair
+from ._schema import TableSchema
 
 
 def load_for_model(
@@ -43,37 +44,28 @@ def load_for_model(
         Its `X`, or that of each part in `map`, is what ``model.predict`` takes. Labels are read
         only if an option names them. Its ``schema.label_separator`` is the separator in use.
     """
-    remembered = metadata or {}
-    if schema := remembered.get("schema"):
-        remembered = schema.options | {"features": schema.feature_names}
-    first = model[0] if isinstance(model, Pipeline) else model
-    named = hasattr(first, "feature_names_in_")
-    like: Any = remembered.get("features") or numbered(first.n_features_in_)
-    if named:
-        like = first if isinstance(first, TableEncoder) else list(first.feature_names_in_)
-    given = {
-        name: value for name, value in options.items() if value is not None and value is not False
-    }
-    suffixes = (
-        set() if isinstance(path, pd.DataFrame) else set(Path(path.__str__().lower()).suffixes)
-    )
-    marks = () if ".xlsx" in suffixes or given.keys() & set(_NUMBER_MARKS) else _NUMBER_MARKS
-    known = {name: remembered[name] for name in (*_REMEMBERED, *marks) if remembered.get(name)}
-    if suffixes & {".mat", ".npz", ".arff"}:
-        known = {}
-    elif like == numbered(first.n_features_in_) and not named:
-        warn_user("The model has no column names: columns are taken in order.", DataWarning)
-    elif given.keys() & {"features", "ignore"}:
-        message = "The model names its own columns, so --features and --ignore change nothing."
-        warn_user(message, DataWarning)
-    try:
-        data = load(path, **known | given, like=like)
-    except ValueError:
-        if "id" in given or "id" not in known:
-            raise
-        data = load(path, **known | given | {"id": None}, like=like)
-        warn_user(f"{Path(str(path)).name} has no column {known['id']!r}. Name another with --id.")
-    if named and isinstance(data, Dataset):
-        data.X = data.feature_frame
-    result: Dataset | DatasetInParts = data
-    return result
+    schema = (metadata or {}).get("schema")
+    schema = schema if isinstance(schema, TableSchema) else TableSchema()
+    first, last = (model[0], model[-1]) if isinstance(model, Pipeline) else (model, model)
+    names, in_order = vars(first).get("feature_names_in_"), numbered(first.n_features_in_)
+    if names is None:
+        schema = schema_of_features(schema.feature_names or in_order, schema)
+    else:
+        like = first if isinstance(first, TableEncoder) else names
+        schema = replace(schema_of_features(like, schema), as_frame=True)
+    # They tell whether a vote of -1 is a class.
+    classes = schema.label_names or list(map(str, vars(last).get("classes_", ())))
+    given = {name: value for name, value in options.items() if value is not None}
+    suffixes = Path(str(path).lower()).suffixes[-2:] if isinstance(path, str | PathLike) else []
+    if {".mat", ".npz", ".arff"}.isdisjoint(suffixes):
+        if names is None and schema.feature_names == in_order:
+            template = "The model has no column names: columns are taken in order."
+            warn_user(Note("unnamed-features", template), DataWarning)
+        elif given.keys() & {"features", "ignore"}:
+            template = (
+                "The model names its own columns, so {--features} and {--ignore} change nothing."
+            )
+            warn_user(Note("named-features", template), DataWarning)
+    data = read_source(path, like=replace(schema, label_names=classes), needs_labels=False, **given)
+    is_encoded = isinstance(data, DatasetInParts) and isinstance(first, TableEncoder)
+    return replace(data, _encoder=first) if is_encoded else data

@@ -1,44 +1,23 @@
 """The options of `load`, as the readers see them."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
-from .._labels.cells import Notation
+from .._labels.notation import Notation
+from .._utils.note import Note, Option
+from ._names import Columns, column_key
+from ._schema import TableSchema
 
-Columns: TypeAlias = str | Sequence[str]
 Table: TypeAlias = str | PathLike[str] | pd.DataFrame
 
-ROLES = (
-    "labels",
-    "label_columns",
-    "id",
-    "truth",
-    "group",
-    "bag",
-    "features",
-    "ignore",
-    "vote_columns",
-    "text",
-    "image",
-)
-
-
-@dataclass(frozen=True)
-class Template:
-    """The columns of an earlier file or a fitted model, which a new file must supply."""
-
-    feature_names: list[str]
-    categories: dict[str, list[str]]
-    label_names: list[str] | None  # None for a model: the new file need not have labels
-    as_frame: bool
-    task: str | None = None
-    text: Sequence[str] = ()
-    image: str | None = None
-    embedding: str | None = None
+LABEL_ROLES = ("labels", "label_columns", "vote_columns")
+ROLES = (*LABEL_ROLES, "id", "truth", "group", "bag", "features", "ignore", "text", "image")
 
 
 @dataclass(frozen=True)
@@ -47,17 +26,24 @@ class Options:
 
     task: str | None = None
     labels: str | None = None
-    label_separator: str = "|"
+    label_separator: str | None = None
     label_columns: Columns | None = None
+    unlabelled: frozenset[str] = frozenset()  # as `label_keys` gives them
     id: str | None = None
     truth: str | None = None
+    truth_table: Table | None = None
+    vote_columns: Columns | None = None
+    votes: Table | None = None
+    taxonomy: Table | Mapping[Any, Any] | None = None
     group: str | None = None
     bag: str | None = None
     bag_labels: str | None = None
     features: Columns | None = None
     ignore: Columns | None = None
     categorical: Columns | None = None
-    unlabelled: frozenset[str] = frozenset()  # as `label_keys` gives them
+    text: Columns | None = None
+    image: str | None = None
+    embedding: str | None = None
     match_case: bool = False
     sep: str | None = None
     decimal: str | None = None
@@ -66,34 +52,38 @@ class Options:
     sheet: str | int | None = None
     header_row: int | None = None
     xml: str | PathLike[str] | None = None
-    like: Template | None = None
-    vote_columns: Columns | None = None
-    votes: Table | None = None
-    votes_in_table: bool = False  # `votes` is the data's own table
-    truth_table: Table | None = None
-    taxonomy: Table | Mapping[Any, Any] | None = None
-    text: Columns | None = None
-    image: str | None = None
-    embedding: str | None = None
+    like: TableSchema | None = None
+    needs_labels: bool = True  # False for new rows that a model is to label
+    votes_in_table: bool = False  # each row of the table is a vote
+    is_part: bool = False  # the rows are some of a folder's, and may have no label, vote or truth
 
     @property
     def has_votes(self) -> bool:
         return self.task == "votes" or self.votes is not None or self.vote_columns is not None
 
     @property
-    def needs_labels(self) -> bool:
-        return self.like is None or self.like.label_names is not None
-
-    @property
     def notation(self) -> Notation:
-        return Notation(self.label_separator, self.unlabelled, self.match_case)
+        like = self.like or TableSchema()
+        known = frozenset(like.label_names if self.is_part else ())
+        separator = self.label_separator or "|"
+        return Notation(
+            separator, self.unlabelled, self.match_case, known, like.indicators, like.bare_lists
+        )
+
+    def named_columns(self) -> set[str]:
+        """The keys of the columns that the options name, by which a header can be told."""
+        names = list(self.like.feature_names) if self.like else []
+        for role in ROLES:
+            if (given := vars(self)[role]) is not None:
+                for name in map(str, np.ravel(given).tolist()):
+                    names += [*re.split("[,:]", name), name]
+        # A number may be a position in a table with no header, and would then match its data.
+        return {column_key(name) for name in names if not name.isdigit()}
 
     def refuse(self, kind: str, *names: str) -> None:
         """Stop at an option that a reader cannot honour: passing over `ignore` would leak."""
         for name in names:
-            if getattr(self, name) is not None:
-                raise ValueError(f"{flag(name)} does not apply to {kind}.")
-
-
-def flag(option: str) -> str:
-    return "--" + option.removesuffix("_table").replace("_", "-")
+            if vars(self)[name] is not None:
+                template = "{option} does not apply to {kind}."
+                option = Option.named(name.removesuffix("_table"))
+                raise ValueError(Note("wrong-option", template, option=option, kind=kind))

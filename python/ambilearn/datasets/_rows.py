@@ -19,13 +19,10 @@ from ._options import Options
 from ._settling import for_samples, settle_task
 
 
-def group_repeated_ids(data: Dataset, notes: Notes) -> Dataset:
+def group_repeated_ids(ids: Array, groups: Array | None, notes: Notes) -> Array | None:
     """Put the rows of one id into one group, so that no fold is tested on an item that it saw."""
-    if data.ids is None or not data.label_names:
-        return data
-    ids = np.asarray(data.ids)
     if _surely_distinct(ids):
-        return data
+        return groups
     codes, _ = pd.factorize(ids, use_na_sentinel=False)
     blank = ids == ""
     codes[blank] = len(ids) + np.flatnonzero(blank)
@@ -33,7 +30,7 @@ def group_repeated_ids(data: Dataset, notes: Notes) -> Dataset:
         codes, return_index=True, return_inverse=True, return_counts=True
     )
     if (sizes == 1).all():
-        return data
+        return groups
     notes.warn(
         Note(
             "repeated-ids",
@@ -45,14 +42,14 @@ def group_repeated_ids(data: Dataset, notes: Notes) -> Dataset:
             remedy=SEVERAL_ROWS,
         )
     )
-    if data.groups is None:
-        return replace(data, groups=codes.astype(str) if blank.any() else ids)
+    if groups is None:
+        return codes.astype(str) if blank.any() else ids
     # Groups that share an id become one, under the name of the first.
-    own, names = pd.factorize(data.groups, use_na_sentinel=False)
+    own, names = pd.factorize(groups, use_na_sentinel=False)
     links = sparse.coo_array((np.ones(len(own)), (own, own[first][codes])), shape=(len(names),) * 2)
     _, joined = connected_components(sparse.csr_matrix(links), directed=False)
     leaders = np.unique(joined, return_index=True)[1]
-    return replace(data, groups=np.asarray(names)[leaders[joined[own]]])
+    return np.asarray(names)[leaders[joined[own]]]
 
 
 def _surely_distinct(ids: Array) -> bool:

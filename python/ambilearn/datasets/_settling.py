@@ -1,21 +1,78 @@
-"""What every reader does with labels once it has them as a matrix."""
+"""What every reader does with labels: make their matrix, check it, and put it in order."""
 
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any, LiteralString
 
 import numpy as np
 
+from .._labels.cells import read_cells
+from .._labels.classes import ClassIndex
+from .._labels.notation import Notation
+from .._utils.note import Note, Place
 from .._utils.types import Array, Indices
 from ..base import Task
 from ._dataset import Dataset
-from ._files import check_cells
-from ._names import spellings
+from ._files import MEMORY, check_cells
 from ._notes import Notes, counted, quoted
+from ._options import Options
 
+_MANY_LABELS = 2000
+_COPIES = 10  # bytes for each entry of the label matrix, with its temporary copies
 _FOR_BAGS = {
     Task.PARTIAL: Task.MIPL,
     Task.MULTILABEL: Task.MIML,
     Task.MULTICLASS: Task.MULTI_INSTANCE,
 }
+
+
+def read_label_names(
+    texts: Iterable[str],
+    options: Options,
+    notes: Notes,
+    place: Callable[[int], Place] = lambda row: Place(row + 1, form="Data row {row}"),
+    codes: Indices | None = None,
+) -> tuple[Array, list[str], Notation]:
+    """Return the label matrix, with a row of NaN for a blank cell, and the sorted names."""
+    found = read_cells(texts, options.notation, notes, place, codes)
+    if found.indicators is not None:
+        template = "Each label cell is a list of 0/1 marks, so the labels are named 0, 1, ..."
+        notes.say(Note("indicator-lists", template))
+        return found.indicators, list(map(str, range(found.indicators.shape[1]))), found.notation
+    # A part may have no label. With no column, its [] would look like a blank.
+    names = sorted_names(found.names or sorted(found.notation.known)[:1], len(found.codes))
+    if not names and options.needs_labels:
+        raise ValueError("Its labels are all blank.")
+    Y = found.mask(names).astype(np.float32)
+    if found.distinct.blank.any():
+        Y[found.unlabelled] = np.nan
+    return Y, names, found.notation
+
+
+def sorted_names(labels: Iterable[Any], n_rows: int) -> list[Any]:
+    """The columns of a label matrix, once it is known to fit. Numbers are sorted by value."""
+    names = sorted(labels)
+    if all(re.fullmatch(r"[+-]?[0-9]{1,18}", str(name)) for name in names):
+        names.sort(key=int)
+    if len(names) > _MANY_LABELS and _COPIES * n_rows * len(names) > MEMORY.value():
+        raise ValueError(
+            Note(
+                "too-many-labels",
+                "It has {count:,} different labels in {n_rows:,} rows, such as {first}, and their "
+                "matrix would be out of proportion to the file. Check {--labels} and "
+                "{--label-separator}, or leave out the rarest labels.",
+                count=len(names),
+                n_rows=n_rows,
+                first=quoted(names[:2]),
+            )
+        )
+    check_cells((n_rows, len(names)), "The label matrix")
+    check_cells(
+        (len(names), max(map(len, map(str, names)), default=0)),
+        "The labels, padded to the longest,",
+    )
+    return names
 
 
 def for_samples(task: Task, *, bags: bool) -> Task:
@@ -52,12 +109,18 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
     `stated` says that the file itself declares a task, as Mulan's XML or `partial_target` does.
     """
     task = for_samples(Task(wanted or data.task), bags=data.task.bags)
-    if task.bags != data.task.bags:
+    if data.task.bags and not task.bags:
         raise ValueError(
             f"It holds bags of instances, so its task is {data.task} and cannot be {task}."
-            if data.task.bags
-            else f"The task {task} needs bags of instances, and it holds single rows. In a table, "
-            "--bag names the column that says which bag a row belongs to."
+        )
+    if task.bags and not data.task.bags:
+        raise ValueError(
+            Note(
+                "no-bags",
+                "The task {task} needs bags of instances, and it holds single rows. In a table, "
+                "{--bag} names the column that says which bag a row belongs to.",
+                task=task,
+            )
         )
     if not data.Y.shape[1]:
         return replace(data, task=task)
@@ -66,10 +129,9 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
     Y, y_true = data.Y, data.y_true
     single = has_one_label_a_row(Y)
     if task.one_label and not single and (task != data.task or not stated):
-        row = int(np.argmax(Y.sum(axis=1) != 1))
-        raise ValueError(
-            f"The task {task} needs exactly one label in each row, which {_row(data, row)} lacks."
-        )
+        template = "The task {task} needs exactly one label in each row, which {place}{id} lacks."
+        row = np.argmax(Y.sum(axis=1) != 1)
+        raise ValueError(_about_row(data, row, "not-one-label", template, task=task))
     if task.label_sets:
         y_true = y_true if y_true is not None and y_true.ndim == 2 else None
     elif single and (task.one_label or data.task.one_label):
@@ -95,15 +157,10 @@ def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset
     """Put `label_names` first and in order; labels that only `data` has follow them."""
     if data.label_names == label_names:
         return data
-    spelt = spellings(data.label_names, label_names)
-    own = [spelt[name] for name in data.label_names]
-    if len(set(own)) < len(own):  # the file tells apart what differs only in case
-        own = data.label_names
-    names = list(dict.fromkeys([*label_names, *own]))
+    names, columns = ClassIndex(label_names).extended(data.label_names)
     if unseen := names[len(label_names) :]:
-        notes.warn(f"The training data does not have the labels {quoted(unseen)}.")
-    places = {name: place for place, name in enumerate(names)}
-    columns = np.array([places[name] for name in own], dtype=np.intp)
+        template = "The training data does not have the labels {names}."
+        notes.warn(Note("unseen-labels", template, names=quoted(unseen)))
     check_cells((len(data.Y), len(names)), "The label matrix")
 
     def spread(matrix: Array) -> Array:
@@ -115,13 +172,13 @@ def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset
     y_true = data.y_true
     if y_true is not None:
         y_true = spread(y_true) if y_true.ndim == 2 else renumber(y_true, columns)
-    votes, renamed = data.votes, dict(zip(data.label_names, own, strict=True))
-    if votes is not None and own != data.label_names:
-        votes = votes.astype(object).map(_renamed, names=renamed, na_action="ignore")
+    if (votes := data._votes) is not None:
+        own = columns[ClassIndex(data.label_names).positions(votes.classes)]
+        votes = replace(votes, classes=np.array(names)[own])
     Y = spread(data.Y)
     if data.unlabelled is not None and data.task is not Task.VOTES:
         Y[data.unlabelled, : len(label_names)] = 1
-    return replace(data, Y=Y, label_names=names, y_true=y_true, votes=votes)
+    return replace(data, Y=Y, label_names=names, y_true=y_true, _votes=votes)
 
 
 def renumber(y_true: Array, columns: Array) -> Array:
@@ -131,34 +188,36 @@ def renumber(y_true: Array, columns: Array) -> Array:
     return found if known.all() else np.where(known, found, np.nan)
 
 
-def _renamed(cell: str | tuple[str, ...], names: dict[str, str]) -> str | tuple[str, ...]:
-    return names[cell] if isinstance(cell, str) else tuple(names[name] for name in cell)
-
-
 def _candidates(data: Dataset, notes: Notes) -> Array:
     Y: Array = data.Y
-    if (unknown := np.isnan(Y)).any():
-        rows = unknown.any(axis=1)
+    if np.isnan(sums := _row_sums(Y)).any():
+        template = (
+            "Labels are blank in {rows} (first {place}{id}): every label that is not ruled out "
+            "there is a candidate."
+        )
+        blank = np.flatnonzero(np.isnan(sums))
         notes.warn(
-            f"Labels are blank in {counted(rows.sum(), 'row')} (first {_row(data, rows.argmax())})"
-            ": every label that is not ruled out there is a candidate."
+            _about_row(data, blank[0], "blank-labels", template, rows=counted(len(blank), "row"))
         )
-        Y = np.where(unknown, np.float32(1), Y)
-    if not (filled := _row_sums(Y) > 0).all():
-        raise ValueError(
-            f"The candidate set of {_row(data, filled.argmin())} is empty. Mark its candidates, or "
-            "use --task multilabel if a row may have any number of labels."
+        Y = np.nan_to_num(Y, nan=1)
+    if (sums == 0).any():
+        template = (
+            "The candidate set of {place}{id} is empty. Mark its candidates, or use "
+            "{--task multilabel} if a row may have any number of labels."
         )
+        raise ValueError(_about_row(data, np.argmax(sums == 0), "no-candidate", template))
     if data.y_true is None:
         return Y
     columns = np.nan_to_num(data.y_true).astype(np.intp)
     if not (inside := (Y[np.arange(len(Y)), columns] == 1) | np.isnan(data.y_true)).all():
-        notes.warn(
-            f"The true label is not a candidate in {counted(np.sum(~inside), 'row')} (first "
-            f"{_row(data, inside.argmin())})."
-        )
+        template = "The true label is not a candidate in {rows} (first {place}{id})."
+        rows = counted(np.sum(~inside), "row")
+        notes.warn(_about_row(data, inside.argmin(), "truth-outside", template, rows=rows))
     return Y
 
 
-def _row(data: Dataset, row: int | np.integer) -> str:
-    return f"data row {row + 1}" + ("" if data.ids is None else f", id {str(data.ids[row])!r}")
+def _about_row(
+    data: Dataset, row: np.integer, code: str, template: LiteralString, **details: object
+) -> Note:
+    id = "" if data.ids is None else f", id {str(data.ids[row])!r}"
+    return Note(code, template, Place(int(row) + 1, form="data row {row}"), id=id, **details)

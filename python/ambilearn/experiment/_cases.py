@@ -80,7 +80,7 @@ def _named(pairs: list[tuple[str, Any]], argument: str) -> dict[str, Any]:
 
 def _as_dataset(data: Any) -> Dataset:
     if isinstance(data, str | os.PathLike):
-        return load(data)
+        data = load(data)
     if not isinstance(data, Dataset):
         raise ValueError(f"datasets must hold Datasets or paths, not {type(data).__name__}.")
     return data

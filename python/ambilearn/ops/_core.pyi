@@ -287,23 +287,6 @@ def linear_svms(
     models: Floats,
 ) -> Convergence: ...
 
-# text
-
-class Dialect:
-    def __init__(self, separator: str, decimal: str, blanks: list[str] | Sequence[str]) -> None: ...
-
-class DelimitedRows:
-    regular: bool
-    bytes: int
-    line_count: int
-    texts: str
-    lines: Indices
-    codes: Indices
-
-def read_delimited(
-    text: str | bytes, dialect: Dialect, kinds: Indices, numbers: Floats, first_row: int
-) -> DelimitedRows: ...
-
 # trees
 
 def find_leaves(

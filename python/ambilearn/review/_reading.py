@@ -2,9 +2,8 @@
 
 import os
 import re
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._labels.notes import Notes
 from .._utils.warn import warn_user
@@ -66,10 +65,8 @@ def read_sheet(path: str | os.PathLike[str], *, encoding: str | None = None) -> 
             f"{source} is the page, whose answers are in the browser. Press 'Save CSV' there, and "
             "pass the file that it saves."
         )
-    settings: dict[str, Any] = dict.fromkeys(field.name for field in fields(Options))
-    settings |= {"id": "id", "labels": "verified", "encoding": encoding, "unlabelled": frozenset()}
     try:
-        grid = read_grid(source, Options(**settings), Notes())
+        grid = read_grid(source, Options(id="id", labels="verified", encoding=encoding), Notes())
     except ValueError as error:
         if isinstance(error.__cause__, UnicodeDecodeError):  # --encoding is about the data alone
             raise ValueError(
@@ -83,7 +80,8 @@ def read_sheet(path: str | os.PathLike[str], *, encoding: str | None = None) -> 
     if None in places[:2]:
         raise ValueError(f"{source} is no review sheet: it needs the columns 'id' and 'verified'.")
     ids, answers, records, candidates, votes = (
-        [""] * len(grid.numbers) if place is None else list(grid.text(place)) for place in places
+        [""] * len(grid.numbers) if place is None else list(grid.column(place).texts)
+        for place in places
     )
     order, draw = _draw(source, records)
     return Sheet(

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,8 @@ def _load_labelled(path: Path, options: dict[str, Any]) -> Dataset:
         test: Dataset = load(path, **options)
     except ValueError as error:
         try:
-            test = load(
-                path, **options | dict.fromkeys(["labels", "label_columns", "vote_columns"])
-            )
+            unnamed: dict[str, Any] = dict.fromkeys(["labels", "label_columns", "vote_columns"])
+            test = load(path, **options | unnamed | {"like": replace(options["like"], schema=None)})
         except ValueError:
             raise error from None
         if test.y_true is None:

@@ -18,7 +18,7 @@ from .._utils.types import is_sparse
 from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
 from ..base import Task
-from ..datasets import Dataset, DatasetInParts
+from ..datasets import Dataset, DatasetInParts, TableSchema
 from ..ops._checks import check_count
 from ..review import Sheet, read_sheet
 from ..review._answers import as_the_method_sees
@@ -175,9 +175,8 @@ class Workflow:
         if plain and data.schema and may_be_table(data.sample.name):  # new rows may have blanks
             encoder = data.sample.make_encoder().fit(data.sample.feature_frame)
             model = Pipeline([("table", encoder), ("method", model)])
-        names = list(map(str, data.feature_names))
-        metadata = {"schema": data.schema} if data.schema else {"features": names}
-        return TrainedModel(model, metadata, audit, tuned)
+        schema = data.schema or TableSchema(list(map(str, data.feature_names)))
+        return TrainedModel(model, {"schema": schema}, audit, tuned)
 
     def complete(self, *, top: int | None = None) -> TagRanking:
         """Rank the tags that rows or bags lack by how likely they are missing; keep the `top`."""

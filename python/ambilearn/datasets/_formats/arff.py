@@ -43,6 +43,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._utils.note import Note
 from ..._utils.types import Array, MatrixLike, is_sparse
 from ...base import Task
 from .._dataset import Dataset
@@ -52,7 +53,7 @@ from .._names import Header
 from .._notes import Notes, quoted
 from .._options import Options
 from .._settling import for_samples, settle_task
-from .._tables.feature_cells import refuse_identifier
+from .._tables.features import refuse_identifier
 from .arff_labels import choose_labels, keel_columns, label_matrix
 from .arff_syntax import Attribute, Relation, codes_of, column_of, parse_arff
 
@@ -66,7 +67,7 @@ def read_arff(path: Path, options: Options, notes: Notes) -> Dataset:
     if not rows.shape[0]:
         raise ValueError("It has no data rows.")
     for owners in sorted(relation.weighted):
-        notes.warn(f"Its {owners} have weights, which are not used.")
+        notes.warn(Note("weights", "Its {owners} have weights, which are not used.", owners=owners))
     header = Header([attribute.name for attribute in attributes])
     labels = choose_labels(path, relation, header, options, notes)
     Y, label_names = label_matrix(relation, labels)
@@ -84,16 +85,30 @@ def read_arff(path: Path, options: Options, notes: Notes) -> Dataset:
         unused_columns = (c for c in rest if attributes[c].name not in used)
         found = (c for c in unused_columns if _identifies(relation, c, bool(bags)))
         if (id_column := next(found, None)) is not None:
-            notes.say(f"{attributes[id_column].name!r} is the identifier.")
+            notes.say(
+                Note("identifier", "{name!r} is the identifier.", name=attributes[id_column].name)
+            )
             rest.remove(id_column)
     if relation.inputs and options.features is None:
         inputs = set(keel_columns(relation.inputs, header, "@inputs"))
         if others := [attributes[column].name for column in rest if column not in inputs]:
-            notes.say(f"Attributes that are not among its @inputs are left out: {quoted(others)}.")
+            notes.say(
+                Note(
+                    "not-inputs",
+                    "Attributes that are not among its @inputs are left out: {names}.",
+                    names=quoted(others),
+                )
+            )
         rest = [column for column in rest if column in inputs]
     if bags:
         if unused := [attributes[column].name for column in rest if column != bags[0]]:
-            notes.warn(f"Only the instances' features are used, not {quoted(unused)}.")
+            notes.warn(
+                Note(
+                    "beside-bags",
+                    "Only the instances' features are used, not {names}.",
+                    names=quoted(unused),
+                )
+            )
         X, feature_names = _bags(relation, bags[0], options, notes)
     else:
         X, feature_names = _features(attributes, rows, rest, options, notes)
@@ -154,7 +169,13 @@ def _features(
         ignored |= set(columns) - set(header.many(options.features, "features"))
     columns = [column for column in columns if column not in ignored]
     if texts := [attributes[c].name for c in columns if attributes[c].kind == "text"]:
-        notes.warn(f"Attributes of text or dates are left out: {quoted(texts)}.")
+        notes.warn(
+            Note(
+                "text-attributes",
+                "Attributes of text or dates are left out: {names}.",
+                names=quoted(texts),
+            )
+        )
     known = set(options.like.feature_names if options.like else [])
     budget = Budget("Its nominal features")
     blocks: list[Any] = []  # runs of columns that stay as they are, or new columns
@@ -167,7 +188,12 @@ def _features(
         if numbers is not None and (not split or values == ["0", "1"]):
             names.append(name)
             if values not in ([], ["0", "1"]):
-                notes.say("Nominal values that are numbers are used as such, unless --categorical.")
+                notes.say(
+                    Note(
+                        "nominal-numbers",
+                        "Nominal values that are numbers are used as such, unless {--categorical}.",
+                    )
+                )
             stays = numbers[:-1] == list(range(len(values)))
         else:
             numbers, stays = None, len(values) == 2  # the second of two values says it all

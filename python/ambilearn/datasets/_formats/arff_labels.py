@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from ..._utils.note import Note, Option
 from ..._utils.types import Array
 from .._files import parsing, plain_name, read_bytes
 from .._matrices import dense
@@ -24,27 +25,32 @@ _TRUE = {"1", "+1", "1.0", "true", "yes", "y", "t"}
 _FALSE = {"0", "-1", "0.0", "false", "no", "n", "f"}
 
 
-class Choice(NamedTuple):
-    source: str
+class LabelSource(NamedTuple):
+    source: str | Option
     columns: list[int]
     is_class: bool = False  # one attribute whose values are the labels, not one for each label
+    by_position: bool = False
 
 
 def choose_labels(
     path: Path, relation: Relation, header: Header, options: Options, notes: Notes
-) -> Choice:
+) -> LabelSource:
     """The first source that names labels decides, and any other that differs gets a warning."""
-    found: list[Choice] = []
+    found: list[LabelSource] = []
     if options.label_columns is not None:
-        found.append(Choice("--label-columns", header.many(options.label_columns, "label_columns")))
+        found.append(
+            LabelSource(
+                Option.named("label_columns"), header.many(options.label_columns, "label_columns")
+            )
+        )
     elif (column := header.one(options.labels, "labels")) is not None:
-        found.append(Choice("--labels", [column], is_class=True))
+        found.append(LabelSource(Option.named("labels"), [column], is_class=True))
     if options.xml:
         if not (choice := _from_xml(Path(options.xml), relation)):
             raise ValueError(f"{Path(options.xml).name} lists no label.")
         found.append(choice)
-    faults: list[ValueError] = []
-    sources: list[Callable[[], Choice | None]] = [
+    faults: list[Note] = []
+    sources: list[Callable[[], LabelSource | None]] = [
         lambda: _from_xml(None if options.xml else _xml_beside(path), relation),
         lambda: _from_keel(relation, header),
         lambda: _from_meka(relation),
@@ -53,37 +59,62 @@ def choose_labels(
         try:
             found += filter(None, [source()])
         except ValueError as error:
-            faults.append(error)
+            faults.append(Note.of(error))
     if faults and not found:
-        raise ValueError(f"{faults[0]} Correct that, or give --label-columns.")
+        raise ValueError(
+            Note(
+                "no-label-source",
+                "{fault} Correct that, or give {--label-columns}.",
+                fault=faults[0],
+            )
+        )
     if not found:
         return _usual_class(relation, header, options, notes)
     chosen, names = found[0], header.names
-    read = f"The labels are those of {chosen.source}: {quoted(names[c] for c in chosen.columns)}."
+    template, labels = (
+        "The labels are those of {source}: {names}.",
+        (names[c] for c in chosen.columns),
+    )
+    read = Note("label-source", template, source=chosen.source, names=quoted(labels))
     notes.say(read)
     for fault in faults:
-        notes.warn(f"{fault} {read}")
+        notes.warn(Note("faulty-source", "{fault} {read}", fault=fault, read=read))
     for other in found[1:]:
         if set(other.columns) != set(chosen.columns):
             notes.warn(
-                f"{chosen.source} and {other.source} disagree. {read} They are not "
-                f"{quoted(names[c] for c in other.columns)}; --label-columns can choose."
+                Note(
+                    "sources-disagree",
+                    "{chosen} and {other} disagree. {read} They are not {names}; {--label-columns} "
+                    "can choose.",
+                    chosen=chosen.source,
+                    other=other.source,
+                    read=read,
+                    names=quoted(names[c] for c in other.columns),
+                )
             )
-    if len(found) == 1 and chosen.source.startswith("MEKA's") and _MOVED.search(relation.name):
+    if len(found) == 1 and chosen.by_position and _MOVED.search(relation.name):
         notes.warn(
-            f"{read} A Weka filter has moved attributes, so that may be out of date. If so, give "
-            "Mulan's --xml file, or --label-columns."
+            Note(
+                "moved-attributes",
+                "{read} A Weka filter has moved attributes, so that may be out of date. If so, "
+                "give Mulan's {--xml} file, or {--label-columns}.",
+                read=read,
+            )
         )
     return chosen
 
 
-def label_matrix(relation: Relation, choice: Choice) -> tuple[Array, list[str]]:
+def label_matrix(relation: Relation, choice: LabelSource) -> tuple[Array, list[str]]:
     attributes = [relation.attributes[column] for column in choice.columns]
     if choice.is_class:
         if attributes[0].kind != "nominal":
             raise ValueError(
-                f"The class attribute {attributes[0].name!r} is not nominal. Name the class with "
-                "--labels, or several labels with --label-columns or Mulan's --xml file."
+                Note(
+                    "class-not-nominal",
+                    "The class attribute {name!r} is not nominal. Name the class with {--labels}, "
+                    "or several labels with {--label-columns} or Mulan's {--xml} file.",
+                    name=attributes[0].name,
+                )
             )
         names = attributes[0].values
         return one_hot(codes_of(relation.rows, choice.columns[0]), len(names)), names
@@ -108,7 +139,7 @@ def _is_yes_or_no(attribute: Attribute) -> bool:
     return words <= _TRUE | _FALSE and not {"-1", "0"} <= words
 
 
-def _from_xml(xml: Path | None, relation: Relation) -> Choice | None:
+def _from_xml(xml: Path | None, relation: Relation) -> LabelSource | None:
     if xml is None:
         return None
     content = read_bytes(xml)
@@ -118,7 +149,7 @@ def _from_xml(xml: Path | None, relation: Relation) -> Choice | None:
     columns = [c for c, attribute in enumerate(relation.attributes) if attribute.name in names]
     if missing := names - {relation.attributes[column].name for column in columns}:
         raise ValueError(f"{xml.name} lists labels that it lacks: {quoted(sorted(missing))}.")
-    return Choice(xml.name, columns) if columns else None
+    return LabelSource(xml.name, columns) if columns else None
 
 
 def _xml_beside(path: Path) -> Path | None:
@@ -138,7 +169,7 @@ def keel_columns(names: list[str], header: Header, keyword: str) -> list[int]:
     return sorted({column for column in found.values() if column is not None})
 
 
-def _from_keel(relation: Relation, header: Header) -> Choice | None:
+def _from_keel(relation: Relation, header: Header) -> LabelSource | None:
     if relation.outputs:
         columns = keel_columns(relation.outputs, header, "@outputs")
     elif relation.inputs:  # the others are the outputs
@@ -146,10 +177,10 @@ def _from_keel(relation: Relation, header: Header) -> Choice | None:
         columns = sorted({*range(len(relation.attributes))} - {*inputs})
     else:
         return None
-    return Choice("KEEL's outputs", columns, is_class=len(columns) == 1) if columns else None
+    return LabelSource("KEEL's outputs", columns, is_class=len(columns) == 1) if columns else None
 
 
-def _from_meka(relation: Relation) -> Choice | None:
+def _from_meka(relation: Relation) -> LabelSource | None:
     """MEKA's options follow the first colon of the relation's name. It falls back on `-c`."""
     name, _, options = relation.name.partition(":")
     matches = (re.search(_COUNT.format(letter) + r"(?!\S)", options) for letter in "Cc")
@@ -158,31 +189,40 @@ def _from_meka(relation: Relation) -> Choice | None:
     if abs(count) >= (width := len(relation.attributes)):
         raise ValueError(f"Its relation claims {abs(count)} labels among {width} attributes.")
     columns = range(count) if count > 0 else range(width + count, width)
-    return Choice(f"MEKA's -C {count} in its relation", list(columns))
+    return LabelSource(f"MEKA's -C {count} in its relation", list(columns), by_position=True)
 
 
-def _usual_class(relation: Relation, header: Header, options: Options, notes: Notes) -> Choice:
+def _usual_class(relation: Relation, header: Header, options: Options, notes: Notes) -> LabelSource:
     """The attribute named `class`, or else the last; or none, in a file of new rows."""
     attributes = relation.attributes
     if (column := header.find("class")) is None:
         column = len(attributes) - 1
         is_feature = options.like and attributes[column].name in options.like.feature_names
         if not options.needs_labels and (is_feature or attributes[column].kind != "nominal"):
-            return Choice("", [])
+            return LabelSource("", [])
         run = list(takewhile(_is_yes_or_no, reversed(attributes)))
         spellings = {frozenset(map(str.lower, attribute.values)) for attribute in run}
         if len(attributes) > 2 and (len(run) > 2 or len(run) > len(spellings)):
             notes.warn(
-                f"Only the last attribute, {attributes[column].name!r}, is read as the class. If "
-                "there are several labels, give Mulan's --xml file, or --label-columns."
+                Note(
+                    "last-attribute",
+                    "Only the last attribute, {name!r}, is read as the class. If there are several "
+                    "labels, give Mulan's {--xml} file, or {--label-columns}.",
+                    name=attributes[column].name,
+                )
             )
     if match := re.search(_COUNT.format("C"), relation.name):
         count = int(match[1])
         claimed = attributes[:count] if count >= 0 else attributes[count:]
         if len(claimed) > 1 and all(map(_is_yes_or_no, claimed)):
             notes.warn(
-                f"Its relation has -C {count}, but not as MEKA reads it ('name: -C {count}'). If "
-                f"{quoted(a.name for a in claimed)} are labels, give them to --label-columns."
+                Note(
+                    "misplaced-count",
+                    "Its relation has -C {count}, but not as MEKA reads it ('name: -C {count}'). "
+                    "If {names} are labels, give them to {--label-columns}.",
+                    count=count,
+                    names=quoted(a.name for a in claimed),
+                )
             )
-    notes.say(f"{attributes[column].name!r} is the class.")
-    return Choice("", [column], is_class=True)
+    notes.say(Note("class", "{name!r} is the class.", name=attributes[column].name))
+    return LabelSource("", [column], is_class=True)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ..._utils.note import Note, Option
 from ..._utils.types import Array
 from .._files import check_cells
 from .._matrices import as_texts, dense
 from .._notes import quoted
-from .._options import Options, flag
+from .._options import Options
 
 # Partial multi-label sets use these names, and so do some sets with one true label.
 _OPEN_CANDIDATES = ("partial_labels", "candidate_labels")
@@ -61,12 +62,18 @@ def _with_options(
     names: dict[str, str], variables: dict[str, Any], options: Options
 ) -> dict[str, str]:
     for role in ("features", "labels", "truth", "id", "group", "bag"):
-        if (given := getattr(options, role)) is None:
+        if (given := vars(options)[role]) is None:
             continue
         name = given if isinstance(given, str) else ",".join(given)
         if name not in variables:
             raise ValueError(
-                f"{flag(role)} names {name!r}, but its variables are {quoted(variables)}."
+                Note(
+                    "no-such-variable",
+                    "{option} names {name!r}, but its variables are {names}.",
+                    option=Option.named(role),
+                    name=name,
+                    names=quoted(variables),
+                )
             )
         if role == "labels" and names.get("candidates") == name:
             continue

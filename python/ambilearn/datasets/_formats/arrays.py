@@ -45,6 +45,7 @@ import numpy as np
 
 from ..._labels.reading import label_positions, read_assignments
 from ..._utils.cached import cached_property
+from ..._utils.note import Note
 from ..._utils.types import Array, Indices, MatrixLike, is_sparse
 from ...base import Task
 from .._dataset import Dataset
@@ -66,9 +67,9 @@ from .._settling import (
     for_samples,
     has_one_label_a_row,
     one_hot,
+    read_label_names,
     settle_task,
 )
-from .._tables.label_cells import read_label_names
 from .array_roles import bag_labels, find_roles, may_hold_label_sets
 from .variables import read_mat, read_npz
 
@@ -80,8 +81,8 @@ def read_arrays(path: Path, options: Options, notes: Notes) -> Dataset:
     options.refuse("a file of arrays", "label_columns", "ignore", "categorical", "xml")
     matlab = plain_name(path).suffix.lower() == ".mat"
     variables = read_mat(path) if matlab else read_npz(path)
-    training = _Part(variables, "train", options, notes, matlab=matlab)
-    testing = _Part(variables, "test", options, notes, matlab=matlab)
+    training = _Half(variables, "train", options, notes, matlab=matlab)
+    testing = _Half(variables, "test", options, notes, matlab=matlab)
     if testing.names.get("features") in (None, training.names.get("features")):
         return training.read()
     data = training.read(several_true=testing.has_label_sets())
@@ -95,7 +96,7 @@ def read_arrays(path: Path, options: Options, notes: Notes) -> Dataset:
     return replace(data, test=test)
 
 
-class _Part:
+class _Half:
     """The variables of the training or the test part, each in its role."""
 
     def __init__(
@@ -137,7 +138,7 @@ class _Part:
             self._folds(len(Y)),
         )
         roles = (f"{role.replace('_', ' ')} {name!r}" for role, name in self.names.items())
-        self.notes.say(f"Variables read: {', '.join(roles)}.")
+        self.notes.say(Note("variables", "Variables read: {roles}.", roles=", ".join(roles)))
         return settle_task(data, self.options.task, self.notes, stated=stated)
 
     def has_label_sets(self) -> bool:
@@ -157,8 +158,12 @@ class _Part:
         if (candidates and several_true) if y_true is None else y_true.ndim == 2:
             if candidates and not may_hold_label_sets(candidates) and self.options.task is None:
                 self.notes.warn(
-                    f"Some rows have several true labels, so {candidates!r} is read as tags of "
-                    "which some are false, and not as candidates of which one is true."
+                    Note(
+                        "false-tags",
+                        "Some rows have several true labels, so {name!r} is read as tags of which "
+                        "some are false, and not as candidates of which one is true.",
+                        name=candidates,
+                    )
                 )
             return for_samples(Task.MULTILABEL, bags=bags), True
         task = evident_task(Y, bags=bags)
@@ -167,14 +172,20 @@ class _Part:
             unsure = may_hold_label_sets(candidates) or candidates in self.from_cell
             if unsure and y_true is None and self.options.task is None:
                 self.notes.warn(
-                    f"One of the labels of each sample in {candidates!r} is taken to be true. If "
-                    "several may be, give --task multilabel."
+                    Note(
+                        "one-true",
+                        "One of the labels of each sample in {name!r} is taken to be true. If "
+                        "several may be, give {--task multilabel}.",
+                        name=candidates,
+                    )
                 )
             return task, bool(candidates and not unsure)
         if task is Task.MULTILABEL and Y.size and self.options.task is None:
             if not self.matlab and (Y.sum(axis=1) > 0).all():
                 task = Task.PARTIAL
-            self.notes.say(f"The task is taken to be {task}; --task chooses another.")
+            self.notes.say(
+                Note("task", "The task is taken to be {task}; {--task} chooses another.", task=task)
+            )
         return task, False
 
     @property
@@ -188,8 +199,12 @@ class _Part:
     def _features(self) -> MatrixLike:
         if "features" not in self.names:
             raise ValueError(
-                f"None of its variables ({quoted(self.variables)}) has a usual name for features, "
-                "such as 'data', 'X' or 'bags'. Name it with --features."
+                Note(
+                    "no-features",
+                    "None of its variables ({names}) has a usual name for features, such as "
+                    "'data', 'X' or 'bags'. Name it with {--features}.",
+                    names=quoted(self.variables),
+                )
             )
         name, value = self.names["features"], self._value("features")
         if value.dtype != object and value.ndim != 3:
@@ -228,8 +243,12 @@ class _Part:
         if role not in self.names:
             if self.options.needs_labels:
                 raise ValueError(
-                    f"None of its variables ({quoted(self.variables)}) has a usual name for "
-                    "labels, such as 'partial_target', 'target' or 'Y'. Name it with --labels."
+                    Note(
+                        "no-labels",
+                        "None of its variables ({names}) has a usual name for labels, such as "
+                        "'partial_target', 'target' or 'Y'. Name it with {--labels}.",
+                        names=quoted(self.variables),
+                    )
                 )
             return np.zeros((n_rows, 0), dtype=np.float32), []
         values = self._by_row(role, n_rows)
@@ -240,7 +259,7 @@ class _Part:
                 name, classes = repr(self.names[role]), listed.tolist()
                 columns = self._columns_of(values, classes, name, by_position=True)
                 return one_hot(columns, len(classes)), classes
-            return read_label_names(as_texts(values).tolist(), self.options, self.notes)
+            return read_label_names(as_texts(values).tolist(), self.options, self.notes)[:2]
         LABELS.check(values.size // n_rows, f"It has {values.size // n_rows:,} labels")
         Y, _ = read_assignments(
             values.reshape(n_rows, -1), n_rows, allow_unknown=True, name=repr(self.names[role])
@@ -265,8 +284,13 @@ class _Part:
             return truth
         if not single:
             raise ValueError(
-                f"{name} marks no label in row {truth.sum(axis=1).argmin() + 1}. Mark one, or give "
-                "--task multilabel if a row may have any number of labels."
+                Note(
+                    "no-true-label",
+                    "{name} marks no label in row {row}. Mark one, or give {--task multilabel} if "
+                    "a row may have any number of labels.",
+                    name=name,
+                    row=truth.sum(axis=1).argmin() + 1,
+                )
             )
         return np.asarray(truth.argmax(axis=1))
 
@@ -278,7 +302,11 @@ class _Part:
         if by_position and values.dtype.kind in "biuf":
             # MATLAB counts from 1 and NumPy from 0, unless the values themselves show otherwise.
             start = int(values.min() > 0 and (self.matlab or values.max() == len(label_names)))
-            self.notes.say(f"{name} counts the labels from {start}.")
+            self.notes.say(
+                Note(
+                    "counted-from", "{name} counts the labels from {start}.", name=name, start=start
+                )
+            )
             known = np.arange(start, start + len(label_names)).astype(str)
         columns = label_positions(texts := as_texts(values), known)
         if (columns < 0).any():
@@ -314,7 +342,14 @@ class _Part:
         if values.shape == (n_rows, n_rows) and name not in self.from_cell:
             turn = "target" in name.lower() or may_hold_label_sets(name)
             layout = "labels x rows" if turn else "rows x labels"
-            self.notes.warn(f"{name!r} is square, and is read as {layout}, as its name suggests.")
+            self.notes.warn(
+                Note(
+                    "square",
+                    "{name!r} is square, and is read as {layout}, as its name suggests.",
+                    name=name,
+                    layout=layout,
+                )
+            )
             return values.T if turn else values
         return values if len(values) == n_rows else values.T
 

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from ..._blocks.scaling import unit_rows
+from ..._utils.note import Note, Option, Place
 from ..._utils.progress import progress_bar
 from ..._utils.state import State
 from ..._utils.types import Floats
@@ -37,8 +38,13 @@ def choose_models(embedding: str | None, *, text: bool, image: bool) -> dict[str
     for kind, name in named.items():
         if not {"text": text, "image": image}[kind]:
             raise ValueError(
-                f"embedding names a model for {kind} columns, but there are none. "
-                f"Name them with {kind}= (--{kind}), or leave the embedding out."
+                Note(
+                    "idle-embedding",
+                    "{--embedding} names a model for {kind} columns, but there are none. Name them "
+                    "with {option}, or leave the embedding out.",
+                    kind=kind,
+                    option=Option.named(kind),
+                )
             )
         if not name:
             raise ValueError("embedding is blank. Name a model on huggingface.co, or a folder.")
@@ -133,5 +139,5 @@ def _check_files(paths: Sequence[str]) -> None:
         check_file(path, row, _place)
 
 
-def _place(row: int) -> str:
-    return f"Row {row} of X"
+def _place(row: int) -> Place:
+    return Place.in_argument("X", row)

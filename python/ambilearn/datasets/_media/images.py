@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from ..._utils.extras import require
+from ..._utils.note import Note, Place
 
 # Pillow reads others too, but hands some of them, such as EPS, to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "JPEG2000", "AVIF")
 
 
-def check_images(paths: Iterable[Any], place: Callable[[int], object]) -> None:
+def check_images(paths: Iterable[Any], place: Callable[[int], Place]) -> None:
     """Refuse the first image that is missing, damaged or cut short. `place` names its row."""
     pillow = _pillow()
     sound = set()
@@ -29,14 +30,17 @@ def check_images(paths: Iterable[Any], place: Callable[[int], object]) -> None:
         except Exception as error:  # each of Pillow's readers has its own kinds of error
             unknown = isinstance(error, pillow.UnidentifiedImageError)
             reason = "it is no JPEG, PNG, WebP, GIF, BMP or TIFF file" if unknown else error
+            template = (
+                "{place}: the image {path} cannot be read ({reason}). Replace the file, or remove "
+                "the row."
+            )
             raise ValueError(
-                f"{place(row)}: the image {path} cannot be read ({reason}). "
-                "Replace the file, or remove the row."
+                Note("bad-image", template, place(row), path=path, reason=str(reason))
             ) from error
         sound.add(path)
 
 
-def check_file(path: Any, row: int, place: Callable[[int], object]) -> None:
+def check_file(path: Any, row: int, place: Callable[[int], Place]) -> None:
     """Refuse a cell that is not the path of a file."""
     if not isinstance(path, str | Path) or not str(path).strip():
         raise ValueError(f"{place(row)}: no image is named. Give its path, or remove the row.")

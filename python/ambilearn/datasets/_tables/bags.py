@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ..._utils.note import Note
 from ..._utils.types import Array, Indices
 from .._dataset import Dataset, with_truth
 from .._matrices import bag_members, first_disagreement
@@ -13,7 +14,7 @@ from .._notes import quoted
 from .._settling import evident_task
 from .grid import Grid
 
-_UNION = " If each instance has labels of its own, pass --bag-labels union."
+_UNION = Note("union", " If each instance has labels of its own, pass {--bag-labels union}.")
 
 
 def unite_labels(Y: Array, keys: Array) -> Array:
@@ -38,9 +39,16 @@ def gather_bags(data: Dataset, keys: Array, grid: Grid) -> Dataset:
     ):
         if values is not None and values.size and (clash := first_disagreement(values, rows)):
             raise ValueError(
-                f"Rows {grid.numbers[clash[0]]} and {grid.numbers[clash[1]]} are both in bag "
-                f"{quoted([keys[clash[0]]])}, but their {what} differ. Give a bag's {what} in "
-                f"full.{remedy}"
+                Note(
+                    "bag-differs",
+                    "Rows {one} and {other} are both in bag {bag}, but their {what} differ. Give a "
+                    "bag's {what} in full.{remedy}",
+                    one=grid.numbers[clash[0]],
+                    other=grid.numbers[clash[1]],
+                    bag=quoted([keys[clash[0]]]),
+                    what=what,
+                    remedy=remedy,
+                )
             )
     first = np.array([rows[0] for rows in labelled])
     # Slices of one sorted copy: pandas takes far longer to pick each bag's rows.

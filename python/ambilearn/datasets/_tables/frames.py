@@ -2,78 +2,61 @@
 
 import io
 import json
-from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
 
-from ..._labels.cells import COLLECTIONS
-from ..._utils.extras import require
-from ..._utils.types import Array
-from .._files import parsing, read_bytes
-from .._names import Header, tidy
-from .cost import check_cost, table_cost
+from ..._labels.spelling import tidy
+from ..._utils.types import Indices
+from .._files import check_cost, parsing, read_bytes, table_cost
+from .._names import Header
+from .column import Column, cell_text
 from .grid import INDEX, Grid
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
-def frame_grid(frame: pd.DataFrame, numbers: Sequence[int] | None = None) -> Grid:
+def frame_grid(
+    frame: pd.DataFrame, numbers: Indices | None = None, *, with_index: bool = False
+) -> Grid:
     """The index comes first, unless it is pandas' default. `numbers` are those of the rows."""
-    if not frame.size:
-        raise ValueError("It is empty.")
     names = [tidy(" ".join(map(str, n)) if isinstance(n, tuple) else str(n)) for n in frame.columns]
     series = [column for _, column in frame.items()]
     index, levels = frame.index, []
-    if any(index.names) or not index.equals(pd.RangeIndex(len(frame))):
+    if with_index or any(index.names) or not index.equals(pd.RangeIndex(len(frame))):
         levels = [n for n, name in enumerate(index.names) if name is None or str(name) not in names]
         series[:0] = [index.get_level_values(level).to_series() for level in levels]
         names[:0] = [INDEX if index.names[n] is None else str(index.names[n]) for n in levels]
+    if not len(frame) or not names:
+        raise ValueError("It is empty.")
     # pandas' own name for the row names of a CSV file that it has read back.
     unnamed = [place for place, name in enumerate(names) if name in ("", "Unnamed: 0")]
-    kinds = [pd.api.types.infer_dtype(column) for column in series]
     return Grid(
         Header(names),
-        [_numbers(c) if k in _NUMBERS else _texts(c) for c, k in zip(series, kinds, strict=True)],
-        range(1, len(frame) + 1) if numbers is None else numbers,
-        spell=lambda columns: [_texts(series[column]) for column in columns],
-        strings=frozenset(place for place, kind in enumerate(kinds) if kind == "string"),
-        categories=frozenset(place for place, kind in enumerate(kinds) if kind == "categorical"),
+        list(map(_column, series)).__getitem__,
+        np.arange(1, len(frame) + 1) if numbers is None else numbers,
         index=[*unnamed, *range(len(levels))],
     )
 
 
-def _numbers(column: "pd.Series[Any]") -> Array:
-    with parsing(f"numbers in column {column.name!r}"):
-        return column.to_numpy(dtype=np.float64, na_value=np.nan)
-
-
-def _texts(column: "pd.Series[Any]") -> Array:
-    return np.array([_text(cell) for cell in column.tolist()], dtype=object)
-
-
-def _text(cell: Any) -> str:
-    """A cell as a CSV file would hold it, so that both are read in one way."""
-    if isinstance(cell, bytes):
-        cell = cell.decode(errors="backslashreplace")
-    if isinstance(cell, str):
-        return cell.strip()
-    if isinstance(cell, Mapping):
-        return json.dumps(dict.fromkeys(map(str, cell), "..."), ensure_ascii=False)
-    if isinstance(cell, COLLECTIONS):
-        items = sorted(cell, key=str) if isinstance(cell, Set) else list(cell)
-        return json.dumps(items, ensure_ascii=False, default=_plain)
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return "" if pd.isna(cell) else str(cell)
-
-
-def _plain(item: Any) -> Any:
-    if isinstance(item, np.generic | np.ndarray):
-        return item.tolist()
-    return _text(item) or None
+def _column(series: "pd.Series[Any]") -> Column:
+    """Numbers and strings go to Arrow as they are, and all other cells as their texts."""
+    kind = pd.api.types.infer_dtype(series)
+    declared = kind if kind in ("string", "categorical") else None
+    if kind in (*_NUMBERS, "string"):
+        values = np.asarray(series) if isinstance(series.dtype, pd.SparseDtype) else series
+        # Arrow has no type for some, such as an integer of 30 digits.
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+            cells = pa.array(values, pa.large_string() if declared else None, from_pandas=True)
+            return Column(pa.table([cells], ["cells"])[0], declared)
+    return replace(Column.of_texts(map(cell_text, series.tolist())), declared=declared)
 
 
 def read_json_lines(text: str) -> Grid:
@@ -99,15 +82,11 @@ def read_json_lines(text: str) -> Grid:
             )
     width = len({key for record in records.values() for key in record})
     check_cost(table_cost(len(records), len(records) * width, width))
-    return frame_grid(pd.DataFrame(list(records.values()), dtype=object), list(records))
+    return frame_grid(pd.DataFrame(list(records.values()), dtype=object), np.array(list(records)))
 
 
-def read_parquet(path: Path) -> Grid:
-    return frame_grid(parquet_frame(path))
-
-
-def parquet_frame(path: Path) -> pd.DataFrame:
-    parquet = require("pyarrow.parquet", extra="formats", purpose="Reading a Parquet file")
+def parquet_frame(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
+    """The file's index, and all its columns or these."""
     content = io.BytesIO(read_bytes(path))
     with parsing("Parquet"):
         file = parquet.ParquetFile(content)
@@ -128,20 +107,20 @@ def parquet_frame(path: Path) -> pd.DataFrame:
         check_cost(cost := cost + table_cost(n_cells=n_items))
     with parsing("Parquet"):  # a text that is stored once may stand in every row
         shared = parquet.ParquetFile(content, read_dictionary=texts)
-        columns = shared.read(texts, use_threads=False).columns
-        characters = sum(_characters(chunk) for column in columns for chunk in column.chunks)
+        coded = shared.read(texts if columns is None else columns, use_threads=False).columns
+        characters = sum(_characters(chunk) for cells in coded for chunk in cells.chunks)
     check_cost(cost + 4 * characters)
     with parsing("Parquet"):
-        table = file.read(use_threads=False)
+        table = file.read(columns, use_threads=False, use_pandas_metadata=True)
         frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True, use_threads=False)
     return frame
 
 
-def _characters(array: Any) -> int:
+def _characters(array: pa.Array) -> int:
     """The length of all texts in an Arrow array, once its dictionaries are expanded."""
-    if hasattr(array, "dictionary"):
-        lengths = np.array([len(text or "") for text in array.dictionary.to_pylist()], np.int64)
-        return int(lengths[array.indices.drop_null().to_numpy()].sum())
-    if hasattr(array, "values"):
+    if isinstance(array, pa.DictionaryArray):
+        lengths = pc.binary_length(array.dictionary.cast(pa.large_binary()))
+        return int(pc.sum(lengths.take(array.indices)).as_py() or 0)
+    if isinstance(array, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
         return _characters(array.values)
-    return sum(_characters(array.field(n)) for n in range(array.type.num_fields))
+    return sum(map(_characters, array.flatten())) if isinstance(array, pa.StructArray) else 0

@@ -1,53 +1,47 @@
 """Signs that a table would make cross-validation look better than the model is."""
 
-import re
-from typing import NamedTuple
-
 import numpy as np
-import pandas as pd
 
 from ..._labels.cells import read_cells
 from ..._labels.remedies import SEVERAL_COLUMNS
-from ..._labels.spelling import NUMBER, fold, whole
+from ..._labels.spelling import NUMBER, fold
 from ..._utils.cached import cached_property
 from ..._utils.note import Note, Place
 from ..._utils.types import Array
+from .._dataset import Dataset
 from .._names import column_key
 from .._notes import Notes, quoted
 from .._options import Options
-from .feature_cells import BLANKS
+from .column import Column
 from .grid import Grid
-from .truth_cells import TRUTH_HEADERS
+from .numbers import BLANKS
+from .truth import TRUTH_HEADERS
 
 _FEWEST_ROWS = 20  # below this, chance explains any pattern
 _FIRST_VALUES = 20
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_PAIRS = 10_000  # of neighbouring rows; more would not change the share that is alike
 
 
 def check_columns_for_leaks(
-    grid: Grid,
-    columns: list[int],
-    Y: Array,
-    label_names: list[str],
-    options: Options,
-    notes: Notes,
+    grid: Grid, columns: list[int], data: Dataset, options: Options, notes: Notes
 ) -> None:
-    labels = _Labels(Y, label_names, options)
-    if grid.decimal and labels.depend_on_spelling:
-        grid = grid.with_texts(columns)
-    # Numbers that were parsed from text only raise a suspicion, and their text decides.
-    signs = {column: labels.signs(grid, column) for column in columns}
-    if grid.decimal and (
-        suspects := [c for c in columns if grid.holds_numbers(c) and any(signs[c])]
-    ):
-        grid = grid.with_texts(suspects)
-        signs |= {column: labels.signs(grid, column) for column in suspects}
-    for column in (column for column in columns if signs[column].counts_rows):
-        notes.warn(
-            f"The feature {grid.header.names[column]!r} counts the rows, which leaks the label if "
-            "they are sorted. Pass it to --id or --ignore."
-        )
-    leaking = [grid.header.names[column] for column in columns if signs[column].names_labels]
+    """`columns` are the features that are numbers or categories."""
+    assert data.schema is not None
+    labels, leaking = _LabelMatcher(data.Y, data.label_names, options), []
+    for cells, name in ((grid.column(column), grid.header.names[column]) for column in columns):
+        if _counts_rows(cells):
+            notes.warn(
+                Note(
+                    "counting-feature",
+                    "The feature {name!r} counts the rows, which leaks the label if they are "
+                    "sorted. Pass it to {--id} or {--ignore}.",
+                    name=name,
+                )
+            )
+        if (name in data.schema.categories or labels.look_like_numbers) and labels.are_in(
+            cells, name
+        ):
+            leaking.append(name)
     if leaking:
         notes.warn(
             Note(
@@ -60,49 +54,30 @@ def check_columns_for_leaks(
         )
 
 
-class _Signs(NamedTuple):
-    counts_rows: bool = False
-    names_labels: bool = False
-
-
-class _Labels:
+class _LabelMatcher:
     """A table's labels, to hold its features against."""
 
     def __init__(self, Y: Array, names: list[str], options: Options) -> None:
         self._Y, self._options = Y, options
         self._places = {fold(name): place for place, name in enumerate(names)}
         self._numbered = all(name.lstrip("+-").isdigit() for name in names)
-        numbers = [name for name in self._places if NUMBER.fullmatch(name.replace(",", "."))]
-        self._has_numbers = bool(numbers)
-        # A number does not tell whether it was written as the label 1.50, +1 or NA.
-        self.depend_on_spelling = not (
-            all(map(_INTEGER.fullmatch, numbers)) and BLANKS.isdisjoint(self._places)
+        self.look_like_numbers = any(
+            name in BLANKS or name in ("true", "false") or NUMBER.fullmatch(name.replace(",", "."))
+            for name in self._places
         )
 
-    def signs(self, grid: Grid, column: int) -> _Signs:
-        cells = grid.columns[column]
-        parsed = grid.holds_numbers(column)
-        if parsed and not grid.decimal and (cells[:1000] > np.floor(cells[:1000])).any():
-            return _Signs()
-        if len(cells) < _FEWEST_ROWS and (
-            self._numbered or all(NUMBER.fullmatch(str(cell)) for cell in cells)
-        ):
-            return _Signs()
-        if parsed and grid.decimal and not self._has_numbers:
-            return _Signs(_counts_rows(cells))
-        return _Signs(_counts_rows(cells), self._named_by(cells, grid.header.names[column]))
-
-    def _named_by(self, cells: Array, header: str) -> bool:
-        first = pd.unique(cells[:1000])
-        first = (first if len(first) >= _FIRST_VALUES else pd.unique(cells))[:_FIRST_VALUES]
+    def are_in(self, cells: Column, header: str) -> bool:
+        first = cells.head.distinct.texts
+        if len(cells) < _FEWEST_ROWS and (self._numbered or all(map(NUMBER.fullmatch, first))):
+            return False
+        first = (first if len(first) >= _FIRST_VALUES else cells.distinct.texts)[:_FIRST_VALUES]
         if not any(max(labels, default=-1) >= 0 for labels in self._places_of(first)):
             return False
-        codes, values = pd.factorize(cells, use_na_sentinel=False)
+        (codes, values), counts = cells.distinct, cells.distinct.counts
         if len(found := self._places_of(values)) != len(values):
             return False
-        counts = np.bincount(codes)
         named = np.array([bool(labels) and min(labels) >= 0 for labels in found])
-        filled = values != "" if values.dtype == object else ~np.isnan(values)
+        filled = values != ""
         if counts[named].sum() < 0.9 * counts[filled].sum():
             return False
         if not self._numbered or column_key(header) in TRUTH_HEADERS:
@@ -130,11 +105,8 @@ class _Labels:
 
     def _places_of(self, values: Array) -> list[list[int]]:
         """For each value, the places among the labels of the names in it; -1 for another name."""
-        texts = values.tolist()
-        if values.dtype != object:
-            texts = [whole(str(number)) if number == number else "" for number in texts]
         try:
-            cells = read_cells(texts, self._options.notation, None, Place)
+            cells = read_cells(values, self._options.notation, None, Place)
         except ValueError:
             return []
         return [[self._places.get(fold(n), -1) for n in names or ()] for names in cells.members]
@@ -144,40 +116,35 @@ def check_runs(Y: Array, notes: Notes) -> None:
     """Neighbouring rows with one candidate set are often cuts of one recording or document."""
     if len(Y) < _FEWEST_ROWS:
         return
-    present = Y == 1
+    rows = np.arange(1, len(Y))
+    if len(rows) > _PAIRS:
+        rows = np.random.default_rng(0).choice(rows, _PAIRS)
+    present = Y[rows] == 1
     # A table that is merely sorted by class repeats single labels, but not ambiguous sets.
-    ambiguous = np.einsum("ij->i", present[1:], dtype=np.int32) > 1
-    if ambiguous.sum() < _FEWEST_ROWS / 2:
+    if (ambiguous := present.sum(axis=1) > 1).sum() < _FEWEST_ROWS / 2:
         return
-    packed = np.ascontiguousarray(np.packbits(present, axis=1))
-    sets = packed.view(f"V{packed.shape[1]}").ravel()
-    repeated = sets[1:] == sets[:-1]
+    repeated = (present == (Y[rows - 1] == 1)).all(axis=1)
     if (least := min(repeats := repeated.mean(), repeated[ambiguous].mean())) <= 0.55:
         return
-    chance = np.sum((np.unique(sets, return_counts=True)[1] / len(sets)) ** 2)
-    if least > 0.55 + 0.45 * chance:
+    counts = np.unique(np.packbits(present, axis=1), axis=0, return_counts=True)[1]
+    if least > 0.55 + 0.45 * np.sum((counts / len(rows)) ** 2):
         notes.warn(
-            f"{repeats:.0%} of rows have the same labels as the row above. If such runs come from "
-            "one source, name it with --group, or cross-validation will be too optimistic."
+            Note(
+                "runs-of-labels",
+                "{share:.0%} of rows have the same labels as the row above. If such runs come from "
+                "one source, name it with {--group}, or cross-validation will be too optimistic.",
+                share=repeats,
+            )
         )
 
 
-def _counts_rows(cells: Array) -> bool:
-    # The first rows rule out nearly every column.
-    return len(cells) >= _FEWEST_ROWS and all(
-        _distinct_counts(part, len(cells)) for part in (cells[:_FEWEST_ROWS], cells)
-    )
-
-
-def _distinct_counts(cells: Array, n_rows: int) -> bool:
-    """Whether these are different whole numbers, which as a whole column span the rows."""
-    if cells.dtype == object:
-        if not all(text.isdecimal() and len(text) < 19 for text in cells):
-            return False
-        values = np.array([int(text) for text in cells])
-    elif ((cells >= 0) & (cells < 1e16) & (cells == np.floor(cells))).all():
-        values = cells
-    else:
+def _counts_rows(column: Column) -> bool:
+    """Whether the cells are different whole numbers that span the rows."""
+    if len(column) < _FEWEST_ROWS:
         return False
-    spans = len(cells) < n_rows or np.ptp(values) == n_rows - 1
-    return bool(spans and len(pd.unique(cells)) == len(cells))
+    for cells in (column.take(np.arange(_FEWEST_ROWS)), column):  # the first rule out nearly all
+        texts = cells.distinct.texts
+        if len(texts) < len(cells) or not all(t.isdecimal() and len(t) < 19 for t in texts):
+            return False
+    numbers = set(map(int, texts))
+    return max(numbers) - min(numbers) + 1 == len(numbers) == len(column)

@@ -10,35 +10,34 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..._utils.note import Note
 from ..._utils.types import Indices
 from .._notes import Notes
 from .._options import Options
 from .grid import Grid
-from .label_cells import LABELS_OF_WHOLE
 from .roles import Roles, assign_roles, source_column
-from .side import ID_HEADERS, named_column
+from .side import ID_HEADERS
 
 VOTE_HEADERS = ("label", "labels", "vote", "answer", "annotation", "response", "class", "tag")
 # A few repeated ids are a slip, and no sign of votes.
 _FEW_REPEATS = 0.05
 
 
-def recognise_votes(grid: Grid, options: Options, notes: Notes) -> Options:
+def recognise_votes(grid: Grid, sample: Grid, options: Options, notes: Notes) -> Options:
     """Return the options that read the table's rows as votes, if that is what they are."""
     given = options.votes, options.vote_columns, options.label_columns, options.bag
     named = options.task not in (None, "votes") or any(one is not None for one in given)
-    is_part = LABELS_OF_WHOLE.get(None) is not None  # the votes on one id may lie in other parts
-    if not options.votes_in_table and (named or is_part):
+    if not options.votes_in_table and (named or options.is_part):
         return options
     source, names = source_column(grid, options), grid.header.names
     if source is None and not options.has_votes:
         return options
     ignored = grid.header.many(options.ignore, "ignore")
     free = [column for column in range(len(names)) if column not in ignored]
-    key, label = _id_column(grid, options, free), named_column(grid, VOTE_HEADERS, free)
+    key, label = _id_column(grid, options, free), grid.named(VOTE_HEADERS, free)
     if key is None or (label is None and options.labels is None):
         return options
-    plain = named_column(grid, ["id"], free)
+    plain = grid.named(["id"], free)
     long = replace(
         options,
         task=options.task if options.votes_in_table else "votes",
@@ -65,52 +64,63 @@ def recognise_votes(grid: Grid, options: Options, notes: Notes) -> Options:
             return options
         if options.has_votes:
             return long
-    change = _first_change(grid, _of_items(assign_roles(grid, long, Notes())), rows)
+    change = _first_change(grid, _of_items(assign_roles(sample, long, Notes())), rows)
     if change is None:
-        notes.say("Ids repeat, so each row is read as a vote; --task partial reads it by itself.")
+        template = "Ids repeat, so each row is read as a vote; {--task partial} reads it by itself."
+        notes.say(Note("long-votes", template))
         return long
     if source is not None:
         notes.warn(
-            f"Each row may be a vote of its {names[source]!r}, but {names[change[1]]!r} differs "
-            f"within one {names[key]!r}. If they are votes, pass that column to --ignore; if not, "
-            "name the --task."
+            Note(
+                "maybe-votes",
+                "Each row may be a vote of its {source!r}, but {column!r} differs within one "
+                "{id!r}. If they are votes, pass that column to {--ignore}; if not, name the "
+                "{--task}.",
+                source=names[source],
+                column=names[change[1]],
+                id=names[key],
+            )
         )
     return options
 
 
-def items_of(grid: Grid, roles: Roles) -> tuple[Indices, Grid]:
-    """Return each vote's item, and the table with one row for each item."""
+def items_of(grid: Grid, roles: Roles) -> tuple[Indices, Indices]:
+    """Return each vote's item, and each item's first row."""
     if roles.id is None or roles.labels is None:
-        raise ValueError("To read its rows as votes, name its columns with --id and --labels.")
-    ids = grid.text(roles.id)
-    if (blank := ids == "").any():
-        raise ValueError(
-            f"{grid.place(int(blank.argmax()), roles.id)} is blank. Give the vote's id."
-        )
-    rows = pd.factorize(ids)[0]
+        template = "To read its rows as votes, name its columns with {--id} and {--labels}."
+        raise ValueError(Note("unnamed-votes", template))
+    if (blank := grid.column(roles.id).blank).any():
+        place = grid.place(int(blank.argmax()), roles.id)
+        raise ValueError(Note("blank-id", "{place} is blank. Give the vote's id.", place))
+    rows = grid.column(roles.id).distinct.codes
     first = np.unique(rows, return_index=True)[1]
     if change := _first_change(grid, _of_items(roles), rows):
+        other = grid.place(first[rows[change[0]]], roles.id)
         raise ValueError(
-            f"{grid.place(*change)} differs from row {grid.numbers[first[rows[change[0]]]]}, "
-            "which has the same id. If the column says who voted, name it source; otherwise "
-            "correct it, or pass it to --ignore."
+            Note(
+                "item-differs",
+                "{place} differs from row {other}, which has the same id. If the column says who "
+                "voted, name it source; otherwise correct it, or pass it to {--ignore}.",
+                grid.place(*change),
+                other=f"{other.row} of {other.source}" if other.source else other.row,
+            )
         )
-    return rows, grid.take(first)
+    return rows, first
 
 
 def _id_column(grid: Grid, options: Options, free: list[int]) -> int | None:
     """A column `id` that never repeats numbers the votes, and one such as `task` names the item."""
     if options.id is not None:
         return grid.header.find(options.id)
-    plain = named_column(grid, ["id"], free)
-    repeats = plain is not None and len(pd.unique(_numbers(grid, plain))) < len(grid.numbers)
-    return plain if repeats else named_column(grid, ID_HEADERS, free)
+    plain = grid.named(["id"], free)
+    repeats = plain is not None and len(pd.unique(_numbers(grid, plain))) < len(grid)
+    return plain if repeats else grid.named(ID_HEADERS, free)
 
 
 def _numbers(grid: Grid, column: int) -> Indices:
     """Equal cells get one number, but each blank its own."""
-    cells = grid.text(column)
-    keys = np.where(cells == "", -1 - np.arange(len(cells)), pd.factorize(cells)[0])
+    cells = grid.column(column)
+    keys = np.where(cells.blank, -1 - np.arange(len(cells)), cells.distinct.codes)
     return np.asarray(pd.factorize(keys)[0])
 
 
@@ -122,7 +132,7 @@ def _first_change(grid: Grid, columns: list[int], rows: Indices) -> tuple[int, i
     """The row and column of a cell that differs from the first of its item."""
     first = np.unique(rows, return_index=True)[1]
     for column in columns:
-        codes = pd.factorize(grid.columns[column])[0]
+        codes = grid.column(column).codes
         if (differs := codes != codes[first][rows]).any():
             return int(differs.argmax()), column
     return None

@@ -2,32 +2,22 @@
 
 from dataclasses import dataclass, replace
 
-from ..._blocks.rows import row_blocks
-from ..._labels.cells import as_typed
 from ..._labels.lists import printed_lists
+from ..._labels.notation import as_typed
 from ..._labels.remedies import SEVERAL_COLUMNS
-from ..._utils.note import Note
-from ..._utils.types import Array
+from ..._utils.note import Note, Option
 from .._dataset import numbered
-from .._names import column_key
+from .._names import Header, column_key
 from .._notes import Notes, quoted
-from .._options import Options, flag
+from .._options import LABEL_ROLES, Options
 from .grid import INDEX, Grid
 
 _LABEL_HEADERS = ("candidates", "labels", "label", "class", "target")
-_SOURCES = (
-    "source",
-    "worker",
-    "annotator",
-    "rater",
-    "labeler",
-    "labeller",
-    "coder",
-    "judge",
-    "rule",
-)
-SOURCE_HEADERS = [name + end for name in (*_SOURCES, "voter", "user") for end in ("", "id", "name")]
-USUAL_HEADERS = {*_LABEL_HEADERS, "id", column_key(INDEX)}
+_SOURCES = ("source", "worker", "annotator", "rater", "labeler", "labeller", "coder", "judge")
+SOURCE_HEADERS = [
+    name + end for name in (*_SOURCES, "rule", "voter", "user") for end in ("", "id", "name")
+]
+_SINGLE_ROLES = ("labels", "id", "truth", "group", "bag")
 
 
 @dataclass(frozen=True)
@@ -44,6 +34,40 @@ class Roles:
     text: list[int]
     image: int | None
 
+    def names(self, header: Header) -> dict[str, str | list[str]]:
+        """As `TableSchema.roles` holds them."""
+        several = {"label_columns": self.label_columns, "vote_columns": self.vote_columns}
+        single = {role: vars(self)[role] for role in _SINGLE_ROLES}
+        return {
+            **{role: header.names[one] for role, one in single.items() if one is not None},
+            **{role: [header.names[one] for one in own] for role, own in several.items() if own},
+        }
+
+
+def inherit_roles(grid: Grid, options: Options, notes: Notes) -> Options:
+    """Give the roles of `like` to the same columns of this table, unless options name others."""
+    header, roles = grid.header, dict(options.like.roles if options.like else {})
+    if not options.needs_labels:
+        roles = {role: name for role, name in roles.items() if role in ("id", "bag")}
+    if options.votes is not None or any(vars(options)[role] is not None for role in LABEL_ROLES):
+        roles = {role: name for role, name in roles.items() if role not in LABEL_ROLES}
+    if options.truth_table is not None:
+        roles.pop("truth", None)
+    ignored, kept = header.many(options.ignore, "ignore"), {}
+    for role, name in ((role, name) for role, name in roles.items() if vars(options)[role] is None):
+        found = list(map(header.find, [name] if isinstance(name, str) else name))
+        usable = [column for column in found if column is not None and column not in ignored]
+        # In a test file, the column of labels may have been left blank.
+        filled = options.is_part or not all(grid.column(column).is_empty for column in usable)
+        if role == "bag" or (usable == found and filled):
+            kept[role] = name
+        elif None in found and role == "id" and name != INDEX and not options.needs_labels:
+            template = "It has no column {name!r}. Name another with {--id}."
+            notes.warn(Note("no-id-column", template, name=name))
+    if options.like and not kept.keys().isdisjoint(LABEL_ROLES):
+        options = replace(options, task=options.task or options.like.task)
+    return replace(options, **kept)  # type: ignore[arg-type]
+
 
 def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
     header = grid.header
@@ -52,10 +76,7 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
         options = replace(options, labels=None)
     if isinstance(options.labels, str) and header.find(options.labels) is None:
         _refuse_several(grid, options.labels)
-    single = {
-        role: header.one(getattr(options, role), role)
-        for role in ("labels", "id", "truth", "group", "bag")
-    }
+    single = {role: header.one(vars(options)[role], role) for role in _SINGLE_ROLES}
     label_columns = header.many(options.label_columns, "label_columns")
     vote_columns = header.many(options.vote_columns, "vote_columns")
     source = source_column(grid, options) if options.votes_in_table else None
@@ -64,7 +85,8 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
         text = header.required(options.like.text)
         image = header.required([options.like.image])[0] if options.like.image else None
     if image in text:
-        raise ValueError(f"{header.names[image]!r} is given to both --text and --image.")
+        template = "{name!r} is given to both {--text} and {--image}."
+        raise ValueError(Note("text-and-image", template, name=header.names[image]))
     media = [*text, *([] if image is None else [image])]
     answers = {*label_columns, *vote_columns, source, single["labels"], single["truth"]}
     taken = {*answers, *single.values(), *header.many(options.ignore, "ignore")}
@@ -85,7 +107,7 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
     given = single["labels"] is not None or label_columns or vote_columns or elsewhere
     if not given and options.needs_labels:
         try:
-            single["labels"] = _find_labels(grid, free, as_typed(options.label_separator))
+            single["labels"] = _find_labels(grid, free, as_typed(options.notation.separator))
         except ValueError:  # a test file may have the truth alone
             if options.like and single["truth"] is None:
                 single["truth"] = header.find("truth")
@@ -97,11 +119,13 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
         single["id"] = next(named, next(unnamed, None))
     for role, column in single.items():
         if column is not None:
-            notes.say(f"Column {header.names[column]!r} is read as {flag(role)}.")
+            template = "Column {name!r} is read as {role}."
+            notes.say(Note("role", template, name=header.names[column], role=Option.named(role)))
     if chosen is None:
         chosen = [c for c in free if c not in single.values() and c not in row_names]
-        if empty := [column for column in chosen if grid.is_empty(column)]:
-            notes.warn(f"Empty columns are left out: {quoted(header.names[c] for c in empty)}.")
+        if empty := [column for column in chosen if grid.column(column).is_empty]:
+            names = quoted(header.names[column] for column in empty)
+            notes.warn(Note("empty-columns", "Empty columns are left out: {names}.", names=names))
             chosen = sorted(set(chosen).difference(empty))
         chosen = sorted({*chosen, *media})
     if not chosen and not (options.has_votes or options.like):  # votes can decide alone
@@ -123,7 +147,7 @@ def source_column(grid: Grid, options: Options) -> int | None:
     learnt = set(map(column_key, options.like.feature_names)) if options.like else set()
     found = [columns[name] for name in SOURCE_HEADERS if name in columns and name not in learnt]
     uses = ("ignore", "id", "labels", "group", "features", "categorical", "text") if found else ()
-    used = {column for use in uses for column in grid.header.many(getattr(options, use), use)}
+    used = {column for use in uses for column in grid.header.many(vars(options)[use], use)}
     return next((column for column in found if column not in used), None)
 
 
@@ -145,18 +169,13 @@ def several_label_columns(names: list[str]) -> ValueError:
     )
 
 
-def _holds(cells: Array, separator: str) -> bool:
-    return any(separator in "\0".join(cells[rows].tolist()) for rows in row_blocks(len(cells)))
-
-
 def _find_labels(grid: Grid, free: list[int], separator: str) -> int:
     """The one column whose cells hold several names, or else the one that is named for labels."""
     names = grid.header.names
-    texts = [column for column in free if not grid.holds_numbers(column)]
-    joined = [column for column in texts if _holds(grid.columns[column], separator)]
+    joined = [column for column in free if grid.column(column).contains(separator)]
     named = [column for column in free if column_key(names[column]) in _LABEL_HEADERS]
     found = sorted(set(joined) & set(named)) or joined + named
-    found = found or [column for column in texts if printed_lists(grid.columns[column][:100])]
+    found = found or [c for c in free if printed_lists(grid.column(c).head.text[:100].to_pylist())]
     if len(found) != 1:
         raise ValueError(
             Note(

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ..._labels.cells import COLLECTIONS
+from ..._labels.notation import COLLECTIONS
 from ..._labels.spelling import label_key
+from ..._utils.note import Note
 from ..._utils.types import Array
 from .._notes import Notes, quoted
 from .._options import Options, Table
+from .._settling import sorted_names
 from .grid import Grid
-from .label_cells import sorted_names
-from .side import content_columns, named_column, side_table
+from .side import content_columns, side_table
 
 _PARENT_HEADERS = ("parent", "coarse", "coarselabel", "broader", "superclass", "group", "category")
 _CHILD_HEADERS = ("child", "fine", "finelabel", "leaf", "narrower", "subclass", "label", "class")
@@ -44,13 +45,15 @@ class Taxonomy:
 
 
 def read_taxonomy(
-    given: Table | Mapping[Any, Any], options: Options, labels: Collection[Any], notes: Notes
+    given: Table | Mapping[Any, Any] | None, options: Options, labels: Collection[Any], notes: Notes
 ) -> Taxonomy:
     """The leaves are spelt as among `labels`, and are text if those are."""
+    if given is None or not labels:
+        return Taxonomy()
     if isinstance(given, Mapping):
         links = list(_mapping_links(given))
     else:
-        with side_table(given, "--taxonomy", options, set(map(str, labels)), notes) as grid:
+        with side_table(given, "taxonomy", options, set(map(str, labels)), notes) as grid:
             links = _table_links(grid, notes)
     as_text = all(isinstance(label, str) for label in labels)
     spelt = {label_key(child): _typed(child, as_text) for child, _, _ in links}
@@ -72,10 +75,15 @@ def read_taxonomy(
     for key in order:
         below = (leaf for child in children.get(key, ()) for leaf in leaves[child])
         leaves[key] = list(dict.fromkeys(below)) or [spelt[key]]
-    if not children.keys() & set(map(label_key, labels)):
+    # A part may lack what the other parts have.
+    if not children.keys() & set(map(label_key, labels)) and not (options.is_part and options.like):
         notes.warn(
-            f"No label is a parent in the taxonomy, whose parents are {quoted(children)}, so it "
-            "changes nothing. Check the spelling, and that its columns are named child and parent."
+            Note(
+                "idle-taxonomy",
+                "No label is a parent in the taxonomy, whose parents are {parents}, so it changes "
+                "nothing. Check the spelling, and that its columns are named child and parent.",
+                parents=quoted(children),
+            )
         )
     if options.match_case:  # leaves that differ only in case stay apart
         return Taxonomy({key: leaves[key] for key in children})
@@ -105,9 +113,7 @@ def _ordered(children: Iterable[Any]) -> list[Any]:
 
 def _table_links(grid: Grid, notes: Notes) -> list[Link]:
     columns = content_columns(grid)
-    parent, child = (
-        named_column(grid, names, columns) for names in (_PARENT_HEADERS, _CHILD_HEADERS)
-    )
+    parent, child = (grid.named(names, columns) for names in (_PARENT_HEADERS, _CHILD_HEADERS))
     if parent is None or child is None:
         if len(columns) != 2:
             raise ValueError(
@@ -115,12 +121,16 @@ def _table_links(grid: Grid, notes: Notes) -> list[Link]:
             )
         reverse = parent == columns[0] or child == columns[1]
         if parent is None and child is None:
-            first, second = (len(set(cells)) for cells in grid.texts(columns))
+            first, second = (len(grid.column(column).distinct.texts) for column in columns)
             reverse = first < second  # a parent has several children
             notes.warn(
-                f"In --taxonomy, the {'first' if reverse else 'second'} column is taken to hold "
-                "the parents. Name the columns child and parent to settle it."
+                Note(
+                    "guessed-parents",
+                    "In {--taxonomy}, the {which} column is taken to hold the parents. Name the "
+                    "columns child and parent to settle it.",
+                    which="first" if reverse else "second",
+                )
             )
         child, parent = columns[::-1] if reverse else columns
-    pairs = zip(*grid.texts([child, parent]), grid.numbers, strict=True)
+    pairs = zip(grid.column(child).texts, grid.column(parent).texts, grid.numbers, strict=True)
     return [(below, above, f"row {number}") for below, above, number in pairs if below and above]

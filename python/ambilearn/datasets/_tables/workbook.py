@@ -4,17 +4,30 @@ import io
 import re
 import warnings
 import zipfile
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
 from ..._utils.extras import require
-from .._files import MAX_BYTES, Budget, Limit, parsing, read_bytes, unpacked_size
+from ..._utils.note import Note
+from .._files import (
+    MAX_BYTES,
+    SAVE_AS_CSV,
+    Budget,
+    Limit,
+    check_table,
+    parsing,
+    read_bytes,
+    table_cost,
+    unpacked_size,
+)
 from .._names import column_key
 from .._notes import Notes, quoted
 from .._options import Options
-from .cells import Cells
-from .cost import REMEDY, table_cost
+from .layout import SEARCHED_ROWS, Records
 
 _SHEET_ROWS = 1_048_576  # the most that a worksheet has
 _XML = Limit("bytes", 2 * 10**6, 40, MAX_BYTES)  # lower than for other text: XML is slow to parse
@@ -23,14 +36,14 @@ _XML = Limit("bytes", 2 * 10**6, 40, MAX_BYTES)  # lower than for other text: XM
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
-def read_workbook(path: Path, options: Options, wanted: set[str], notes: Notes) -> Cells:
-    """Read the chosen sheet, or else the one with the `wanted` columns, or else the fullest."""
+def read_workbook(path: Path, options: Options, notes: Notes) -> Records:
+    """Read the chosen sheet, or else the one with the named columns, or else the fullest."""
     openpyxl = require("openpyxl", extra="formats", purpose="Reading an xlsx file")
     if not (content := read_bytes(path)):
         raise ValueError("It is empty.")
     with parsing("an xlsx workbook without a password"):
         unpacked = unpacked_size(zipfile.ZipFile(io.BytesIO(content)))
-    _XML.check(unpacked, f"It unpacks to {unpacked:,} bytes", REMEDY)
+    _XML.check(unpacked, f"It unpacks to {unpacked:,} bytes", SAVE_AS_CSV)
     with parsing("an xlsx workbook"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
         book, results = (
@@ -45,35 +58,47 @@ def read_workbook(path: Path, options: Options, wanted: set[str], notes: Notes) 
             chosen = chosen or [title for n, title in enumerate(titles, 1) if str(n) == key]
         # Numbers are written as the text cells will be read.
         decimal = options.decimal or ("," if options.thousands == "." else ".")
-        budget = Budget("Its sheets", REMEDY)
+        budget = Budget("Its sheets", SAVE_AS_CSV)
         sheets = {t: _read_sheet(book[t], results[t], decimal, budget) for t in chosen}
     if not sheets and options.sheet is None:
-        raise ValueError("It has no visible sheet. Name a hidden one with --sheet.")
+        template = "It has no visible sheet. Name a hidden one with {--sheet}."
+        raise ValueError(Note("no-visible-sheet", template))
     if not sheets:
-        raise ValueError(f"--sheet must be one of {quoted(titles)}, not {options.sheet!r}.")
+        template = "{--sheet} must be one of {titles}, not {given!r}."
+        raise ValueError(
+            Note("no-such-sheet", template, titles=quoted(titles), given=options.sheet)
+        )
+    wanted = options.named_columns()
 
     def fit(title: str) -> tuple[int, int]:
-        rows = sheets[title][0].rows
-        keys = {column_key(cell) for row in rows[:30] for cell in row}
+        rows = list(sheets[title][0].values())
+        keys = {column_key(cell) for row in rows[:SEARCHED_ROWS] for cell in row}
         return (len(wanted & keys), 0) if wanted & keys else (0, sum(map(len, rows)))
 
     title = max(sheets, key=fit)
-    cells, uncomputed = sheets[title]
+    rows, uncomputed = sheets[title]
     if uncomputed:
         raise ValueError(
             f"Cell {uncomputed[0]} is a formula with no stored result. Open the workbook in a "
             "spreadsheet program and save it, or store the cell as text."
         )
-    if others := [other for other in sheets if other != title and sheets[other][0].rows]:
-        notes.warn(f"The sheet {title!r} is read, not {quoted(others)}; --sheet chooses another.")
+    if others := [other for other in sheets if other != title and sheets[other][0]]:
+        template = "The sheet {title!r} is read, not {others}; {--sheet} chooses another."
+        notes.warn(Note("other-sheets", template, title=title, others=quoted(others)))
     else:
-        notes.say(f"The sheet {title!r} is read.")
-    return cells
+        notes.say(Note("sheet", "The sheet {title!r} is read.", title=title))
+    sizes = np.array(list(map(len, rows.values())), np.intp)
+    check_table(len(sizes), int(sizes.max(initial=0)))
+    columns = (pa.array(cells, pa.string()) for cells in zip_longest(*rows.values()))
+    table = pa.table({str(position): cells for position, cells in enumerate(columns)})
+    return Records(table, np.array(list(rows), np.intp), sizes, None)
 
 
-def _read_sheet(sheet: Any, results: Any, decimal: str, budget: Budget) -> tuple[Cells, list[str]]:
-    """Return the cells, and where there are formulas that nothing has computed."""
-    cells, uncomputed = Cells([], [], None), []
+def _read_sheet(
+    sheet: Any, results: Any, decimal: str, budget: Budget
+) -> tuple[dict[int, list[str]], list[str]]:
+    """Return the filled rows by their numbers, and where formulas have no stored result."""
+    rows, uncomputed = {}, []
     for copy in (sheet, results):
         copy.reset_dimensions()  # the size that a sheet claims is often wrong
     computed, n_computed = results.iter_rows(), 0
@@ -91,9 +116,8 @@ def _read_sheet(sheet: Any, results: Any, decimal: str, budget: Budget) -> tuple
         # A row is padded up to its last cell, and many cells may share one long text.
         budget.spend(table_cost(1, len(row), 0) + 4 * sum(map(len, texts)))
         if any(texts):
-            cells.rows.append(texts)
-            cells.numbers.append(number)
-    return cells, uncomputed
+            rows[number] = texts
+    return rows, uncomputed
 
 
 def _text(cell: Any, decimal: str) -> str:

@@ -2,10 +2,10 @@
 
 import os
 import re
-from pathlib import Path
 
 import numpy as np
 
+from ..._utils.note import Note, Option
 from ..._utils.types import Array
 from .._media.images import check_images
 from .._notes import Notes, quoted
@@ -17,17 +17,17 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|[^\W\d\u0e00-\u0eff\u3040-\
 _SAMPLE = 200
 
 
-def image_paths(grid: Grid, column: int, folder: Path) -> Array:
+def image_paths(grid: Grid, column: int) -> Array:
     """Absolute paths, so that the data can be used from any folder."""
-    cells = grid.text(column)
-    paths = [os.path.abspath(folder / os.path.expanduser(cell)) for cell in cells]
+    cells = grid.column(column).texts
+    paths = [os.path.abspath(grid.folder / os.path.expanduser(cell)) for cell in cells]
     for row, path in enumerate(paths):
         if not os.path.isfile(path):
             found = f"names {path!r}, which is no file" if cells[row] else "is blank"
-            raise ValueError(
-                f"{grid.place(row, column)} {found}. Give each row the path of an image, from "
-                "the table's folder."
+            template = (
+                "{place} {found}. Give each row the path of an image, from the table's folder."
             )
+            raise ValueError(Note("no-image", template, grid.place(row, column), found=found))
     check_images(paths, lambda row: grid.place(row, column))
     return np.array(paths, dtype=object)
 
@@ -38,14 +38,15 @@ def notice_media(distinct: list[str], n_filled: int, name: str, notes: Notes) ->
         return
     varied = len(distinct) >= max(5, 0.9 * n_filled)
     if all(map(IMAGE_NAME.search, sample)):
-        kind, option = "image paths", "--image"
+        kind, option = "image paths", Option.named("image")
     elif np.mean([len(_WORD.findall(text[:500])) for text in sample]) >= (2 if varied else 4):
-        kind, option = "text", "--text"
+        kind, option = "text", Option.named("text")
     else:
         return
-    found = f"Column {name!r} seems to hold {kind}, such as {quoted(sample[:1])}"
+    details = {"name": name, "kind": kind, "first": quoted(sample[:1]), "option": option}
+    start = "Column {name!r} seems to hold {kind}, such as {first}"
     if varied:
-        raise ValueError(
-            f"{found}. Pass it to {option}; or, if it names rows, to --id or --ignore."
-        )
-    notes.warn(f"{found}, but is read as categories. Pass it to {option}, or to --categorical.")
+        rest = ". Pass it to {option}; or, if it names rows, to {--id} or {--ignore}."
+        raise ValueError(Note("unmarked-media", start + rest, None, **details))
+    rest = ", but is read as categories. Pass it to {option}, or to {--categorical}."
+    notes.warn(Note("media-as-categories", start + rest, None, **details))

@@ -1,0 +1,132 @@
+"""The record that `load` returns for a folder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from .._utils.cached import cached_property
+from .._utils.note import Note
+from .._utils.parts import Parts, frame
+from .._utils.relay import Relay
+from .._utils.types import MatrixLike
+from ..base import Task
+from ._dataset import Dataset
+from ._encoder import TableEncoder
+from ._schema import TableSchema
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DatasetInParts:
+    """What `load` returns for a folder of Parquet parts, whose rows are never all in memory.
+
+    It shares with `Dataset` the attributes `task`, `label_names`, `feature_names`, `n_rows`,
+    `notes`, `schema`, `sample`, `annotations` and `groups`, and the method `map`. Computing one of
+    its Dask collections reads the files again.
+
+    Attributes
+    ----------
+    sample : Dataset
+        The random rows from which the columns' roles and kinds, and the encoder, are learnt.
+    schema : TableSchema
+        How every part is read. It has the labels and the sources of all parts.
+    notes : list of Note
+        What was read and assumed. Counts in them may be those of the sample.
+    """
+
+    sample: Dataset
+    schema: TableSchema
+    notes: list[Note]
+    _parts: Parts  # each has one argument, its `Dataset`
+    _relay: Relay
+    _encoder: TableEncoder | None = None
+
+    @property
+    def task(self) -> Task:
+        return self.sample.task
+
+    @property
+    def label_names(self) -> list[str]:
+        return self.schema.label_names
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.schema.feature_names
+
+    @property
+    def n_rows(self) -> int:
+        return self._parts.edges[-1]
+
+    @property
+    def parts(self) -> list[Any]:
+        """A `Dataset` for each file that has rows, as Dask's `Delayed`."""
+        return [part for (part,) in self._parts.arguments]
+
+    @cached_property
+    def encoder(self) -> TableEncoder | None:
+        """The `TableEncoder` of `like`, or one fitted to `sample`. None if there is no feature."""
+        if self._encoder or not self.feature_names:
+            return self._encoder
+        return self.sample.make_encoder().fit(self.sample.feature_frame)
+
+    @cached_property
+    def X(self) -> MatrixLike:
+        """A Dask array of the rows, encoded by `encoder`, or None. Text makes its blocks sparse."""
+        if (encoder := self.encoder) is None:
+            return None
+        blocks = self._parts.lazy(lambda part: encoder.transform(part.feature_frame), "features")
+        return self._parts.array(blocks, encoder.transform(self.sample.feature_frame[:1]))
+
+    @cached_property
+    def annotations(self) -> Parts:
+        """Each part's `Annotations`, which an automatic learner takes as `y`."""
+        each = self._parts.lazy(lambda part: part.annotations, "annotations")
+        return replace(self._parts, arguments=[(own,) for own in each])
+
+    @cached_property
+    def groups(self) -> MatrixLike:
+        """A Dask array of each row's group, or None."""
+        if self.sample.groups is None:
+            return None
+        blocks = self._parts.lazy(lambda part: part.groups.astype(object), "groups")
+        return self._parts.array(blocks, np.zeros(0, object))
+
+    @cached_property
+    def Y(self) -> MatrixLike:
+        """`Dataset.label_frame`, as a Dask DataFrame."""
+        like = pd.DataFrame(columns=self.label_names, dtype=np.float32)
+        return frame(self._parts.lazy(lambda part: part.label_frame, "labels"), like)
+
+    @cached_property
+    def votes(self) -> MatrixLike:
+        """`Dataset.votes`, as a Dask DataFrame, or None."""
+        if self.sample.votes is None:
+            return None
+        each = self._parts.lazy(
+            lambda part: part.votes.reset_index(drop=True).astype(object), "votes"
+        )
+        return frame(each, pd.DataFrame(columns=self.schema.sources, dtype=object))
+
+    def map(self, function: Callable[..., Result], *columns: MatrixLike) -> list[Result]:
+        """Return ``function(part, *pieces)`` for each part, as computed by Dask's workers.
+
+        `part` is a `Dataset` in memory, whose `X` is not encoded. It has all the table's label
+        names and sources, `ids` (by default the rows' numbers in the whole table, from 1),
+        `first_row` and `name`. Each of `columns` is a local or Dask array with an entry for each
+        row of the table, and `pieces` are the part's rows of those. Errors and warnings get the
+        part's name.
+        """
+        parts = self._parts
+        for column in columns:
+            parts = parts.beside(column, "a column")
+        return parts.gather(function, self._relay, in_waves=True)
+
+    def __repr__(self) -> str:
+        return (
+            f"<DatasetInParts: {self.task}, {self.n_rows} rows in {len(self.parts)} parts, "
+            f"{len(self.feature_names)} features, {len(self.label_names)} labels>"
+        )

@@ -1,0 +1,195 @@
+"""A table's feature columns: numbers, categories, texts and images."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from ..._blocks.rows import row_blocks
+from ..._labels.spelling import spellings, tidy
+from ..._utils.note import Note
+from ..._utils.types import Array, Floats
+from ...ops._jobs import side_by_side
+from .._files import check_cost, table_cost
+from .._notes import Notes, quoted
+from .._options import Options
+from .._schema import TableSchema
+from .column import Column
+from .grid import Grid
+from .media import image_paths, notice_media
+from .numbers import find_decimal, plain_numbers, written_numbers
+from .roles import Roles
+
+_VECTOR = re.compile(r"\[[-+0-9.eE, ]++\]")
+_ROWS_FOR_THREADS = 20_000
+
+
+def read_features(
+    grid: Grid, roles: Roles, schema: TableSchema, options: Options, notes: Notes
+) -> tuple[Floats | pd.DataFrame, TableSchema]:
+    """Return a matrix, or a DataFrame if some are no numbers; and `schema` with the features."""
+    like, columns = options.like, roles.features
+    values = {column: grid.column(column).texts for column in roles.text}
+    if roles.image is not None:
+        values[roles.image] = image_paths(grid, roles.image)
+    if not values and not like:
+        kind = Note("no-media", "a table without {--text} or {--image}")
+        options.refuse(kind, "embedding")
+    if not columns:
+        return pd.DataFrame(index=range(len(grid))), schema
+    names = like.feature_names if like else [grid.header.names[column] for column in columns]
+    name_of, known = dict(zip(columns, names, strict=True)), like.categories if like else {}
+    plain = [column for column in columns if column not in values]
+    declared = set(grid.header.many(options.categorical, "categorical"))
+    declared |= {c for c in plain if (name_of[c] in known if like else _are_codes(grid.column(c)))}
+    others = [column for column in plain if column not in declared]
+    decimal, found = _decimal_mark(grid, others, options, notes)
+
+    def convert(column: int) -> Floats | None:
+        return plain_numbers(grid.column(column), decimal, may_hold_codes=not like)
+
+    converted = dict(zip(others, _each(convert, others, len(grid)), strict=True))
+    categories = {}
+    for column, name in ((column, name_of[column]) for column in plain):
+        if (numbers := converted.get(column)) is None and column not in declared:
+            numbers = written_numbers(grid, column, decimal, options, notes)
+        if numbers is not None:
+            _check_numbers(numbers, grid, column, options, notes)
+            values[column] = numbers
+            continue
+        values[column], categories[name] = _read_categories(
+            grid.column(column), name, options, notes, guessed=column not in declared
+        )
+        check_cost(table_cost(n_columns=10 * len(categories)))  # they are slower than numbers
+    if categories and not like:
+        template = (
+            "Features that are categories: {names}. TableEncoder gives each category a 0/1 column."
+        )
+        notes.warn(Note("categories", template, names=quoted(categories)))
+    schema = replace(
+        schema,
+        feature_names=names,
+        text=[name_of[column] for column in roles.text],
+        categories=categories | known,
+        image=None if roles.image is None else name_of[roles.image],
+        embedding=like.embedding if like else options.embedding,
+        found_decimal=found,
+    )
+    return _joined([values[column] for column in columns], names), schema
+
+
+def _are_codes(column: Column) -> bool:
+    """Digits that a typed source stores as text, such as postal codes, are meant as text."""
+    if column.declared != "string":
+        return column.declared == "categorical"
+    return bool(pc.all(pc.utf8_is_decimal(column.text.filter(~column.blank))).as_py())
+
+
+def _decimal_mark(
+    grid: Grid, columns: list[int], options: Options, notes: Notes
+) -> tuple[str, str | None]:
+    """The mark to use, and the one that was found from the cells."""
+    given, found = options.decimal or {".": ",", ",": "."}.get(options.thousands or ""), None
+    if grid.sep and not given:
+        found = find_decimal(list(map(grid.column, columns)), grid.sep, options, notes)
+    decimal = given or found or "."
+    if decimal not in (".", ",") or decimal == options.thousands:
+        template = "{--decimal} must be '.' or ',', and differ from {--thousands}."
+        raise ValueError(Note("bad-decimal", template))
+    if decimal == ",":
+        notes.say(Note("decimal-comma", "Numbers have a decimal comma."))
+    return decimal, found
+
+
+def _check_numbers(
+    numbers: Floats, grid: Grid, column: int, options: Options, notes: Notes
+) -> None:
+    if (infinite := np.isinf(numbers)).any():
+        template = "{place} is infinite. Correct it or empty it."
+        raise ValueError(Note("infinite", template, grid.place(int(infinite.argmax()), column)))
+    if grid.column(column).declared == "string" and not options.like:
+        template = "{name!r} holds text, which is read as numbers; see {--categorical}."
+        notes.warn(Note("text-as-numbers", template, name=grid.header.names[column]))
+
+
+def _read_categories(
+    column: Column, name: str, options: Options, notes: Notes, *, guessed: bool
+) -> tuple[Array, list[str]]:
+    """Each row's category or None, and the sorted categories."""
+    known = options.like.categories.get(name) if options.like else None
+    texts, counts = list(map(tidy, column.distinct.texts)), Counter[str]()
+    for text, count in zip(texts, column.distinct.counts.tolist(), strict=True):
+        counts[text] += count
+    spelt = {} if options.match_case else spellings(counts, known or [])
+    categories = [spelt.get(text, text) or None for text in texts]
+    distinct, n_filled = list(dict.fromkeys(filter(None, categories))), len(column) - counts[""]
+    if guessed and not options.like:
+        _refuse_vectors(distinct, n_filled, name)
+        notice_media(distinct, n_filled, name, notes)
+        refuse_identifier(distinct, n_filled, name)
+    if known is not None and (new := set(distinct).difference(known)):
+        template = "{name!r} has new categories, which count as none: {new}."
+        notes.warn(Note("new-categories", template, name=name, new=quoted(sorted(new))))
+    return np.array(categories, dtype=object)[column.distinct.codes], sorted(distinct)
+
+
+def _joined(columns: list[Array], names: list[str]) -> Floats | pd.DataFrame:
+    kinds = pd.Series([column.dtype.name for column in columns])
+    if (kinds != "object").all():
+        matrix = np.empty((len(columns[0]), len(columns)))
+
+        def fill(rows: slice) -> None:  # in runs of rows that stay in the cache
+            matrix[rows] = np.array([column[rows] for column in columns]).T
+
+        _each(fill, list(row_blocks(len(matrix))), len(matrix))
+        return matrix
+    # One block for each type: pandas is slow to build a wide frame column by column.
+    blocks = [
+        pd.DataFrame(np.array([columns[p] for p in places]).T, None, places, str(kind), copy=False)
+        for kind, places in kinds.groupby(kinds).indices.items()
+    ]
+    return pd.concat(blocks, axis=1).sort_index(axis=1).set_axis(names, axis=1)
+
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def _each(function: Callable[[Item], Result], items: Sequence[Item], n_rows: int) -> list[Result]:
+    if n_rows < _ROWS_FOR_THREADS:
+        return list(map(function, items))
+    return side_by_side(function, items, job_bytes=40 * n_rows)
+
+
+def refuse_identifier(distinct: list[str], n_filled: int, name: str) -> None:
+    if len(distinct) >= max(5, 0.9 * n_filled):
+        raise ValueError(
+            Note(
+                "names-rows",
+                "Column {name!r} has {count} different texts in {n_rows} rows, such as {first}, so "
+                "it names rows and cannot be a feature. Pass it to {--id} or {--ignore}.",
+                name=name,
+                count=len(distinct),
+                n_rows=n_filled,
+                first=quoted(distinct[:1]),
+            )
+        )
+
+
+def _refuse_vectors(distinct: list[str], n_filled: int, name: str) -> None:
+    """Lists of numbers, such as embeddings. A few that repeat, such as [0, 5], are categories."""
+    if len(distinct) >= max(5, 0.9 * n_filled) and all(map(_VECTOR.fullmatch, distinct)):
+        raise ValueError(
+            Note(
+                "vectors",
+                "Column {name!r} holds lists of numbers, such as {first}. Give each number a "
+                "column of its own, or pass the column to {--ignore}.",
+                name=name,
+                first=quoted(distinct[:1]),
+            )
+        )

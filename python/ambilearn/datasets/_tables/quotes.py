@@ -1,0 +1,66 @@
+"""The quotes of a CSV file. pyarrow takes a misplaced one for text, and counts no lines."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._utils.types import Array
+
+_QUOTE, _LINE_FEED, _RETURN = b'"\n\r'
+
+
+class Span(NamedTuple):
+    """The lines of a record that takes several, from 0."""
+
+    start: int
+    stop: int
+    doubtful: bool  # a quote may be a whole cell, and not the start of prose with line breaks
+
+
+def is_plainly_quoted(lines: Array, sep: bytes) -> bool:
+    """Whether each quote in these bytes opens or closes a cell on one line, or is doubled there."""
+    quotes = np.flatnonzero(lines == _QUOTE)
+    quotes[::2] -= 1  # to the byte outside each; at either end that is the quote itself
+    quotes[1::2] += 1
+    outside = lines.take(quotes, mode="clip")
+    borders = (outside == sep[0]) | (outside == _QUOTE) | _is_break(outside)
+    if len(quotes) % 2 or not borders.all():
+        return False
+    quotes[::2] += 1
+    return not (quotes.searchsorted(np.flatnonzero(_is_break(lines)), "right") % 2).any()
+
+
+def _is_break(codes: Array) -> Array:
+    return np.asarray((codes == _LINE_FEED) | (codes == _RETURN))
+
+
+def check_quotes(content: bytes, sep: bytes) -> tuple[bytes, list[Span]]:
+    """Refuse a misplaced quote. Return the content without spaces before opening quotes."""
+    end = re.escape(sep) + rb"\r\n"
+    # A run of cells that need no care, which spares a step in Python for each, and then any cell.
+    cells = re.compile(
+        rb'(?:(?:"(?:[^"\r\n]++|"")*+"|(?! *+")[^%b]*+)[%b]){0,1000}'
+        rb'(?:( *+)"((?:[^"]++|"")*+)("?)([^%b]?)|[^%b]*+)[%b]?' % ((end,) * 5)
+    )
+    kept, spans, at, line = [], list[Span](), 0, 0
+    for match in cells.finditer(content):
+        _, cell, closed, after = match.groups()
+        if cell is None:
+            continue
+        kept.append(content[at : match.start(1)])
+        line, at = line + _count_breaks(kept[-1]), match.end(1)
+        record = spans[-1] if spans and spans[-1].stop > line else Span(line, line, False)
+        if after or not closed:
+            cause = "text follows its closing quote" if after else "it is never closed"
+            raise ValueError(f"Row {record.start + 1} has a misplaced or unclosed quote ({cause}).")
+        if breaks := _count_breaks(cell):
+            doubtful = record.doubtful or sep in (b"\t", cell[:1], cell[-1:])
+            spans[len(spans) - (record.stop > line) :] = [
+                Span(record.start, line + breaks + 1, doubtful)
+            ]
+    return b"".join([*kept, content[at:]]), spans
+
+
+def _count_breaks(content: bytes) -> int:
+    return content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")

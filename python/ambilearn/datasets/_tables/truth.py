@@ -1,0 +1,107 @@
+"""True labels, from a column or from a second table. They may be known for some rows only."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._labels.cells import read_cells
+from ..._labels.classes import ClassIndex
+from ..._labels.spelling import spellings
+from ..._utils.note import Note, Option, Place
+from ..._utils.types import Array
+from .._dataset import Dataset, with_truth
+from .._files import check_cells
+from .._notes import Notes, counted, quoted
+from .._options import Options
+from .grid import Grid
+from .roles import Roles
+from .side import content_columns, id_column, require_ids, rows_of, side_table
+from .taxonomy import Taxonomy
+
+TRUTH_HEADERS = ("truth", "true", "truelabel", "gold", "groundtruth", "label", "class", "answer")
+NO_TRUTH = Note(
+    "no-truth", "{--truth} is blank in every row. Fill some in, or pass it to {--ignore}."
+)
+
+
+def add_truth(
+    data: Dataset, grid: Grid, roles: Roles, options: Options, tree: Taxonomy, notes: Notes
+) -> Dataset:
+    """A true label that is nobody's candidate gets a column of zeros, so that it can be indexed."""
+    if roles.truth is None:
+        truth = _from_table(grid, roles, options, tree, notes)
+    else:
+        truth = _names(grid, roles.truth, options, tree)
+    filled, known = truth != "", data.label_names
+    if not filled.any() and not options.is_part:
+        raise ValueError(NO_TRUTH)
+    given = truth[filled].tolist()
+    spelt = {} if options.match_case else spellings(given, known)
+    given = [spelt.get(name, name) for name in given]
+    names = [*known, *sorted(set(given) - set(known))]
+    check_cells((len(truth), len(names)), "The label matrix")
+    y_true = np.full(len(truth), np.nan)
+    y_true[filled] = ClassIndex(names).positions(given)
+    added = (0, 0), (0, len(names) - len(known))
+    Y = np.pad(data.Y, added, constant_values=0 if known else np.nan)
+    return with_truth(replace(data, Y=Y, label_names=names), y_true)
+
+
+def _from_table(grid: Grid, roles: Roles, options: Options, tree: Taxonomy, notes: Notes) -> Array:
+    if (key_column := roles.bag) is None:
+        require_ids(grid, key_column := roles.id, Option.named("truth"))
+    assert key_column is not None
+    assert options.truth_table is not None
+    codes, ids = grid.column(key_column).distinct
+    with side_table(options.truth_table, "truth", options, ids, notes) as table:
+        key = id_column(table, grid.header.names[key_column])
+        others = [column for column in content_columns(table) if column != key]
+        column = others[0] if len(others) == 1 else table.named(TRUTH_HEADERS, others)
+        if column is None:
+            raise ValueError(
+                f"It needs the columns id and truth, but has {quoted(table.header.names)}."
+            )
+        given = require_ids(table, key, "it")
+        rows, names = rows_of(table.column(key), ids), _names(table, column, options, tree)
+        if (rows < 0).all():
+            raise ValueError(
+                Note(
+                    "no-shared-id",
+                    "None of its ids, such as {own}, is among the data's, such as {ids}. Name the "
+                    "right ids with {--id}.",
+                    own=quoted(given[:2]),
+                    ids=quoted(ids[:2]),
+                )
+            )
+    if len(strange := given[rows < 0]):
+        template = "{--truth} has {ids} that the data lacks (first {first}); those are passed over."
+        ids_counted = counted(len(strange), "id")
+        notes.warn(Note("unknown-ids", template, ids=ids_counted, first=quoted(strange[:1])))
+    truth = np.full(len(ids), "", dtype=object)
+    truth[rows[rows >= 0]] = names[rows >= 0]
+    return truth[codes]
+
+
+def _names(grid: Grid, column: int, options: Options, tree: Taxonomy) -> Array:
+    """Each row's true label, or ""."""
+    codes, texts = grid.column(column).distinct
+
+    def place(text: int) -> Place:
+        return grid.place(int(np.argmax(codes == text)), column)
+
+    found = read_cells(texts, replace(options.notation, indicators=None), None, place)
+    if found.indicators is None:
+        members = [tree.expand(names or []) for names in found.members]
+    else:
+        members = [list(map(str, np.flatnonzero(row == 1))) for row in found.indicators]
+    for text in (text for text, names in enumerate(members) if len(names) > 1):
+        raise ValueError(
+            Note(
+                "several-true",
+                "{place} must hold one true label, but {cell} stands for several. Leave it blank "
+                "if the truth is not known.",
+                place(text),
+                cell=quoted([texts[text]]),
+            )
+        )
+    return np.array([names[0] if names else "" for names in members], dtype=object)[codes]

@@ -1,0 +1,149 @@
+"""`load` of a folder gives what `load` of the same table in one file does."""
+
+import dask
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from ambilearn.datasets import Annotations, Note, _reading_parts, load
+from tests.experiment.cluster import KillOnce, running_cluster
+from tests.sharded.problems import CLASSES, write_parts
+
+pytestmark = pytest.mark.filterwarnings("ignore::ambilearn.datasets.DataWarning")
+RANDOM = np.random.default_rng(0)
+ITEMS = pd.DataFrame(
+    {
+        "id": [f"r{row}" for row in range(90)],
+        "size": RANDOM.normal(size=90),
+        "site": RANDOM.choice(["bog", "wood"], 90),
+    }
+)
+LABELLED = ITEMS.assign(label=RANDOM.choice(["a", "b|c", "pet", None], 90))
+VOTES = pd.DataFrame(
+    {
+        "id": RANDOM.choice(ITEMS["id"], 300),
+        "worker": RANDOM.choice(["ann", "bob", "cy", "di"], 300),
+        "label": RANDOM.choice([*CLASSES[:3], "a|b"], 300),
+    }
+)
+LONG = VOTES.merge(ITEMS)
+TRUTH = pd.DataFrame({"id": ITEMS["id"][::7], "truth": "b"})
+
+
+def assert_alike(data, whole):
+    parts = data.map(lambda part: part)
+    assert (data.task, data.n_rows) == (whole.task, whole.n_rows)
+    assert (data.label_names, data.feature_names) == (whole.label_names, whole.feature_names)
+    assert [part.first_row for part in parts[1:]] == np.cumsum([p.n_rows for p in parts])[
+        :-1
+    ].tolist()
+    for name in ("Y", "ids", "y_true", "groups"):
+        pieces = [getattr(part, name) for part in parts]
+        assert_array_equal(
+            None if pieces[0] is None else np.concatenate(pieces), getattr(whole, name)
+        )
+    if whole.groups is None:
+        assert data.groups is None
+    else:
+        assert data.groups.compute().tolist() == whole.groups.tolist()
+    joined = Annotations.concatenate([part.annotations for part in parts])
+    assert_array_equal(joined.tallies(), whole.annotations.tallies())
+    assert_array_equal(joined.source_names, whole.annotations.source_names)
+    found, expected = data.X.compute(), data.encoder.transform(whole.feature_frame)
+    assert_allclose(*(one.toarray() if sparse.issparse(one) else one for one in (found, expected)))
+
+
+@pytest.mark.parametrize("sample_rows", [1000, 30])
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        (LABELLED, {"group": "site"}),
+        (LABELLED, {"taxonomy": {"pet": ["b", "d"]}}),
+        (LABELLED, {"truth": TRUTH}),
+        (LABELLED.assign(id=np.arange(90) % 70), {}),
+        (LABELLED.assign(id=np.arange(90) % 80, plot=np.arange(90) // 3), {"group": "plot"}),
+        (ITEMS, {"votes": VOTES, "group": "site"}),
+        (ITEMS, {"votes": VOTES, "task": "partial"}),
+        (LONG, {}),
+        (LONG.sort_values("id", ignore_index=True), {"truth": TRUTH}),
+        (LONG.drop(columns="worker"), {"task": "votes"}),
+    ],
+)
+def test_a_folder_is_read_as_one_file(monkeypatch, sample_rows, table, options):
+    monkeypatch.setattr(_reading_parts, "_SAMPLE_ROWS", sample_rows)
+    write_parts(table, "parts", [10, 10, 60, len(table) - 2])
+    assert_alike(load("parts", **options), load(table, **options))
+
+
+@pytest.mark.parametrize("votes", ["votes", "votes.csv"])
+def test_the_votes_may_be_a_file_or_a_folder(votes):
+    write_parts(ITEMS, "parts", [40])
+    write_parts(VOTES, "votes", [100, 200])
+    VOTES.to_csv("votes.csv", index=False)
+    expected = load(ITEMS, votes=VOTES)
+    assert_alike(data := load("parts", votes=votes), expected)
+    assert_array_equal(load("parts", votes=votes).votes.compute().isna(), expected.votes.isna())
+    assert data.schema.sources == ["ann", "bob", "cy", "di"]
+    assert_array_equal(load(ITEMS, votes=votes).Y, expected.Y)
+
+
+def test_text_gives_sparse_blocks_from_the_samples_vocabulary():
+    table = LABELLED.assign(note=[f"a tree of {row % 7} metres" for row in range(90)])
+    write_parts(table, "parts", [40])
+    assert_alike(data := load("parts", text="note"), load(table, text="note"))
+    assert sparse.issparse(data.X.blocks[1].compute())
+    assert "note:metres" in data.encoder.get_feature_names_out()
+
+
+def test_images_are_found_from_the_folder(tmp_path):
+    pytest.importorskip("PIL.Image").new("RGB", (2, 2)).save("a.png")
+    write_parts(LABELLED.assign(photo="../a.png"), "parts", [40])
+    found = load("parts", image="photo").map(lambda part: set(part.X["photo"]))
+    assert found == [{str(tmp_path / "a.png")}] * 2
+
+
+@pytest.mark.parametrize("sample_rows", [1000, 3])
+@pytest.mark.parametrize(
+    ("table", "options", "row", "cell", "message"),
+    [
+        (LONG, {"task": "votes"}, 299, {"size": 9.0}, r"'size' differs from row \d+ of part\.8\."),
+        (LONG, {}, 299, {"worker": None}, "'worker' is blank"),
+        (LABELLED, {"group": "site"}, 80, {"site": None}, "every row needs its group"),
+        (LABELLED.assign(label="a"), {}, 80, {"label": "[]"}, "data row 11, id 'r80' is empty"),
+        (ITEMS, {"votes": VOTES}, 80, {"size": np.inf}, "'size' is infinite"),
+        (ITEMS, {"votes": VOTES}, 80, {"id": "r0"}, "repeats the id 'r0'"),
+    ],
+)
+def test_an_error_names_the_part_and_its_row(
+    monkeypatch, sample_rows, table, options, row, cell, message
+):
+    monkeypatch.setattr(_reading_parts, "_SAMPLE_ROWS", sample_rows)
+    table = table.copy()
+    table.loc[row, list(cell)] = list(cell.values())
+    write_parts(table, "parts", [row - 10])
+    with pytest.raises(ValueError, match=rf"part\.9\.parquet: .*{message}") as caught:
+        load("parts", **options)
+    assert Note.of(caught.value).place.row == 11
+
+
+def test_map_cuts_local_and_dask_columns():
+    write_parts(LABELLED.drop(columns="id"), "parts", [40])
+    data = load("parts")
+    found = data.map(
+        lambda part, numbers, X: (part.name, part.ids[0], numbers[0], len(X)), np.arange(90), data.X
+    )
+    assert found == [("part.8.parquet", 1, 0, 40), ("part.9.parquet", 41, 40, 50)]
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_long_table_of_votes_survives_the_loss_of_a_worker(tmp_path):
+    write_parts(LONG, "parts", [20, 60, 200])
+    with running_cluster() as cluster, dask.config.set(scheduler=cluster.client):
+        cluster.fill(2)
+        data = load("parts")
+        cluster.client.register_plugin(KillOnce(str(tmp_path / "killed"), 2, task="read"))
+        assert_alike(data, load(LONG))
+    assert (tmp_path / "killed").exists()
