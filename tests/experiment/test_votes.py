@@ -1,8 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator
 
-from ambilearn.experiment import evaluate
-from ambilearn.votes import MajorityVote
+from ambilearn import datasets
+from ambilearn.experiment import Tuned, evaluate
+from ambilearn.multilabel import MLKNN
+from ambilearn.partial import PLKNN
+from ambilearn.votes import DawidSkene, MajorityVote
 from tests.experiment.learners import wine
 
 X, y = wine().X, wine().y_true
@@ -24,6 +29,51 @@ def test_measures_use_the_rows_that_have_votes_or_a_truth(rows):
     assert found["accuracy"] == pytest.approx((predicted == y[TEST])[TEST % 3 > 0].mean())
     covered, voted = (VOTES[TEST] == predicted[:, None]).any(axis=1), (VOTES[TEST] >= 0).any(axis=1)
     assert found["candidate_coverage"] == pytest.approx(covered[voted].mean())
+
+
+def test_a_fold_learns_of_no_class_that_only_its_test_rows_name():
+    def n_classes(model, X, y):
+        return len(model.classes_)
+
+    votes = VOTES.copy()
+    votes[TEST[0], 0] = 3
+    found = evaluate(DawidSkene(), None, votes, cv=[(TRAIN, TEST)], scoring=n_classes)
+    assert found["n_classes"].tolist() == [3]
+
+
+def test_an_outside_method_and_a_scorer_get_the_table_of_votes():
+    class FirstSource(BaseEstimator):
+        task = "votes"
+
+        def fit(self, X, y):
+            self.commonest_ = y["ann"].mode()[0]
+            return self
+
+        def predict(self, X):
+            return np.full(len(X), self.commonest_)
+
+    table = pd.DataFrame({"ann": list("aaabaa"), "bob": list("ababab")})
+    data = datasets.load(table, vote_columns="ann,bob")
+    for model in FirstSource(), MajorityVote():
+        found = evaluate(
+            model, data, cv=2, scoring={"a": lambda model, X, y: (y["ann"] == "a").sum()}
+        )
+        assert found["a"].sum() == 5
+
+
+@pytest.mark.parametrize(
+    ("model", "task"), [(MajorityVote(), "votes"), (PLKNN(), "partial"), (MLKNN(), "multilabel")]
+)
+def test_annotations_are_scored_and_tuned_as_their_table_is(model, task):
+    table = pd.DataFrame(X).add_prefix("x").assign(ann=y, bob=np.roll(y, 9))
+    if task == "votes":
+        data = datasets.load(table.sample(frac=1, random_state=0), vote_columns="ann,bob")
+    else:
+        data = datasets.Dataset(X, np.eye(3)[y] + np.eye(3)[np.roll(y, 9)] > 0, task)
+        model = Tuned(model, {"n_neighbors": [3]}, cv=2)
+    labels = data.label_frame if data.votes is None else data.votes
+    expected = evaluate(model, data.X, labels, cv=2)
+    pd.testing.assert_frame_equal(evaluate(model, data.X, data.annotations, cv=2), expected)
 
 
 def test_a_lone_noisy_source_is_not_the_truth():

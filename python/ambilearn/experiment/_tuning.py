@@ -139,7 +139,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
             models.fit(self.best_estimator_, X, y, groups)
         return self
 
-    def _inner_problem(self, X: MatrixLike, y: MatrixLike, groups: MatrixLike) -> Problem:
+    def _inner_problem(self, X: MatrixLike, y: MatrixLike, groups: MatrixLike | None) -> Problem:
         cv, n_rows = self.cv, count_samples(y if X is None else X)
         if isinstance(cv, Integral):
             codes = read_groups(groups, n_rows, allow_blank=True)

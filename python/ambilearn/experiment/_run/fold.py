@@ -12,8 +12,9 @@ from sklearn.pipeline import Pipeline
 from ..._utils.note import Note
 from ..._utils.seeding import seeded
 from ..._utils.types import take
-from ..._utils.wrappers import innermost
+from ..._utils.wrappers import innermost, last_step
 from ...base import Task
+from ...base._model import Learner
 from ...metrics import MEASURES, Measure
 from .._splits import Split
 from . import models
@@ -78,12 +79,17 @@ def run_fold(job: FoldJob, *, explain_as: str | None = None) -> Outcome:
     if given.ndim == 1 and predicts_sets(model, labels):
         given = labels.matrix  # keeps the column of a class that this fold lacks
     groups = None if labels.groups is None else labels.groups[train]
+    training = take(given, train)
+    if labels.votes is not None and isinstance(last_step(model)[1], Learner):
+        # Our methods need not read the cells again. A class of test rows alone is left out.
+        votes = labels.votes[train]
+        training = votes.among(votes.classes[votes.mask.any(axis=0)])
     fitted, start = clone(model), time.perf_counter()
     with (
         _advised(labels.ambiguous and not task and is_classifier(model)),
         _explained(explain_as, lambda: models.fit(clone(model), X, given, labels.groups)),
     ):
-        models.fit(fitted, take(X, train), take(given, train), groups)
+        models.fit(fitted, take(X, train), training, groups)
     seconds = time.perf_counter() - start
     with _explained(explain_as, lambda: fitted.predict(X)):
         measuring = Measuring(fitted, X, labels, split)

@@ -67,7 +67,7 @@ def proves_encoder(model: Any, table: Any, y: Any) -> bool:
         return False
 
 
-def group_arguments(model: Any, groups: MatrixLike) -> dict[str, MatrixLike]:
+def group_arguments(model: Any, groups: MatrixLike | None) -> dict[str, MatrixLike]:
     """What takes `groups` through any pipelines to the method, if that has a use for them."""
     prefix, last = last_step(model)
     folds = getattr(last, "cv", None)  # of a search, which hands `groups` to its splitter
@@ -76,7 +76,7 @@ def group_arguments(model: Any, groups: MatrixLike) -> dict[str, MatrixLike]:
     return {f"{prefix}groups": groups} if wanted else {}
 
 
-def fit(model: Any, X: MatrixLike, Y: MatrixLike, groups: MatrixLike) -> None:
+def fit(model: Any, X: MatrixLike, Y: MatrixLike, groups: MatrixLike | None) -> None:
     extras = group_arguments(model, groups)
     # Routing would refuse a pipeline's prefix. None leaves it as the user has set it.
     with config_context(enable_metadata_routing=False if extras else None):

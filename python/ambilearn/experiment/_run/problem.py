@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..._labels.annotations import Annotations
 from ..._labels.forms import as_values, is_label_vector
 from ..._labels.groups import read_groups
 from ..._labels.order import by_position
@@ -14,7 +15,7 @@ from ..._labels.reading import read_assignments
 from ..._labels.truth import one_label_each, read_truth
 from ..._labels.vote_tables import as_frame
 from ..._labels.votes import read_votes
-from ..._utils.types import Array, Indices, MatrixLike, count_samples
+from ..._utils.types import Array, Indices, MatrixLike, count_samples, is_sparse
 from ...base import Task
 from ...datasets import Dataset
 from .._splits import Split, make_splits
@@ -32,6 +33,7 @@ class RunLabels:
     names: list[Any]  # of the classes, for people
     task: Task | None  # None if neither the data nor the method says
     groups: Array | None = None
+    votes: Annotations | None = None  # `given`, already read
 
     @property
     def ambiguous(self) -> bool:
@@ -49,19 +51,31 @@ class Problem:
 
 
 def from_arrays(
-    X: MatrixLike,
-    Y: MatrixLike,
-    y_true: MatrixLike,
-    groups: MatrixLike,
+    X: Any,
+    Y: MatrixLike | None,
+    y_true: MatrixLike | None,
+    groups: MatrixLike | None,
     cv: Any,
     seed: int | None,
     task: Task | None,
 ) -> Problem:
     by_position(X, Y, y_true=y_true, groups=groups)
-    X = X.tocsr() if hasattr(X, "tocsr") else X
+    X = X.tocsr() if is_sparse(X) else X
     if task is Task.VOTES:
-        return _from_votes(X, Y, y_true, groups, cv, seed)
-    n_rows = count_samples(X)
+        labels = _from_votes(Y, y_true)
+        n_rows = len(labels.matrix)
+        X = pd.DataFrame(index=range(n_rows)) if X is None else X
+        if (count := count_samples(X)) != n_rows:
+            raise ValueError(f"Y has votes for {n_rows} rows, but there are {count} samples.")
+    else:
+        labels = _from_labels(Y, y_true, count_samples(X), task)
+    codes = read_groups(groups, len(labels.matrix), allow_blank=True)
+    return Problem(X, replace(labels, groups=codes), make_splits(cv, X, labels.matrix, codes, seed))
+
+
+def _from_labels(
+    Y: MatrixLike | None, y_true: MatrixLike | None, n_rows: int, task: Task | None
+) -> RunLabels:
     given: Any = as_values(Y, "Y")
     if not (task and task.label_sets):  # a single column holds one label for each row
         if given.shape[1:] == (1,) and (column := one_label_each(given, n_classes=2)) is not None:
@@ -78,25 +92,16 @@ def from_arrays(
         task = Task.PARTIAL if (matrix.sum(axis=1) > 1).any() else None
     elif task and task.ambiguous and given.ndim == 1:
         task = None
-    groups = read_groups(groups, n_rows, allow_blank=True)
-    labels = RunLabels(given, matrix, classes, truth, classes.tolist(), task, groups)
-    return Problem(X, labels, make_splits(cv, X, matrix, groups, seed))
+    return RunLabels(given, matrix, classes, truth, classes.tolist(), task)
 
 
-def _from_votes(
-    X: MatrixLike, Y: MatrixLike, y_true: MatrixLike, groups: MatrixLike, cv: Any, seed: int | None
-) -> Problem:
+def _from_votes(Y: MatrixLike | None, y_true: MatrixLike | None) -> RunLabels:
     """The labels that got a vote count as the candidates. No vote is taken for the truth."""
     votes = read_votes(Y)
-    n_rows, classes = votes.n_rows, votes.classes
-    X = pd.DataFrame(index=range(n_rows)) if X is None else X
-    if (count := count_samples(X)) != n_rows:
-        raise ValueError(f"Y has votes for {n_rows} rows, but there are {count} samples.")
-    matrix = np.where(votes.counts[:, None] > 0, votes.candidates(), np.nan).astype(np.float32)
-    truth = None if y_true is None else read_truth(y_true, n_rows, classes)
-    given, groups = as_frame(Y, "Y"), read_groups(groups, n_rows, allow_blank=True)
-    labels = RunLabels(given, matrix, classes, truth, classes.tolist(), Task.VOTES, groups)
-    return Problem(X, labels, make_splits(cv, X, matrix, groups, seed))
+    given, classes = Y if isinstance(Y, Annotations) else as_frame(Y, "Y"), votes.classes
+    truth = None if y_true is None else read_truth(y_true, votes.n_rows, classes)
+    matrix = votes.to_matrix()
+    return RunLabels(given, matrix, classes, truth, classes.tolist(), Task.VOTES, votes=votes)
 
 
 def from_dataset(data: Dataset, cv: Any, seed: int | None) -> Problem:
@@ -139,11 +144,11 @@ def _matrix_of(data: Dataset) -> Array:
 def _truth_of(data: Dataset) -> Array | None:
     if data.y_true is None:
         return _matrix_of(data) if is_unambiguous(data) else None
-    return read_truth(data.y_true, np.shape(data.Y)[0], np.arange(np.shape(data.Y)[1]))
+    return read_truth(data.y_true, data.n_rows, np.arange(np.shape(data.Y)[1]))
 
 
 def _labels_of(data: Dataset, Y: Array, truth: Array | None, names: list[Any]) -> RunLabels:
-    task, groups = data.task, read_groups(data.groups, np.shape(data.Y)[0], allow_blank=True)
+    task, groups = data.task, read_groups(data.groups, data.n_rows, allow_blank=True)
     if groups is not None:  # a test part is in no group
         groups = np.pad(groups, (0, len(Y) - len(groups)), constant_values=-1)
     given = Y.argmax(axis=1) if task.one_label else Y
@@ -183,10 +188,10 @@ def _problem_of(data: Dataset, X: Any, labels: RunLabels, splits: list[Split]) -
     if data.task is Task.VOTES:
         if data.votes is None:
             raise ValueError("A Dataset of votes needs `votes`, the table of rows x sources.")
-        votes = data.votes.reset_index(drop=True)
-        if len(votes) < len(labels.matrix):  # a test part's votes are only scored against
-            votes = votes.reindex(range(len(labels.matrix)))
-        of_votes = replace(labels, given=votes, classes=np.array(labels.names))
+        # A test part's votes are only scored against, so they are blank here.
+        given = data.votes.reset_index(drop=True).reindex(range(len(labels.matrix)))
+        classes, votes = np.array(labels.names), read_votes(data.annotations)
+        of_votes = replace(labels, given=given, classes=classes, votes=votes)
     if not data.feature_names:  # the votes decide alone
         return Problem(frame, labels, splits, of_votes=of_votes)
     return Problem(X, labels, splits, frame, data.make_encoder(), of_votes)
@@ -205,6 +210,6 @@ def _stack_features(*parts: Dataset) -> Any:
         return train + test
     if isinstance(train, pd.DataFrame):
         return pd.concat([train, test], ignore_index=True)
-    if sparse.issparse(train) or sparse.issparse(test):
+    if is_sparse(train) or is_sparse(test):
         return sparse.vstack([sparse.csr_array(train), sparse.csr_array(test)], format="csr")
     return np.vstack([train, test])
