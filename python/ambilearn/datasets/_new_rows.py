@@ -56,8 +56,7 @@ def load_for_model(
     # They tell whether a vote of -1 is a class.
     classes = schema.label_names or list(map(str, vars(last).get("classes_", ())))
     given = {name: value for name, value in options.items() if value is not None}
-    suffixes = Path(str(path).lower()).suffixes[-2:] if isinstance(path, str | PathLike) else []
-    if {".mat", ".npz", ".arff"}.isdisjoint(suffixes):
+    if may_be_table(path):
         if names is None and schema.feature_names == in_order:
             template = "The model has no column names: columns are taken in order."
             warn_user(Note("unnamed-features", template), DataWarning)
@@ -69,3 +68,9 @@ def load_for_model(
     data = read_source(path, like=replace(schema, label_names=classes), needs_labels=False, **given)
     is_encoded = isinstance(data, DatasetInParts) and isinstance(first, TableEncoder)
     return replace(data, _encoder=first) if is_encoded else data
+
+
+def may_be_table(path: Table) -> bool:
+    """The last suffix may be that of a compression."""
+    suffixes = Path(str(path).lower()).suffixes[-2:] if isinstance(path, str | PathLike) else []
+    return {".mat", ".npz", ".arff"}.isdisjoint(suffixes)

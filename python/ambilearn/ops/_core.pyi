@@ -1,6 +1,6 @@
 """The types of the extension. `cpp/bindings` has a file for each section, with the docstrings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import ClassVar
 
 from .._utils.types import Array, Floats, Indices, Mask

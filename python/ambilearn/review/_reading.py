@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._labels.notes import Notes
+from .._utils.note import Note
 from .._utils.warn import warn_user
 from ..datasets._options import Options
 from ..datasets._tables.sources import read_grid
@@ -73,7 +74,7 @@ def read_sheet(path: str | os.PathLike[str], *, encoding: str | None = None) -> 
                 f"{source} is not {encoding or 'UTF-8'} text. Open it in your spreadsheet, and "
                 "save it as 'CSV UTF-8' or as .xlsx."
             ) from error
-        raise ValueError(f"{source}: {error}") from error
+        raise ValueError(Note.of(error).under(str(source))) from error
     places = [
         grid.header.find(name) for name in ("id", "verified", "sample", "candidates", "votes")
     ]

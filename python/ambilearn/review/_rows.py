@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 from .._blocks.confidences import winners
 from .._labels.annotations import Annotations
 from .._labels.classes import ClassIndex
-from .._labels.votes import read_votes
 from .._utils.cached import cached_property
 from .._utils.types import Array, Csr, Floats, Indices, is_sparse
 from .._utils.wrappers import innermost
+from ..base import Task
 from ..datasets import Dataset
 
 # More columns than this would hide the ones that tell a person something.
@@ -65,7 +65,7 @@ def overruled(model: BaseEstimator, data: Dataset) -> pd.DataFrame:
     >>> overruled(model, data).sum().to_dict()
     {'majority': 1, 'unanimous': 1}
     """
-    if data.votes is None:
+    if data.task is not Task.VOTES or data.votes is None:
         raise ValueError("data has no votes. Load it with votes, vote_columns or task='votes'.")
     rows = Rows(data, fitted_method(model))
     answers = ClassIndex(rows.method.classes_).positions(rows.method.transduction_)
@@ -116,11 +116,11 @@ class Rows:
 
     @property
     def heading(self) -> str:
-        return "candidates" if self.data.votes is None else "votes"
+        return "votes" if self.data.task is Task.VOTES else "candidates"
 
     @cached_property
     def votes(self) -> Annotations:
-        return read_votes(self.data.votes, known=self.classes).among(self.classes)
+        return self.data.annotations.among(self.classes)
 
     @cached_property
     def given(self) -> Floats:

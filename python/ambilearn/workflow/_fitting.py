@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from .._registry import check_task, declared_task, find_method, methods
 from .._utils.cached import cached_property
 from .._utils.note import Note, Option
-from .._utils.types import Array, MatrixLike
+from .._utils.types import MatrixLike
 from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
 from ..base import Task
@@ -100,7 +100,7 @@ class Fitter:
 
     def _fit(self, recipe: Recipe, seen: Verified, at_random: frozenset[int]) -> FitResult:
         data, method, extras = self.data, clone(recipe.estimator), {}
-        group = data.schema.options.get("group") if data.schema else None
+        group = data.schema.roles.get("group") if data.schema else None
         if data.groups is not None and has_fit_parameter(method, "groups"):
             extras["groups"] = data.groups
         elif group and not recipe.search:
@@ -108,13 +108,12 @@ class Fitter:
                 "{name} takes no groups, so {--group} only keeps {group!r} out of the features."
             )
             warn_user(Note("groups-unused", template, name=recipe.name, group=group))
-        y = _targets(innermost(method), data)
-        if seen.labels and has_fit_parameter(method, "verified"):
+        takes_verified = has_fit_parameter(method, "verified")
+        if seen.labels and takes_verified:
             extras["verified"] = seen.column(0, data.n_rows)
             if at_random and has_fit_parameter(method, "verified_at_random"):
                 extras["verified_at_random"] = np.isin(np.arange(data.n_rows), list(at_random))
-        elif seen.labels:
-            y = _overwritten(recipe, y, seen.column(0, data.n_rows))
+        y = _targets(recipe, data, Verified() if takes_verified else seen)
         encoder, X = self.encoded
         tuned = self._tune(recipe.name, recipe.search, y) if recipe.search else {}
         talks = self.verbose and "verbose" in method.get_params()
@@ -137,25 +136,22 @@ class Fitter:
         return {}
 
 
-def _targets(method: BaseEstimator, data: Data) -> MatrixLike:
-    """The labels by name, in a form that the method takes."""
-    task = declared_task(method)
-    if task is Task.VOTES and data.task is Task.VOTES:
+def _targets(recipe: Recipe, data: Data, verified: Verified) -> MatrixLike:
+    """The labels for `fit`. Each of the `verified` ones becomes its row's only candidate."""
+    method = innermost(recipe.estimator)
+    is_ours = type(recipe.estimator) in methods().values()
+    if isinstance(data, DatasetInParts) or (is_ours and not verified.labels):
         return data.annotations
-    Y = data.Y if isinstance(data, DatasetInParts) else data.label_frame
-    if data.task is Task.VOTES:  # a row with no vote may have any label
-        return Y.fillna(1)
+    task, Y, labels = declared_task(method), data.label_frame, verified.column(0, data.n_rows)
+    known = pd.notna(labels)
     by_class = getattr(method, "accepts_classes", task in (Task.MULTI_INSTANCE, Task.VOTES, None))
-    return Y.idxmax(axis=1) if by_class and data.task.one_label else Y
-
-
-def _overwritten(recipe: Recipe, y: MatrixLike, verified: Array) -> MatrixLike:
-    """For a method that takes no verified labels, each one becomes its row's only candidate."""
-    known = pd.notna(verified)
-    if isinstance(y, pd.Series):
-        return y.mask(known, verified)
-    if declared_task(innermost(recipe.estimator)) is Task.VOTES:
+    if by_class and data.task.one_label:
+        return Y.idxmax(axis=1).mask(known, labels)
+    if task is Task.VOTES and verified.labels:
         template = "The fit of {name} takes no verified labels. Use {--method auto}."
         raise ValueError(Note("verified-unused", template, name=recipe.name))
-    lone = verified[:, None] == y.columns.to_numpy()
-    return pd.DataFrame(np.where(known[:, None], lone, y), columns=y.columns)
+    if task is Task.VOTES:
+        return data.votes
+    Y = Y.fillna(1) if data.task is Task.VOTES else Y  # a row with no vote may have any label
+    lone = labels[:, None] == Y.columns.to_numpy()
+    return pd.DataFrame(np.where(known[:, None], lone, Y), columns=Y.columns)

@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +18,7 @@ from .._utils.wrappers import innermost
 from ..base import Task
 from ..datasets import Dataset, TableEncoder, load_for_model
 from ..datasets._media.embedding import Embedding
+from ..datasets._new_rows import may_be_table
 from ._rows import Data
 from ._tables import AnswerTable
 
@@ -98,8 +98,7 @@ class TrainedModel:
         """
         if (task := declared_task(self.method)) is None:
             raise ValueError(f"The model is a {type(self.method).__name__}, which cannot predict.")
-        path = None if isinstance(rows, pd.DataFrame) else Path(rows)
-        if task.bags and path and path.is_dir():
+        if task.bags and isinstance(rows, str | os.PathLike) and os.path.isdir(rows):
             raise ValueError("A bag might lie in several parts, so a model of bags needs one file.")
         named = {name for name, value in options.items() if value is not None}
         voted, given = bool(named & {"votes", "vote_columns"}), None
@@ -110,7 +109,7 @@ class TrainedModel:
             raise ValueError(Note("predict-votes", template))
         if voted or task is Task.VOTES:
             task = Task.VOTES if given else Task.PARTIAL
-        elif given and (not path or may_be_table(path.name)) and "taxonomy" not in named:
+        elif given and may_be_table(rows) and "taxonomy" not in named:
             # Read as label sets, a blank cell stays unknown, and can stand for any label.
             task = Task.MIML if task.bags else Task.MULTILABEL
         data = load_for_model(rows, self.estimator, self.metadata, **options | {"task": task})
@@ -138,11 +137,6 @@ class TrainedModel:
             "parameters": method.get_params(deep=False),
             "reading": {key: one for key, one in reading.items() if one and key != "features"},
         } | ({"advice": _OUTDATED} if getattr(method, "outdated_", False) else {})
-
-
-def may_be_table(name: str) -> bool:
-    """The last suffix may be that of a compression."""
-    return {".mat", ".npz", ".arff"}.isdisjoint(Path(name.lower()).suffixes[-2:])
 
 
 def _predict(

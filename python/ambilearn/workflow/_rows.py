@@ -11,7 +11,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from .._utils.types import Array, Floats, Indices, MatrixLike
-from ..datasets import Dataset, DatasetInParts
+from ..base import Task
+from ..datasets import Annotations, Dataset, DatasetInParts
 
 Data: TypeAlias = Dataset | DatasetInParts
 Result = TypeVar("Result")
@@ -55,21 +56,16 @@ def excerpt(
     kept, (with_answers, *columns) = np.sort(rows), per_part(lambda _, own: own, method)
 
     def pick(part: Dataset, *pieces: Array) -> list[MatrixLike]:
-        own = kept[slice(*kept.searchsorted([part.first_row, part.first_row + part.n_rows]))]
-        own = own - part.first_row
-        frames = part.feature_frame, part.label_frame if part.votes is None else part.votes
-        arrays = part.Y, part.row_ids, *pieces
-        return [frame.iloc[own] for frame in frames] + [array[own] for array in arrays]
+        first = part.first_row
+        own = kept[(first <= kept) & (kept < first + part.n_rows)] - first
+        arrays = part.annotations.among(part.label_names), part.Y, part.row_ids, *pieces
+        return [part.feature_frame.iloc[own], *(array[own] for array in arrays)]
 
-    features, votes, *arrays = zip(*data.map(pick, *columns), strict=True)
+    features, labels, *arrays = zip(*data.map(pick, *columns), strict=True)
     Y, ids, *answers = map(np.concatenate, arrays)
-    shown = replace(
-        data.sample,
-        X=pd.concat(features, ignore_index=True),
-        Y=Y,
-        label_names=data.label_names,
-        ids=ids,
-        votes=None if data.sample.votes is None else pd.concat(votes, ignore_index=True),
-        y_true=None,
-    )
+    X, names = pd.concat(features, ignore_index=True), data.label_names
+    shown = replace(data.sample, X=X, Y=Y, label_names=names, ids=ids, y_true=None)
+    if data.task is Task.VOTES:
+        shown._votes = Annotations.concatenate(labels)
+        shown.votes = shown._votes_as_read = shown._votes.to_frame()
     return shown, with_answers(shown, *answers), kept.searchsorted(rows)

@@ -19,6 +19,7 @@ from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..datasets import Dataset, DatasetInParts, TableSchema
+from ..datasets._new_rows import may_be_table
 from ..ops._checks import check_count
 from ..review import Sheet, read_sheet
 from ..review._answers import as_the_method_sees
@@ -28,7 +29,7 @@ from ._disambiguation import Disambiguation, judge
 from ._fitting import Fitter, Recipe, prepare
 from ._joining import JoinedSheet, join
 from ._methods import Lineup
-from ._model import TrainedModel, may_be_table
+from ._model import TrainedModel
 from ._rows import Data, per_part
 from ._sheet import ReviewSheet, refuse_repeated_ids
 from ._tables import TagRanking
