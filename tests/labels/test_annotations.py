@@ -13,16 +13,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ambilearn import experiment, metrics
-from ambilearn._labels.cells import Notation, read_cells
+from ambilearn._labels.cells import read_cells
 from ambilearn._labels.choices import number_sets
+from ambilearn._labels.notation import Notation
 from ambilearn._labels.notes import Notes
 from ambilearn._labels.reading import read_assignments, read_candidates
 from ambilearn._labels.votes import read_votes
 from ambilearn._utils.note import Place
 from ambilearn._utils.types import count_samples, take
 from ambilearn.datasets import Annotations
-from ambilearn.multilabel import SLRM
-from ambilearn.partial import PLKNN
+from ambilearn.multilabel import SLRM, AutoMultiLabel
+from ambilearn.partial import PLKNN, AutoPL
 from ambilearn.votes import AutoVote, MajorityVote
 
 NAN = np.nan
@@ -84,6 +85,24 @@ def test_scikit_learn_splits_them(model, given, labels):
     assert_allclose(scores, cross_val_score(pipeline, X, given, cv=folds))
     grid = {"standardscaler__with_std": [True, False]}
     assert GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(X, labels).best_score_ > 0.3
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+@pytest.mark.parametrize(
+    ("learner", "kind", "method"),
+    [
+        (AutoPL, "candidates", "disambiguate"),
+        (AutoVote, "votes", "weigh"),
+        (AutoMultiLabel, "tags", "complete"),
+    ],
+)
+def test_the_automatic_learners_take_them(learner, kind, method, in_parts):
+    rows = pytest.importorskip("dask.array").from_array(X, (25, 3)) if in_parts else X
+    found, expected = (
+        getattr(learner(random_state=0).fit(rows, y), method)(X, y) for y in KINDS[kind][:0:-1]
+    )
+    assert len(expected)
+    pd.testing.assert_frame_equal(pd.DataFrame(found), pd.DataFrame(expected), atol=1e-6)
 
 
 def test_plain_labels_are_a_vector():

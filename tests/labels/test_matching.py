@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from ambilearn._labels import cells
-from ambilearn._labels.cells import Notation, read_cells
+from ambilearn._labels.cells import read_cells
 from ambilearn._labels.classes import ClassIndex, match_ids
 from ambilearn._labels.groups import read_groups
+from ambilearn._labels.notation import Notation
 from ambilearn._labels.notes import Notes
 from ambilearn._utils.note import Place
 
@@ -17,6 +18,8 @@ def test_a_name_finds_the_only_class_that_it_can_mean():
     assert index.positions(names).tolist() == [1, -1, -1, -1, -1, -1, -1]
     assert index.find(names).tolist() == [1, -1, 2, 4, -1, -1, -1]
     assert index.find(names, retyped=True).tolist() == [1, -1, 2, 4, 3, 3, -1]
+    spelt = index.spellings(["Red Oak", "Fir", "fir", "fir", "Ash"])
+    assert spelt == {"Red Oak": "red oak", "Fir": "fir", "fir": "fir", "Ash": "Ash"}
     assert (index.closest("red oka"), index.closest("willow")) == ("red oak", None)
 
 

@@ -28,22 +28,56 @@ def calls(tree, name):
     return [node for node in found if ast.unparse(node.func).partition(".named")[0] == name]
 
 
-def is_built_from_data(node):
-    """A name or a choice between literals may pass, since mypy checks those."""
+def is_literal(node, scopes):
+    """Whether it is made of literal texts alone. `scopes` define its names, the innermost first."""
     if isinstance(node, ast.IfExp):
-        return is_built_from_data(node.body) or is_built_from_data(node.orelse)
+        return is_literal(node.body, scopes) and is_literal(node.orelse, scopes)
     if isinstance(node, ast.BinOp):
-        return not all(isinstance(side, ast.Constant) for side in (node.left, node.right))
-    return isinstance(node, ast.JoinedStr | ast.Call)
+        return is_literal(node.left, scopes) and is_literal(node.right, scopes)
+    if isinstance(node, ast.Name):
+        values = next(filter(None, (list(values_of(node.id, scope)) for scope in scopes)), [])
+        return bool(values) and all(is_literal(value, scopes) for value in values)
+    return isinstance(node, ast.Constant)
+
+
+def values_of(name, scope):
+    for node in scope.body if isinstance(scope, ast.Module) else ast.walk(scope):
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            if name in map(ast.unparse, targets):
+                yield node.value
+        elif isinstance(node, ast.arg) and ast.unparse(node) == f"{name}: LiteralString":
+            yield ast.Constant("")  # a helper that hands on its caller's template
 
 
 def test_no_template_holds_data():
-    """Braces in a label would otherwise be read as a field."""
-    templates = [
-        (path, call.args[1]) for path, tree in SOURCES.items() for call in calls(tree, "Note")
-    ]
-    assert len(templates) > 20
-    assert not [(path, node.lineno) for path, node in templates if is_built_from_data(node)]
+    """Braces in a label would otherwise be read as a field. mypy does not check `LiteralString`."""
+    faults, count = [], 0
+    for path, tree in SOURCES.items():
+        functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+        for call in calls(tree, "Note"):
+            around = [one for one in functions if one.lineno <= call.lineno <= one.end_lineno]
+            count += 1
+            if not is_literal(call.args[1], [*reversed(around), tree]):
+                faults.append((path, call.lineno))
+    assert count > 100
+    assert not faults
+
+
+def test_only_the_command_line_and_notes_name_flags():
+    """Any other text would show a flag to a user of Python."""
+    found = []
+    for path, tree in SOURCES.items():
+        docstrings = [node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)]
+        allowed = {node for node in docstrings if isinstance(node, ast.Constant)}
+        allowed.update(node for call in calls(tree, "Option") for node in ast.walk(call))
+        found += [
+            (path, node.lineno)
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Constant) and node not in allowed
+            if re.search(r"(?<![-\w{(])--[a-z]{2}", str(node.value)) and not path.startswith("cli/")
+        ]
+    assert not found
 
 
 def test_options_are_spelt_for_each_reader():

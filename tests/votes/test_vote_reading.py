@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ambilearn._labels import vote_cells
 from ambilearn._labels.verified import read_verified
-from ambilearn._labels.votes import WARNED, read_votes
+from ambilearn._labels.votes import read_votes
 from ambilearn.datasets import DataWarning, encode_labels
 from ambilearn.votes import from_long
 
@@ -159,12 +159,11 @@ def test_equal_repeats_count_once_and_of_unequal_ones_the_last():
         from_long(table.replace({"y": None}))
 
 
-def test_a_frame_whose_reader_has_warned_does_not_warn_again():
+def test_votes_that_have_been_read_do_not_warn_again():
     frame = pd.DataFrame({"p": ["a", "b", "NA"]})
     with pytest.warns(DataWarning, match="'NA' is read as a label"):
-        read_votes(frame)
-    frame.attrs[WARNED] = True
-    assert read_votes(frame.iloc[1:]).classes.tolist() == ["NA", "b"]
+        votes = read_votes(frame)
+    assert read_votes(votes[1:]).classes.tolist() == ["NA", "b"]
 
 
 def test_verified_labels():

@@ -15,10 +15,8 @@ from .choices import number_sets
 from .classes import ClassIndex, take_columns
 from .joined import number_names
 from .notes import Notes
-from .vote_arrays import Kind, VoteArrays, source_places
+from .vote_arrays import Kind, VoteArrays
 from .vote_cells import FilledCells, list_votes, number_votes, wide_frame
-
-__all__ = ["Annotations", "source_places"]
 
 
 class Annotations(VoteArrays):

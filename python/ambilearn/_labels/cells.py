@@ -46,11 +46,9 @@ from .doubts import abstains_with_minus_one, warn_of_doubtful_names
 from .indicators import indicator_lists
 from .items import split_cells
 from .joined import Joined, number_names
-from .notation import COLLECTIONS, Notation, as_typed, label_keys
+from .notation import Notation, as_typed
 from .notes import Notes, quoted
 from .spelling import label_key, spellings, tidy, whole
-
-__all__ = ["COLLECTIONS", "Cells", "Notation", "as_typed", "label_keys", "read_cells"]
 
 _MANY_CELLS = 1000
 _MINUS_ONE = Note("minus-one", "-1 is read as no vote. If it is a class, give it another name.")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.types import Array, Indices, Mask
-from .spelling import label_key, whole
+from .spelling import label_key, spellings, whole
 
 
 class ClassIndex:
@@ -47,6 +47,13 @@ class ClassIndex:
         found[new] = len(self.classes) + np.arange(len(new))
         return [*self.classes, *(labels[place] for place in new)], found
 
+    def spellings(self, labels: Iterable[str]) -> dict[str, str]:
+        """Map each label to its class, and one that is no class to its commonest spelling."""
+        counts = Counter(labels)
+        pairs = zip(counts, self.find(counts), strict=True)
+        known = {label: self.classes[place] for label, place in pairs if place >= 0}
+        return known | spellings({label: n for label, n in counts.items() if label not in known})
+
     def closest(self, label: Any) -> Any:
         """The class of which `label` may be a misspelling, or None."""
         keys = list(map(label_key, self.classes))
@@ -81,8 +88,8 @@ def match_ids(keys: Any, ids: Any, *, retyped: bool = False) -> Indices:
     keys, ids = (pd.Index(values, tupleize_cols=False) for values in (keys, ids))
     rows = np.flatnonzero(~(ids.duplicated(keep=False) | ids.isin([""])))
     found = np.append(rows, -1)[ids[rows].get_indexer(keys)]
-    spellings = [str, label_key, as_retyped] if retyped else [_as_whole]
-    return found if (found >= 0).all() else _fill_in(found, keys.tolist(), ids.tolist(), spellings)
+    rules = [str, label_key, as_retyped] if retyped else [_as_whole]
+    return found if (found >= 0).all() else _fill_in(found, keys.tolist(), ids.tolist(), rules)
 
 
 def _fill_in(

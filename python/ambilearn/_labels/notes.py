@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from .._utils.note import Note, printable
 from .._utils.warn import warn_user
 
-__all__ = ["DataWarning", "Notes", "counted", "printable", "quoted", "warn_of_data"]
-
 
 class DataWarning(UserWarning):
     """The data was read, but something in it was changed, assumed or looks like a leak."""

@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from .._utils.frames import to_pandas
 from .._utils.note import Note, Place
-from .._utils.types import Array, Indices, Mask, MatrixLike
+from .._utils.types import Array, Mask, MatrixLike
 from .._utils.warn import warn_user
 from .annotations import Annotations
 from .cells import read_cells
@@ -231,11 +231,6 @@ def _is_one_class(values: Array | pd.DataFrame | Annotations) -> bool:
 
 def _first(rows: Mask) -> Place:
     return Place(int(rows.argmax()), form="row {row}")
-
-
-def label_positions(wanted: Array, available: Array) -> Indices:
-    """Where each wanted label stands among the available ones, or -1."""
-    return ClassIndex(available).positions(wanted)
 
 
 def _align(labels: Labels, classes: Array | None, name: str) -> Labels:

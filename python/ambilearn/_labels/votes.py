@@ -17,15 +17,11 @@ from .notes import Notes, quoted
 from .spelling import NUMBER
 from .vote_tables import as_frame, filled_cells, refuse_other_tables
 
-# The key in `DataFrame.attrs` by which a reader of files says that it has given the warnings.
-WARNED = "ambilearn.warned"
-
 
 def read_votes(
     votes: MatrixLike,
     *,
     known: Array | None = None,
-    notation: Notation | None = None,
     notes: Notes | None = None,
     name: str = "votes",
     tallied: Callable[[Array, bool], Mask] | None = None,
@@ -40,16 +36,14 @@ def read_votes(
     no vote, or one that seems to hold something else, is refused. Warnings go to `notes`, if given.
     `tallied` says instead which sources hold tallies, given their names and whether those are real.
     """
-    own_notes, warned = Notes() if notes is None else notes, True
+    own_notes = Notes() if notes is None else notes
     if isinstance(votes, Annotations):
         found = _as_votes(votes, name)
     else:
-        frame = as_frame(votes, name)
-        found = _read_frame(frame, known, notation or Notation(), own_notes, name)
-        warned = frame.attrs.get(WARNED, False)
+        found = _read_frame(as_frame(votes, name), known, own_notes, name)
     if known is None:
         _refuse_other_votes(found, name)
-    if notes is None and not warned:
+    if notes is None:
         own_notes.raise_warnings(name)
     return found.with_tallies(tallied(found.source_names, found.named)) if tallied else found
 
@@ -70,9 +64,7 @@ def _as_votes(labels: Annotations, name: str) -> Annotations:
     return labels if np.array_equal(classes, labels.classes) else labels.among(classes)
 
 
-def _read_frame(
-    frame: pd.DataFrame, known: Array | None, notation: Notation, notes: Notes, name: str
-) -> Annotations:
+def _read_frame(frame: pd.DataFrame, known: Array | None, notes: Notes, name: str) -> Annotations:
     if known is None:
         refuse_other_tables(frame, name, notes)
     cells = filled_cells(frame, known, notes)
@@ -83,7 +75,7 @@ def _read_frame(
         return Place(cells.rows[cell], source, f"Row {{row}}{column} of {name}")
 
     taken = frozenset(() if known is None else known.tolist())
-    notation = replace(notation, known=taken, indicators=False, caller="votes")
+    notation = Notation(known=taken, indicators=False, caller="votes")
     read = read_cells(cells.entries, notation, notes, place, cells.codes)
     cells = cells._replace(codes=read.codes, entries=_labels_of(read, place))
     classes = np.unique(class_array(list({one for entry in cells.entries for one in entry}), name))
@@ -104,12 +96,11 @@ def _labels_of(cells: Cells, place: Callable[[int], Place]) -> list[list[Any]]:
     for entry, names in enumerate(labels) if numbers else ():
         # Beside numbers, "1|2" is the numbers 1 and 2.
         for text in (n for n in names if isinstance(n, str) and not NUMBER.fullmatch(n)):
-            number_at = where(numbers[0])
-            number_at = replace(number_at, form=number_at.form.lower())
+            other = replace(first := where(numbers[0]), form=first.form.lower())
             raise ValueError(
                 f"Unknown label type: {where(entry)} has the text {quoted([text])}, but "
-                f"{number_at} has a number. Write all labels as "
-                "text or all as numbers, and a missing vote as None."
+                f"{other} has a number. Write all labels as text or all as numbers, and a missing "
+                "vote as None."
             )
         labels[entry] = names = [float(n) if isinstance(n, str) else n for n in names]
         for number in (n for n in names if isinstance(n, float | np.floating) and n % 1 != 0):

@@ -21,8 +21,9 @@ from joblib.parallel import get_active_backend
 from scipy import sparse
 
 from .extras import require
+from .note import Note
 from .parallel import cluster_errors, large_graphs
-from .relay import Relay, named, recording
+from .relay import Relay, recording
 from .types import Array, MatrixLike, count_samples, is_dask, is_sparse, take
 from .warn import warn_user
 
@@ -264,7 +265,7 @@ def _apply(function: bytes, source: str, *arguments: Any) -> Any:
     try:
         return pickle.loads(function)(*arguments)
     except ValueError as error:
-        raise ValueError(named(source, error)) from error
+        raise ValueError(Note.of(error).under(source)) from error
 
 
 def _hear(function: Function, *arguments: Any) -> tuple[Any, list[Warning]]:

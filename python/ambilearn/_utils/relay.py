@@ -55,11 +55,6 @@ def recording() -> Iterator[list[Warning]]:
         _heard.reset(token)
 
 
-def named(source: str, message: object) -> Note:
-    """The note of an error or a warning, beginning with the name of what it is about."""
-    return Note.of(message).under(source)
-
-
 class Relay:
     """Raises the warnings of each kind from the first part that has any.
 
@@ -73,7 +68,7 @@ class Relay:
         """`heard` has each warning with the name of the part that it came from."""
         kinds: dict[str, dict[str, dict[Note, type[Warning]]]] = {}
         for source, warning in heard:
-            note = named(source, warning)
+            note = Note.of(warning).under(source)
             sources = kinds.setdefault(note.code or note.within(""), {})
             sources.setdefault(source, {})[note] = type(warning)
         for kind, sources in kinds.items():

@@ -6,7 +6,8 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from .._labels.cells import Notation, read_cells
+from .._labels.cells import read_cells
+from .._labels.notation import Notation
 from .._utils.frames import to_pandas
 from .._utils.note import Place
 from ._notes import Notes

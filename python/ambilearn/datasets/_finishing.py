@@ -6,7 +6,6 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from .._labels.votes import WARNED
 from .._utils.note import Note
 from .._utils.types import MatrixLike, is_sparse
 from ._dataset import Dataset, numbered
@@ -54,7 +53,6 @@ def _with_vote_frame(data: Dataset) -> Dataset:
     if votes.classes.tolist() != data.label_names:
         votes = votes.among(data.label_names)
     frame = votes.to_frame(data.ids)
-    frame.attrs[WARNED] = True  # the notes have the warnings, with remedies that suit a file
     return replace(data, votes=frame, _votes=votes, _votes_as_read=frame.copy())
 
 

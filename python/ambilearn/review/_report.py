@@ -14,7 +14,7 @@ from .._blocks.graphs import sum_to_one
 from .._blocks.rows import as_csr, dense_rows, draw
 from .._blocks.scaling import fit_scaler
 from .._blocks.scaling.columns import extremes
-from .._labels.reading import label_positions
+from .._labels.classes import ClassIndex
 from .._templates import render
 from .._utils.threads import one_openmp_thread
 from .._utils.types import Array, Floats, Indices, Matrix, is_sparse
@@ -58,7 +58,7 @@ def write_report(
     """
     shown = Rows(data, fitted_method(model))
     table = answer_table(model) if answers is None else answers.reset_index(drop=True)
-    labels = label_positions(table["label"].to_numpy(), shown.method.classes_)
+    labels = ClassIndex(shown.method.classes_).positions(table["label"])
     if len(labels) != len(shown.ids) or (labels < 0).any():
         raise ValueError("answers must give one of the model's classes for every row of data.")
     doubts = table["doubt"].to_numpy() if "doubt" in table else np.zeros(len(table))

@@ -19,10 +19,10 @@ from .._auto.single_label.votes import Features, fit_answers
 from .._blocks.confidences import winners
 from .._blocks.scaling.scaler import Scaler
 from .._labels.annotations import Annotations
+from .._labels.classes import ClassIndex
 from .._labels.doubts import abstains_with_minus_one
 from .._labels.notes import Notes, quoted
 from .._labels.order import by_position, disorder
-from .._labels.reading import label_positions
 from .._labels.verified import read_at_random, read_verified
 from .._labels.vote_arrays import source_places
 from .._labels.votes import read_votes
@@ -94,7 +94,7 @@ class VoteModel(SingleLabelModel):
         found = self._read_votes(votes)
         check_order(X, votes)
         aligned = found.among(self.classes_)
-        strange = label_positions(found.classes, self.classes_)[:, None] < 0
+        strange = ClassIndex(self.classes_).positions(found.classes)[:, None] < 0
         if strange.any():
             first = (found.members @ strange)[found.choices].argmax()
             labels = found.classes[found.members[found.choices[first]] & strange[:, 0]]

@@ -11,7 +11,7 @@ import numpy as np
 from ..._labels.notes import quoted
 from ..._utils.note import Note
 from ..._utils.parts import Parts
-from ..._utils.relay import Relay, named, recording
+from ..._utils.relay import Relay, recording
 from ..._utils.types import Array, MatrixLike, take
 from .folds import FOLDS, RowFolds, group_keys
 from .groups import group_folds
@@ -149,6 +149,6 @@ def _read_again(
 def _located(note: Note, source: str, drawn: Drawn, parts: Parts) -> Note:
     """A note about a row of the sample becomes one about that row of its own part."""
     if note.place.row is None:
-        return named(source, note)
+        return note.under(source)
     part, row = drawn.places[note.place.row].tolist()
-    return named(parts.names[part], note.at(replace(note.place, row=row)))
+    return note.at(replace(note.place, row=row)).under(parts.names[part])

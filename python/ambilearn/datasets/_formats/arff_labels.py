@@ -71,11 +71,9 @@ def choose_labels(
     if not found:
         return _usual_class(relation, header, options, notes)
     chosen, names = found[0], header.names
-    template, labels = (
-        "The labels are those of {source}: {names}.",
-        (names[c] for c in chosen.columns),
-    )
-    read = Note("label-source", template, source=chosen.source, names=quoted(labels))
+    labels = quoted(names[c] for c in chosen.columns)
+    template = "The labels are those of {source}: {names}."
+    read = Note("label-source", template, source=chosen.source, names=labels)
     notes.say(read)
     for fault in faults:
         notes.warn(Note("faulty-source", "{fault} {read}", fault=fault, read=read))

@@ -43,7 +43,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._labels.reading import label_positions, read_assignments
+from ..._labels.classes import ClassIndex
+from ..._labels.reading import read_assignments
 from ..._utils.cached import cached_property
 from ..._utils.note import Note
 from ..._utils.types import Array, Indices, MatrixLike, is_sparse
@@ -308,7 +309,7 @@ class _Half:
                 )
             )
             known = np.arange(start, start + len(label_names)).astype(str)
-        columns = label_positions(texts := as_texts(values), known)
+        columns = ClassIndex(known).positions(texts := as_texts(values))
         if (columns < 0).any():
             raise ValueError(
                 f"{name} has {str(texts[columns.argmin()])!r} in row {columns.argmin() + 1}, which "

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..._labels.cells import read_cells
 from ..._labels.classes import ClassIndex
-from ..._labels.spelling import spellings
 from ..._utils.note import Note, Option, Place
 from ..._utils.types import Array
 from .._dataset import Dataset, with_truth
@@ -36,7 +35,7 @@ def add_truth(
     if not filled.any() and not options.is_part:
         raise ValueError(NO_TRUTH)
     given = truth[filled].tolist()
-    spelt = {} if options.match_case else spellings(given, known)
+    spelt = {} if options.match_case else ClassIndex(known).spellings(given)
     given = [spelt.get(name, name) for name in given]
     names = [*known, *sorted(set(given) - set(known))]
     check_cells((len(truth), len(names)), "The label matrix")
