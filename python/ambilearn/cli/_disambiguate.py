@@ -92,7 +92,7 @@ def _show_counts(method: str, counts: dict[str, float], wrote: str) -> None:
             show(f"That counts {given} verified rows, so it does not measure the method.")
 
 
-def _show_audit(result: "ambilearn.workflow.Disambiguation", rate: float | None) -> None:
+def _show_audit(result: "ambilearn.workflow.DisambiguationResult", rate: float | None) -> None:
     if result.audit:
         _output.show_audit(result.audit)
     else:

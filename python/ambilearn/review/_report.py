@@ -24,7 +24,7 @@ from ._answers import answers as answer_table
 from ._answers import as_the_method_sees
 from ._files import write
 from ._pages.content import contents
-from ._rows import Rows, fitted_method, least_sure
+from ._rows import ShownRows, fitted_method, least_sure
 
 _LEAST_EXPLAINED, _MOST_EXPLAINED = 20, 200
 _MOST_CONFUSED = 25
@@ -56,7 +56,7 @@ def write_report(
     n_rows : int, optional
         How many rows the table has, if `data` is a sample of them.
     """
-    shown = Rows(data, fitted_method(model))
+    shown = ShownRows(data, fitted_method(model))
     table = answer_table(model) if answers is None else answers.reset_index(drop=True)
     labels = ClassIndex(shown.method.classes_).positions(table["label"])
     if len(labels) != len(shown.ids) or (labels < 0).any():
@@ -91,7 +91,7 @@ def _confusions(classes: Array, counts: Floats) -> dict[str, object]:
     return {"classes": list(classes[kept]), "counts": counts[cells], "shades": shades[cells]}
 
 
-def _doubtful(shown: Rows, confidences: Floats, doubts: Floats) -> Indices:
+def _doubtful(shown: ShownRows, confidences: Floats, doubts: Floats) -> Indices:
     """The first rows of `least_sure` that are in any doubt; more if many look wrongly labelled."""
     order = least_sure(shown.method)
     order = order[(confidences[order] < 1) | (doubts[order] > 0.5)]
@@ -110,7 +110,7 @@ def _points(model: Any, data: Dataset) -> Matrix | None:
     return points if np.any(np.not_equal(*extremes(points))) else None
 
 
-def _map(shown: Rows, points: Matrix, labels: Indices, doubtful: Indices) -> list[object]:
+def _map(shown: ShownRows, points: Matrix, labels: Indices, doubtful: Indices) -> list[object]:
     """A sample of the rows, at `x` and `y` from 0 to 1. The commonest label has the `rank` 0."""
     rows = np.union1d(draw(len(labels), _MAPPED_ROWS, np.random.default_rng(0)), doubtful)
     part = points[rows]
@@ -127,7 +127,7 @@ def _map(shown: Rows, points: Matrix, labels: Indices, doubtful: Indices) -> lis
 
 
 def _explanations(
-    shown: Rows, points: Matrix | None, table: pd.DataFrame, labels: Indices, doubtful: Indices
+    shown: ShownRows, points: Matrix | None, table: pd.DataFrame, labels: Indices, doubtful: Indices
 ) -> Iterator[tuple[int, object, list[dict[str, object]]]]:
     """Each doubtful row, its answer, and a line for it and for each of its neighbours."""
     near: Indices = np.empty((len(doubtful), 0), np.intp)

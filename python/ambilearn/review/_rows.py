@@ -67,7 +67,7 @@ def overruled(model: BaseEstimator, data: Dataset) -> pd.DataFrame:
     """
     if data.task is not Task.VOTES or data.votes is None:
         raise ValueError("data has no votes. Load it with votes, vote_columns or task='votes'.")
-    rows = Rows(data, fitted_method(model))
+    rows = ShownRows(data, fitted_method(model))
     answers = ClassIndex(rows.method.classes_).positions(rows.method.transduction_)
     majority = winners(rows.given)[np.arange(len(answers)), answers] == 0
     votes = rows.votes
@@ -87,7 +87,7 @@ def fitted_method(model: BaseEstimator) -> BaseEstimator:
 
 
 @dataclass(frozen=True)
-class Rows:
+class ShownRows:
     """A data set, and the method that was fitted to all of it."""
 
     data: Dataset

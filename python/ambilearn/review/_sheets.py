@@ -16,7 +16,7 @@ from ..datasets import Dataset
 from ._files import write
 from ._pages.sheet import sheet_page
 from ._reading import PAGE_SUFFIXES, draw_record
-from ._rows import Rows, fitted_method
+from ._rows import ShownRows, fitted_method
 
 _OWN_COLUMNS = {
     "id",
@@ -59,7 +59,7 @@ def write_sheet(
     n_rows : int, optional
         How many rows the table has, if `data` holds only some of them.
     """
-    shown, positions = Rows(data, fitted_method(model)), np.asarray(rows)
+    shown, positions = ShownRows(data, fitted_method(model)), np.asarray(rows)
     valid = positions.ndim == 1 and positions.size and positions.dtype.kind in "iu"
     if not valid or positions.min() < 0 or positions.max() >= len(shown.ids):
         raise ValueError(f"rows must be positions in data, from 0 to {len(shown.ids) - 1}.")
@@ -77,7 +77,7 @@ def write_sheet(
     write(path, content)
 
 
-def _table(shown: Rows, rows: Indices, random: bool, records: list[str]) -> pd.DataFrame:
+def _table(shown: ShownRows, rows: Indices, random: bool, records: list[str]) -> pd.DataFrame:
     """What to read comes before `verified`, and the other features after it."""
     method, content = shown.method, shown.content(rows)
     content.columns = [f"data: {n}" if str(n).casefold() in _OWN_COLUMNS else n for n in content]

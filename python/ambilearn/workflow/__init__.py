@@ -1,7 +1,7 @@
 """The jobs of the command line, in Python: a `Workflow`, and what its steps return."""
 
 from ._cluster import cluster
-from ._disambiguation import Disambiguation
+from ._disambiguation import DisambiguationResult
 from ._methods import compare, describe_methods
 from ._model import Predictions, TrainedModel
 from ._sheet import ReviewSheet
@@ -11,7 +11,7 @@ from ._workflow import Workflow
 
 __all__ = [
     "AnswerTable",
-    "Disambiguation",
+    "DisambiguationResult",
     "Predictions",
     "ReviewSheet",
     "TagRanking",

@@ -25,7 +25,7 @@ from ._verified import Verified
 _REPORTED_ROWS = 20_000
 
 
-class Disambiguation(AnswerTable):
+class DisambiguationResult(AnswerTable):
     """The result of `Workflow.disambiguate`.
 
     Its `answers` have the columns of `review.answers`, and a verified row has its verified label.

@@ -25,7 +25,7 @@ from ..review import Sheet, read_sheet
 from ..review._answers import as_the_method_sees
 from ..review._rows import leads
 from ._describe import describe
-from ._disambiguation import Disambiguation, judge
+from ._disambiguation import DisambiguationResult, judge
 from ._fitting import Fitter, Recipe, prepare
 from ._joining import JoinedSheet, join
 from ._methods import Lineup
@@ -147,7 +147,7 @@ class Workflow:
         self._sheets, self._mapped = sheets, mapped
         return self
 
-    def disambiguate(self, *, accept: float | None = None) -> Disambiguation:
+    def disambiguate(self, *, accept: float | None = None) -> DisambiguationResult:
         """Give each row one label, and audit the labels if a random sheet is verified.
 
         With `accept`, such as 0.9, mark as many rows as the audit proves right at that rate. A
@@ -158,7 +158,7 @@ class Workflow:
         recipe = self._chooser()
         verified = self._verified(recipe, accept)
         fit = self._fitter.fit(recipe, verified.without_audit())
-        return Disambiguation(self.data, fit, verified, accept)
+        return DisambiguationResult(self.data, fit, verified, accept)
 
     def fit(self) -> TrainedModel:
         """Fit a model for new rows to every answer. An audit judges a fit without its answers."""

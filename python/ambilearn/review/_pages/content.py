@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..._utils.types import Indices
 from ...datasets._media.images import thumbnail
-from .._rows import Rows
+from .._rows import ShownRows
 
 
 class Content(NamedTuple):
@@ -16,7 +16,7 @@ class Content(NamedTuple):
     features: list[tuple[object, object]]
 
 
-def contents(shown: Rows, rows: Indices, *, brief: bool = False) -> Iterator[Content]:
+def contents(shown: ShownRows, rows: Indices, *, brief: bool = False) -> Iterator[Content]:
     """If `brief`, each is small and short."""
     data, table = shown.data, shown.content(rows).astype(object)
     for _, row in table.mask(pd.isna(table), "").iterrows():

@@ -11,13 +11,15 @@ from ..._templates import render
 from ..._utils.spreadsheet import to_csv
 from ..._utils.types import Indices
 from .._reading import PAGE_MARK
-from .._rows import Rows
+from .._rows import ShownRows
 from .content import contents
 
 _KEYS = 9
 
 
-def sheet_page(name: str, table: pd.DataFrame, shown: Rows, rows: Indices, random: bool) -> str:
+def sheet_page(
+    name: str, table: pd.DataFrame, shown: ShownRows, rows: Indices, random: bool
+) -> str:
     """`table` is the CSV that the page saves."""
     labels, gap = list(map(str, shown.classes)), uuid.uuid4().hex
     pieces = to_csv(table.assign(verified=gap)).split(gap)
@@ -38,7 +40,7 @@ def sheet_page(name: str, table: pd.DataFrame, shown: Rows, rows: Indices, rando
     )
 
 
-def _offered(shown: Rows, row: int, entry: Mapping[Hashable, object]) -> list[int]:
+def _offered(shown: ShownRows, row: int, entry: Mapping[Hashable, object]) -> list[int]:
     """The classes that get a key. With few classes, each has the same key in every row."""
     if len(shown.classes) <= _KEYS:
         return list(range(len(shown.classes)))
