@@ -156,7 +156,7 @@ def make_cases(
             else:
                 yield Case(name, {}, problem)
         except ValueError as error:
-            raise ValueError(Note.of(error).within(name)) from error
+            raise ValueError(Note.of(error).under(name)) from error
 
 
 def _combinations(grid: Grid) -> list[dict[str, Any]]:

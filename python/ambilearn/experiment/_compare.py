@@ -111,7 +111,7 @@ def compare(
             try:
                 planned = plan_folds(variant.model, case.problem, extra, random_state)
             except ValueError as error:
-                raise ValueError(Note.of(error).within(case.dataset)) from error
+                raise ValueError(Note.of(error).under(case.dataset)) from error
             keys += [(case, variant, fold) for fold in range(len(planned))]
             jobs += [planned[0]._replace(plotted=plotted[case.dataset] is case), *planned[1:]]
     with progress_bar(f"Comparing on {len(jobs)} folds", show=verbose) as report:
