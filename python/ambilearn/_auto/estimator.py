@@ -49,9 +49,7 @@ class AutoModel(Learner):
         """Dask arrays stand for the training rows, which must not go wherever the model goes."""
         return {name: value for name, value in super().__getstate__().items() if not is_dask(value)}
 
-    def _observe(
-        self, y: MatrixLike, n_rows: int, fitting: bool, **columns: Any
-    ) -> tuple[Any, Mask]:
+    def _observe(self, y: Any, n_rows: int, fitting: bool, **columns: Any) -> tuple[Any, Mask]:
         """Return the labels and the useful rows. If `fitting`, set the classes first."""
         raise NotImplementedError
 
@@ -62,7 +60,7 @@ class AutoModel(Learner):
         raise NotImplementedError
 
     @all_or_nothing
-    def _fit_anywhere(self, X: MatrixLike, y: MatrixLike, **columns: Any) -> Self:
+    def _fit_anywhere(self, X: MatrixLike | None, y: MatrixLike, **columns: Any) -> Self:
         """The body of `fit`. `columns`, such as groups, have one entry for each row."""
         self.check_parameters()
         if (parts := self._parts(X, y)) is None:
@@ -80,7 +78,7 @@ class AutoModel(Learner):
         return self
 
     def _read_part(
-        self, X: MatrixLike, y: MatrixLike, *, fitting: bool, **columns: Any
+        self, X: MatrixLike | None, y: MatrixLike, *, fitting: bool, **columns: Any
     ) -> Part[Any]:
         columns = by_position(X, y, **columns)
         samples, groups = self._read_samples(X, fitting=fitting), columns.pop("groups")
@@ -114,7 +112,7 @@ class AutoModel(Learner):
         for name, values in rows.map(attributes).items():
             setattr(self, name, values)
 
-    def _strata(self, X: MatrixLike, y: MatrixLike, **columns: Any) -> Strata:
+    def _strata(self, X: MatrixLike | None, y: MatrixLike, **columns: Any) -> Strata:
         n_rows = count_samples(y)
         if X is not None:
             if count_samples(X) != n_rows:
@@ -143,14 +141,18 @@ class AutoModel(Learner):
         known = set(self.classes_.tolist())
         return [label for label in labels if label not in known]
 
-    def _parts(self, X: MatrixLike, *labels: MatrixLike) -> Parts | None:
+    def _parts(self, X: MatrixLike | None, *labels: MatrixLike) -> Parts | None:
         """The rows beside their labels, or None if the rows are all here."""
         if not (self.takes_parts and is_dask(X)):
             return None
         return Parts.of(X).beside(labels[0], "y") if labels else Parts.of(X)
 
     def _answer(
-        self, method: Callable[..., Array], X: MatrixLike, *y: MatrixLike, like: Array | None = None
+        self,
+        method: Callable[..., Array],
+        X: MatrixLike | None,
+        *y: MatrixLike,
+        like: Array | None = None,
     ) -> Any:
         """Call a method. Rows in parts give a Dask array, with rows like a blank row's answer."""
         if (parts := self._parts(X, *y)) is None:
@@ -161,7 +163,11 @@ class AutoModel(Learner):
         return parts.array(parts.lazy(method, "answer"), like)
 
     def _mean_score(
-        self, score: Callable[..., float], X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike
+        self,
+        score: Callable[..., float],
+        X: MatrixLike | None,
+        y: MatrixLike,
+        sample_weight: MatrixLike | None,
     ) -> float:
         if (parts := self._parts(X, y)) is None:
             return score(X, y, sample_weight)
@@ -183,7 +189,7 @@ class AutoModel(Learner):
         """The number of these rows over which `score` takes its mean."""
         return count_samples(y)
 
-    def _blank_row(self, X: MatrixLike) -> MatrixLike:
+    def _blank_row(self, X: Any) -> Any:
         """A row with the columns of X, if X lies in parts. Wrong columns are refused at once."""
         check_is_fitted(self, "scaler_")
         if not is_dask(X):  # votes alone

@@ -32,7 +32,7 @@ def has_named_columns(frame: pd.DataFrame) -> bool:
     return not (isinstance(columns, pd.RangeIndex) and columns.equals(pd.RangeIndex(len(columns))))
 
 
-def as_pandas(Y: MatrixLike) -> MatrixLike:
+def as_pandas(Y: MatrixLike | None) -> Any:
     """`Annotations` as a vector or a named matrix, and other libraries' frames as pandas'."""
     if not isinstance(Y, Annotations):
         return to_pandas(Y)
@@ -41,7 +41,7 @@ def as_pandas(Y: MatrixLike) -> MatrixLike:
     return pd.DataFrame(Y.to_matrix() if Y.not_known().any() else Y.mask, columns=Y.classes)
 
 
-def as_values(Y: MatrixLike, name: str) -> Array | pd.DataFrame:
+def as_values(Y: MatrixLike | None, name: str) -> Array | pd.DataFrame:
     if Y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(Y := as_pandas(Y), pd.DataFrame):

@@ -7,7 +7,9 @@ from .._utils.frames import to_pandas
 from .._utils.types import Indices, MatrixLike
 
 
-def read_groups(groups: MatrixLike, n_rows: int, *, allow_blank: bool = False) -> Indices | None:
+def read_groups(
+    groups: MatrixLike | None, n_rows: int, *, allow_blank: bool = False
+) -> Indices | None:
     """Number the groups from 0. With `allow_blank`, the rows that have none are one group."""
     if (groups := to_pandas(groups)) is None:
         return None

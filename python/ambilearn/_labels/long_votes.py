@@ -83,7 +83,7 @@ def from_long(table: MatrixLike, ids: Iterable[Any] | None = None) -> pd.DataFra
     return wide_frame(cells.take(kept), index, pd.Index(names, tupleize_cols=False))
 
 
-def _gather(table: MatrixLike) -> Sequence[_Coded]:
+def _gather(table: Any) -> Sequence[_Coded]:
     if not is_dask(table):
         return _encode(table)
     parts = table[list(LONG_COLUMNS)].to_delayed()
@@ -111,7 +111,7 @@ def _join(parts: Sequence[_Coded]) -> _Coded:
     return _Coded(np.concatenate([np.append(own, -1)[part.codes] for own, part in pairs]), values)
 
 
-def _read_ids(ids: MatrixLike) -> Any:
+def _read_ids(ids: Any) -> Any:
     ids = compute([ids])[0] if is_dask(ids) else ids
     index = pd.Index(ids if hasattr(ids, "dtype") else list(ids), tupleize_cols=False)
     if (faulty := index.duplicated() | index.isna()).any():

@@ -7,11 +7,10 @@ import pandas as pd
 
 from .._utils.frames import to_pandas
 from .._utils.note import Note, Place
-from .._utils.types import MatrixLike
 from .notes import Notes, quoted
 
 
-def disorder(X: MatrixLike, values: MatrixLike, name: str) -> Note | None:
+def disorder(X: object, values: object, name: str) -> Note | None:
     """A message if both have the same ids in different orders. A default index has no ids."""
     ours, theirs = _index(X), _index(values)
     if ours is None or theirs is None or _is_default(ours):
@@ -19,7 +18,7 @@ def disorder(X: MatrixLike, values: MatrixLike, name: str) -> Note | None:
     return _disorder(ours, theirs, name)
 
 
-def by_position(X: MatrixLike, y: MatrixLike, **columns: Any) -> dict[str, Any]:
+def by_position(X: object, y: object, **columns: Any) -> dict[str, Any]:
     """Warn of what seems to be in another order than X. Return `columns` without their indexes.
 
     A column that was sorted, as a table of answers often is, shows even beside a default index.
@@ -41,7 +40,7 @@ def by_position(X: MatrixLike, y: MatrixLike, **columns: Any) -> dict[str, Any]:
     return columns
 
 
-def _index(values: MatrixLike) -> Any:
+def _index(values: object) -> Any:
     return values.index if isinstance(values, pd.DataFrame | pd.Series) else None
 
 

@@ -68,7 +68,7 @@ def read_verified(
     return codes
 
 
-def read_at_random(at_random: MatrixLike, verified: Indices) -> Mask:
+def read_at_random(at_random: MatrixLike | bool | None, verified: Indices) -> Mask:
     """Return which verified rows are a random sample: all, none, or those that a mask marks."""
     mask = np.asarray(False if at_random is None else at_random)
     if mask.dtype != bool or mask.shape not in ((), verified.shape):

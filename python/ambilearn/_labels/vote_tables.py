@@ -20,7 +20,7 @@ LONG_COLUMNS = ("id", "source", "label")
 _TELLING_ROWS = 20
 
 
-def as_frame(votes: MatrixLike, name: str) -> pd.DataFrame:
+def as_frame(votes: MatrixLike | None, name: str) -> pd.DataFrame:
     """Any wide table as a DataFrame. A vector is one column."""
     if votes is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")

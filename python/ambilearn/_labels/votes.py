@@ -19,7 +19,7 @@ from .vote_tables import as_frame, filled_cells, refuse_other_tables
 
 
 def read_votes(
-    votes: MatrixLike,
+    votes: MatrixLike | None,
     *,
     known: Array | None = None,
     notes: Notes | None = None,

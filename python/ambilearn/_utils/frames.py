@@ -6,10 +6,8 @@ import narwhals.stable.v2 as nw
 import pandas as pd
 from narwhals.dependencies import get_pyarrow, is_into_dataframe, is_into_series
 
-from .types import MatrixLike
 
-
-def to_pandas(value: MatrixLike) -> MatrixLike:
+def to_pandas(value: Any) -> Any:
     """Another library's eager frame or series as that of pandas. All else stays as it is."""
     arrow = get_pyarrow()
     if arrow and isinstance(value, arrow.Array | arrow.ChunkedArray | arrow.RecordBatch):

@@ -58,7 +58,7 @@ class Parts:
     sizes: list[int] | None = None
 
     @classmethod
-    def of(cls, rows: MatrixLike) -> Self:
+    def of(cls, rows: Any) -> Self:
         """The partitions of a Dask DataFrame, or the runs of whole rows of a Dask array."""
         if isinstance(rows, cls):
             return rows
@@ -220,7 +220,7 @@ def compute(results: list[Any], *, in_waves: bool = False) -> list[Any]:
         return run(sum(client.nthreads().values()))
 
 
-def join_rows(pieces: Sequence[MatrixLike]) -> MatrixLike:
+def join_rows(pieces: Sequence[Any]) -> Any:
     """One piece below the other, in the form that they have."""
     if pieces[0] is None:
         return None

@@ -1,6 +1,7 @@
 """The array types that the package passes around: their names, and what works on all of them."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +21,17 @@ Csr: TypeAlias = sparse.csr_array
 Matrix: TypeAlias = Floats | Csr
 Taken = TypeVar("Taken")
 
-# What a user may hand over (array, list, sparse matrix, DataFrame); checked at run time.
-MatrixLike: TypeAlias = Any
+
+class Shaped(Protocol):
+    """An array, a sparse matrix, a frame of any library, or a Dask collection."""
+
+    @property
+    def shape(self) -> tuple[Any, ...]: ...
+
+
+# What a user may hand over, which is checked at run time. A sequence holds rows, sets or labels.
+# It is for arguments only: no caller could use a result of this type without testing it.
+MatrixLike: TypeAlias = Shaped | Sequence[Any]
 
 
 def is_sparse(matrix: object) -> "TypeIs[Csr]":

@@ -22,7 +22,7 @@ class BagInput(Model):
 
     auto_scaling: ClassVar[str | None] = "whitened"
 
-    def _read_samples(self, X: BagsLike, *, fitting: bool) -> Bags:
+    def _read_samples(self, X: Any, *, fitting: bool) -> Bags:
         X = list(X) if isinstance(X, Iterator) else X
         bags = as_bags(X, "X", keep_sparse=True)
         width = bags.instances.shape[1]

@@ -81,7 +81,7 @@ class Model(BaseEstimator):
             if name in rules:
                 rules[name](value, name)
 
-    def _read_samples(self, X: MatrixLike, *, fitting: bool) -> Any:
+    def _read_samples(self, X: object, *, fitting: bool) -> Any:
         """Return finite float rows, dense or CSR; record or check their columns."""
         rows = validate_data(
             self,
@@ -96,7 +96,7 @@ class Model(BaseEstimator):
         check_finite(rows, "X")
         return rows
 
-    def _read_new(self, X: MatrixLike) -> Any:
+    def _read_new(self, X: object) -> Any:
         check_is_fitted(self, "scaler_")
         return self._read_samples(X, fitting=False)
 
@@ -167,7 +167,7 @@ class Learner(Model):
         super().check_parameters()
 
     @all_or_nothing
-    def _train(self, X: MatrixLike, y: MatrixLike, **extras: Any) -> Self:
+    def _train(self, X: object, y: MatrixLike, **extras: Any) -> Self:
         """The body of every `fit`. `extras`, such as `groups`, go on to `_fit`."""
         self.check_parameters()
         extras = by_position(X, y, **extras)
@@ -184,7 +184,7 @@ class Learner(Model):
     def _learn(self, samples: Any, Y: Array, report: Report, **extras: Any) -> None:
         self._fit(samples, Y, report, **extras)
 
-    def _class_scores(self, X: MatrixLike, decide: Callable[[Any], Floats] | None = None) -> Floats:
+    def _class_scores(self, X: object, decide: Callable[[Any], Floats] | None = None) -> Floats:
         samples = self._read_new(X)
         shape = self._count(samples), len(self.classes_)
         require_memory(8 * shape[0] * shape[1], "The table of scores", "Pass X in parts.")

@@ -62,7 +62,7 @@ class MultiLabelModel(ClassifierMixin, Learner):
             present[np.arange(len(scores)), scores.argmax(axis=1)] = 1
         return present
 
-    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike | None = None) -> float:
         """Return the average precision of the label ranking; named labels are matched by name."""
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
         return float(scorer("average_precision", **weights)(self, X, y))

@@ -28,11 +28,12 @@ class OneLabelModel(ClassifierMixin, Learner):
         labels: Array = self.classes_[best]
         return labels
 
-    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike | None = None) -> float:
         """Return the share of predictions inside the candidates `y`: accuracy, for true labels."""
         best = self._class_scores(X).argmax(axis=1)
         candidates, _ = self._read_labels(y, len(best), self.classes_)
-        return float(np.average(candidates[np.arange(len(best)), best], weights=sample_weight))
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        return float(np.average(candidates[np.arange(len(best)), best], weights=weights))
 
     def _read_labels(
         self, y: MatrixLike, n_samples: int, classes: Array | None = None

@@ -76,8 +76,9 @@ class Dataset:
         Of a part of a folder, how many rows the parts before it have. Otherwise 0.
     """
 
-    X: MatrixLike
-    Y: MatrixLike
+    # Any `MatrixLike` may be given, and keeps its own type.
+    X: Any
+    Y: Any
     task: _TaskField = _TaskField()
     label_names: list[Any] = field(default_factory=list)
     y_true: Array | None = None
@@ -125,11 +126,11 @@ class Dataset:
         return pd.DataFrame(matrix, columns=self.label_names)
 
     @property
-    def feature_frame(self) -> MatrixLike:
+    def feature_frame(self) -> Any:
         """`X`, or each bag, with `feature_names` as its columns. Sparse `X` stays as it is."""
         columns = pd.Index(self.feature_names)
 
-        def named(rows: MatrixLike) -> MatrixLike:
+        def named(rows: Any) -> Any:
             if is_sparse(rows) or isinstance(rows, pd.DataFrame):
                 return rows
             return pd.DataFrame(rows, columns=columns)

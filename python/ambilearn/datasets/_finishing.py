@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.note import Note
-from .._utils.types import MatrixLike, is_sparse
+from .._utils.types import is_sparse
 from ._dataset import Dataset, numbered
 from ._matrices import dense
 from ._names import Header
@@ -84,7 +85,7 @@ def _align_features(data: Dataset, wanted: list[str]) -> Dataset:
     return replace(data, X=X, feature_names=wanted)
 
 
-def _blanks(rows: MatrixLike, data: Dataset) -> MatrixLike:
+def _blanks(rows: Any, data: Dataset) -> Any:
     """How many cells of each feature are blank. Infinity is refused."""
     if isinstance(rows, pd.DataFrame):  # from a table, which has named any infinite cell
         return rows.isna().to_numpy().sum(axis=0)

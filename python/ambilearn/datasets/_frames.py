@@ -11,14 +11,14 @@ from .._utils.types import Array, Floats, MatrixLike
 from ._files import check_cells
 
 
-def to_pandas_each(X: MatrixLike) -> MatrixLike:
+def to_pandas_each(X: Any) -> Any:
     """Another library's frame as that of pandas, and so each bag in a list of such frames."""
     if isinstance(X, list | tuple) and X and to_pandas(X[0]) is not X[0]:
         return list(map(to_pandas, X))
     return to_pandas(X)
 
 
-def is_flat(X: MatrixLike) -> bool:
+def is_flat(X: Any) -> bool:
     """Whether X holds cells, and not rows or bags."""
     if isinstance(X, str):
         raise ValueError("X is one string, but must hold one for each row. Put it in a list.")

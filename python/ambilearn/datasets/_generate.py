@@ -1,6 +1,7 @@
 """The papers' ways of making clean labels ambiguous."""
 
 from numbers import Integral, Real
+from typing import Any
 from warnings import catch_warnings
 
 import numpy as np
@@ -24,7 +25,7 @@ def make_candidates(
     p: float,
     r: int,
     epsilon: float | None = None,
-    X: MatrixLike = None,
+    X: MatrixLike | None = None,
     random_state: Seed = None,
 ) -> pd.DataFrame:
     """Add false candidates to true labels, by the protocol of the partial-label papers.
@@ -95,7 +96,7 @@ def make_candidates(
     return pd.DataFrame(mask, index=index, columns=classes)
 
 
-def _resemblance(X: MatrixLike, mask: Mask) -> Floats:
+def _resemblance(X: Any, mask: Mask) -> Floats:
     """The log of each class's probability in each row, up to a constant for the row."""
     if not is_sparse(X) and not hasattr(X, "columns") and len(X) and np.ndim(next(iter(X))) == 2:
         bags = as_bags(X, "X")
@@ -114,7 +115,7 @@ def _resemblance(X: MatrixLike, mask: Mask) -> Floats:
     return found
 
 
-def drop_labels(Y: MatrixLike, fraction: float, *, random_state: Seed = None) -> MatrixLike:
+def drop_labels(Y: MatrixLike, fraction: float, *, random_state: Seed = None) -> Any:
     """Turn a random share of a label matrix's assignments into 0, as if they had been overlooked.
 
     Parameters
@@ -146,7 +147,7 @@ def drop_labels(Y: MatrixLike, fraction: float, *, random_state: Seed = None) ->
         return sparse.csr_array(matrix)
     if isinstance(Y, pd.Series | pd.DataFrame):
         return pd.DataFrame(matrix, index=Y.index, columns=classes)
-    return pd.DataFrame(matrix, columns=classes) if np.ndim(Y) == 1 else matrix
+    return pd.DataFrame(matrix, columns=classes) if np.asarray(Y).ndim == 1 else matrix
 
 
 def _check_share(value: float, name: str) -> None:

@@ -74,7 +74,7 @@ class DatasetInParts:
         return self.sample.make_encoder().fit(self.sample.feature_frame)
 
     @cached_property
-    def X(self) -> MatrixLike:
+    def X(self) -> Any:
         """A Dask array of the rows, encoded by `encoder`, or None. Text makes its blocks sparse."""
         if (encoder := self.encoder) is None:
             return None
@@ -88,7 +88,7 @@ class DatasetInParts:
         return replace(self._parts, arguments=[(own,) for own in each])
 
     @cached_property
-    def groups(self) -> MatrixLike:
+    def groups(self) -> Any:
         """A Dask array of each row's group, or None."""
         if self.sample.groups is None:
             return None
@@ -96,13 +96,13 @@ class DatasetInParts:
         return self._parts.array(blocks, np.zeros(0, object))
 
     @cached_property
-    def Y(self) -> MatrixLike:
+    def Y(self) -> Any:
         """`Dataset.label_frame`, as a Dask DataFrame."""
         like = pd.DataFrame(columns=self.label_names, dtype=np.float32)
         return frame(self._parts.lazy(lambda part: part.label_frame, "labels"), like)
 
     @cached_property
-    def votes(self) -> MatrixLike:
+    def votes(self) -> Any:
         """`Dataset.votes`, as a Dask DataFrame, or None."""
         if self.sample.votes is None:
             return None

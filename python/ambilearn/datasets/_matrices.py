@@ -8,14 +8,14 @@ import pandas as pd
 from scipy import sparse
 
 from .._utils.note import Note
-from .._utils.types import Array, Indices, MatrixLike, is_sparse
+from .._utils.types import Array, Indices, Matrix, is_sparse
 from ._files import check_cells, check_columns
 from ._notes import Notes, counted
 
 MOST_FILLED = 10**7  # entries of a matrix that is mostly zeros, and is still held dense
 
 
-def feature_matrix(values: Any, notes: Notes) -> MatrixLike:
+def feature_matrix(values: Any, notes: Notes) -> Matrix:
     """Features as `load` gives them: float64, contiguous, and sparse only where that pays."""
     n_rows, n_features = values.shape
     check_columns(n_features, "features")

@@ -17,11 +17,11 @@ from ._run.scoring import read_scoring
 
 def evaluate(
     model: Any,
-    X: MatrixLike,
-    Y: MatrixLike = None,
+    X: MatrixLike | Dataset | None,
+    Y: MatrixLike | None = None,
     *,
-    y_true: MatrixLike = None,
-    groups: MatrixLike = None,
+    y_true: MatrixLike | None = None,
+    groups: MatrixLike | None = None,
     cv: Any = 10,
     random_state: int | None = 0,
     scoring: Any = None,

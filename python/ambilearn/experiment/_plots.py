@@ -72,7 +72,8 @@ def plot_confidence(confidence: MatrixLike, correct: MatrixLike) -> "Figure":
     Both arguments have one value per row, such as ``model.label_distributions_.max(axis=1)`` and
     ``model.transduction_ == y_true``.
     """
-    if np.ndim(confidence) != 1 or np.shape(confidence) != np.shape(correct) or not len(correct):
+    confidence, correct = np.asarray(confidence), np.asarray(correct)
+    if confidence.ndim != 1 or confidence.shape != correct.shape or not len(correct):
         raise ValueError("confidence and correct must be vectors of the same length.")
     return plots.draw_confidence({"": {"": [confidence, correct]}})
 

@@ -45,7 +45,9 @@ class IterativeStratifiedKFold(BaseCrossValidator):
         """Return the number of folds."""
         return self.n_splits
 
-    def split(self, X: MatrixLike, y: MatrixLike, groups: MatrixLike = None) -> Iterator[Split]:
+    def split(
+        self, X: MatrixLike, y: MatrixLike, groups: MatrixLike | None = None
+    ) -> Iterator[Split]:
         """Yield (train, test) row numbers. `y` holds labels in any form; NaN counts as absent."""
         n_rows = count_samples(X)
         present = sparse.csr_array(

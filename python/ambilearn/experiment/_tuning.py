@@ -110,7 +110,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
         return {name: list(values) for name, values in grid.items() if name not in pinned}
 
     @all_or_nothing
-    def fit(self, X: MatrixLike, y: MatrixLike, groups: MatrixLike = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike, groups: MatrixLike | None = None) -> Self:
         """Search, and fit the chosen setting. `X` and `y` are as for the estimator.
 
         Rows of one of the `groups` stay in one inner fold.

@@ -16,7 +16,7 @@ _POSITIVE = "relevant label, and none is predicted"
 
 
 def per_class(
-    truth: MatrixLike, predictions: MatrixLike, scores: MatrixLike = None
+    truth: MatrixLike, predictions: MatrixLike, scores: MatrixLike | None = None
 ) -> pd.DataFrame:
     """Precision, recall, F1, support and ROC area of each label.
 
@@ -128,7 +128,7 @@ def _areas(truth: Array, scores: Array) -> Floats:
 
 
 def _align(
-    truth: MatrixLike, predictions: MatrixLike, scores: MatrixLike
+    truth: MatrixLike, predictions: MatrixLike | None, scores: MatrixLike | None
 ) -> tuple[Array, Array, list[Array]]:
     """The truth, every label that is named, and each output that is given, on the same columns."""
     truth, predictions = as_pandas(truth), as_pandas(predictions)

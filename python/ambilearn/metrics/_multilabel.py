@@ -123,7 +123,7 @@ def auc(truth: MatrixLike, scores: MatrixLike) -> float:
 
 
 def average_precision(
-    truth: MatrixLike, scores: MatrixLike, *, sample_weight: MatrixLike = None
+    truth: MatrixLike, scores: MatrixLike, *, sample_weight: MatrixLike | None = None
 ) -> float:
     """Mean over rows of the mean precision at each relevant label's rank.
 

@@ -11,7 +11,7 @@ from .._utils.types import Array, MatrixLike, is_sparse
 from ._partial import as_confidences
 
 
-def predictions(estimator: Any, X: MatrixLike) -> MatrixLike:
+def predictions(estimator: Any, X: MatrixLike) -> Any:
     """A vector of labels, or a 0/1 frame."""
     output = estimator.predict(X)
     return np.asarray(output) if np.ndim(output) == 1 else _named(estimator, output)
@@ -46,7 +46,7 @@ def _scores_if_any(estimator: Any, X: MatrixLike) -> pd.DataFrame | None:
     return scores(estimator, X) if graded else None
 
 
-OUTPUTS: dict[str, Callable[[Any, MatrixLike], MatrixLike]] = {
+OUTPUTS: dict[str, Callable[[Any, MatrixLike], Any]] = {
     "predictions": predictions,
     "scores": scores,
     "scores if any": _scores_if_any,

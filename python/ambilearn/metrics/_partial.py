@@ -5,7 +5,7 @@ from sklearn.metrics import accuracy_score
 
 from .._labels.classes import ClassIndex
 from .._labels.reading import read_candidates
-from .._utils.types import Array, Indices, MatrixLike
+from .._utils.types import Array, Indices, MatrixLike, count_samples
 from ._inputs import has_names, match_by_name, match_columns, read_scores
 
 
@@ -23,7 +23,7 @@ def accuracy(truth: MatrixLike, predictions: MatrixLike) -> float:
     >>> accuracy(["cat", "dog"], ["cat", "cat"])
     0.5
     """
-    mask, classes = read_candidates(truth, len(predictions), name="truth")
+    mask, classes = read_candidates(truth, count_samples(predictions), name="truth")
     if (ambiguous := mask.sum(axis=1) > 1).any():
         raise ValueError(
             f"truth has several labels in row {ambiguous.argmax()}, and accuracy needs the true "
@@ -49,7 +49,7 @@ def candidate_coverage(candidates: MatrixLike, predictions: MatrixLike) -> float
     >>> candidate_coverage([{"cat", "dog"}, {"dog"}], ["cat", "cat"])
     0.5
     """
-    mask, classes = read_candidates(candidates, len(predictions), name="candidates")
+    mask, classes = read_candidates(candidates, count_samples(predictions), name="candidates")
     columns = _predicted_columns(predictions, classes, candidates)
     return float(np.mean(mask[np.arange(len(mask)), columns] & (columns >= 0)))
 

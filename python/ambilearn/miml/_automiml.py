@@ -12,7 +12,7 @@ from .._labels.reading import read_assignments
 from .._utils.types import Array, Floats, MatrixLike, Seed
 from ..base._bags import BagModel
 from ..base._model import with_parameters
-from ..ops._bags import Bags, BagsLike
+from ..ops._bags import Bags
 
 
 @with_parameters
@@ -65,14 +65,14 @@ class AutoMIML(TagModel, BagModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def predict(self, X: BagsLike) -> Array:
+    def predict(self, X: MatrixLike) -> Array:
         """Return a 0/1 matrix of shape (n_bags, n_labels), or one class for each bag."""
         if not getattr(self, "one_class_", False):
             return super().predict(X)
         classes: Array = self.classes_[self.decision_function(X).argmax(axis=1)]
         return classes
 
-    def predict_proba(self, X: BagsLike) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
         """Return the probability that each bag is given each label, in shape (n_bags, n_labels)."""
         probabilities = super().predict_proba(X)
         return (
@@ -81,13 +81,14 @@ class AutoMIML(TagModel, BagModel):
             else probabilities
         )
 
-    def score(self, X: BagsLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike | None = None) -> float:
         """Return the average precision of the label ranking, or for classes the accuracy."""
         if not getattr(self, "one_class_", False):
             return super().score(X, y, sample_weight)
         best = self.decision_function(X).argmax(axis=1)
         truth, _ = read_assignments(y, len(best), classes=self.classes_)
-        return float(np.average(truth[np.arange(len(best)), best], weights=sample_weight))
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        return float(np.average(truth[np.arange(len(best)), best], weights=weights))
 
     def _read_labels(self, y: MatrixLike, n_samples: int) -> tuple[Array, Array]:
         labels, classes = super()._read_labels(y, n_samples)

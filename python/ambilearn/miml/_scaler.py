@@ -39,7 +39,7 @@ class BagScaler(BagInput):
     scaling: str | None = "auto"
 
     @all_or_nothing
-    def fit(self, X: BagsLike, Y: MatrixLike = None, *, y: MatrixLike = None) -> Self:
+    def fit(self, X: BagsLike, y: MatrixLike | None = None) -> Self:
         """Learn the scaling from a sequence of (n_instances, n_features) arrays."""
         self.check_parameters()
         self.scaler_ = self._fit_scaler(self._read_samples(X, fitting=True))
@@ -50,9 +50,7 @@ class BagScaler(BagInput):
         bags = self._scale(self._read_new(X))
         return bags.split(bags.dense)
 
-    def fit_transform(
-        self, X: BagsLike, Y: MatrixLike = None, *, y: MatrixLike = None
-    ) -> list[Floats]:
+    def fit_transform(self, X: BagsLike, y: MatrixLike | None = None) -> list[Floats]:
         """Learn the scaling, and return the scaled bags."""
         X = list(X) if isinstance(X, Iterator) else X
         return self.fit(X).transform(X)

@@ -101,7 +101,7 @@ class Bags(State):
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
 
-# What a user may hand over: a matrix of instances x features for each bag. Checked at run time.
+# What a user may hand over: a matrix of instances x features for each bag, or a 3-D array.
 BagsLike: TypeAlias = Bags | Iterable[MatrixLike]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._utils.types import Floats, Indices, MatrixLike, Seed
-from ._checks import Convergence, as_matrix, check_count, check_finite, read_convergence
+from ._checks import Convergence, as_unchecked_matrix, check_count, check_finite, read_convergence
 from ._runtime import core, native
 
 _MAX_PASSES = 100
@@ -70,8 +70,7 @@ def kmedoids(D: MatrixLike, n_clusters: int, *, random_state: Seed = None) -> Me
 
 def _read_distances(D: MatrixLike) -> Floats:
     # The core checks every entry in one pass; `as_matrix` would add two, as long as the search.
-    ready = type(D) is np.ndarray and D.dtype in (np.float32, np.float64) and D.ndim == 2
-    distances: Floats = D if ready and D.size and D.flags.c_contiguous else as_matrix(D, "D")
+    distances = as_unchecked_matrix(D, "D", None)
     if distances.shape[0] != distances.shape[1]:
         raise ValueError(f"D must be a square matrix of distances, not {distances.shape}.")
     slack = _SLACK * check_finite(distances[:1], "D")

@@ -99,7 +99,7 @@ class PLWrapper(ProbabilisticModel):
     random_state: Seed = 0
     verbose: bool = False
 
-    def fit(self, X: MatrixLike, y: MatrixLike, *, groups: MatrixLike = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike, *, groups: MatrixLike | None = None) -> Self:
         """Learn from samples and their candidate labels.
 
         Parameters
@@ -123,7 +123,7 @@ class PLWrapper(ProbabilisticModel):
                 "classifier that has it, or put yours in scikit-learn's CalibratedClassifierCV."
             )
 
-    def _fit(self, X: Any, Y: Mask, report: Report, groups: MatrixLike = None) -> Floats:
+    def _fit(self, X: Any, Y: Mask, report: Report, groups: MatrixLike | None = None) -> Floats:
         random, units = check_random_state(self.random_state), read_groups(groups, len(Y))
         if units is None:
             units = np.arange(len(Y))
@@ -170,7 +170,7 @@ class PLWrapper(ProbabilisticModel):
     def _passes_through(self) -> bool:
         return self.estimator is not None and self.scaling in ("auto", None)
 
-    def _read_samples(self, X: MatrixLike, *, fitting: bool) -> Any:
+    def _read_samples(self, X: Any, *, fitting: bool) -> Any:
         if not (self._passes_through() if fitting else self.scaler_ is None):
             return super()._read_samples(X, fitting=fitting)
         if isinstance(X, str) or not (np.iterable(X) or hasattr(X, "__array__")):

@@ -1,5 +1,7 @@
 """A fitted model's labels and confidences as a table, with one row for each sample."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -20,10 +22,10 @@ from ..metrics._outputs import OUTPUTS
 
 def answers(
     model: BaseEstimator,
-    X: MatrixLike = None,
-    Y: MatrixLike = None,
+    X: MatrixLike | None = None,
+    Y: MatrixLike | None = None,
     *,
-    ids: MatrixLike = None,
+    ids: MatrixLike | None = None,
     separator: str = "|",
     scores: bool = False,
 ) -> pd.DataFrame:
@@ -81,7 +83,7 @@ def answers(
     return table.join(graded.astype(np.float64).add_prefix("score:")) if scores else table
 
 
-def _refuse_parts(method: BaseEstimator, X: MatrixLike) -> None:
+def _refuse_parts(method: BaseEstimator, X: MatrixLike | None) -> None:
     rows = getattr(method, "transduction_", None) if X is None else X
     if is_dask(rows) and getattr(method, "takes_parts", False):
         raise ValueError(
@@ -90,7 +92,9 @@ def _refuse_parts(method: BaseEstimator, X: MatrixLike) -> None:
         )
 
 
-def _of_training_samples(method: BaseEstimator, Y: MatrixLike) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _of_training_samples(
+    method: BaseEstimator, Y: MatrixLike | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     if not (hasattr(method, "transduction_") and hasattr(method, "label_distributions_")):
         raise ValueError(
             f"{type(method).__name__} keeps no answers for its training samples (transduction_ "
@@ -169,7 +173,7 @@ def _takes_votes(method: BaseEstimator) -> bool:
     return declared_task(method) is Task.VOTES
 
 
-def as_the_method_sees(model: BaseEstimator, X: MatrixLike) -> MatrixLike:
+def as_the_method_sees(model: BaseEstimator, X: MatrixLike) -> Any:
     if isinstance(model, Pipeline):
         return as_the_method_sees(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
     return as_the_method_sees(model.best_estimator_, X) if hasattr(model, "best_estimator_") else X

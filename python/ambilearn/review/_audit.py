@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from .._labels.classes import ClassIndex
 from .._utils.cached import cached_property
-from .._utils.types import Array, Floats, Mask, MatrixLike
+from .._utils.types import Array, Floats, Mask, MatrixLike, count_samples
 from .._utils.warn import warn_user
 from ..ops._checks import as_matrix, check_number
 
@@ -176,10 +176,10 @@ def audit(confidences: MatrixLike, truth: MatrixLike) -> Audit:
 
 
 def _true_columns(truth: MatrixLike, confidences: MatrixLike, classes: Array) -> Array:
-    labels = np.asarray(truth, dtype=object)
-    if labels.shape != (len(confidences),):
+    labels, n_rows = np.asarray(truth, dtype=object), count_samples(confidences)
+    if labels.shape != (n_rows,):
         raise ValueError(
-            f"truth has shape {labels.shape}, but confidences has {len(confidences)} rows. Pass "
+            f"truth has shape {labels.shape}, but confidences has {n_rows} rows. Pass "
             "the confidences of the verified rows only, and one label for each."
         )
     if isinstance(truth, pd.Series) and isinstance(confidences, pd.DataFrame):
@@ -213,8 +213,9 @@ def _read_confidences(confidences: MatrixLike) -> tuple[Floats, Array]:
             f"confidences must lie from 0 to 1, unlike row {wrong.argmax()}. Pass "
             "label_distributions_ or predict_proba, and not decision values."
         )
-    named = isinstance(confidences, pd.DataFrame)
-    return values, np.array(confidences.columns.tolist()) if named else np.arange(values.shape[1])
+    if isinstance(confidences, pd.DataFrame):
+        return values, np.array(confidences.columns.tolist())
+    return values, np.arange(values.shape[1])
 
 
 def _check_share(value: float, name: str) -> float:

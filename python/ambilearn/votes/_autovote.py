@@ -79,11 +79,11 @@ class AutoVote(VoteModel):
 
     def fit(
         self,
-        X: MatrixLike,
+        X: MatrixLike | None,
         y: MatrixLike,
-        groups: MatrixLike = None,
-        verified: MatrixLike = None,
-        verified_at_random: MatrixLike = False,
+        groups: MatrixLike | None = None,
+        verified: MatrixLike | None = None,
+        verified_at_random: MatrixLike | bool = False,
     ) -> Self:
         """Learn from rows and the votes on them.
 

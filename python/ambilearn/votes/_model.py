@@ -47,7 +47,11 @@ class VoteModel(SingleLabelModel):
     task = Task.VOTES
 
     def fit(
-        self, X: MatrixLike, y: MatrixLike, groups: MatrixLike = None, verified: MatrixLike = None
+        self,
+        X: MatrixLike | None,
+        y: MatrixLike,
+        groups: MatrixLike | None = None,
+        verified: MatrixLike | None = None,
     ) -> Self:
         """Learn from rows and the votes on them. The arguments are those of `AutoVote.fit`."""
         return self._fit_anywhere(X, y, groups=groups, verified=verified)
@@ -61,13 +65,13 @@ class VoteModel(SingleLabelModel):
             pd.Index(self.source_names_, name="source", tupleize_cols=False),
         )
 
-    def disambiguate(self, X: MatrixLike, votes: MatrixLike) -> Array:
+    def disambiguate(self, X: MatrixLike | None, votes: MatrixLike) -> Array:
         """Return the best class of new rows, from their features and their votes together."""
         check_is_fitted(self, "model_")
         labels: Array = self._answer(self._disambiguate, X, votes, like=self.classes_)
         return labels
 
-    def weigh(self, X: MatrixLike, votes: MatrixLike) -> Floats:
+    def weigh(self, X: MatrixLike | None, votes: MatrixLike) -> Floats:
         """Return the confidences of new rows with votes, as `label_distributions_` has them.
 
         Sources are matched by name, or by position if the columns have none. A new source counts
@@ -78,7 +82,9 @@ class VoteModel(SingleLabelModel):
         confidences: Floats = self._answer(self._confidences, X, votes, like=like)
         return confidences
 
-    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+    def score(
+        self, X: MatrixLike | None, y: MatrixLike, sample_weight: MatrixLike | None = None
+    ) -> float:
         """Return the predictions' mean share of their rows' votes: accuracy, for true labels.
 
         A vote for a set agrees with each of its labels. Rows with no vote do not count.
@@ -86,11 +92,11 @@ class VoteModel(SingleLabelModel):
         check_is_fitted(self, "model_")
         return self._mean_score(self._agreement, X, y, sample_weight)
 
-    def _disambiguate(self, X: MatrixLike, votes: MatrixLike) -> Array:
+    def _disambiguate(self, X: MatrixLike | None, votes: MatrixLike) -> Array:
         labels: Array = self.classes_[self._best(self._confidences(X, votes))]
         return labels
 
-    def _confidences(self, X: MatrixLike, votes: MatrixLike) -> Floats:
+    def _confidences(self, X: MatrixLike | None, votes: MatrixLike) -> Floats:
         found = self._read_votes(votes)
         check_order(X, votes)
         aligned = found.among(self.classes_)
@@ -110,7 +116,9 @@ class VoteModel(SingleLabelModel):
             _check_length(aligned, len(probabilities))
         return self._weigh(aligned, probabilities)
 
-    def _agreement(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+    def _agreement(
+        self, X: MatrixLike | None, y: MatrixLike, sample_weight: MatrixLike | None = None
+    ) -> float:
         votes = self._read_votes(y)
         rows = _blank_rows(votes.n_rows) if X is None else X
         best = self._class_scores(rows, self._decide).argmax(axis=1)
@@ -144,7 +152,7 @@ class VoteModel(SingleLabelModel):
         return votes.numbered_like(self.source_names_, self.named_sources_, members)
 
     def _read_part(
-        self, X: MatrixLike, y: MatrixLike, *, fitting: bool, **columns: Any
+        self, X: MatrixLike | None, y: MatrixLike, *, fitting: bool, **columns: Any
     ) -> Part[Annotations]:
         votes = read_votes(y) if fitting else self._read_votes(y).among(self.classes_)
         check_order(X, y)
@@ -204,19 +212,19 @@ class VoteModel(SingleLabelModel):
         best: Indices = confidences.argmax(axis=1)
         return best
 
-    def _read_new(self, X: MatrixLike) -> Any:
+    def _read_new(self, X: Any) -> Any:
         check_is_fitted(self, "model_")
         if self.has_features_ or X is None:
             return super()._read_new(X)
         return _blank_rows(count_samples(X))
 
-    def _parts(self, X: MatrixLike, *labels: MatrixLike) -> Parts | None:
+    def _parts(self, X: MatrixLike | None, *labels: MatrixLike) -> Parts | None:
         if not (self.takes_parts and has_no_features(X) and labels and lies_in_parts(labels[0])):
             return super()._parts(X, *labels)
         votes = Parts.of(labels[0])
         return replace(votes, arguments=[(None, *own) for own in votes.arguments])
 
-    def _strata(self, X: MatrixLike, y: MatrixLike, **columns: Any) -> Strata:
+    def _strata(self, X: MatrixLike | None, y: MatrixLike, **columns: Any) -> Strata:
         check_order(X, y)
         return super()._strata(X, y, **columns)
 
@@ -244,7 +252,7 @@ class VoteModel(SingleLabelModel):
         return int(np.count_nonzero(read_votes(y, known=self.classes_).counts))
 
 
-def has_no_features(X: MatrixLike) -> bool:
+def has_no_features(X: object) -> bool:
     return X is None or (hasattr(X, "columns") and not len(X.columns))
 
 
@@ -252,7 +260,7 @@ def _blank_rows(n_rows: int) -> Floats:
     return np.zeros((n_rows, 1))
 
 
-def check_order(X: MatrixLike, votes: MatrixLike) -> None:
+def check_order(X: MatrixLike | None, votes: MatrixLike) -> None:
     if message := disorder(X, votes, "votes"):
         raise ValueError(message)
 

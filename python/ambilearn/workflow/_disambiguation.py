@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from .. import review
 from .._blocks.rows import draw
 from .._labels.classes import ClassIndex
-from .._utils.types import Floats, Indices, Mask, MatrixLike
+from .._utils.types import Floats, Indices, Mask
 from ..base import Task
 from ..datasets import Dataset
 from ..review._rows import leads
@@ -114,7 +115,7 @@ def _answer(
     table.index += part.first_row
     labels = verified.column(part.first_row, part.n_rows)
     if (known := pd.notna(labels)).any():
-        certain: dict[str, MatrixLike] = {"confidence": 1.0, "runner_up": "", "doubt": 0.0}
+        certain: dict[str, Any] = {"confidence": 1.0, "runner_up": "", "doubt": 0.0}
         for column in table.columns.drop("id"):
             table.loc[known, column] = certain.get(column, labels[known].tolist())
     return table if accepted is None else table.assign(accepted=accepted[table.index] | known)
@@ -127,7 +128,7 @@ def _summarise(
     table = _answer(verified, accepted, part, method)
     known = table.index.isin(verified.labels)
     ambiguous = part.label_frame.sum(axis=1) != 1  # a row with no vote is ambiguous too
-    marks: dict[str, MatrixLike] = {"ambiguous_rows": ambiguous, "verified_rows": known}
+    marks: dict[str, Any] = {"ambiguous_rows": ambiguous, "verified_rows": known}
     if part.task is Task.VOTES:
         overruled = review.overruled(method, part)[~known]
         marks |= {f"overruled_{kind}_rows": rows for kind, rows in overruled.items()}

@@ -136,7 +136,7 @@ class Fitter:
         return {}
 
 
-def _targets(recipe: Recipe, data: Data, verified: Verified) -> MatrixLike:
+def _targets(recipe: Recipe, data: Data, verified: Verified) -> Any:
     """The labels for `fit`. Each of the `verified` ones becomes its row's only candidate."""
     method = innermost(recipe.estimator)
     is_ours = type(recipe.estimator) in methods().values()

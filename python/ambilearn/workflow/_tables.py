@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -28,12 +29,12 @@ class AnswerTable:
         The rows that the answers are about.
     """
 
-    def __init__(self, data: Data, make: Callable[..., pd.DataFrame], *columns: MatrixLike) -> None:
+    def __init__(self, data: Data, make: Callable[..., pd.DataFrame], *columns: Any) -> None:
         self.data, self._make, self._columns = data, make, columns
         self._whole = make(data, *columns) if isinstance(data, Dataset) else None
 
     @cached_property
-    def answers(self) -> MatrixLike:
+    def answers(self) -> Any:
         """The table, as a DataFrame. For a folder, a Dask DataFrame with the same parts."""
         if isinstance(self.data, Dataset):
             return self._whole

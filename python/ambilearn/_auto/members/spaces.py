@@ -34,6 +34,7 @@ class Space(State):
     def compare(self, points: Samples, others: Samples | None = None) -> Floats:
         """Return float32 dissimilarities between points of the view."""
         if not isinstance(points, Bags):
+            assert not isinstance(others, Bags)
             return dissimilarities(points, others, metric=self.metric)
         assert isinstance(others, Bags | None)
         if self.metric == "hausdorff":

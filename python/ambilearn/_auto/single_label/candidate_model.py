@@ -43,7 +43,11 @@ class AutoCandidateModel(SingleLabelModel, ProbabilisticModel):
     verbose: bool = False
 
     def fit(
-        self, X: MatrixLike, y: MatrixLike, groups: MatrixLike = None, verified: MatrixLike = None
+        self,
+        X: MatrixLike,
+        y: MatrixLike,
+        groups: MatrixLike | None = None,
+        verified: MatrixLike | None = None,
     ) -> Self:
         """Learn from samples and their candidate labels.
 

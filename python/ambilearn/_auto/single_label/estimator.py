@@ -45,7 +45,7 @@ class SingleLabelModel(AutoModel, OneLabelModel):
         probabilities: Floats = self._answer(self._probabilities, X)
         return probabilities
 
-    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike | None = None) -> float:
         """Return the share of predictions inside the candidates `y`: accuracy, for true labels."""
         return self._mean_score(super().score, X, y, sample_weight)
 
@@ -61,7 +61,7 @@ class SingleLabelModel(AutoModel, OneLabelModel):
     def _probabilities(self, X: MatrixLike) -> Floats:
         return self._class_scores(X).clip(0, 1)
 
-    def _class_scores(self, X: MatrixLike, decide: Any = None) -> Floats:
+    def _class_scores(self, X: Any, decide: Any = None) -> Floats:
         counts = []
 
         def counting(block: Samples) -> Floats:

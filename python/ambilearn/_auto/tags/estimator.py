@@ -39,7 +39,7 @@ class TagModel(AutoModel, MultiLabelModel):
 
     accepts_unknown = True
 
-    def fit(self, X: MatrixLike, y: MatrixLike, *, groups: MatrixLike = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike, *, groups: MatrixLike | None = None) -> Self:
         """Learn from samples and their labels.
 
         Parameters
@@ -69,7 +69,7 @@ class TagModel(AutoModel, MultiLabelModel):
         scores: Floats = self._answer(super().decision_function, X)
         return scores
 
-    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike | None = None) -> float:
         """Return the average precision of the label ranking; named labels are matched by name."""
         return self._mean_score(super().score, X, y, sample_weight)
 

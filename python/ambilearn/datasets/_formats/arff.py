@@ -44,7 +44,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._utils.note import Note
-from ..._utils.types import Array, MatrixLike, is_sparse
+from ..._utils.types import Array, is_sparse
 from ...base import Task
 from .._dataset import Dataset
 from .._files import Budget, read_text
@@ -160,7 +160,7 @@ def _bags(
 
 def _features(
     attributes: list[Attribute], rows: Any, columns: list[int], options: Options, notes: Notes
-) -> tuple[MatrixLike, list[str]]:
+) -> tuple[Any, list[str]]:
     """The header declares every category, so encoding them here learns nothing from the rows."""
     header = Header([attribute.name for attribute in attributes])
     ignored = set(header.many(options.ignore, "ignore"))

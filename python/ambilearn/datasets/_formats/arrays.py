@@ -47,7 +47,7 @@ from ..._labels.classes import ClassIndex
 from ..._labels.reading import read_assignments
 from ..._utils.cached import cached_property
 from ..._utils.note import Note
-from ..._utils.types import Array, Indices, MatrixLike, is_sparse
+from ..._utils.types import Array, Indices, is_sparse
 from ...base import Task
 from .._dataset import Dataset
 from .._files import LABELS, check_cells, plain_name
@@ -197,7 +197,7 @@ class _Half:
         return self.variables[self.names[role]]
 
     @cached_property
-    def _features(self) -> MatrixLike:
+    def _features(self) -> Any:
         if "features" not in self.names:
             raise ValueError(
                 Note(

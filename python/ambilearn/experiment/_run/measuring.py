@@ -57,8 +57,9 @@ class Measuring:
     def chosen(self) -> Indices | None:
         """The column that the method chose for each training row, if it says so."""
         chosen = getattr(innermost(self.fitted), "transduction_", None)
-        complete = chosen is not None and len(chosen) == len(self.train)
-        return columns_of(chosen, self.labels.classes) if complete else None
+        if chosen is None or len(chosen) != len(self.train):
+            return None
+        return columns_of(chosen, self.labels.classes)
 
     def _own(self, name: str, measure: Measure) -> Any:
         rows, outputs = self.test, [self._output(kind) for kind in measure.outputs]

@@ -67,7 +67,7 @@ def proves_encoder(model: Any, table: Any, y: Any) -> bool:
         return False
 
 
-def group_arguments(model: Any, groups: MatrixLike | None) -> dict[str, MatrixLike]:
+def group_arguments(model: Any, groups: MatrixLike | None) -> dict[str, object]:
     """What takes `groups` through any pipelines to the method, if that has a use for them."""
     prefix, last = last_step(model)
     folds = getattr(last, "cv", None)  # of a search, which hands `groups` to its splitter

@@ -88,7 +88,7 @@ def _from_labels(
         given = pd.DataFrame(matrix if np.isnan(matrix).any() else matrix == 1, columns=classes)
     elif given.ndim == 1 and truth is None:
         truth = matrix  # one label per row leaves nothing ambiguous
-    if task is None and truth is not None and one_label_each(y_true, len(classes)) is not None:
+    if task is None and y_true is not None and one_label_each(y_true, len(classes)) is not None:
         task = Task.PARTIAL if (matrix.sum(axis=1) > 1).any() else None
     elif task and task.ambiguous and given.ndim == 1:
         task = None
