@@ -5,7 +5,7 @@ from sklearn.base import clone
 from sklearn.metrics import f1_score
 
 from ambilearn import _registry, miml, partial
-from ambilearn.testing._trial import Trial
+from ambilearn.testing._trial import ContractTrial
 
 # Nearly all the time of these small fits goes into overhead, once for each round and fold.
 FEWER_ROUNDS = {
@@ -14,7 +14,7 @@ FEWER_ROUNDS = {
 }
 
 
-class StrictTrial(Trial):
+class StrictTrial(ContractTrial):
     may_refuse_awkward_data = False
     repeat_tolerance = 0
     scales_columns = True
@@ -40,7 +40,7 @@ class StrictTrial(Trial):
 
 DEFAULTS = [kind(**FEWER_ROUNDS.get(kind.__name__, {})) for kind in _registry.methods().values()]
 TRIALS = [StrictTrial(model) for model in DEFAULTS if model.task != "votes"]
-VOTE_TRIALS = [Trial(model) for model in DEFAULTS if model.task == "votes"]
+VOTE_TRIALS = [ContractTrial(model) for model in DEFAULTS if model.task == "votes"]
 BAG_VARIANTS = [
     StrictTrial(miml.M3MIML(kernel="linear", C=10)),
     StrictTrial(miml.MIMLSVM(mode="approximate", n_landmarks=30)),
@@ -60,5 +60,5 @@ PARTIAL_VARIANTS = [
 
 
 def name_of(value):
-    model = value.estimator if isinstance(value, Trial) else value
+    model = value.estimator if isinstance(value, ContractTrial) else value
     return "".join(repr(model).split())

@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 import ambilearn
 from ambilearn import base, datasets, experiment, partial, testing
 from ambilearn.base._bags import BagInput
-from ambilearn.testing._trial import Trial
+from ambilearn.testing._trial import ContractTrial
 from tests.cli.running import read_answers, run, write_wine
 
 PAGE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text(encoding="utf-8")
@@ -152,7 +152,7 @@ each_base = pytest.mark.parametrize("kind", [Partial, MultiLabel, Bag])
 )
 def test_a_missing_hook_is_named(kind, kept, advice):
     members = {name: vars(Centroids)[name] for name in ("__init__", kept)}
-    model, trial = type("Half", kind.__bases__[1:], members)(power=1), Trial(kind())
+    model, trial = type("Half", kind.__bases__[1:], members)(power=1), ContractTrial(kind())
     for call in (lambda: model.fit(trial.X, trial.Y), lambda: testing.check_estimator(model)):
         with pytest.raises(ValueError, match=f"Half lacks a hook. Add the method {advice}"):
             call()
@@ -169,7 +169,7 @@ def test_a_missing_hook_is_named(kind, kept, advice):
     ],
 )
 def test_scores_of_the_wrong_shape_are_named(kind, spoil, found, monkeypatch):
-    trial = Trial(kind(power=1))
+    trial = ContractTrial(kind(power=1))
     model = trial.fit()
     monkeypatch.setattr(kind, "_decide", lambda self, X: spoil(Centroids._decide(self, X)))
     with pytest.raises(ValueError, match=rf"_decide must return .* \(60, \d\), but .* {found}"):
@@ -180,7 +180,7 @@ def test_scores_of_the_wrong_shape_are_named(kind, spoil, found, monkeypatch):
 def test_wrong_confidences_are_named(result, monkeypatch):
     monkeypatch.setattr(Partial, "_fit", lambda *arguments: result)
     with pytest.raises(ValueError, match=r"Partial\._fit must return"):
-        Trial(Partial()).fit()
+        ContractTrial(Partial()).fit()
 
 
 class Backwards(Bag):

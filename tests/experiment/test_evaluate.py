@@ -150,8 +150,8 @@ def test_multi_label_models_get_ranking_measures_against_the_complete_labels():
     train, test = np.arange(80), np.arange(80, len(full))
     scores = evaluate(KNeighborsClassifier(), features, seen, y_true=full, cv=[(train, test)])
     model = KNeighborsClassifier().fit(features[train], seen[train])
-    chances = np.column_stack([part[:, 1] for part in model.predict_proba(features[test])])
-    assert scores.loc[0, "ranking_loss"] == pytest.approx(label_ranking_loss(full[test], chances))
+    scored = np.column_stack([part[:, 1] for part in model.predict_proba(features[test])])
+    assert scores.loc[0, "ranking_loss"] == pytest.approx(label_ranking_loss(full[test], scored))
     assert scores.loc[0, "hamming_loss"] == pytest.approx(
         hamming_loss(full[test], model.predict(features[test]))
     )

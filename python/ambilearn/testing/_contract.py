@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _everyone, _inputs, _label_sets, _one_label
 from ._promise import Promise
-from ._trial import Trial
+from ._trial import ContractTrial
 
 PROMISES = [
     value
@@ -21,7 +21,7 @@ class Check:
     """One promise for one estimator."""
 
     promise: Promise
-    trial: Trial
+    trial: ContractTrial
 
     def __call__(self) -> None:
         try:
@@ -39,7 +39,7 @@ class Check:
         return f"{''.join(repr(self.trial.estimator).split())}-{self.promise.name}"
 
 
-def checks_of(trial: Trial) -> list[Check]:
+def checks_of(trial: ContractTrial) -> list[Check]:
     """Return the checks that apply."""
     return [Check(promise, trial) for promise in PROMISES if promise.applies(trial)]
 
@@ -56,7 +56,7 @@ def estimator_checks(estimator: Any) -> list[Callable[[], None]]:
     >>> estimator_checks(PLKNN())[0]
     PLKNN()-fits_as_scikit_learn_expects
     """
-    return [*checks_of(Trial(estimator))]
+    return [*checks_of(ContractTrial(estimator))]
 
 
 def check_estimator(estimator: Any) -> None:

@@ -17,7 +17,7 @@ from .._blocks import outside
 from .._blocks.rows import BLOCK_ROWS
 from ..miml import BagScaler
 from ._promise import promise, refused, require, require_close
-from ._trial import Trial
+from ._trial import ContractTrial
 
 _SEED = "Draw all random numbers from a parameter random_state."
 
@@ -27,7 +27,7 @@ _SEED = "Draw all random numbers from a parameter random_state."
     "Let __init__ only store its parameters. In fit, work on copies, keep results in attributes "
     "whose names end in _, and return self.",
 )
-def fits_as_scikit_learn_expects(trial: Trial) -> None:
+def fits_as_scikit_learn_expects(trial: ContractTrial) -> None:
     model, printed = trial.fresh(verbose=False), StringIO()
     X, y, before = deepcopy(trial.X), trial.labels(trial.Y), model.get_params(deep=False)
     with redirect_stdout(printed), redirect_stderr(printed):
@@ -45,7 +45,7 @@ def fits_as_scikit_learn_expects(trial: Trial) -> None:
     "It does clearly better than guessing on easy data.",
     "Give the likelier class the higher score, with the columns in the order of the labels.",
 )
-def learns(trial: Trial) -> None:
+def learns(trial: ContractTrial) -> None:
     trial.require_learnt(trial.fitted)
 
 
@@ -53,7 +53,7 @@ def learns(trial: Trial) -> None:
     "predict gives a class, or a row of 0 and 1, for each sample, and agrees with the scores.",
     "Derive predict, decision_function and predict_proba from the same scores.",
 )
-def answers_agree(trial: Trial) -> None:
+def answers_agree(trial: ContractTrial) -> None:
     model, X, sets = trial.fitted, trial.new.X, trial.task.label_sets
     if "at_least_one" in trial.parameters:
         model = deepcopy(model).set_params(at_least_one=False)
@@ -84,7 +84,7 @@ def answers_agree(trial: Trial) -> None:
     "A sample's scores depend on neither the other samples nor the order of a bag's instances.",
     "Compute all statistics in fit, and none from the samples that are being scored.",
 )
-def scores_each_sample_alone(trial: Trial) -> None:
+def scores_each_sample_alone(trial: ContractTrial) -> None:
     X, expected, tolerance = trial.new.X, trial.expected, trial.tolerance
     require_close(trial.scores(trial.fitted, X[7:8]), expected[7:8], "One sample alone", tolerance)
     picks = np.arange(BLOCK_ROWS + 7)[::-1] % len(X)  # more than one block
@@ -96,7 +96,7 @@ def scores_each_sample_alone(trial: Trial) -> None:
     "A pickled copy gives the same answers.",
     "Keep no lambda, open file or locally defined class in the estimator.",
 )
-def survives_pickle(trial: Trial) -> None:
+def survives_pickle(trial: ContractTrial) -> None:
     copy = pickle.loads(pickle.dumps(trial.fitted))
     require_close(trial.scores(copy), trial.expected, "The scores", trial.repeat_tolerance)
     require_close(copy.predict(trial.new.X), trial.fitted.predict(trial.new.X), "predict")
@@ -106,7 +106,7 @@ def survives_pickle(trial: Trial) -> None:
     "One seed gives one model, whatever the estimator was fitted on before.",
     f"{_SEED} Let fit start afresh, and end the names of fitted attributes in _.",
 )
-def refits_afresh(trial: Trial) -> None:
+def refits_afresh(trial: ContractTrial) -> None:
     other = trial.new.part(slice(30))
     model = trial.fit(trial.each(lambda rows: rows[:, :3], other.X), trial.labels(other.Y[:, ::-1]))
     model.fit(deepcopy(trial.X), trial.labels(trial.Y))
@@ -119,7 +119,7 @@ def refits_afresh(trial: Trial) -> None:
     "One thread and two give the same model.",
     f"{_SEED} Break ties by position, and add partial sums in a fixed order.",
 )
-def ignores_the_thread_count(trial: Trial) -> None:
+def ignores_the_thread_count(trial: ContractTrial) -> None:
     X, Y, new = trial.X, trial.Y, trial.new.X
     if trial.task.ambiguous:  # many equal distances, so that ties must fall the same way
         random = np.random.default_rng(1)
@@ -140,7 +140,7 @@ def ignores_the_thread_count(trial: Trial) -> None:
     "predict refuses to work before fit, or on other features than those of fit.",
     "Call scikit-learn's check_is_fitted and validate_data in predict.",
 )
-def checks_before_it_predicts(trial: Trial) -> None:
+def checks_before_it_predicts(trial: ContractTrial) -> None:
     with refused("predict before fit", kind=NotFittedError):
         trial.fresh().predict(trial.X)
     with refused("too few features", "2 features, but" if trial.on_base else ""):
@@ -151,7 +151,7 @@ def checks_before_it_predicts(trial: Trial) -> None:
     "It works in Pipeline, cross_validate and GridSearchCV.",
     "Derive it from BaseEstimator, and store each parameter of __init__ under its own name.",
 )
-def works_in_scikit_learns_tools(trial: Trial) -> None:
+def works_in_scikit_learns_tools(trial: ContractTrial) -> None:
     def any_score(model: Any, X: Any, y: Any) -> float:
         return float(len(model.predict(X)) == len(y))
 

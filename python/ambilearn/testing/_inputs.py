@@ -13,18 +13,18 @@ from scipy import sparse
 
 from .._utils.types import Array, Mask
 from ._promise import case, promise, refused, require, require_close
-from ._trial import Trial
+from ._trial import ContractTrial
 
 INHERIT = "Write only the two hooks, and leave fit, predict and score to the base class."
 
 
-def on_base(trial: Trial) -> bool:
+def on_base(trial: ContractTrial) -> bool:
     """Whether the estimator inherits the handling of input."""
     return trial.on_base
 
 
 @promise("Every form of the same samples and labels gives the same model.", INHERIT, on_base)
-def reads_every_form(trial: Trial) -> None:
+def reads_every_form(trial: ContractTrial) -> None:
     def frozen(rows: Array) -> Array:
         view = np.asfortranarray(np.repeat(rows, 2, axis=1))[:, ::2]
         view.flags.writeable = False
@@ -48,7 +48,7 @@ def reads_every_form(trial: Trial) -> None:
 
 
 @promise("Features and labels that have names are matched by name.", INHERIT, on_base)
-def matches_by_name(trial: Trial) -> None:
+def matches_by_name(trial: ContractTrial) -> None:
     columns = list("uvwxyz")[: np.shape(trial.X[0])[-1]]
     X, new = (
         trial.each(lambda rows: pd.DataFrame(rows, columns=columns), samples)
@@ -81,7 +81,7 @@ def matches_by_name(trial: Trial) -> None:
     "Expect X in the hooks to be float32 or float64.",
     on_base,
 )
-def takes_other_number_types(trial: Trial) -> None:
+def takes_other_number_types(trial: ContractTrial) -> None:
     single = trial.each(lambda rows: rows.astype(np.float32), trial.X)
     model = trial.fit(single)
     trial.require_valid(model, single, trial.Y)
@@ -101,7 +101,7 @@ def takes_other_number_types(trial: Trial) -> None:
     "Use only the scaled X that the hooks are given.",
     lambda trial: trial.scales_columns,
 )
-def ignores_units(trial: Trial) -> None:
+def ignores_units(trial: ContractTrial) -> None:
     width = np.shape(trial.X[0])[-1]
     factors, offsets = [1e-6, 1e6, 1, 30, 1, 1e3][:width], [5, -1e7, 2000, 0, 5, 50][:width]
     X, new = (trial.each(lambda x: x * factors + offsets, X) for X in (trial.X, trial.new.X))
@@ -116,7 +116,7 @@ def ignores_units(trial: Trial) -> None:
     "Do not count on one scaling in the hooks, or remove the parameter.",
     lambda trial: trial.on_base and "scaling" in trial.parameters,
 )
-def takes_every_scaling(trial: Trial) -> None:
+def takes_every_scaling(trial: ContractTrial) -> None:
     for scaling in ("standard", "minmax", "unit", "sphere"):
         with case(f"scaling={scaling!r}"):
             model = trial.fit(scaling=scaling)
@@ -127,7 +127,7 @@ def takes_every_scaling(trial: Trial) -> None:
 
 
 @promise("Even with no scaling, fit neither changes nor keeps its arguments.", INHERIT, on_base)
-def keeps_no_argument(trial: Trial) -> None:
+def keeps_no_argument(trial: ContractTrial) -> None:
     X, Y = deepcopy(trial.X), trial.Y.copy()
     model = trial.fit(X, Y, scaling=None)
     require_close(np.vstack(X), np.vstack(trial.X), "X after fit")
@@ -140,7 +140,7 @@ def keeps_no_argument(trial: Trial) -> None:
     require_close(trial.scores(model), before, "The scores", trial.repeat_tolerance)
 
 
-def _awkward(trial: Trial) -> Iterator[tuple[str, Any, Mask]]:
+def _awkward(trial: ContractTrial) -> Iterator[tuple[str, Any, Mask]]:
     (X, Y, _), each = trial.training.part(slice(24)), trial.each
     width, wide = np.shape(X[0])[-1], np.random.default_rng(0).normal(size=(24, 500))
     yield "duplicate samples", [*X[:6]] * 4 if trial.task.bags else np.tile(X[:6], (4, 1)), Y
@@ -172,7 +172,7 @@ def _awkward(trial: Trial) -> Iterator[tuple[str, Any, Mask]]:
     "Guard divisions by zero, and limit counts, such as of neighbours, to the number of samples.",
     on_base,
 )
-def copes_with_awkward_data(trial: Trial) -> None:
+def copes_with_awkward_data(trial: ContractTrial) -> None:
     for name, X, Y in _awkward(trial):
         with case(name), warnings.catch_warnings():
             if trial.may_refuse_awkward_data:
@@ -186,7 +186,7 @@ def copes_with_awkward_data(trial: Trial) -> None:
                 trial.require_valid(model, X, Y)
 
 
-def _mistakes(trial: Trial) -> Iterator[tuple[str, Any, Any, str]]:
+def _mistakes(trial: ContractTrial) -> Iterator[tuple[str, Any, Any, str]]:
     X, Y, _ = trial.training.part(slice(12))
     yield "too few labels", X, Y[:11], "11 rows.*12"
     yield "transposed labels", X, Y.T, "transposed"
@@ -216,7 +216,7 @@ def _spoilt(matrix: Array, place: Any, value: float) -> Array:
 
 
 @promise("Bad input raises a ValueError that names its cause.", INHERIT, on_base)
-def names_mistakes(trial: Trial) -> None:
+def names_mistakes(trial: ContractTrial) -> None:
     for name, X, Y, pattern in _mistakes(trial):
         with refused(name, pattern):
             trial.fit(X, Y)
@@ -230,7 +230,7 @@ def names_mistakes(trial: Trial) -> None:
     "Call report(share) in _fit, in place of print.",
     lambda trial: trial.on_base and "verbose" in trial.parameters,
 )
-def shows_progress(trial: Trial) -> None:
+def shows_progress(trial: ContractTrial) -> None:
     with redirect_stdout(StringIO()) as output, redirect_stderr(StringIO()) as errors:
         trial.fit(trial.X[:24], trial.Y[:24], verbose=True)
     require(not output.getvalue(), f"fit printed {output.getvalue()!r:.80} to standard output.")

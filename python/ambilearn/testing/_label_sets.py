@@ -7,10 +7,10 @@ from sklearn.metrics import label_ranking_average_precision_score, roc_auc_score
 
 from ._inputs import INHERIT
 from ._promise import promise, refused, require, require_close
-from ._trial import Trial
+from ._trial import ContractTrial
 
 
-def _label_sets(trial: Trial) -> bool:
+def _label_sets(trial: ContractTrial) -> bool:
     return trial.on_base and trial.task.label_sets
 
 
@@ -19,7 +19,7 @@ def _label_sets(trial: Trial) -> bool:
     "Subtract the threshold from the scores: 0.5, if they are probabilities.",
     _label_sets,
 )
-def puts_the_threshold_at_zero(trial: Trial) -> None:
+def puts_the_threshold_at_zero(trial: ContractTrial) -> None:
     present, truth = trial.expected > 0, trial.new.truth
     found, false = present[truth].mean(), present[~truth].mean()
     require(
@@ -29,7 +29,7 @@ def puts_the_threshold_at_zero(trial: Trial) -> None:
 
 
 @promise("score is the average precision of the ranking of labels.", INHERIT, _label_sets)
-def scores_by_average_precision(trial: Trial) -> None:
+def scores_by_average_precision(trial: ContractTrial) -> None:
     X, Y, _ = trial.new
     mixed = Y.any(axis=1) & ~Y.all(axis=1)
     # The measures treat tied scores differently, so only samples with no tie are compared.
@@ -46,7 +46,7 @@ def scores_by_average_precision(trial: Trial) -> None:
     "In _fit, allow for a column of Y that is all 0 or all 1.",
     _label_sets,
 )
-def keeps_constant_labels(trial: Trial) -> None:
+def keeps_constant_labels(trial: ContractTrial) -> None:
     count = len(trial.Y)
     model = trial.fit(y=np.c_[np.zeros(count), trial.Y, np.ones(count)])
     predicted = model.predict(trial.new.X)
@@ -63,7 +63,7 @@ def keeps_constant_labels(trial: Trial) -> None:
     INHERIT,
     lambda trial: _label_sets(trial) and "at_least_one" in trial.parameters,
 )
-def can_force_a_label(trial: Trial) -> None:
+def can_force_a_label(trial: ContractTrial) -> None:
     forced = deepcopy(trial.fitted).set_params(at_least_one=True)
     require(forced.predict(trial.new.X).any(axis=1).all(), "Some samples got no label.")
     lone = trial.fit(y=trial.Y[:, :1], at_least_one=True)
@@ -77,7 +77,7 @@ def can_force_a_label(trial: Trial) -> None:
     "Leave the NaN in Y out of the loss in _fit, or do not set accepts_unknown.",
     lambda trial: _label_sets(trial) and trial.estimator.accepts_unknown,
 )
-def learns_despite_unknown_labels(trial: Trial) -> None:
+def learns_despite_unknown_labels(trial: ContractTrial) -> None:
     X, truth = trial.X, trial.Y
     Y = np.c_[truth, np.full(len(X), np.nan)]
     Y[3, 1] = Y[10:30] = np.nan
@@ -96,7 +96,7 @@ def learns_despite_unknown_labels(trial: Trial) -> None:
     "Return one array of shape (n_instances, n_labels) for each bag.",
     lambda trial: _label_sets(trial) and hasattr(trial.estimator, "instance_scores"),
 )
-def points_at_the_key_instances(trial: Trial) -> None:
+def points_at_the_key_instances(trial: ContractTrial) -> None:
     bags, truth, _ = trial.new
     tables, width = trial.fitted.instance_scores(bags), truth.shape[1]
     require_close([t.shape for t in tables], [(len(bag), width) for bag in bags], "The shapes")

@@ -7,14 +7,14 @@ from sklearn.exceptions import DataConversionWarning
 
 from ._inputs import INHERIT
 from ._promise import promise, require, require_close
-from ._trial import Trial
+from ._trial import ContractTrial
 
 
-def _one_class(trial: Trial) -> bool:
+def _one_class(trial: ContractTrial) -> bool:
     return trial.on_base and not trial.task.label_sets
 
 
-def _candidates(trial: Trial) -> bool:
+def _candidates(trial: ContractTrial) -> bool:
     return trial.on_base and trial.task.ambiguous
 
 
@@ -23,7 +23,7 @@ def _candidates(trial: Trial) -> bool:
     "Return from _fit the confidences that the method has learnt, not the candidates.",
     _candidates,
 )
-def disambiguates(trial: Trial) -> None:
+def disambiguates(trial: ContractTrial) -> None:
     found = np.mean(trial.fitted.transduction_ == trial.training.truth.argmax(axis=1))
     # Half of the samples have one candidate and the rest two, so guessing is right in 3 of 4.
     least = max(0.85, trial.least_quality)
@@ -35,7 +35,7 @@ def disambiguates(trial: Trial) -> None:
     "Let the hooks work for any number of columns in Y.",
     _one_class,
 )
-def takes_one_class_or_two(trial: Trial) -> None:
+def takes_one_class_or_two(trial: ContractTrial) -> None:
     X, _, truth = trial.training.part(slice(24))
     model = trial.fit(X, truth[:, 1])
     require_close(model.decision_function(X) > 0, model.predict(X), "A score above 0")
@@ -50,7 +50,7 @@ def takes_one_class_or_two(trial: Trial) -> None:
 
 
 @promise("A single column is one candidate for each sample, with a warning.", INHERIT, _candidates)
-def reads_a_column_as_a_vector(trial: Trial) -> None:
+def reads_a_column_as_a_vector(trial: ContractTrial) -> None:
     y = trial.training.truth[:24].argmax(axis=1)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataConversionWarning)

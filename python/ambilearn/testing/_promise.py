@@ -23,7 +23,7 @@ class Promise:
 def promise(
     text: str, remedy: str, when: Callable[[Any], object] = lambda trial: True
 ) -> Callable[[Callable[[Any], None]], Promise]:
-    """Declare a function of a `Trial` as the test of a promise."""
+    """Declare a function of a `ContractTrial` as the test of a promise."""
     return lambda test: Promise(test, test.__name__, text, remedy, when)
 
 

@@ -22,7 +22,7 @@ from ._promise import require, require_close
 NAMES = ["dog", "cat", "bee", "ant"]
 
 
-class Trial:
+class ContractTrial:
     """What the checks need, in one form for rows and for bags. A subclass may ask for more."""
 
     # How far scores may differ: after the same calculation, and after an equivalent one.
