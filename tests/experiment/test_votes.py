@@ -41,6 +41,13 @@ def test_a_fold_learns_of_no_class_that_only_its_test_rows_name():
     assert found["n_classes"].tolist() == [3]
 
 
+def test_a_fold_with_no_vote_to_learn_from_is_named():
+    votes = VOTES.copy()
+    votes[TRAIN] = -1
+    with pytest.raises(ValueError, match=r"In fold 0: .*no vote in any row"):
+        evaluate(DawidSkene(), None, votes, cv=[(TRAIN, TEST)])
+
+
 def test_an_outside_method_and_a_scorer_get_the_table_of_votes():
     class FirstSource(BaseEstimator):
         task = "votes"

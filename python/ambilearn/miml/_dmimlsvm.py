@@ -146,8 +146,7 @@ class DMIMLSVM(InstanceModel):
         model = self.model_
         sums = bags.reduce(np.add, model.predict(bags.instances) - model.bias)
         lengths = bags.sizes * np.sqrt(self_similarity(bags, gamma=model.gamma))
-        scores: Floats = sums / lengths[:, None] + model.bias
-        return scores
+        return sums / lengths[:, None] + model.bias
 
     def _score_instances(self, instances: Matrix) -> Floats:
         return self.model_.predict(instances)

@@ -89,8 +89,7 @@ class Bags(State):
 
     def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
         """Fold dense `values`, one row for each instance, into one row for each bag."""
-        folded: Floats = operation.reduceat(values, self.offsets[:-1])
-        return folded
+        return operation.reduceat(values, self.offsets[:-1])
 
     def repeat(self, values: Array) -> Array:
         """Repeat `values`, one row for each bag, to one row for each instance."""

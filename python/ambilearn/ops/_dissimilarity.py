@@ -84,8 +84,7 @@ class ColumnIndex:
         for line, (start, stop) in zip(table, pairwise(rows.indptr), strict=True):
             values = rows.data[start:stop].astype(np.float64)
             line -= 2 * (self._columns[rows.indices[start:stop]].T @ values)
-        distances: Floats = table.clip(0, 1e38).astype(np.float32)
-        return distances
+        return table.clip(0, 1e38).astype(np.float32)
 
 
 def exponential_kernel(D: Floats, gamma: float, *, out: Floats | None = None) -> Floats:

@@ -114,8 +114,7 @@ class PLECOC(PartialLabelModel):
         # Without the 1, a rare class would be judged by the few splits that happen to suit it.
         self.code_weights_ = sum_to_one(1 + np.where(self.code_ > 0, positives, negatives))
         self.class_shares_ = Y.mean(axis=0)
-        confidences: Floats = softmax(np.where(Y, self._decode(margins), -np.inf), axis=1)
-        return confidences
+        return softmax(np.where(Y, self._decode(margins), -np.inf), axis=1)
 
     def _fit_learners(self, X: Matrix, sides: list[Array], report: Report) -> Any:
         def run(tasks: Iterable[Call]) -> list[Any]:

@@ -60,8 +60,7 @@ class Scaler(State):
     def _shift(self, values: Floats, columns: Indices | slice) -> Floats:
         if self.ranges is not None:
             values = draw_in(values, *self.ranges[:, columns])
-        shifted: Floats = values - self.offset[columns]
-        return shifted
+        return values - self.offset[columns]
 
     def _transform_sparse(self, X: Csr) -> Matrix:
         # What a zero becomes: zero again, but for a few columns.

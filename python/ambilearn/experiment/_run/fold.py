@@ -83,7 +83,8 @@ def run_fold(job: FoldJob, *, explain_as: str | None = None) -> Outcome:
     if labels.votes is not None and isinstance(last_step(model)[1], Learner):
         # Our methods need not read the cells again. A class of test rows alone is left out.
         votes = labels.votes[train]
-        training = votes.among(votes.classes[votes.mask.any(axis=0)])
+        if (named := votes.mask.any(axis=0)).any():
+            training = votes.among(votes.classes[named])
     fitted, start = clone(model), time.perf_counter()
     with (
         _advised(labels.ambiguous and not task and is_classifier(model)),

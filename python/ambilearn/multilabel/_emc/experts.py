@@ -34,8 +34,7 @@ class Experts:
 
     def trust(self, labels: Floats) -> Floats:
         """How many experts each entry reveals: B for a 1, one for a 0, and none if unknown."""
-        trust: Floats = np.nan_to_num(1 + max(self.count - 1, 0) * labels, copy=False)
-        return trust
+        return np.nan_to_num(1 + max(self.count - 1, 0) * labels, copy=False)
 
     def mean(self, suitability: Floats) -> Floats:
         """The probability that one expert is on."""

@@ -45,5 +45,4 @@ class Gate:
 
 def _softplus(values: Floats) -> Floats:
     # np.logaddexp is not vectorised, and takes several times as long.
-    result: Floats = np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))
-    return result
+    return np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))

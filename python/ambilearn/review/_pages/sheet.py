@@ -26,7 +26,7 @@ def sheet_page(
     cells = [to_csv(pd.DataFrame({"x": [label]})).partition("\n")[2][:-1] for label in labels]
     fingerprint = hashlib.sha256(json.dumps([pieces, labels]).encode()).hexdigest()
     state = {"name": name, "key": fingerprint, "classes": labels, "pieces": pieces, "cells": cells}
-    entries = table.to_dict("records")
+    entries = [entry.to_dict() for _, entry in table.iterrows()]
     offered = [_offered(shown, row, entry) for row, entry in zip(rows, entries, strict=True)]
     return render(
         "sheet.html",
