@@ -11,9 +11,9 @@ import pytest
 
 from ambilearn._labels import cells
 from ambilearn._labels.notes import Notes
-from ambilearn.datasets import load
+from ambilearn.datasets import _matrices, load
 from ambilearn.datasets._tables import column as columns
-from ambilearn.datasets._tables import delimited, features
+from ambilearn.datasets._tables import delimited
 
 RANDOM = np.random.default_rng(0)
 ROWS = [
@@ -129,7 +129,8 @@ def compare(tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(delimited, "_PIECE_BYTES", 1000)
             patch.setattr(columns, "HEAD_ROWS", 50)
-            patch.setattr(features, "_ROWS_FOR_THREADS", 1)
+            patch.setattr(_matrices, "_BLOCK_CELLS", 1)
+            patch.setattr(_matrices, "_FEWEST_ROWS", 70)
             patch.setattr(cells, "_MANY_CELLS", 1)
             assert outcome(path, options) == expected
 
@@ -181,9 +182,9 @@ def test_records_and_their_lines_are_those_of_pythons_parser(monkeypatch, sep):
         if isinstance(expected, int):
             refused += 1
             with pytest.raises(ValueError, match=f"Row {expected} has a misplaced or unclosed"):
-                delimited.read_delimited(content.encode(), sep, Notes())
+                delimited.read_delimited(memoryview(content.encode()), sep, Notes())
         else:
-            records = delimited.read_delimited(content.encode(), sep, Notes())
+            records = delimited.read_delimited(memoryview(content.encode()), sep, Notes())
             assert list(zip(records.numbers, records.lists(), strict=True)) == expected
     assert 20 < refused < 300
 

@@ -106,8 +106,7 @@ def read_cells(
     With `codes`, row i has ``entries[codes[i]]``, and every entry is in some row. Without `notes`,
     spellings are neither merged nor doubted.
     """
-    distinct, places = _distinct(entries)
-    rows = places if codes is None else places[codes]
+    distinct, rows = _distinct(entries) if codes is None else (list(entries), codes)
 
     def where(entry: int) -> Place:
         return place(int(np.argmax(rows == entry)))

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from itertools import count, pairwise, repeat
+from itertools import count, pairwise
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from .._utils.types import Indices, Mask
 from .lists import find_lists
@@ -42,9 +44,13 @@ class Joined:
         brackets = any(bracket in text for bracket in "])}")
         if len(separator) != 1 or "{" in text or (brackets and find_lists(cells, True)[0]):
             return None
-        sizes = np.fromiter(map(str.count, cells, repeat(separator)), np.intp, len(cells)) + 1
-        owners, blank = np.repeat(np.arange(len(cells)), sizes), np.zeros(len(cells), bool)
-        found = cls(*number_names(text.split(separator)), owners, blank)
+        try:
+            lists = pc.split_pattern(pa.array(cells, pa.large_string()), separator)
+        except UnicodeError:  # half of a surrogate pair
+            return None
+        coded, owners = lists.flatten().dictionary_encode(), lists.value_parent_indices().to_numpy()
+        items = coded.indices.to_numpy().astype(np.intp)
+        found = cls(coded.dictionary.to_pylist(), items, owners, np.zeros(len(cells), bool))
         return found.renamed(str.strip).without(lambda name: not name)
 
     def renamed(self, rename: Callable[[Any], Any]) -> Self:

@@ -137,15 +137,19 @@ def read_text(path: Path, encoding: str | None) -> str:
     return _decode(read_bytes(path), encoding)
 
 
-def read_utf8(path: Path, encoding: str | None) -> bytes:
+def read_utf8(path: Path, encoding: str | None) -> memoryview:
     """The text as UTF-8. A file that is that already is only checked, which is much quicker."""
-    content = read_bytes(path)
+    if path == plain_name(path) and 0 < (size := path.stat().st_size) <= MAX_BYTES:
+        with path.open("rb") as file:  # NumPy's memory is quicker to fill than that of bytes
+            content = np.fromfile(file, np.uint8, size).data
+    else:
+        content = memoryview(read_bytes(path))
     if not encoding:
         buffers = [None, pa.py_buffer(np.array([0, len(content)], np.int64)), pa.py_buffer(content)]
         with suppress(pa.ArrowInvalid):  # `_decode` will name the line
             pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
             return content
-    return _decode(content, encoding).encode()
+    return memoryview(_decode(bytes(content), encoding).encode())
 
 
 def _decode(content: bytes, encoding: str | None) -> str:

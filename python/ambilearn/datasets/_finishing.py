@@ -1,18 +1,15 @@
 """The last steps for the data of every format: order it like other data, check it, record it."""
 
 from dataclasses import replace
-from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.note import Note
 from .._utils.types import is_sparse
 from ._dataset import Dataset, numbered
-from ._matrices import dense
+from ._matrices import dense, warn_of_blanks
 from ._names import Header
-from ._notes import Notes, counted, quoted
+from ._notes import Notes
 from ._options import Options
 from ._rows import group_repeated_ids
 from ._schema import TableSchema
@@ -30,18 +27,9 @@ def finish(data: Dataset, options: Options, notes: Notes) -> Dataset:
             raise ValueError(f"Two {kind}s are named {repeated!r}. Rename one.")
     if data.ids is not None and data.label_names and not options.is_part:
         data = replace(data, groups=group_repeated_ids(np.asarray(data.ids), data.groups, notes))
-    blanks = sum(_blanks(rows, data) for rows in (data.X if data.task.bags else [data.X]))
-    if isinstance(blanks, np.ndarray) and blanks.any():
-        notes.warn(
-            Note(
-                "blank-features",
-                "{cells} in {names}: TableEncoder fills in the training rows' median, or no "
-                "category.",
-                cells=counted(np.sum(blanks), "blank feature cell"),
-                names=quoted(compress(data.feature_names, blanks.tolist())),
-            )
-        )
-    if np.any(blanks) or (like and like.as_frame):
+    # The reader of a table, which has made the schema, has counted its blanks too.
+    has_blanks = data.schema is None and _check_cells(data, notes)
+    if has_blanks or (like and like.as_frame):
         X = dense(data.X, "The features") if is_sparse(data.X) else data.X
         data = replace(data, X=replace(data, X=X).feature_frame)
     data = _with_schema(_with_vote_frame(data))
@@ -85,14 +73,15 @@ def _align_features(data: Dataset, wanted: list[str]) -> Dataset:
     return replace(data, X=X, feature_names=wanted)
 
 
-def _blanks(rows: Any, data: Dataset) -> Any:
-    """How many cells of each feature are blank. Infinity is refused."""
-    if isinstance(rows, pd.DataFrame):  # from a table, which has named any infinite cell
-        return rows.isna().to_numpy().sum(axis=0)
-    if np.isfinite(rows.data if is_sparse(rows) else rows).all():
-        return 0
-    if np.isinf(matrix := dense(rows, "The features")).any():
-        row, column = np.argwhere(np.isinf(matrix))[0]
-        where = "a bag" if data.task.bags else f"data row {row + 1}"
-        raise ValueError(f"The feature {data.feature_names[column]!r} is infinite in {where}.")
-    return np.isnan(matrix).sum(axis=0)
+def _check_cells(data: Dataset, notes: Notes) -> bool:
+    """Refuse infinity, and say whether some features are blank."""
+    counts = np.zeros(len(data.feature_names), np.intp)
+    for rows in data.X if data.task.bags else [data.X]:
+        if np.isfinite(rows.data if is_sparse(rows) else rows).all():
+            continue
+        if np.isinf(matrix := dense(rows, "The features")).any():
+            row, column = np.argwhere(np.isinf(matrix))[0]
+            where = "a bag" if data.task.bags else f"data row {row + 1}"
+            raise ValueError(f"The feature {data.feature_names[column]!r} is infinite in {where}.")
+        counts += np.isnan(matrix).sum(axis=0)
+    return warn_of_blanks(counts, data.feature_names, notes)

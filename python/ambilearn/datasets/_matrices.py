@@ -1,7 +1,9 @@
 """Checks and conversions of the arrays that readers find."""
 
+from collections.abc import Callable
+from itertools import compress
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,10 +11,22 @@ from scipy import sparse
 
 from .._utils.note import Note
 from .._utils.types import Array, Indices, Matrix, is_sparse
+from ..ops._jobs import side_by_side
 from ._files import check_cells, check_columns
-from ._notes import Notes, counted
+from ._notes import Notes, counted, quoted
 
 MOST_FILLED = 10**7  # entries of a matrix that is mostly zeros, and is still held dense
+_BLOCK_CELLS, _FEWEST_ROWS = 2**18, 1024
+Result = TypeVar("Result")
+
+
+def in_blocks(function: Callable[[slice], Result], n_rows: int, width: int) -> list[Result]:
+    """Call a function on runs of rows that stay in the cache, side by side if there are several."""
+    size = max(_BLOCK_CELLS // max(width, 1), _FEWEST_ROWS)
+    blocks = [slice(first, first + size) for first in range(0, n_rows, size)]
+    if len(blocks) < 2:
+        return list(map(function, blocks))
+    return side_by_side(function, blocks, job_bytes=40 * size * width)
 
 
 def feature_matrix(values: Any, notes: Notes) -> Matrix:
@@ -59,6 +73,20 @@ def _without_blanks(matrix: Any, notes: Notes) -> Any:
         )
     )
     return matrix.tocsr()
+
+
+def warn_of_blanks(counts: Indices, names: list[str], notes: Notes) -> bool:
+    """`counts` are the blank cells of each feature. Return whether there are any."""
+    if total := int(counts.sum()):
+        template = (
+            "{cells} in {names}: TableEncoder fills in the training rows' median, or no category."
+        )
+        cells, blank = (
+            counted(total, "blank feature cell"),
+            quoted(compress(names, counts.tolist())),
+        )
+        notes.warn(Note("blank-features", template, cells=cells, names=blank))
+    return total > 0
 
 
 def dense(values: Any, what: str) -> Array:

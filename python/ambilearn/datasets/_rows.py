@@ -14,6 +14,7 @@ from .._utils.note import Note
 from .._utils.types import Array
 from ..base import Task
 from ._dataset import Dataset
+from ._matrices import in_blocks
 from ._notes import Notes, counted, quoted
 from ._options import Options
 from ._settling import for_samples, settle_task
@@ -58,7 +59,10 @@ def _surely_distinct(ids: Array) -> bool:
         return False
     letters = np.ascontiguousarray(ids).view(np.uint32).reshape(len(ids), ids.itemsize // 4)
     factors = np.random.default_rng(0).integers(2**63, size=letters.shape[1], dtype=np.uint64)
-    hashes = np.sort(np.einsum("ij,j->i", letters, factors))
+    hashes = np.concatenate(
+        in_blocks(lambda rows: np.einsum("ij,j->i", letters[rows], factors), *letters.shape)
+    )
+    hashes.sort()
     return bool((hashes[1:] != hashes[:-1]).all())
 
 

@@ -11,10 +11,11 @@ from .._labels.cells import read_cells
 from .._labels.classes import ClassIndex
 from .._labels.notation import Notation
 from .._utils.note import Note, Place
-from .._utils.types import Array, Indices
+from .._utils.types import Array, Indices, Mask
 from ..base import Task
 from ._dataset import Dataset
 from ._files import MEMORY, check_cells
+from ._matrices import in_blocks
 from ._notes import Notes, counted, quoted
 from ._options import Options
 
@@ -44,7 +45,8 @@ def read_label_names(
     names = sorted_names(found.names or sorted(found.notation.known)[:1], len(found.codes))
     if not names and options.needs_labels:
         raise ValueError("Its labels are all blank.")
-    Y = found.mask(names).astype(np.float32)
+    sets, Y = found.sets(names), np.empty((len(found.codes), len(names)), np.float32)
+    in_blocks(lambda rows: np.copyto(Y[rows], sets.take(found.codes[rows], axis=0)), *Y.shape)
     if found.distinct.blank.any():
         Y[found.unlabelled] = np.nan
     return Y, names, found.notation
@@ -95,7 +97,8 @@ def has_one_label_a_row(Y: Array) -> bool:
 
 def _row_sums(Y: Array) -> Array:
     """`Y.sum(axis=1)`, which is several times slower on short rows."""
-    return np.asarray(np.einsum("ij->i", Y, dtype=np.result_type(Y, np.float32)))
+    kind = np.result_type(Y, np.float32)
+    return np.concatenate(in_blocks(lambda rows: np.einsum("ij->i", Y[rows], dtype=kind), *Y.shape))
 
 
 def evident_task(Y: Array, *, bags: bool) -> Task:
@@ -137,20 +140,19 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
     elif single and (task.one_label or data.task.one_label):
         y_true = Y.argmax(axis=1) if y_true is None else y_true
     if task.ambiguous:
-        if (blank := _without_labels(Y)).any():
+        sums = _row_sums(Y)
+        if (blank := _without_labels(Y, np.isnan(sums))).any():
             data = replace(data, unlabelled=blank)
         if task is Task.VOTES:
             Y = np.where(blank[:, None], np.float32(np.nan), Y)
         else:
-            Y = _candidates(data, notes)
+            Y = _candidates(data, sums, notes)
     return replace(data, task=task, Y=Y, y_true=y_true)
 
 
-def _without_labels(Y: Array) -> Array:
-    """The blank rows. A label that only the truth has is 0 throughout, even in those."""
-    if not (unknown := np.isnan(Y)).any():
-        return np.zeros(len(Y), dtype=bool)
-    return np.asarray(unknown.any(axis=1) & unknown[:, Y.any(axis=0)].all(axis=1))
+def _without_labels(Y: Array, unsure: Mask) -> Mask:
+    """The blank ones of the rows with a NaN. A label that only the truth has is 0 even in those."""
+    return unsure & np.isnan(Y[:, Y.any(axis=0)]).all(axis=1) if unsure.any() else unsure
 
 
 def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset:
@@ -188,9 +190,9 @@ def renumber(y_true: Array, columns: Array) -> Array:
     return found if known.all() else np.where(known, found, np.nan)
 
 
-def _candidates(data: Dataset, notes: Notes) -> Array:
+def _candidates(data: Dataset, sums: Array, notes: Notes) -> Array:
     Y: Array = data.Y
-    if np.isnan(sums := _row_sums(Y)).any():
+    if np.isnan(sums).any():
         template = (
             "Labels are blank in {rows} (first {place}{id}): every label that is not ruled out "
             "there is a candidate."

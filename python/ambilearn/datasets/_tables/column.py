@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 from ..._labels.notation import COLLECTIONS
 from ..._utils.cached import cached_property
 from ..._utils.types import Array, Indices, Mask
+from .._matrices import in_blocks
 
-HEAD_ROWS = 1000  # these rule out most guesses about a column
+HEAD_ROWS = 200  # these rule out most guesses about a column
 _LONGEST_FIXED_TEXT = 100
 
 
@@ -49,24 +50,27 @@ class Column:
     def joined(cls, pieces: Sequence[Self]) -> Self:
         """One piece below the other. Numbers become text, if another piece holds text."""
         filled = [piece for piece in pieces if piece.cells.null_count < len(piece)] or pieces
-        types = {piece.cells.type for piece in filled}
-        if numbers := all(piece.holds_numbers for piece in filled):
-            kind = types.pop() if len(types) == 1 else pa.float64()
-        else:
-            kind = pa.large_string()
-        own = ((one.cells if numbers else one.text).cast(kind, safe=False) for one in pieces)
-        chunks = [chunk for cells in own for chunk in cells.chunks]
-        return cls(pa.chunked_array(chunks, kind), filled[0].declared)
+        columns = [piece.cells for piece in pieces]
+        if len({cells.type for cells in columns}) > 1:
+            types = {piece.cells.type for piece in filled}
+            if all(piece.holds_numbers for piece in filled):
+                kind = types.pop() if len(types) == 1 else pa.float64()
+            else:
+                kind, columns = pa.large_string(), [piece.text for piece in pieces]
+            columns = [cells.cast(kind, safe=False) for cells in columns]
+        chunks = [chunk for cells in columns for chunk in cells.chunks]
+        return cls(pa.chunked_array(chunks, columns[0].type), filled[0].declared)
 
     def __len__(self) -> int:
         return len(self.cells)
 
-    def take(self, rows: Indices) -> Self:
-        return replace(self, cells=self.cells.take(rows))
+    def take(self, rows: Indices | slice) -> Self:
+        cells = self.cells[rows] if isinstance(rows, slice) else self.cells.take(rows)
+        return type(self)(cells, self.declared)
 
     @cached_property
     def head(self) -> Self:
-        return self if len(self) <= HEAD_ROWS else replace(self, cells=self.cells[:HEAD_ROWS])
+        return self if len(self) <= HEAD_ROWS else self.take(slice(HEAD_ROWS))
 
     @property
     def holds_numbers(self) -> bool:
@@ -76,12 +80,19 @@ class Column:
     def text(self) -> pa.ChunkedArray:
         """The cells as a CSV file would hold them, without spaces around them, and "" if blank."""
         if not self.holds_numbers:
-            return pc.utf8_trim_whitespace(self.cells).fill_null("")
+            cells = self.cells if self._is_bare else pc.utf8_trim_whitespace(self.cells)
+            return cells.fill_null("")
         if pa.types.is_integer(self.cells.type):
             return self.cells.cast(pa.string()).fill_null("")
         coded = self.cells.combine_chunks().dictionary_encode()
         texts = pa.array(map(cell_text, coded.dictionary.to_pylist()), pa.string())
         return pa.chunked_array([texts.take(coded.indices)]).fill_null("")
+
+    @cached_property
+    def _is_bare(self) -> bool:
+        """Whether all texts are ASCII with no space. As signed bytes, all others are lower."""
+        chunks = (text_bytes(chunk).view(np.int8) for chunk in self.cells.chunks)
+        return all(codes.min(initial=127) > ord(" ") for codes in chunks)
 
     @cached_property
     def distinct(self) -> Distinct:
@@ -113,9 +124,14 @@ class Column:
             return self.texts
         if any(text_bytes(chunk).max(initial=0) > 127 for chunk in self.text.chunks):
             return self.distinct.texts.astype(str)[self.distinct.codes]
-        padded = pc.ascii_rpad(self.text, width, "\0").chunks
-        letters = [text_bytes(chunk)[: width * len(chunk)] for chunk in padded]
-        return np.concatenate(letters, dtype=np.uint32).view(f"U{width}")
+        letters = np.empty((len(self), width), np.uint32)
+
+        def fill(rows: slice) -> None:
+            padded = pc.ascii_rpad(self.text[rows].combine_chunks(), width, "\0")
+            letters[rows] = text_bytes(padded).reshape(-1, width)
+
+        in_blocks(fill, len(self), width)
+        return letters.view(f"U{width}").ravel()
 
     @property
     def blank(self) -> Mask:
@@ -131,12 +147,18 @@ class Column:
         chunks = [] if self.holds_numbers else self.cells.chunks
         # A search of the bytes is far quicker than one of each cell.
         found = any(mark.encode() in text_bytes(chunk).tobytes() for chunk in chunks)
-        return found and bool(pc.any(pc.match_substring(self.text, mark)).as_py())
+        return found and any(
+            pc.any(pc.match_substring(one.text, mark)).as_py() for one in (self.head, self)
+        )
 
 
 def text_bytes(texts: pa.Array) -> Array:
-    """The bytes of all texts. A slice also has those of the array that it was cut from."""
-    return np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+    """The bytes of all texts, one after the other."""
+    _, offsets, content = texts.buffers()
+    ends = np.frombuffer(
+        offsets, np.int32 if texts.type == pa.string() else np.int64, texts.offset + len(texts) + 1
+    )
+    return np.frombuffer(content or b"", np.uint8)[ends[texts.offset] : ends[-1]]
 
 
 def cell_text(cell: object) -> str:

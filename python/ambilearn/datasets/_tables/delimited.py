@@ -3,6 +3,7 @@
 import re
 from codecs import BOM_UTF8
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,16 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ..._utils.note import Note
-from ..._utils.types import Array, Indices
+from ..._utils.types import Array, Indices, Mask
 from ...ops._jobs import side_by_side
 from .._files import check_table, parsing
 from .._notes import Notes
 from .layout import Records
 from .quotes import Span, check_quotes, is_plainly_quoted
 
-_PIECE_BYTES = 2**21
+_PIECE_BYTES, _BLOCK_BYTES = 2**23, 2**19  # for a thread, and for the cache
 _HEAD_BYTES, _HEAD_LINES = 130_000, 200
+_LINE_END = re.compile(rb"\r\n?|\n")
 _SEP_LINE = re.compile(rb"sep=(.[\x80-\xbf]*)[ \t]*(?=[\r\n])")  # a first line that Excel honours
 _EXTRA_SPACES = re.compile(rb'("(?<![^ \r\n]")[^"]*+(?:""[^"]*+)*")|(?<![^ \r\n]) ++')
 
@@ -27,51 +29,57 @@ _EXTRA_SPACES = re.compile(rb'("(?<![^ \r\n]")[^"]*+(?:""[^"]*+)*")|(?<![^ \r\n]
 class _Piece(NamedTuple):
     table: pa.Table
     sizes: Indices  # the cells of each record
-    lines: Indices  # on which each record starts, from 0
-    n_lines: int
+    starts: Mask  # the lines on which a record starts
 
 
-def read_delimited(content: bytes, sep: str | None, notes: Notes) -> Records:
+def read_delimited(content: memoryview, sep: str | None, notes: Notes) -> Records:
     """`content` is UTF-8. An empty line is no record, but a line of empty cells is one."""
-    if b"\0" in content:
-        raise ValueError(
-            Note("nul", "It holds NUL characters. If it is UTF-16 text, give {--encoding utf-16}.")
-        )
-    start = len(BOM_UTF8) if content.startswith(BOM_UTF8) else 0
+    if content[: len(BOM_UTF8)] == BOM_UTF8:
+        content = content[len(BOM_UTF8) :]
     sep = {"tab": "\t", "\\t": "\t"}.get(sep or "", sep)
-    if hint := _SEP_LINE.match(content, start):
-        start, sep = hint.end(), sep or hint[1].decode()
-    sep = sep or max("\t;,", key=lambda sep: _evenness(content, start, sep.encode())[:2])
+    if hint := _SEP_LINE.match(content):
+        content, sep = content[hint.end() :], sep or hint[1].decode()
+    sep = sep or max("\t;,", key=lambda sep: _evenness(content, sep.encode())[:2])
     if len(sep) != 1 or sep in '"\r\n':
         template = "{--sep} must be one character, such as ';', or 'tab', not {sep!r}."
         raise ValueError(Note("bad-sep", template, sep=sep))
     notes.say(Note("sep", "Cells are separated by {sep!r}.", sep=sep))
     mark = sep.encode()
     if sep == " ":
-        content, start = _EXTRA_SPACES.sub(rb"\1", content[start:]), 0
+        content = memoryview(_EXTRA_SPACES.sub(rb"\1", content))
     elif not sep.isascii():  # pyarrow takes one byte, so a control character stands in for it
-        mark = next((bytes([code]) for code in range(1, 9) if code not in content), b"\x1f")
-        content, start = content[start:].replace(sep.encode(), mark), 0
-    pieces = _read_pieces(content, start, mark, notes)
+        text = bytes(content)
+        mark = next((bytes([code]) for code in range(1, 9) if code not in text), b"\x1f")
+        content = memoryview(text.replace(sep.encode(), mark))
+    pieces = _read_pieces(content, mark, notes)
     sizes = np.concatenate([piece.sizes for piece in pieces])
     check_table(len(sizes), int(sizes.max(initial=0)))
     table = pa.concat_tables([piece.table for piece in pieces], promote_options="default")
     if not sep.isascii():
         columns = [pc.replace_substring(cells, mark, sep) for cells in table.columns]
         table = pa.table(columns, table.column_names)
-    firsts = np.cumsum([1, *(piece.n_lines for piece in pieces)])
-    numbers = np.concatenate(
-        [one.lines + first for one, first in zip(pieces, firsts, strict=False)]
-    )
+    numbers = np.flatnonzero(np.concatenate([[False], *(piece.starts for piece in pieces)]))
     return Records(table, numbers, sizes, sep)
 
 
-def _evenness(content: bytes, start: int, sep: bytes) -> tuple[int, int, int]:
+def _cut(content: memoryview, size: int) -> list[memoryview]:
+    """Runs of whole lines, each a little longer than `size`."""
+    cuts = [0, _end_of_line(content, size)]
+    while cuts[-1] < len(content):
+        cuts.append(_end_of_line(content, cuts[-1] + size))
+    return [content[start:stop] for start, stop in pairwise(cuts)]
+
+
+def _end_of_line(content: memoryview, at: int) -> int:
+    return found.end() if (found := _LINE_END.search(content, at)) else len(content)
+
+
+def _evenness(content: memoryview, sep: bytes) -> tuple[int, int, int]:
     """How many of the first records `sep` cuts alike, how tidy its cells are, and their number.
 
     A decimal comma, or a semicolon between labels, cuts the header differently from the rest.
     """
-    head = content[start : content.find(b"\n", start + _HEAD_BYTES) + 1 or None]
+    head = bytes(content[: _end_of_line(content, _HEAD_BYTES)])
     if sep not in head:
         return 0, 0, 1
     quoted = rb'"(?<![^%b \r\n]")[^"]*+(?:""[^"]*+)*"' % re.escape(sep)
@@ -81,28 +89,47 @@ def _evenness(content: bytes, start: int, sep: bytes) -> tuple[int, int, int]:
     return count, -sum(line.count(b'"') for line in lines), width
 
 
-def _read_pieces(content: bytes, start: int, sep: bytes, notes: Notes) -> list[_Piece]:
+def _read_pieces(content: memoryview, sep: bytes, notes: Notes) -> list[_Piece]:
     """Pieces are parsed side by side, unless the quotes need a look at the whole file."""
-    width = _evenness(content, start, sep)[2]
-    check_table(0, width)
-    cuts = [start]
-    while len(cuts) == 1 or cuts[-1] < len(content):
-        cuts.append(content.find(b"\n", cuts[-1] + _PIECE_BYTES) + 1 or len(content))
+    check_table(0, width := _evenness(content, sep)[2])
 
-    def parse(number: int) -> _Piece | None:
-        first, stop = cuts[number : number + 2]
-        lines = memoryview(content)[first:stop]
-        quoted = content.find(b'"', first, stop) >= 0
-        if quoted and not is_plainly_quoted(np.frombuffer(lines, np.uint8), sep):
+    def parse(lines: memoryview) -> _Piece | None:
+        blocks = _cut(lines, _BLOCK_BYTES)
+        counts = [_count_lines(np.frombuffer(block, np.uint8), sep) for block in blocks]
+        if None in counts:
             return None
-        return _parse(lines, sep, width, [], quoting=True)
+        table, sizes = _parse(lines, sep, width, max(map(len, blocks)) + 1, quoting=True)
+        no_gaps = sum(filter(None, counts)) == len(table)
+        return _Piece(
+            table, sizes, np.ones(len(table), bool) if no_gaps else _starts(bytes(lines), [])
+        )
 
-    pieces = side_by_side(parse, range(len(cuts) - 1), job_bytes=10 * _PIECE_BYTES)
-    if None not in pieces:
+    pieces = side_by_side(parse, _cut(content, _PIECE_BYTES), job_bytes=10 * _PIECE_BYTES)
+    if all(pieces):
         return list(filter(None, pieces))
     del pieces
-    content, spans, quoting = _settle_quotes(content[start:], sep, width, notes)
-    return [_parse(memoryview(content), sep, width, spans, quoting=quoting)]
+    text, spans, quoting = _settle_quotes(bytes(content), sep, width, notes)
+    return [_Piece(*_parse(text, sep, width, len(text) + 1, quoting=quoting), _starts(text, spans))]
+
+
+def _count_lines(codes: Array, sep: bytes) -> int | None:
+    """None if a record may take several lines, or a quote may be misplaced."""
+    if not codes.min(initial=1):
+        template = "It holds NUL characters. If it is UTF-16 text, give {--encoding utf-16}."
+        raise ValueError(Note("nul", template))
+    breaks = codes == ord("\n")
+    count = np.count_nonzero(breaks[:-1]) + bool(len(codes))
+    if (returns := codes == ord("\r")).any():
+        count += np.count_nonzero(returns[:-1] > breaks[1:])  # those before no line feed
+        breaks |= returns
+    return int(count) if is_plainly_quoted(codes, breaks, sep) else None
+
+
+def _starts(content: bytes, spans: list[Span]) -> Mask:
+    starts = np.array(list(map(bool, content.splitlines())), bool)
+    for span in spans:
+        starts[span.start + 1 : span.stop] = False
+    return starts
 
 
 def _settle_quotes(
@@ -140,37 +167,26 @@ def _widths(lines: list[bytes], sep: bytes) -> set[int]:
 
 
 def _parse(
-    lines: memoryview, sep: bytes, width: int, spans: list[Span], *, quoting: bool
-) -> _Piece:
+    lines: bytes | memoryview, sep: bytes, width: int, block: int, *, quoting: bool
+) -> tuple[pa.Table, Indices]:
     """Records with another `width`, such as titles, are set aside, padded, and parsed again."""
-    table, others = _parse_even(lines, sep, width, quoting=quoting)
-    sizes = np.full(len(table) + len(others), width)
+    table, others = _parse_even(lines, sep, width, block, quoting=quoting)
+    sizes = np.full(len(table) + len(others), width, np.int32)
     if others:
         places = [row.number - 1 for row in others]
         sizes[places] = [row.actual_columns for row in others]
         check_table(len(sizes), widest := int(sizes.max()))
         padded = (row.text.encode() + sep * (widest - row.actual_columns) for row in others)
-        rest, _ = _parse_even(b"\n".join(padded), sep, widest, quoting=quoting)
+        rest, _ = _parse_even(
+            text := b"\n".join(padded), sep, widest, len(text) + 1, quoting=quoting
+        )
         order = np.argsort(np.r_[np.delete(np.arange(len(sizes)), places), places])
         table = pa.concat_tables([table, rest], promote_options="default").take(order)
-    if not spans and _has_lines(np.frombuffer(lines, np.uint8), len(table)):
-        return _Piece(table, sizes, np.arange(len(table)), len(table))
-    starts = np.array(list(map(bool, bytes(lines).splitlines())), bool)
-    for span in spans:
-        starts[span.start + 1 : span.stop] = False
-    return _Piece(table, sizes, np.flatnonzero(starts), len(starts))
-
-
-def _has_lines(codes: Array, count: int) -> bool:
-    """Whether there are just so many lines, and each ends in a line feed."""
-    after_returns = codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip")
-    return bool(
-        np.count_nonzero(codes == ord("\n")) == count and (after_returns == ord("\n")).all()
-    )
+    return table, sizes
 
 
 def _parse_even(
-    lines: bytes | memoryview, sep: bytes, width: int, *, quoting: bool
+    lines: bytes | memoryview, sep: bytes, width: int, block: int, *, quoting: bool
 ) -> tuple[pa.Table, list[csv.InvalidRow]]:
     """The records that have `width` cells, and the others."""
     others, names = [], list(map(str, range(width)))
@@ -183,13 +199,12 @@ def _parse_even(
         table = csv.read_csv(
             pa.BufferReader(pa.py_buffer(lines or b"\n")),
             # pyarrow's own threads would obey none of the limits that the core's do.
-            csv.ReadOptions(
-                use_threads=False, block_size=min(len(lines) + 1, 2**30), column_names=names
-            ),
+            csv.ReadOptions(use_threads=False, block_size=min(block, 2**30), column_names=names),
             csv.ParseOptions(
                 delimiter=sep.decode(),
                 quote_char=quoting and '"',
-                newlines_in_values=len(lines) >= 2**30,  # only then is there a second block
+                newlines_in_values=block
+                > 2**30,  # such values are in one block, if it can be so large
                 invalid_row_handler=set_aside,
             ),
             csv.ConvertOptions(

@@ -2,31 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ..._blocks.rows import row_blocks
 from ..._labels.spelling import spellings, tidy
 from ..._utils.note import Note
-from ..._utils.types import Array, Floats
-from ...ops._jobs import side_by_side
+from ..._utils.types import Array, Floats, Indices
 from .._files import check_cost, table_cost
+from .._matrices import in_blocks, warn_of_blanks
 from .._notes import Notes, quoted
 from .._options import Options
 from .._schema import TableSchema
 from .column import Column
 from .grid import Grid
 from .media import image_paths, notice_media
-from .numbers import find_decimal, plain_numbers, written_numbers
+from .numbers import find_decimal, plain_numbers, seems_plain, written_numbers
 from .roles import Roles
 
 _VECTOR = re.compile(r"\[[-+0-9.eE, ]++\]")
-_ROWS_FOR_THREADS = 20_000
 
 
 def read_features(
@@ -49,23 +46,25 @@ def read_features(
     declared |= {c for c in plain if (name_of[c] in known if like else _are_codes(grid.column(c)))}
     others = [column for column in plain if column not in declared]
     decimal, found = _decimal_mark(grid, others, options, notes)
-
-    def convert(column: int) -> Floats | None:
-        return plain_numbers(grid.column(column), decimal, may_hold_codes=not like)
-
-    converted = dict(zip(others, _each(convert, others, len(grid)), strict=True))
+    matrix, numbers = _plain_columns(grid, others, decimal, may_hold_codes=not like)
     categories = {}
     for column, name in ((column, name_of[column]) for column in plain):
-        if (numbers := converted.get(column)) is None and column not in declared:
-            numbers = written_numbers(grid, column, decimal, options, notes)
-        if numbers is not None:
-            _check_numbers(numbers, grid, column, options, notes)
-            values[column] = numbers
-            continue
-        values[column], categories[name] = _read_categories(
-            grid.column(column), name, options, notes, guessed=column not in declared
-        )
-        check_cost(table_cost(n_columns=10 * len(categories)))  # they are slower than numbers
+        is_open = column not in numbers and column not in declared
+        if is_open and (own := written_numbers(grid, column, decimal, options, notes)) is not None:
+            matrix, numbers[column] = None, own
+        if column not in numbers:
+            values[column], categories[name] = _read_categories(
+                grid.column(column), name, options, notes, guessed=column not in declared
+            )
+            check_cost(table_cost(n_columns=10 * len(categories)))  # they are slower than numbers
+        elif grid.column(column).declared == "string" and not like:
+            template = "{name!r} holds text, which is read as numbers; see {--categorical}."
+            notes.warn(Note("text-as-numbers", template, name=name))
+    numeric = [column for column in columns if column in numbers]
+    if matrix is None:
+        matrix = np.column_stack([np.zeros((len(grid), 0)), *map(numbers.__getitem__, numeric)])
+    blanks = dict(zip(numeric, _count_blanks(matrix, grid, numeric), strict=True))
+    blanks |= {c: grid.column(c).blank.sum() for c in plain if c not in numbers}
     if categories and not like:
         template = (
             "Features that are categories: {names}. TableEncoder gives each category a 0/1 column."
@@ -80,7 +79,30 @@ def read_features(
         embedding=like.embedding if like else options.embedding,
         found_decimal=found,
     )
-    return _joined([values[column] for column in columns], names), schema
+    has_blanks = warn_of_blanks(np.array([blanks.get(c, 0) for c in columns]), names, notes)
+    if not values and not has_blanks:
+        return matrix, schema
+    # One block for each type: pandas is slow to build a wide frame column by column.
+    others = np.array(list(values.values()), object).reshape(-1, len(grid)).T
+    blocks = [
+        pd.DataFrame(matrix, columns=numeric, copy=False),
+        pd.DataFrame(others, columns=list(values), dtype=object, copy=False),
+    ]
+    return pd.concat(blocks, axis=1)[columns].set_axis(names, axis=1), schema
+
+
+def _plain_columns(
+    grid: Grid, columns: list[int], decimal: str, *, may_hold_codes: bool
+) -> tuple[Floats | None, dict[int, Floats]]:
+    """The columns that need no look at single cells; and their matrix, if one pass made it."""
+    cells = {column: grid.column(column) for column in columns}
+    likely = [column for column in columns if seems_plain(cells[column], decimal)]
+    convert = partial(plain_numbers, decimal=decimal, may_hold_codes=may_hold_codes)
+    of_one_kind = len({cells[column].holds_numbers for column in likely}) == 1
+    if of_one_kind and (matrix := convert([cells[column] for column in likely])) is not None:
+        return matrix, dict(zip(likely, matrix.T, strict=True))
+    found = {column: convert([cells[column]]) for column in likely}
+    return None, {column: own[:, 0] for column, own in found.items() if own is not None}
 
 
 def _are_codes(column: Column) -> bool:
@@ -106,15 +128,18 @@ def _decimal_mark(
     return decimal, found
 
 
-def _check_numbers(
-    numbers: Floats, grid: Grid, column: int, options: Options, notes: Notes
-) -> None:
-    if (infinite := np.isinf(numbers)).any():
-        template = "{place} is infinite. Correct it or empty it."
-        raise ValueError(Note("infinite", template, grid.place(int(infinite.argmax()), column)))
-    if grid.column(column).declared == "string" and not options.like:
-        template = "{name!r} holds text, which is read as numbers; see {--categorical}."
-        notes.warn(Note("text-as-numbers", template, name=grid.header.names[column]))
+def _count_blanks(matrix: Floats, grid: Grid, columns: list[int]) -> Indices:
+    """Infinity is refused."""
+
+    def count(rows: slice) -> Indices:
+        cells = np.flatnonzero(~np.isfinite(matrix[rows]))
+        if np.isinf(matrix[rows].take(cells)).any():
+            column, row = np.argwhere(np.isinf(matrix.T))[0].tolist()
+            template = "{place} is infinite. Correct it or empty it."
+            raise ValueError(Note("infinite", template, grid.place(row, columns[column])))
+        return np.bincount(cells % max(len(columns), 1), minlength=len(columns))
+
+    return np.asarray(np.sum(in_blocks(count, *matrix.shape), axis=0))
 
 
 def _read_categories(
@@ -136,34 +161,6 @@ def _read_categories(
         template = "{name!r} has new categories, which count as none: {new}."
         notes.warn(Note("new-categories", template, name=name, new=quoted(sorted(new))))
     return np.array(categories, dtype=object)[column.distinct.codes], sorted(distinct)
-
-
-def _joined(columns: list[Array], names: list[str]) -> Floats | pd.DataFrame:
-    kinds = pd.Series([column.dtype.name for column in columns])
-    if (kinds != "object").all():
-        matrix = np.empty((len(columns[0]), len(columns)))
-
-        def fill(rows: slice) -> None:  # in runs of rows that stay in the cache
-            matrix[rows] = np.array([column[rows] for column in columns]).T
-
-        _each(fill, list(row_blocks(len(matrix))), len(matrix))
-        return matrix
-    # One block for each type: pandas is slow to build a wide frame column by column.
-    blocks = [
-        pd.DataFrame(np.array([columns[p] for p in places]).T, None, places, str(kind), copy=False)
-        for kind, places in kinds.groupby(kinds).indices.items()
-    ]
-    return pd.concat(blocks, axis=1).sort_index(axis=1).set_axis(names, axis=1)
-
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
-def _each(function: Callable[[Item], Result], items: Sequence[Item], n_rows: int) -> list[Result]:
-    if n_rows < _ROWS_FOR_THREADS:
-        return list(map(function, items))
-    return side_by_side(function, items, job_bytes=40 * n_rows)
 
 
 def refuse_identifier(distinct: list[str], n_filled: int, name: str) -> None:

@@ -142,7 +142,7 @@ def _counts_rows(column: Column) -> bool:
     """Whether the cells are different whole numbers that span the rows."""
     if len(column) < _FEWEST_ROWS:
         return False
-    for cells in (column.take(np.arange(_FEWEST_ROWS)), column):  # the first rule out nearly all
+    for cells in (column.take(slice(_FEWEST_ROWS)), column):  # the first rule out nearly all
         texts = cells.distinct.texts
         if len(texts) < len(cells) or not all(t.isdecimal() and len(t) < 19 for t in texts):
             return False

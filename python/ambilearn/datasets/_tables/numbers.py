@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from ..._labels.spelling import fold, tidy
 from ..._utils.note import Note, Option, Place
-from ..._utils.types import Array, Floats, Indices
+from ..._utils.types import Array, Floats, Indices, Mask
+from .._matrices import in_blocks
 from .._notes import Notes, quoted
 from .._options import Options
 from .column import Column, text_bytes
@@ -87,27 +88,43 @@ def _matching(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
     return cells.filter(pc.match_substring_regex(cells, pattern))
 
 
-def plain_numbers(column: Column, decimal: str, *, may_hold_codes: bool) -> Floats | None:
-    """The column as Arrow converts it, or None if some cell needs `written_numbers`."""
-    # Arrow is slow to fail, so the first rows are tried first.
-    if column.head is not column and _converted(column.head, decimal) is None:
-        return None
-    if (numbers := _converted(column, decimal)) is None:
-        return None
-    whole = may_hold_codes and not column.holds_numbers and numbers == np.floor(numbers)
-    if np.any(whole):
-        cells = pc.utf8_trim_whitespace(column.cells.filter(whole))
-        zeros = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.not_equal(cells, "0")))
-        if any(map(_CODE.fullmatch, zeros.unique().to_pylist())):
-            return None
-    return numbers
+def plain_numbers(columns: list[Column], decimal: str, *, may_hold_codes: bool) -> Floats | None:
+    """Rows x columns as Arrow converts them, or None if some cell needs `written_numbers`."""
+    matrix = np.empty((len(columns[0]), len(columns)))
+
+    def fill(rows: slice) -> bool:
+        cells = Column.joined(pieces := [column.take(rows) for column in columns])
+        if (numbers := _converted(cells, decimal)) is None:
+            return False
+        numbers = numbers.reshape(len(columns), -1)
+        matrix[rows] = numbers.T
+        if not may_hold_codes or cells.holds_numbers:
+            return True
+        whole = numbers == np.floor(numbers)
+        return not any(
+            _holds_code(pieces[one], whole[one]) for one in np.flatnonzero(whole.any(axis=1))
+        )
+
+    return matrix if all(in_blocks(fill, *matrix.shape)) else None
+
+
+def seems_plain(column: Column, decimal: str) -> bool:
+    """By its first rows. Arrow is slow to fail on all."""
+    return _converted(column.head, decimal) is not None
+
+
+def _holds_code(column: Column, whole: Mask) -> bool:
+    """Whether one of the cells that are `whole` numbers is such as 007."""
+    cells = pc.utf8_trim_whitespace(column.cells.filter(whole))
+    zeros = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.not_equal(cells, "0")))
+    return any(map(_CODE.fullmatch, zeros.unique().to_pylist()))
 
 
 def _converted(column: Column, decimal: str) -> Floats | None:
     def convert(cells: pa.ChunkedArray) -> Floats:
         if decimal == "," and not column.holds_numbers:
-            cells = pa.chunked_array(list(map(_swap_marks, cells.chunks)), cells.type)
-        return np.asarray(cells.cast(pa.float64(), safe=False).to_numpy())
+            cells = _swap_marks(pa.concat_arrays(cells.chunks))
+        return np.asarray(cells.cast(pa.float64(), safe=False))
 
     with suppress(pa.ArrowInvalid):
         return convert(column.cells)
@@ -123,7 +140,7 @@ def _swap_marks(cells: pa.Array) -> pa.Array:
     codes = text_bytes(cells)
     swapped = codes ^ ((codes | 2) == ord(".")) * np.uint8(2)
     buffers = [*cells.buffers()[:2], pa.py_buffer(swapped)]
-    return pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
+    return pa.Array.from_buffers(cells.type, len(cells), buffers)
 
 
 def written_numbers(

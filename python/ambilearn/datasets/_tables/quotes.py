@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils.types import Array
-
-_QUOTE, _LINE_FEED, _RETURN = b'"\n\r'
+from ..._utils.types import Array, Mask
 
 
 class Span(NamedTuple):
@@ -18,21 +16,26 @@ class Span(NamedTuple):
     doubtful: bool  # a quote may be a whole cell, and not the start of prose with line breaks
 
 
-def is_plainly_quoted(lines: Array, sep: bytes) -> bool:
-    """Whether each quote in these bytes opens or closes a cell on one line, or is doubled there."""
-    quotes = np.flatnonzero(lines == _QUOTE)
-    quotes[::2] -= 1  # to the byte outside each; at either end that is the quote itself
-    quotes[1::2] += 1
-    outside = lines.take(quotes, mode="clip")
-    borders = (outside == sep[0]) | (outside == _QUOTE) | _is_break(outside)
-    if len(quotes) % 2 or not borders.all():
-        return False
-    quotes[::2] += 1
-    return not (quotes.searchsorted(np.flatnonzero(_is_break(lines)), "right") % 2).any()
+def is_plainly_quoted(codes: Array, breaks: Mask, sep: bytes) -> bool:
+    """Whether each quote in these bytes opens or closes a cell on one line, or is doubled there.
+
+    There may be a quote in every fifth byte, so each mask is packed into words of 64 bits.
+    """
+    if not (is_quote := codes == ord('"')).any():
+        return True
+    quotes, ends, seps = _packed(is_quote, 0), _packed(breaks, 1), _packed(codes == sep[0], 0)
+    inside = quotes.copy()  # each bit becomes the parity of the quotes up to it
+    for shift in (1, 2, 4, 8, 16, 32):
+        inside ^= inside << shift
+    inside[1:] ^= -np.bitwise_xor.accumulate(inside[:-1] >> 63)
+    beside = quotes << 1 | quotes >> 1 | np.roll(quotes, 1) >> 63 | np.roll(quotes, -1) << 63
+    return not (inside & ends | beside & ~(inside | quotes | ends | seps)).any()
 
 
-def _is_break(codes: Array) -> Array:
-    return np.asarray((codes == _LINE_FEED) | (codes == _RETURN))
+def _packed(mask: Mask, fill: int) -> Array:
+    """At least one bit of `fill` follows the mask. It stands for both ends of the text."""
+    padded = np.append(mask, np.full(64 - len(mask) % 64, fill, bool))
+    return np.packbits(padded, bitorder="little").view("<u8")
 
 
 def check_quotes(content: bytes, sep: bytes) -> tuple[bytes, list[Span]]:

@@ -172,9 +172,9 @@ def several_label_columns(names: list[str]) -> ValueError:
 def _find_labels(grid: Grid, free: list[int], separator: str) -> int:
     """The one column whose cells hold several names, or else the one that is named for labels."""
     names = grid.header.names
-    joined = [column for column in free if grid.column(column).contains(separator)]
     named = [column for column in free if column_key(names[column]) in _LABEL_HEADERS]
-    found = sorted(set(joined) & set(named)) or joined + named
+    found = [column for column in named if grid.column(column).contains(separator)]
+    found = found or [column for column in free if grid.column(column).contains(separator)] + named
     found = found or [c for c in free if printed_lists(grid.column(c).head.text[:100].to_pylist())]
     if len(found) != 1:
         raise ValueError(

@@ -44,6 +44,7 @@ def _read_file(path: Path, options: Options, notes: Notes) -> Grid:
         return find_grid(read_workbook(path, options, notes), options, notes)
     content = read_utf8(path, options.encoding)
     if path != plain_name(path):
-        n_cells = max(content.count(sep.encode()) for sep in {*",;\t", options.sep or ","})
-        check_cost(table_cost(max(map(content.count, b"\r\n")), n_cells))
+        count = bytes(content).count
+        n_cells = max(count(sep.encode()) for sep in {*",;\t", options.sep or ","})
+        check_cost(table_cost(max(map(count, b"\r\n")), n_cells))
     return find_grid(read_delimited(content, options.sep, notes), options, notes)
