@@ -263,6 +263,12 @@ def test_many_columns_are_matched_by_name(read):
     assert data.X[0].tolist() == list(range(3000))[::-1]
 
 
+def test_a_boolean_copy_of_numbered_labels_is_a_leak():
+    ill = np.random.default_rng(0).random(40) < 0.5
+    with pytest.warns(DataWarning, match="feature 'ill' are label names"):
+        load(pd.DataFrame({"ill": ill, "label": ill.astype(int)}))
+
+
 def test_a_column_of_vectors_is_not_taken_for_names_of_rows():
     frame = pd.DataFrame({"code": list(np.arange(18.0).reshape(6, 3) / 7), "label": list("ababab")})
     with pytest.raises(ValueError, match=r"'code' holds lists of numbers.*a column of its own"):

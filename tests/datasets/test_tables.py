@@ -33,6 +33,8 @@ def noted(data, text):
         (CLEAN.replace("1300", '"1,300"'), {"thousands": ","}),
         (CLEAN.replace("1.5", '"1,5"').replace("2.25", '"2,25"'), {}),
         (CLEAN.replace(",", "\t"), {}),
+        (CLEAN.replace("wing span", '"wing span"').replace(",", "   "), {"sep": " "}),
+        (CLEAN.replace("\n", "\r\r\n"), {}),
         (CLEAN.replace(",", " , ").replace("|", " | "), {}),
         (CLEAN.replace("|", ";"), {"label_separator": ";"}),
         ("\ufeff" + CLEAN.replace("\n", "\r\n"), {}),

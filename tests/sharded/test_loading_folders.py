@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.pipeline import make_pipeline
 
-from ambilearn.datasets import Annotations, Note, _reading_parts, load
+from ambilearn.datasets import Annotations, Note, TableEncoder, _reading_parts, load, load_for_model
+from ambilearn.partial import PLKNN
 from tests.experiment.cluster import KillOnce, running_cluster
 from tests.sharded.problems import CLASSES, write_parts
 
@@ -62,6 +64,7 @@ def assert_alike(data, whole):
         (LABELLED, {"group": "site"}),
         (LABELLED, {"taxonomy": {"pet": ["b", "d"]}}),
         (LABELLED, {"truth": TRUTH}),
+        (LABELLED.assign(t=["z", "a", "Pet", *[None] * 86, "aa"]), {"truth": "t"}),
         (LABELLED.assign(id=np.arange(90) % 70), {}),
         (LABELLED.assign(id=np.arange(90) % 80, plot=np.arange(90) // 3), {"group": "plot"}),
         (ITEMS, {"votes": VOTES, "group": "site"}),
@@ -126,6 +129,32 @@ def test_an_error_names_the_part_and_its_row(
     with pytest.raises(ValueError, match=rf"part\.9\.parquet: .*{message}") as caught:
         load("parts", **options)
     assert Note.of(caught.value).place.row == 11
+
+
+def test_a_part_of_a_long_table_may_lack_a_column():
+    write_parts(LONG.assign(remark=None), "parts", [100])
+    LONG[100:].to_parquet("parts/part.9.parquet")
+    assert_alike(load("parts", ignore="remark"), load(LONG))
+
+
+@pytest.mark.parametrize("task", ["partial", "multiclass"])
+def test_new_rows_for_a_model_need_no_labels(task):
+    train = load(
+        LABELLED.dropna()[:40].drop(columns="site").assign(label=["a", "b"] * 20), task=task
+    )
+    model = make_pipeline(TableEncoder(), PLKNN()).fit(train.feature_frame, train.annotations)
+    write_parts(ITEMS, "parts", [40])
+    new = load_for_model("parts", model, {"schema": train.schema}, task=task)
+    assert (new.label_names, new.encoder) == ([], model[0])
+    assert_array_equal(
+        np.concatenate(new.map(lambda part: model.predict(part.X))), model.predict(ITEMS)
+    )
+
+
+def test_a_test_folder_takes_the_training_order():
+    train = load(LABELLED.assign(label=["pet", "z"] * 45))
+    write_parts(LABELLED.fillna("z"), "parts", [40])
+    assert_alike(load("parts", like=train), load(LABELLED.fillna("z"), like=train))
 
 
 def test_map_cuts_local_and_dask_columns():

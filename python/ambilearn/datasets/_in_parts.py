@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .._utils.cached import cached_property
 from .._utils.note import Note
 from .._utils.parts import Parts, frame
 from .._utils.relay import Relay
-from .._utils.types import MatrixLike
+from .._utils.types import MatrixLike, is_sparse
 from ..base import Task
 from ._dataset import Dataset
 from ._encoder import TableEncoder
@@ -78,8 +79,13 @@ class DatasetInParts:
         """A Dask array of the rows, encoded by `encoder`, or None. Text makes its blocks sparse."""
         if (encoder := self.encoder) is None:
             return None
-        blocks = self._parts.lazy(lambda part: encoder.transform(part.feature_frame), "features")
-        return self._parts.array(blocks, encoder.transform(self.sample.feature_frame[:1]))
+
+        def encode(part: Dataset) -> MatrixLike:
+            rows = encoder.transform(part.feature_frame)
+            return sparse.csr_matrix(rows) if is_sparse(rows) else rows  # all that Dask 2024 joins
+
+        first = replace(self.sample, X=self.sample.feature_frame[:1])
+        return self._parts.array(self._parts.lazy(encode, "features"), encode(first))
 
     @cached_property
     def annotations(self) -> Parts:

@@ -225,7 +225,8 @@ def _with_like(options: Options, like: Like | None) -> Options:
     if isinstance(like, Dataset | DatasetInParts):
         like = schema_of_data(like) if isinstance(like, Dataset) else like.schema
     if like is None or isinstance(like, TableSchema):
-        return replace(options, like=like)
+        # To the new table, all of its classes are alike.
+        return replace(options, like=like and replace(like, truth_only=[]))
     return replace(options, like=schema_of_features(like, TableSchema()), needs_labels=False)
 
 

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import compress, pairwise
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +29,7 @@ from ._notes import DataWarning, Notes, errors_of
 from ._options import Options
 from ._rows import group_repeated_ids
 from ._settling import align_labels
-from ._tables.folder import File, Folder
+from ._tables.folder import File, Folder, parts_of
 from ._tables.grid import Grid
 from ._tables.labels import read_keys, read_labels
 from ._tables.roles import Roles
@@ -55,6 +57,8 @@ def read_folder(folder: Folder, options: Options, seed: int) -> DatasetInParts:
             "parts. Put the rows into one file."
         )
         raise ValueError(Note("bags-in-parts", template))
+    if isinstance(options.taxonomy, str | PathLike):  # a worker may be in another folder
+        options = replace(options, taxonomy=Path(options.taxonomy).absolute())
     _survey.check_columns(folder.files, options)
     sample = folder.gather(_draw(folder.parts.edges, seed))
     whole = folder.on_demand(sample)
@@ -93,18 +97,15 @@ def _read_apart(
     if roles.truth is not None and not any(part.has_truth for part in parts):
         raise ValueError(NO_TRUTH.within(name))
     folder.relay.repeat((source, DataWarning(note)) for note in own.warnings)
-    schema, groups = _survey.joint_labels(schema, parts, notes), None
-    if like and options.needs_labels:  # the training data's labels stay first
-        schema = replace(
-            schema, label_names=list(dict.fromkeys([*like.label_names, *schema.label_names]))
-        )
+    first = like.label_names if like and options.needs_labels else []
+    schema, groups = _survey.joint_labels(schema, parts, first, notes), None
     if roles.id is not None and schema.label_names and _survey.ids_repeat(parts):
         given = None if roles.group is None else read_keys(whole, roles.group, "group")
         groups = group_repeated_ids(whole.column(roles.id).fixed_texts, given, notes)
         sample = replace(sample, groups=take(groups, np.asarray(grid.numbers) - 1))
     notes.raise_warnings(name)
     edges = pairwise(folder.parts.edges)
-    shares = [_Share(first, take(groups, slice(first, stop))) for first, stop in edges]
+    shares = [_Share(start, take(groups, slice(start, stop))) for start, stop in edges]
     ids = np.asarray(grid.numbers) if sample.ids is None else sample.ids
     sample = replace(sample, ids=ids, name=name, notes=[*notes.lines, *own.lines])
     return _in_parts(folder, folder.parts, shares, sample, replace(options, like=schema))
@@ -120,23 +121,15 @@ def _read_joined(
         table = settle(table, roles, options, notes)
         if options.like and options.needs_labels:
             table = align_labels(table, options.like.label_names, notes)
-        if table.ids is not None:
-            table = replace(table, groups=group_repeated_ids(table.ids, table.groups, notes))
     notes.raise_warnings(name)
     rows = np.arange(len(whole)) if firsts is None else firsts
-    pieces = folder.cut(rows)
-    sizes = [len(piece) for piece in pieces if len(piece)]
-    filled = list(map(len, pieces))
-    parts = Parts(
-        list(compress(folder.parts.names, filled)),
-        list(compress(folder.parts.arguments, filled)),
-        sizes,
-    )
+    filled = [
+        (file, own) for file, own in zip(folder.files, folder.cut(rows), strict=True) if len(own)
+    ]
+    parts = parts_of([replace(file, n_rows=len(own)) for file, own in filled])
     shares = [
-        _Share(first, None, _take(table, np.arange(first, stop)), piece)
-        for (first, stop), piece in zip(
-            pairwise(parts.edges), compress(pieces, filled), strict=True
-        )
+        _Share(start, None, _take(table, start + np.arange(len(own))), own)
+        for start, (_, own) in zip(parts.edges, filled, strict=False)
     ]
 
     drawn = _draw(parts.edges, seed)

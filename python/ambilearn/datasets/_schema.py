@@ -24,7 +24,8 @@ class TableSchema(State):
     as_frame : bool
         Whether the features are a DataFrame.
     task : str or None
-    label_names : list of str
+    label_names, truth_only : list of str
+        The classes, and the last of them, which only the truth names.
     sources, tallied : list of str
         Who voted, and those of them whose cells are tallies.
     roles : dict
@@ -47,6 +48,7 @@ class TableSchema(State):
     as_frame: bool = False
     task: str | None = None
     label_names: list[str] = field(default_factory=list)
+    truth_only: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     tallied: list[str] = field(default_factory=list)
     roles: dict[str, str | list[str]] = field(default_factory=dict)
@@ -60,6 +62,11 @@ class TableSchema(State):
     found_decimal: str | None = None
     indicators: bool | None = None
     bare_lists: bool | None = None
+
+    @property
+    def given_labels(self) -> list[str]:
+        """The classes that the labels or votes name."""
+        return self.label_names[: len(self.label_names) - len(self.truth_only)]
 
     @property
     def options(self) -> dict[str, object]:

@@ -180,7 +180,8 @@ def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset
     Y = spread(data.Y)
     if data.unlabelled is not None and data.task is not Task.VOTES:
         Y[data.unlabelled, : len(label_names)] = 1
-    return replace(data, Y=Y, label_names=names, y_true=y_true, _votes=votes)
+    schema = data.schema and replace(data.schema, truth_only=[])  # they are no longer the last
+    return replace(data, Y=Y, label_names=names, y_true=y_true, schema=schema, _votes=votes)
 
 
 def renumber(y_true: Array, columns: Array) -> Array:

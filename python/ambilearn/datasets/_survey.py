@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._labels.classes import ClassIndex
 from .._labels.spelling import spellings, tidy
 from .._utils.note import Note, Option
 from .._utils.types import Array
@@ -32,7 +33,7 @@ class PartSummary(NamedTuple):
 def summarise(part: Dataset, n_rows: int) -> PartSummary:
     """`n_rows` are those of the whole table."""
     assert part.schema is not None
-    counts = dict(zip(part.label_names, (part.Y == 1).sum(axis=0).tolist(), strict=True))
+    counts = dict(zip(part.schema.given_labels, (part.Y == 1).sum(axis=0).tolist(), strict=False))
     ids = np.zeros(0, object) if part.ids is None else part.ids[part.ids != ""].astype(object)
     hashes = pd.Series(pd.util.hash_array(ids, categorize=False))
     share = np.uint64((2**64 - 1) * min(_COMPARED_IDS, n_rows) // n_rows)
@@ -57,12 +58,14 @@ def joint_notation(schema: TableSchema, parts: list[PartSummary]) -> TableSchema
     )
 
 
-def joint_labels(schema: TableSchema, parts: list[PartSummary], notes: Notes) -> TableSchema:
-    """The labels and the sources of all parts."""
+def joint_labels(
+    schema: TableSchema, parts: list[PartSummary], first: list[str], notes: Notes
+) -> TableSchema:
+    """The labels and the sources of all parts. The labels of the training data come `first`."""
     counts: Counter[str] = Counter()
     for part in parts:
         counts.update(part.counts)
-    names = schema.label_names
+    names = schema.given_labels
     if new := {name: count for name, count in counts.items() if name not in names}:
         spelt = {name: name for name in new} if schema.match_case else spellings(new)
         for name in (name for name in new if spelt[name] != name):
@@ -70,10 +73,13 @@ def joint_labels(schema: TableSchema, parts: list[PartSummary], notes: Notes) ->
                 "{name!r} is read as {usual!r}. To keep them apart, pass {--match-case True}."
             )
             notes.warn(Note("parts-case-merged", template, name=name, usual=spelt[name]))
-        names = sorted_names({*names, *spelt.values()}, 1)
+        names = [*first, *sorted_names({*names, *spelt.values()} - {*first}, 1)]
+    true = sorted({name for part in parts for name in part.schema.truth_only})
+    every, _ = ClassIndex(names).extended(true, exact=schema.match_case)
     return replace(
         schema,
-        label_names=names,
+        label_names=every,
+        truth_only=every[len(names) :],
         sources=sorted({name for part in parts for name in part.schema.sources}),
         tallied=sorted({name for part in parts for name in part.schema.tallied}),
     )

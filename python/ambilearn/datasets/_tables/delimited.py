@@ -34,7 +34,7 @@ class _Piece(NamedTuple):
 
 def read_delimited(content: memoryview, sep: str | None, notes: Notes) -> Records:
     """`content` is UTF-8. An empty line is no record, but a line of empty cells is one."""
-    if content[: len(BOM_UTF8)] == BOM_UTF8:
+    if bytes(content[: len(BOM_UTF8)]) == BOM_UTF8:
         content = content[len(BOM_UTF8) :]
     sep = {"tab": "\t", "\\t": "\t"}.get(sep or "", sep)
     if hint := _SEP_LINE.match(content):
@@ -46,7 +46,7 @@ def read_delimited(content: memoryview, sep: str | None, notes: Notes) -> Record
     notes.say(Note("sep", "Cells are separated by {sep!r}.", sep=sep))
     mark = sep.encode()
     if sep == " ":
-        content = memoryview(_EXTRA_SPACES.sub(rb"\1", content))
+        content = memoryview(_EXTRA_SPACES.sub(rb"\1", bytes(content)))
     elif not sep.isascii():  # pyarrow takes one byte, so a control character stands in for it
         text = bytes(content)
         mark = next((bytes([code]) for code in range(1, 9) if code not in text), b"\x1f")

@@ -83,12 +83,13 @@ def read_features(
     if not values and not has_blanks:
         return matrix, schema
     # One block for each type: pandas is slow to build a wide frame column by column.
-    others = np.array(list(values.values()), object).reshape(-1, len(grid)).T
+    objects = np.array(list(values.values()), object).reshape(-1, len(grid)).T
     blocks = [
         pd.DataFrame(matrix, columns=numeric, copy=False),
-        pd.DataFrame(others, columns=list(values), dtype=object, copy=False),
+        pd.DataFrame(objects, columns=list(values), dtype=object, copy=False),
     ]
-    return pd.concat(blocks, axis=1)[columns].set_axis(names, axis=1), schema
+    frame = pd.concat([block for block in blocks if block.size], axis=1)
+    return frame[columns].set_axis(names, axis=1), schema
 
 
 def _plain_columns(

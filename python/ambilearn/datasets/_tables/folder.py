@@ -51,7 +51,7 @@ class File:
         return replace(grid, folder=self.path.parent)
 
 
-class _Rows(NamedTuple):
+class _Excerpt(NamedTuple):
     """Some rows of a part, as they travel to the client."""
 
     columns: dict[str, Column]
@@ -72,9 +72,7 @@ class Folder:
         for file in found:
             self.files.append(replace(file, first=self.n_rows, numbered=numbered))
             self.n_rows += file.n_rows
-        names, sizes = [file.path.name for file in found], [file.n_rows for file in found]
-        self.parts = Parts(names, [(file,) for file in self.files], sizes)
-        self.relay = Relay()
+        self.parts, self.relay = parts_of(self.files), Relay()
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -87,7 +85,7 @@ class Folder:
     def gather(self, rows: Indices | None = None, names: Sequence[str] = ()) -> Grid:
         """Bring all rows here, or these. The columns are those of any part, `names` first."""
         parts = self.parts if rows is None else self.parts.having(self.cut(rows))
-        pieces: list[_Rows] = list(filter(None, parts.gather(_take, self.relay)))
+        pieces: list[_Excerpt] = list(filter(None, parts.gather(_take, self.relay)))
         names = list(dict.fromkeys([*names, *(name for one in pieces for name in one.columns)]))
         return Grid(
             Header(names),
@@ -109,14 +107,19 @@ class Folder:
         return replace(sample, column=column, numbers=range(1, self.n_rows + 1))
 
 
-def _take(file: File, rows: Indices | None = None, *, only: str | None = None) -> _Rows:
+def parts_of(files: list[File]) -> Parts:
+    names, sizes = [file.path.name for file in files], [file.n_rows for file in files]
+    return Parts(names, [(file,) for file in files], sizes)
+
+
+def _take(file: File, rows: Indices | None = None, *, only: str | None = None) -> _Excerpt:
     grid = file.grid(only) if rows is None else file.grid(only).take(rows)
     names = grid.header.names
     columns = {name: grid.column(c) for c, name in enumerate(names) if only in (None, name)}
-    return _Rows(columns, [names[column] for column in grid.index], len(grid))
+    return _Excerpt(columns, [names[column] for column in grid.index], len(grid))
 
 
-def _joined(pieces: list[_Rows], name: str) -> Column:
+def _joined(pieces: list[_Excerpt], name: str) -> Column:
     """A column is blank in the parts that lack it."""
     blanks = (Column(pa.chunked_array([pa.nulls(one.n_rows, pa.string())])) for one in pieces)
     return Column.joined([one.columns.get(name, b) for one, b in zip(pieces, blanks, strict=True)])

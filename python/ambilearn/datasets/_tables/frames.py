@@ -52,6 +52,7 @@ def _column(series: "pd.Series[Any]") -> Column:
     declared = kind if kind in ("string", "categorical") else None
     if kind in (*_NUMBERS, "string"):
         values = np.asarray(series) if isinstance(series.dtype, pd.SparseDtype) else series
+        values = values.astype(np.float32) if values.dtype == np.float16 else values
         # Arrow has no type for some, such as an integer of 30 digits.
         with suppress(pa.ArrowException, OverflowError, UnicodeError):
             cells = pa.array(values, pa.large_string() if declared else None, from_pandas=True)

@@ -56,8 +56,9 @@ def read_labels(
         schema=_schema(grid, roles, options, notation),
         _votes=votes,
     )
-    if options.is_part and options.like:
-        data = align_labels(data, options.like.label_names, Notes())
+    is_given = votes is not None or roles.labels is not None or roles.label_columns
+    if options.is_part and options.like and (is_given or options.needs_labels):
+        data = align_labels(data, options.like.given_labels, Notes())
     if roles.truth is not None or options.truth_table is not None:
         data = add_truth(data, grid, roles, options, tree, notes)
     return data, firsts

@@ -1,6 +1,7 @@
 """Signs that a table would make cross-validation look better than the model is."""
 
 import numpy as np
+import pyarrow as pa
 
 from ..._labels.cells import read_cells
 from ..._labels.remedies import SEVERAL_COLUMNS
@@ -67,6 +68,8 @@ class _LabelMatcher:
         )
 
     def are_in(self, cells: Column, header: str) -> bool:
+        if pa.types.is_boolean(cells.cells.type) and self._numbered:
+            cells = Column(cells.cells.cast(pa.int8()))
         first = cells.head.distinct.texts
         if len(cells) < _FEWEST_ROWS and (self._numbered or all(map(NUMBER.fullmatch, first))):
             return False

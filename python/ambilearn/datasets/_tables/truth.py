@@ -12,6 +12,7 @@ from .._dataset import Dataset, with_truth
 from .._files import check_cells
 from .._notes import Notes, counted, quoted
 from .._options import Options
+from .._schema import TableSchema
 from .grid import Grid
 from .roles import Roles
 from .side import content_columns, id_column, require_ids, rows_of, side_table
@@ -35,15 +36,17 @@ def add_truth(
     if not filled.any() and not options.is_part:
         raise ValueError(NO_TRUTH)
     given = truth[filled].tolist()
-    spelt = {} if options.match_case else ClassIndex(known).spellings(given)
+    elsewhere = options.like.truth_only if options.is_part and options.like else []
+    spelt = {} if options.match_case else ClassIndex([*known, *elsewhere]).spellings(given)
     given = [spelt.get(name, name) for name in given]
-    names = [*known, *sorted(set(given) - set(known))]
+    names = [*known, *sorted({*given, *elsewhere} - set(known))]
     check_cells((len(truth), len(names)), "The label matrix")
     y_true = np.full(len(truth), np.nan)
     y_true[filled] = ClassIndex(names).positions(given)
     added = (0, 0), (0, len(names) - len(known))
     Y = np.pad(data.Y, added, constant_values=0 if known else np.nan)
-    return with_truth(replace(data, Y=Y, label_names=names), y_true)
+    schema = replace(data.schema or TableSchema(), truth_only=names[len(known) :])
+    return with_truth(replace(data, Y=Y, label_names=names, schema=schema), y_true)
 
 
 def _from_table(grid: Grid, roles: Roles, options: Options, tree: Taxonomy, notes: Notes) -> Array:
