@@ -80,7 +80,7 @@ class DatasetInParts:
         if (encoder := self.encoder) is None:
             return None
 
-        def encode(part: Dataset) -> MatrixLike:
+        def encode(part: Dataset) -> Any:
             rows = encoder.transform(part.feature_frame)
             return sparse.csr_matrix(rows) if is_sparse(rows) else rows  # all that Dask 2024 joins
 

@@ -140,7 +140,7 @@ class Column:
 
     @property
     def is_empty(self) -> bool:
-        return bool(self.head.blank.all() and self.blank.all())
+        return not cell_text(self.cells[0].as_py()).strip() and bool(self.blank.all())
 
     def contains(self, mark: str) -> bool:
         """Whether this stands in some cell that is a text."""

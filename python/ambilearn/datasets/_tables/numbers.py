@@ -36,6 +36,7 @@ _WORDS_FOR_BLANK = {
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _FRACTION = {mark: rf"^[-+]?[0-9]*[{mark}][0-9]+([eE][-+]?[0-9]+)?$" for mark in ".,"}
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_TELLING_CELLS = 2000
 _CODE = re.compile(r"0[0-9]+")
 # Digits dressed with a currency, a percent sign, brackets or separators.
 _DRESSED = re.compile(r"[-+($€£¥ ]*+[0-9][0-9.,' ]*+[-%)$€£¥ ]*+")
@@ -44,7 +45,8 @@ _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]*+ ?([^\W\d]{1,5})")
 
 def find_decimal(columns: list[Column], sep: str, options: Options, notes: Notes) -> str | None:
     """The decimal mark that the cells of a text file show, if they show one."""
-    if sure := _commoner_mark([column.head for column in columns]):
+    head = slice(_TELLING_CELLS // max(len(columns), 1) + 1)
+    if sure := _commoner_mark([column.take(head) for column in columns[:_TELLING_CELLS]]):
         return sure
     marked = [column for column in columns if column.contains(",") or column.contains(".")]
     if sure := _commoner_mark(marked):
@@ -76,15 +78,14 @@ def _commoner_mark(columns: list[Column]) -> str | None:
     return "," if commas > points else "." if points else None
 
 
-def _fractions(columns: list[Column], mark: str) -> pa.ChunkedArray:
+def _fractions(columns: list[Column], mark: str) -> pa.Array:
     chunks = [chunk for column in columns for chunk in column.cells.chunks]
     cells = pa.chunked_array(chunks, pa.string())
-    return _matching(
-        pc.utf8_trim_whitespace(cells.filter(pc.match_substring(cells, mark))), _FRACTION[mark]
-    )
+    marked = cells.filter(pc.match_substring(cells, mark)).cast(pa.large_string()).combine_chunks()
+    return _matching(pc.utf8_trim_whitespace(marked), _FRACTION[mark])
 
 
-def _matching(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+def _matching(cells: pa.Array, pattern: str) -> pa.Array:
     return cells.filter(pc.match_substring_regex(cells, pattern))
 
 
