@@ -1,8 +1,9 @@
 """Reading 100 MB CSV files and writing answers beside pandas, and a very wide file by names.
 
-Two kinds of table cost more. With millions of very short rows, checking each row's id and labels
-takes longer than reading its numbers. With a hundred classes or more, nearly every candidate set is
-different, and `Y` takes 4 bytes for each row and class.
+`load` parses every cell as text, and converts the numbers in a second step, so that `007` stays a
+code and a message can quote any cell. It also checks the quotes, the ids and the labels. With a
+hundred classes or more, nearly every candidate set is different, and `Y` takes 4 bytes for each row
+and class.
 """
 
 import csv

@@ -128,6 +128,7 @@ def compare(tmp_path, monkeypatch):
         expected = outcome(path, options)
         with monkeypatch.context() as patch:
             patch.setattr(delimited, "_PIECE_BYTES", 1000)
+            patch.setattr(delimited, "_BLOCK_BYTES", 150)
             patch.setattr(columns, "HEAD_ROWS", 50)
             patch.setattr(_matrices, "_BLOCK_CELLS", 1)
             patch.setattr(_matrices, "_FEWEST_ROWS", 70)
@@ -173,6 +174,7 @@ def python_records(content, sep):
 @pytest.mark.parametrize("sep", [",", "§"])
 def test_records_and_their_lines_are_those_of_pythons_parser(monkeypatch, sep):
     monkeypatch.setattr(delimited, "_PIECE_BYTES", 20)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 5)
     clean = (
         'Title\n\na,b,c\r\n1,"x,y",\n,,\n"2","say ""no""",5" nail\n3, "two\nlines","\r\n"\n4,é,z'
     )

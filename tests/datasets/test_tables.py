@@ -35,6 +35,7 @@ def noted(data, text):
         (CLEAN.replace(",", "\t"), {}),
         (CLEAN.replace("wing span", '"wing span"').replace(",", "   "), {"sep": " "}),
         (CLEAN.replace("\n", "\r\r\n"), {}),
+        ("\ufeff\ufeff\n" + CLEAN, {}),
         (CLEAN.replace(",", " , ").replace("|", " | "), {}),
         (CLEAN.replace("|", ";"), {"label_separator": ";"}),
         ("\ufeff" + CLEAN.replace("\n", "\r\n"), {}),

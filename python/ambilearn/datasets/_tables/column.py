@@ -105,11 +105,9 @@ class Column:
     @property
     def codes(self) -> Indices:
         """A number for each row, which is the same in rows with equal cells."""
-        return (
-            pd.factorize(self.cells.to_numpy())[0]
-            if pa.types.is_floating(self.cells.type)
-            else self.distinct.codes
-        )
+        if pa.types.is_floating(self.cells.type):  # which are slow to write as text
+            return pd.factorize(self.cells.to_numpy())[0]
+        return self.distinct.codes
 
     @property
     def texts(self) -> Array:

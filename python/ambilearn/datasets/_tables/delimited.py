@@ -20,6 +20,7 @@ from .layout import Records
 from .quotes import Span, check_quotes, is_plainly_quoted
 
 _PIECE_BYTES, _BLOCK_BYTES = 2**23, 2**19  # for a thread, and for the cache
+_LARGEST_BLOCK = 2**30
 _HEAD_BYTES, _HEAD_LINES = 130_000, 200
 _LINE_END = re.compile(rb"\r\n?|\n")
 _SEP_LINE = re.compile(rb"sep=(.[\x80-\xbf]*)[ \t]*(?=[\r\n])")  # a first line that Excel honours
@@ -34,7 +35,7 @@ class _Piece(NamedTuple):
 
 def read_delimited(content: memoryview, sep: str | None, notes: Notes) -> Records:
     """`content` is UTF-8. An empty line is no record, but a line of empty cells is one."""
-    if bytes(content[: len(BOM_UTF8)]) == BOM_UTF8:
+    while bytes(content[: len(BOM_UTF8)]) == BOM_UTF8:
         content = content[len(BOM_UTF8) :]
     sep = {"tab": "\t", "\\t": "\t"}.get(sep or "", sep)
     if hint := _SEP_LINE.match(content):
@@ -99,10 +100,9 @@ def _read_pieces(content: memoryview, sep: bytes, notes: Notes) -> list[_Piece]:
         if None in counts:
             return None
         table, sizes = _parse(lines, sep, width, max(map(len, blocks)) + 1, quoting=True)
-        no_gaps = sum(filter(None, counts)) == len(table)
-        return _Piece(
-            table, sizes, np.ones(len(table), bool) if no_gaps else _starts(bytes(lines), [])
-        )
+        if sum(filter(None, counts)) == len(table):
+            return _Piece(table, sizes, np.ones(len(table), bool))
+        return _Piece(table, sizes, _starts(bytes(lines), []))
 
     pieces = side_by_side(parse, _cut(content, _PIECE_BYTES), job_bytes=10 * _PIECE_BYTES)
     if all(pieces):
@@ -176,10 +176,8 @@ def _parse(
         places = [row.number - 1 for row in others]
         sizes[places] = [row.actual_columns for row in others]
         check_table(len(sizes), widest := int(sizes.max()))
-        padded = (row.text.encode() + sep * (widest - row.actual_columns) for row in others)
-        rest, _ = _parse_even(
-            text := b"\n".join(padded), sep, widest, len(text) + 1, quoting=quoting
-        )
+        padded = b"\n".join(r.text.encode() + sep * (widest - r.actual_columns) for r in others)
+        rest, _ = _parse_even(padded, sep, widest, len(padded) + 1, quoting=quoting)
         order = np.argsort(np.r_[np.delete(np.arange(len(sizes)), places), places])
         table = pa.concat_tables([table, rest], promote_options="default").take(order)
     return table, sizes
@@ -199,12 +197,13 @@ def _parse_even(
         table = csv.read_csv(
             pa.BufferReader(pa.py_buffer(lines or b"\n")),
             # pyarrow's own threads would obey none of the limits that the core's do.
-            csv.ReadOptions(use_threads=False, block_size=min(block, 2**30), column_names=names),
+            csv.ReadOptions(
+                use_threads=False, block_size=min(block, _LARGEST_BLOCK), column_names=names
+            ),
             csv.ParseOptions(
                 delimiter=sep.decode(),
                 quote_char=quoting and '"',
-                newlines_in_values=block
-                > 2**30,  # such values are in one block, if it can be so large
+                newlines_in_values=block > _LARGEST_BLOCK,  # else one block has all such values
                 invalid_row_handler=set_aside,
             ),
             csv.ConvertOptions(
