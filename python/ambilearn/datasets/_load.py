@@ -107,8 +107,9 @@ def load(
     vote_columns : columns, optional
         One column for each source of votes.
     votes : path or DataFrame, optional
-        A second table, with the columns id, source and label. A table that has those columns
-        itself needs none: unless `task` names another task, its rows are read as votes.
+        A second table, or a folder of its parts, with the columns id, source and label. A table
+        that has those columns itself needs none: unless `task` names another task, its rows are
+        read as votes.
     taxonomy : path, DataFrame or mapping, optional
         Turns each coarse label into its leaves, as `expand_labels` does.
     bag_labels : {"union"}, optional
