@@ -47,3 +47,13 @@ def _embeddings(request):
             pytest.skip("it needs the extra 'embeddings'")
         folder = request.getfixturevalue("tmp_path_factory").mktemp("vectors")
         request.getfixturevalue("monkeypatch").setenv("AMBILEARN_CACHE", str(folder))
+
+
+@pytest.fixture
+def in_turn(tmp_path, monkeypatch):
+    """Work in an empty folder, and run Dask's tasks one after the other."""
+    import dask
+
+    monkeypatch.chdir(tmp_path)
+    with dask.config.set(scheduler="synchronous"):
+        yield

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from ambilearn import Workflow
+from tests.auto.rows.problems import read_parts, write_parts
 from tests.cli.running import read_answers, run
 from tests.cli.test_votes_and_review import answer
-from tests.sharded.problems import read_parts, write_parts
 
 QUICK = "--set scaling=standard --set n_landmarks=100"
 LABELS = "--labels species --features x*"

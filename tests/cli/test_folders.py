@@ -9,8 +9,7 @@ import pytest
 from dask.callbacks import Callback
 
 from ambilearn import datasets
-from tests.cli.running import read_answers, run
-from tests.sharded.problems import (
+from tests.auto.rows.problems import (
     CLASSES,
     blobs,
     candidates_of,
@@ -21,6 +20,7 @@ from tests.sharded.problems import (
     votes_of,
     write_parts,
 )
+from tests.cli.running import read_answers, run
 
 QUICK = "--set scaling=standard --set n_landmarks=100"
 X, TRUTH, CHANCES = blobs(240)

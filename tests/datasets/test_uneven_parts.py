@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from ambilearn.datasets import DataWarning, ParquetFolder, _reading_parts, _survey
+from tests.auto.rows.problems import read_parts
 from tests.cli.running import run
-from tests.sharded.problems import read_parts
 
 
 def folder(*parts):

@@ -14,9 +14,7 @@ from ambilearn._utils.parts import Parts, compute
 from ambilearn.multilabel import AutoMultiLabel
 from ambilearn.partial import AutoPL
 from ambilearn.votes import AutoVote
-from tests.cli.running import run, start
-from tests.experiment.cluster import KillOnce, running_cluster
-from tests.sharded.problems import (
+from tests.auto.rows.problems import (
     CLASSES,
     SMALL,
     blobs,
@@ -29,9 +27,12 @@ from tests.sharded.problems import (
     votes_of,
     write_parts,
 )
+from tests.cli.running import run, start
+from tests.experiment.cluster import KillOnce, running_cluster
 
 # Dask leaves the sockets of a killed worker to the garbage collector.
 pytestmark = [
+    pytest.mark.usefixtures("in_turn"),
     pytest.mark.filterwarnings("ignore::ResourceWarning"),
     pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
 ]

@@ -11,7 +11,9 @@ from ambilearn.datasets import Annotations
 from ambilearn.multilabel import AutoMultiLabel
 from ambilearn.partial import AutoPL
 from ambilearn.votes import AutoVote
-from tests.sharded.problems import CLASSES, SMALL, blobs, candidates_of, in_parts, votes_of
+from tests.auto.rows.problems import CLASSES, SMALL, blobs, candidates_of, in_parts, votes_of
+
+pytestmark = pytest.mark.usefixtures("in_turn")
 
 X, TRUTH, _ = blobs(6000)
 

@@ -10,7 +10,7 @@ from ambilearn._auto.members.landmarks import JITTER, Landmarks, Penalty
 from ambilearn._auto.members.member import Member, Plan, Setting
 from ambilearn._auto.members.spaces import given_space
 from ambilearn._labels.groups import read_groups
-from tests.auto.criteria import squared_error
+from tests.auto.members.criteria import squared_error
 
 RANDOM = np.random.default_rng(0)
 X, NEW = RANDOM.normal(size=(60, 4)), RANDOM.normal(size=(9, 4))

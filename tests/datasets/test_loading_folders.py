@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 
 from ambilearn.datasets import Annotations, Note, TableEncoder, _reading_parts, load, load_for_model
 from ambilearn.partial import PLKNN
+from tests.auto.rows.problems import CLASSES, write_parts
 from tests.experiment.cluster import KillOnce, running_cluster
-from tests.sharded.problems import CLASSES, write_parts
 
 pytestmark = pytest.mark.filterwarnings("ignore::ambilearn.datasets.DataWarning")
 RANDOM = np.random.default_rng(0)

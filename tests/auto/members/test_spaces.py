@@ -10,7 +10,7 @@ from ambilearn._auto.members.views import RankView, TextView, WeightedView
 from ambilearn._auto.rows.samples import count
 from ambilearn._utils.types import take
 from ambilearn.ops._bags import as_bags
-from tests.auto.criteria import squared_error
+from tests.auto.members.criteria import squared_error
 
 RANDOM = np.random.default_rng(0)
 NUMBERS = RANDOM.normal(size=(80, 4)) * [1, 10, 1000, 0] + [0, 50, 0, 7]

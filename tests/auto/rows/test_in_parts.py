@@ -22,7 +22,7 @@ from ambilearn.datasets import DataWarning
 from ambilearn.multilabel import AutoMultiLabel
 from ambilearn.partial import PLKNN, AutoPL
 from ambilearn.votes import AutoVote
-from tests.sharded.problems import (
+from tests.auto.rows.problems import (
     CLASSES,
     SMALL,
     blobs,
@@ -33,6 +33,8 @@ from tests.sharded.problems import (
     tags_of,
     votes_of,
 )
+
+pytestmark = pytest.mark.usefixtures("in_turn")
 
 X, TRUTH, CHANCES = blobs(20_000)
 NEW, NEW_TRUTH, NEW_CHANCES = blobs(4000, seed=1)
