@@ -21,7 +21,7 @@ from ambilearn.base._bags import BagInput
 from ambilearn.testing._trial import ContractTrial
 from tests.cli.running import read_answers, run, write_wine
 
-PAGE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
 (SOURCE,) = [b for b in re.findall(r"(?s)```python\n(.*?)```", PAGE) if "class HeldOutRidge" in b]
 
 

@@ -22,6 +22,8 @@ from tests.auto.rows.problems import (
 )
 from tests.cli.running import read_answers, run
 
+pytestmark = pytest.mark.usefixtures("in_turn")
+
 QUICK = "--set scaling=standard --set n_landmarks=100"
 X, TRUTH, CHANCES = blobs(240)
 X, TRUTH, CHANCES = (values[np.argsort(TRUTH, kind="stable")] for values in (X, TRUTH, CHANCES))

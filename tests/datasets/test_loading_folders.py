@@ -13,7 +13,10 @@ from ambilearn.partial import PLKNN
 from tests.auto.rows.problems import CLASSES, write_parts
 from tests.experiment.cluster import KillOnce, running_cluster
 
-pytestmark = pytest.mark.filterwarnings("ignore::ambilearn.datasets.DataWarning")
+pytestmark = [
+    pytest.mark.usefixtures("in_turn"),
+    pytest.mark.filterwarnings("ignore::ambilearn.datasets.DataWarning"),
+]
 RANDOM = np.random.default_rng(0)
 ITEMS = pd.DataFrame(
     {

@@ -13,6 +13,8 @@ from ambilearn.datasets import DataWarning, ParquetFolder, _reading_parts, _surv
 from tests.auto.rows.problems import read_parts
 from tests.cli.running import run
 
+pytestmark = pytest.mark.usefixtures("in_turn")
+
 
 def folder(*parts):
     Path("parts").mkdir()

@@ -25,7 +25,7 @@ SOURCES = {
 
 def calls(tree, name):
     found = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
-    return [node for node in found if ast.unparse(node.func).partition(".named")[0] == name]
+    return [node for node in found if re.fullmatch(name, ast.unparse(node.func))]
 
 
 def is_literal(node, scopes):
@@ -55,7 +55,7 @@ def test_no_template_holds_data():
     faults, count = [], 0
     for path, tree in SOURCES.items():
         functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-        for call in calls(tree, "Note"):
+        for call in calls(tree, r"Note|refusal|(?!warnings\.).*\.(say|warn)"):
             around = [one for one in functions if one.lineno <= call.lineno <= one.end_lineno]
             count += 1
             if not is_literal(call.args[1], [*reversed(around), tree]):
@@ -70,7 +70,7 @@ def test_only_the_command_line_and_notes_name_flags():
     for path, tree in SOURCES.items():
         docstrings = [node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)]
         allowed = {node for node in docstrings if isinstance(node, ast.Constant)}
-        allowed.update(node for call in calls(tree, "Option") for node in ast.walk(call))
+        allowed.update(node for call in calls(tree, r"Option(\.named)?") for node in ast.walk(call))
         found += [
             (path, node.lineno)
             for node in ast.walk(tree)

@@ -126,7 +126,7 @@ def read_cells(
         notation = replace(notation, unlabelled=marker, guess_abstention=False)
         joined = _without_unlabelled(joined, notation)
         if notes is not None:
-            notes.warn(_MINUS_ONE)
+            notes.add(_MINUS_ONE, warning=True)
     if notes is not None:
         repeats = np.bincount(rows, minlength=len(distinct))
         if notation.match_case is False:
@@ -194,11 +194,9 @@ def _merge_cases(joined: Joined, counts: Counter[Any], notes: Notes) -> Joined:
     spelt = spellings({name: count for name, count in counts.items() if isinstance(name, str)})
     if pairs := [f"{quoted([a])} as {quoted([b])}" for a, b in spelt.items() if a != b]:
         notes.warn(
-            Note(
-                "case-merged",
-                "Labels that differ only in letter case are one label: {pairs}. "
-                "{--match-case True} keeps them apart.",
-                pairs=", ".join(pairs[:5]),
-            )
+            "case-merged",
+            "Labels that differ only in letter case are one label: {pairs}. "
+            "{--match-case True} keeps them apart.",
+            pairs=", ".join(pairs[:5]),
         )
     return joined.renamed(lambda name: spelt.get(name, name))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
-from .._utils.note import Note, Option
+from .._utils.note import Option
 from .notation import Notation
 from .notes import Notes, quoted
 from .remedies import Caller, to_mark_unlabelled, to_split_at
@@ -47,56 +47,44 @@ def warn_of_doubtful_names(
         len(fractions) > sum(counts.values()) / 2 or all(0 < float(key) < 1 for key in fractions)
     ):
         notes.warn(
-            Note(
-                "fractions",
-                "Each number, such as {name}, is read as the name of a label. If they are scores "
-                "or measurements, turn them into classes first.",
-                name=quoted(fractions[:1]),
-            )
+            "fractions",
+            "Each number, such as {name}, is read as the name of a label. If they are scores "
+            "or measurements, turn them into classes first.",
+            name=quoted(fractions[:1]),
         )
     filled = list(filter(str.strip, cells))
     if _look_like_indicators(filled):
         notes.warn(
-            Note(
-                "digits",
-                "{cell} is not read as one mark for each label. If it means that, write it as a "
-                "list, such as [0, 1, 1], or as one column for each label{option}.",
-                cell=quoted(filled[:1]),
-                option=Option(
-                    " (--label-columns)", " (label_columns=)" * (notation.caller == "load")
-                ),
-            )
+            "digits",
+            "{cell} is not read as one mark for each label. If it means that, write it as a "
+            "list, such as [0, 1, 1], or as one column for each label{option}.",
+            cell=quoted(filled[:1]),
+            option=Option(" (--label-columns)", " (label_columns=)" * (notation.caller == "load")),
         )
         return
     if broken := sorted(filter(_BROKEN_LIST.match, written)):
         notes.warn(
-            Note(
-                "broken-list",
-                "{name} is read as one label, brackets and all. If it is a list, write it whole "
-                "and flat, such as ['cat', 'dog'].",
-                name=quoted(broken[:1]),
-            )
+            "broken-list",
+            "{name} is read as one label, brackets and all. If it is a list, write it whole "
+            "and flat, such as ['cat', 'dog'].",
+            name=quoted(broken[:1]),
         )
     # Only a cell with brackets can be a tuple or a range.
     bracketed = any(map("".join(filled).__contains__, "])"))
     split = [cell for cell in filled if cell.strip() not in written] if bracketed else []
     if whole_names := list(filter(_BARE_TUPLE.fullmatch, split)) or _as_ranges(split):
         notes.warn(
-            Note(
-                "name-as-list",
-                "{cell} is read as a list of labels. If it is the name of one class, write it "
-                "without the brackets or the comma.",
-                cell=quoted(whole_names[:1]),
-            )
+            "name-as-list",
+            "{cell} is read as a list of labels. If it is the name of one class, write it "
+            "without the brackets or the comma.",
+            cell=quoted(whole_names[:1]),
         )
     for joined, separator in _joins(written):
         notes.warn(
-            Note(
-                "joined-names",
-                "{name} is read as one label. If it is several, {remedy}.",
-                name=quoted([joined]),
-                remedy=to_split_at(separator, notation.caller),
-            )
+            "joined-names",
+            "{name} is read as one label. If it is several, {remedy}.",
+            name=quoted([joined]),
+            remedy=to_split_at(separator, notation.caller),
         )
     texts = {name: count for name, count in counts.items() if isinstance(name, str)}
     _warn_of_pairs(_near_duplicates(texts, match_case=bool(notation.match_case)), notes)
@@ -128,12 +116,9 @@ def _warn_of_pairs(found: Iterable[tuple[str, str]], notes: Notes) -> None:
     if pairs := list(dict.fromkeys(found)):
         listed = "; ".join(f"{quoted([rare])} and {quoted([usual])}" for rare, usual in pairs[:5])
         notes.warn(
-            Note(
-                "near-duplicates",
-                "These are read as different labels: {pairs}. If they are one, spell it in one "
-                "way.",
-                pairs=listed,
-            )
+            "near-duplicates",
+            "These are read as different labels: {pairs}. If they are one, spell it in one way.",
+            pairs=listed,
         )
 
 
@@ -147,12 +132,10 @@ def warn_of_markers(names: Iterable[Any], notes: Notes, caller: Caller = "load")
     for marker in markers:
         shown = label_key(marker) if NUMBER.fullmatch(label_key(marker)) else repr(str(marker))
         notes.warn(
-            Note(
-                "marker-as-label",
-                "{marker} is read as a label. If it means that a row has none, {remedy}.",
-                marker=shown,
-                remedy=to_mark_unlabelled(shown, caller),
-            )
+            "marker-as-label",
+            "{marker} is read as a label. If it means that a row has none, {remedy}.",
+            marker=shown,
+            remedy=to_mark_unlabelled(shown, caller),
         )
 
 

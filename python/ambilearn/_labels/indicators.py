@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.note import Note, Option, Place
+from .._utils.note import Note, Option, Place, refusal
 from .._utils.types import Array
 from .notation import Notation
 from .notes import Notes, quoted
@@ -52,15 +52,13 @@ def read_indicators(
                 mark=to_mark_unlabelled(cell, caller),
                 names=Option.named("labels") if caller == "load" else "that column alone",
             )
-        raise ValueError(
-            Note(
-                "not-an-indicator",
-                "{place} has {cell}, but a label column holds 1 or 0, yes or no, or x or nothing. "
-                "{remedy}",
-                place(row, column),
-                cell=cell,
-                remedy=remedy,
-            )
+        raise refusal(
+            "not-an-indicator",
+            "{place} has {cell}, but a label column holds 1 or 0, yes or no, or x or nothing. "
+            "{remedy}",
+            place(row, column),
+            cell=cell,
+            remedy=remedy,
         )
     if (Y == -1).any() and (Y == 0).any():
         raise ValueError(_both_signs(place(*np.argwhere(Y == -1)[0]), caller))
@@ -68,16 +66,14 @@ def read_indicators(
     if "x" in keys and "x" not in unlabelled and not set(_TICKS).isdisjoint(keys):
         cross = np.argwhere((np.array(keys) == "x")[codes].reshape(Y.shape))[0]
         notes.warn(
-            Note(
-                "cross-beside-ticks",
-                "{place} has an x, which is read as present, as the ticks in other cells are. If "
-                "it means absent, replace it with 0.",
-                place(*cross),
-            )
+            "cross-beside-ticks",
+            "{place} has an x, which is read as present, as the ticks in other cells are. If "
+            "it means absent, replace it with 0.",
+            place(*cross),
         )
     blank = np.array([key == "" and key not in unlabelled for key in keys])[codes].reshape(Y.shape)
     if not (Y == 0).any() and blank.any():
-        notes.say(BLANK_IS_ABSENT)
+        notes.add(BLANK_IS_ABSENT)
         Y[blank & (Y == 1).any(axis=1, keepdims=True)] = 0
     return Y
 
@@ -100,15 +96,13 @@ def indicator_lists(
     if len(set(widths)) != 1:
         if sure and min(widths) > 1:
             odd = next(position for position, row in filled.items() if len(row) != widths[0])
-            raise ValueError(
-                Note(
-                    "uneven-indicators",
-                    "{place} has a 0/1 list of length {length}, but the first has {first}. Give "
-                    "every list one mark for each label.",
-                    where(odd),
-                    length=len(filled[odd]),
-                    first=widths[0],
-                )
+            raise refusal(
+                "uneven-indicators",
+                "{place} has a 0/1 list of length {length}, but the first has {first}. Give "
+                "every list one mark for each label.",
+                where(odd),
+                length=len(filled[odd]),
+                first=widths[0],
             )
         return None
     values = np.array([[bits[item] for item in row] for row in filled.values()], dtype=np.float32)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._utils.note import Note, Place
+from .._utils.note import Note, Place, refusal
 from .lists import find_lists, is_printed_mapping
 from .notation import COLLECTIONS, Notation, as_typed
 from .notes import quoted
@@ -30,13 +30,11 @@ def split_cells(
         items: list[Any] | None
         ordered = False
         if isinstance(entry, Mapping) or (isinstance(entry, str) and is_printed_mapping(entry)):
-            raise ValueError(
-                Note(
-                    "mapping-cell",
-                    "{place} has the mapping {cell}. Give only the labels that apply, as a list.",
-                    where(position),
-                    cell=quoted([entry]),
-                )
+            raise refusal(
+                "mapping-cell",
+                "{place} has the mapping {cell}. Give only the labels that apply, as a list.",
+                where(position),
+                cell=quoted([entry]),
             )
         if isinstance(entry, COLLECTIONS):
             items, ordered = (
@@ -56,13 +54,11 @@ def split_cells(
             items = [entry]
         elif printed := lists.get(entry):
             if (not printed.quoted and "..." in printed.items) or "' ... '" in entry:
-                raise ValueError(
-                    Note(
-                        "list-cut-short",
-                        "{place} has a list that was cut short with '...' when it was printed. "
-                        "Save the lists in full, as with tolist().",
-                        where(position),
-                    )
+                raise refusal(
+                    "list-cut-short",
+                    "{place} has a list that was cut short with '...' when it was printed. "
+                    "Save the lists in full, as with tolist().",
+                    where(position),
                 )
             items, ordered = [(item or "").strip() or None for item in printed.items], True
             if not printed.quoted:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any, LiteralString
 
-from .._utils.note import Note, printable
+from .._utils.note import Note, Place
 from .._utils.warn import warn_user
 
 
@@ -19,18 +20,22 @@ class Notes:
     warnings: list[Note] = field(default_factory=list)
     _seen: set[tuple[bool, str]] = field(default_factory=set, repr=False)
 
-    def say(self, note: str) -> None:
-        self._add(note, warning=False)
+    def say(
+        self, code: str, template: LiteralString, /, place: Place | None = None, **details: Any
+    ) -> None:
+        self.add(Note(code, template, place, **details))
 
-    def warn(self, note: str) -> None:
-        self.say(note)
-        self._add(note, warning=True)
+    def warn(
+        self, code: str, template: LiteralString, /, place: Place | None = None, **details: Any
+    ) -> None:
+        self.add(Note(code, template, place, **details), warning=True)
 
-    def _add(self, note: str, *, warning: bool) -> None:
-        if (warning, note) not in self._seen:
-            self._seen.add((warning, note))
-            kept = note if isinstance(note, Note) else Note.of(printable(note))
-            (self.warnings if warning else self.lines).append(kept)
+    def add(self, note: Note, *, warning: bool = False) -> None:
+        """Each note is kept once."""
+        for warned, kept in [(False, self.lines), (True, self.warnings)][: 1 + warning]:
+            if (warned, note) not in self._seen:
+                self._seen.add((warned, note))
+                kept.append(note)
 
     def raise_warnings(self, source: str) -> None:
         """Raise each warning, with the name of the file or argument that it is about."""

@@ -25,7 +25,7 @@ def by_position(X: object, y: object, **columns: Any) -> dict[str, Any]:
     """
     notes = Notes()
     if message := disorder(X, y, "y"):
-        notes.warn(message)
+        notes.add(message, warning=True)
     known = [index for index in (_index(X), _index(y)) if index is not None]
     for name, column in columns.items():
         column = columns[name] = to_pandas(column)
@@ -35,7 +35,7 @@ def by_position(X: object, y: object, **columns: Any) -> dict[str, Any]:
             if not any(map(column.index.equals, known)) and (
                 message := _disorder(ours, column.index, name)
             ):
-                notes.warn(message)
+                notes.add(message, warning=True)
     notes.raise_warnings("Rows are matched by position")
     return columns
 

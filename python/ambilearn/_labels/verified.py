@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.frames import to_pandas
-from .._utils.note import Note, Place
+from .._utils.note import Place, refusal
 from .._utils.types import Array, Indices, Mask, MatrixLike
 from .cells import read_cells
 from .classes import ClassIndex
@@ -60,9 +60,7 @@ def read_verified(
                 f"or, if it is a new class, {remedy}."
             )
         place, shown = where(int(np.argmax(cells.codes == entry))), quoted(names)
-        raise ValueError(
-            Note("verified", "{place} has {names}{cause}", place, names=shown, cause=cause)
-        )
+        raise refusal("verified", "{place} has {names}{cause}", place, names=shown, cause=cause)
     codes = np.full(n_rows, -1, np.intp)
     codes[rows] = places[cells.codes]
     return codes

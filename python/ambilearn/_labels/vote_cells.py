@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._utils.note import Note, Place
+from .._utils.note import Place
 from .._utils.types import Array, Indices, Mask
 from .cells import Cells
 from .choices import number_sets, spans
@@ -41,22 +41,18 @@ def last_votes(
     kept, changed = last[pairs] == np.arange(len(pairs)), labels != labels[last[pairs]]
     if repeats := np.count_nonzero(~kept & ~changed):
         notes.say(
-            Note(
-                "repeated-votes",
-                "Equal repeats of a vote count once: {count} left out.",
-                count=repeats,
-            )
+            "repeated-votes",
+            "Equal repeats of a vote count once: {count} left out.",
+            count=repeats,
         )
     if changed.any():
         notes.warn(
-            Note(
-                "changed-vote",
-                "{place} is a vote that its source changed later ({votes} in all). The last one "
-                "counts. If the source meant that either may be true, join them in one cell, as "
-                "cat|dog.",
-                place(int(changed.argmax())),
-                votes=counted(int(changed.sum()), "such vote"),
-            )
+            "changed-vote",
+            "{place} is a vote that its source changed later ({votes} in all). The last one "
+            "counts. If the source meant that either may be true, join them in one cell, as "
+            "cat|dog.",
+            place(int(changed.argmax())),
+            votes=counted(int(changed.sum()), "such vote"),
         )
     mask: Mask = kept
     return mask

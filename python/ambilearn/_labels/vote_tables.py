@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from .._utils.frames import to_pandas
-from .._utils.note import Note
 from .._utils.types import Array, Indices, MatrixLike, is_sparse
 from .annotations import Annotations
 from .doubts import abstains_with_minus_one
@@ -82,13 +81,11 @@ def refuse_other_tables(frame: pd.DataFrame, name: str, notes: Notes) -> None:
         )
     if indicators:
         notes.warn(
-            Note(
-                "indicators-as-votes",
-                "Read as votes of {count} sources for the classes 0 and 1. If its columns are "
-                "classes and 1 marks a candidate, use partial.AutoPL. {remedy}",
-                count=width,
-                remedy=remedy,
-            )
+            "indicators-as-votes",
+            "Read as votes of {count} sources for the classes 0 and 1. If its columns are "
+            "classes and 1 marks a candidate, use partial.AutoPL. {remedy}",
+            count=width,
+            remedy=remedy,
         )
 
 
@@ -108,11 +105,9 @@ def filled_cells(frame: pd.DataFrame, known: Array | None, notes: Notes) -> Fill
         parts.append(np.stack([rows, np.full(len(rows), source), codes]))
     if known is None and frame.shape[1] > 1 and places.keys() == {-1, 1} and _is_plain(frame):
         notes.warn(
-            Note(
-                "minus-one-and-one",
-                "-1 and 1 are read as two classes. If -1 means no vote, there is only one class: "
-                "add sources that vote for another.",
-            )
+            "minus-one-and-one",
+            "-1 and 1 are read as two classes. If -1 means no vote, there is only one class: "
+            "add sources that vote for another.",
         )
     cells = np.hstack(parts)
     rows, sources, codes = cells[:, np.argsort(cells[0], kind="stable")]

@@ -116,6 +116,13 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def refusal(
+    code: str, template: LiteralString, /, place: Place | None = None, **details: Any
+) -> ValueError:
+    """The error whose message is this `Note`."""
+    return ValueError(Note(code, template, place, **details))
+
+
 class _Wording(Formatter):
     def __init__(self, code: str, *, flags: bool) -> None:
         self._foreign, self._flags = not code, flags

@@ -13,7 +13,7 @@ from .._blocks.rows import is_mostly_zero, row_blocks
 from .._blocks.scaling import Scaler, fit_scaler
 from .._labels.order import by_position
 from .._utils.memory import require_memory
-from .._utils.note import Note
+from .._utils.note import refusal
 from .._utils.progress import Report, progress_bar
 from .._utils.types import Array, Floats, Indices, MatrixLike, is_sparse
 from ..ops._checks import as_matrix, check_finite
@@ -211,15 +211,13 @@ class Learner(Model):
         """Refuse a hook's result that NumPy would broadcast in silence, or that holds NaN."""
         if np.shape(result) != shape or np.isnan(result).any():
             found = "NaN" if np.shape(result) == shape else f"the shape {np.shape(result)}"
-            raise ValueError(
-                Note(
-                    "bad-hook",
-                    "{hook} must return one number for each sample and class, in the shape "
-                    "{shape}, but it returned {found}.",
-                    hook=f"{type(self).__name__}.{hook}",
-                    shape=shape,
-                    found="None" if result is None else found,
-                )
+            raise refusal(
+                "bad-hook",
+                "{hook} must return one number for each sample and class, in the shape "
+                "{shape}, but it returned {found}.",
+                hook=f"{type(self).__name__}.{hook}",
+                shape=shape,
+                found="None" if result is None else found,
             )
         return np.asarray(result, np.float64)
 

@@ -7,7 +7,7 @@ from sklearn.base import ClassifierMixin
 
 from .._blocks.confidences import among_candidates, best_label
 from .._labels.reading import read_candidates
-from .._utils.note import Note
+from .._utils.note import refusal
 from .._utils.progress import Report
 from .._utils.types import Array, Floats, MatrixLike
 from ._model import Learner
@@ -89,7 +89,7 @@ class PartialLabelModel(OneLabelModel):
         weights = self._checked(self._fit(samples, Y.copy(), report, **extras), "_fit", *Y.shape)
         if (weights[Y] < -1e-9).any():
             text = "{method}._fit must return confidences of at least 0."
-            raise ValueError(Note("bad-hook", text, method=type(self).__name__))
+            raise refusal("bad-hook", text, method=type(self).__name__)
         self.label_distributions_ = among_candidates(np.where(Y, weights, 0).clip(min=0), Y)
         self.transduction_ = self.classes_[best_label(self.label_distributions_, Y)]
 

@@ -37,7 +37,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from .._utils.note import Note, Option
+from .._utils.note import Option, refusal
 
 MAX_BYTES = 4 * 10**9  # after decompression
 MAX_CELLS = 10**9  # of a matrix that is held dense
@@ -160,16 +160,14 @@ def _decode(content: bytes, encoding: str | None) -> str:
     except LookupError as error:
         template = "{given} is not a known text encoding."
         given = Option.named("encoding", encoding)
-        raise ValueError(Note("no-such-encoding", template, given=given)) from error
+        raise refusal("no-such-encoding", template, given=given) from error
     except UnicodeDecodeError as error:
-        raise ValueError(
-            Note(
-                "wrong-encoding",
-                "Line {line} is not {encoding} text. Save the file as UTF-8, or give its "
-                "{--encoding}, such as cp1252 (Western Windows), gb18030 (Chinese) or utf-16.",
-                line=content.count(b"\n", 0, skip + error.start) + 1,
-                encoding=encoding or "UTF-8",
-            )
+        raise refusal(
+            "wrong-encoding",
+            "Line {line} is not {encoding} text. Save the file as UTF-8, or give its "
+            "{--encoding}, such as cp1252 (Western Windows), gb18030 (Chinese) or utf-16.",
+            line=content.count(b"\n", 0, skip + error.start) + 1,
+            encoding=encoding or "UTF-8",
         ) from error
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._labels.notation import label_keys
 from .._utils.frames import to_pandas
-from .._utils.note import Note
+from .._utils.note import refusal
 from ..base import Task
 from ._dataset import Dataset
 from ._encoder import TableEncoder
@@ -202,17 +202,17 @@ def _checked(path: Table, given: dict[str, Any]) -> Options:
     )
     if options.task is not None and options.task not in list(Task):
         template = "{--task} must be one of {tasks}, not {given!r}."
-        raise ValueError(Note("bad-task", template, tasks=", ".join(Task), given=options.task))
+        raise refusal("bad-task", template, tasks=", ".join(Task), given=options.task)
     if isinstance(labels := given.get("labels"), list | tuple):
         raise several_label_columns(list(labels))
     if options.bag_labels not in (None, "union"):
         template = "{--bag-labels} must be 'union', not {given!r}."
-        raise ValueError(Note("bad-bag-labels", template, given=options.bag_labels))
+        raise refusal("bad-bag-labels", template, given=options.bag_labels)
     if labels is not None and options.label_columns is not None:
-        raise ValueError(Note("labels-twice", "Give {--labels} or {--label-columns}, not both."))
+        raise refusal("labels-twice", "Give {--labels} or {--label-columns}, not both.")
     if options.vote_columns is not None and (labels is not None or votes is not None):
         template = "{--vote-columns} holds all the votes: leave out {--labels} and {--votes}."
-        raise ValueError(Note("votes-twice", template))
+        raise refusal("votes-twice", template)
     return options
 
 

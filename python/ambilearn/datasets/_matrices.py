@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._utils.note import Note
 from .._utils.types import Array, Indices, Matrix, is_sparse
 from ..ops._jobs import side_by_side
 from ._files import check_cells, check_columns
@@ -65,12 +64,10 @@ def _without_blanks(matrix: Any, notes: Notes) -> Any:
         mostly_zeros = n_zeros > len(known) or not len(known)
         stored[np.isnan(stored)] = 0 if mostly_zeros else np.median(np.pad(known, (0, n_zeros)))
     notes.warn(
-        Note(
-            "sparse-blanks",
-            "Its sparse features have {cells}. Each is filled with the median of its column, so "
-            "that the features stay sparse.",
-            cells=counted(int(blank.sum()), "blank cell"),
-        )
+        "sparse-blanks",
+        "Its sparse features have {cells}. Each is filled with the median of its column, so "
+        "that the features stay sparse.",
+        cells=counted(int(blank.sum()), "blank cell"),
     )
     return matrix.tocsr()
 
@@ -85,7 +82,7 @@ def warn_of_blanks(counts: Indices, names: list[str], notes: Notes) -> bool:
             counted(total, "blank feature cell"),
             quoted(compress(names, counts.tolist())),
         )
-        notes.warn(Note("blank-features", template, cells=cells, names=blank))
+        notes.warn("blank-features", template, cells=cells, names=blank)
     return total > 0
 
 

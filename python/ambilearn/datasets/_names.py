@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import TypeAlias
 
 from .._labels.spelling import fold
-from .._utils.note import Note, Option
+from .._utils.note import Option, refusal
 from ._notes import quoted
 
 Columns: TypeAlias = str | Sequence[str]
@@ -77,12 +77,10 @@ class Header:
         raise self._missing(name, option)
 
     def _missing(self, name: str, option: str) -> ValueError:
-        return ValueError(
-            Note(
-                "no-such-column",
-                "{option} names {name!r}, but there is no such column among {names}.",
-                option=Option.named(option),
-                name=name,
-                names=quoted(self.names, 20),
-            )
+        return refusal(
+            "no-such-column",
+            "{option} names {name!r}, but there is no such column among {names}.",
+            option=Option.named(option),
+            name=name,
+            names=quoted(self.names, 20),
         )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._labels.notation import Notation
-from .._utils.note import Note, Option
+from .._utils.note import Option, refusal
 from ._names import Columns, column_key
 from ._schema import TableSchema
 
@@ -86,4 +86,4 @@ class Options:
             if vars(self)[name] is not None:
                 template = "{option} does not apply to {kind}."
                 option = Option.named(name.removesuffix("_table"))
-                raise ValueError(Note("wrong-option", template, option=option, kind=kind))
+                raise refusal("wrong-option", template, option=option, kind=kind)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._labels.indicators import BLANK_IS_ABSENT
-from .._utils.note import Note
+from .._utils.note import Note, refusal
 from .._utils.parts import Parts
 from .._utils.types import Array, Indices, take
 from . import _survey
@@ -56,7 +56,7 @@ def read_folder(folder: Folder, options: Options, seed: int) -> DatasetInParts:
             "A folder of parts cannot be read with {--bag}, since a bag might lie in several "
             "parts. Put the rows into one file."
         )
-        raise ValueError(Note("bags-in-parts", template))
+        raise refusal("bags-in-parts", template)
     if isinstance(options.taxonomy, str | PathLike):  # a worker may be in another folder
         options = replace(options, taxonomy=Path(options.taxonomy).absolute())
     _survey.check_columns(folder.files, options)

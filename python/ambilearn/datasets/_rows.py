@@ -10,7 +10,6 @@ from scipy.sparse.csgraph import connected_components
 from .._labels.doubts import warn_of_markers
 from .._labels.remedies import SEVERAL_ROWS
 from .._labels.spelling import label_key
-from .._utils.note import Note
 from .._utils.types import Array
 from ..base import Task
 from ._dataset import Dataset
@@ -33,15 +32,13 @@ def group_repeated_ids(ids: Array, groups: Array | None, notes: Notes) -> Array 
     if (sizes == 1).all():
         return groups
     notes.warn(
-        Note(
-            "repeated-ids",
-            "The same id stands in several rows for {ids} (first {first}). Each row is answered "
-            "by itself, and cross-validation keeps the rows of an id in one fold. {remedy} If they "
-            "have nothing in common, pass the column to {--ignore} in place of {--id}.",
-            ids=counted(int(np.sum(sizes > 1)), "id"),
-            first=quoted([ids[first[sizes > 1].min()]]),
-            remedy=SEVERAL_ROWS,
-        )
+        "repeated-ids",
+        "The same id stands in several rows for {ids} (first {first}). Each row is answered "
+        "by itself, and cross-validation keeps the rows of an id in one fold. {remedy} If they "
+        "have nothing in common, pass the column to {--ignore} in place of {--id}.",
+        ids=counted(int(np.sum(sizes > 1)), "id"),
+        first=quoted([ids[first[sizes > 1].min()]]),
+        remedy=SEVERAL_ROWS,
     )
     if groups is None:
         return codes.astype(str) if blank.any() else ids

@@ -10,7 +10,7 @@ import numpy as np
 from .._labels.cells import read_cells
 from .._labels.classes import ClassIndex
 from .._labels.notation import Notation
-from .._utils.note import Note, Place
+from .._utils.note import Note, Place, refusal
 from .._utils.types import Array, Indices, Mask
 from ..base import Task
 from ._dataset import Dataset
@@ -39,7 +39,7 @@ def read_label_names(
     found = read_cells(texts, options.notation, notes, place, codes)
     if found.indicators is not None:
         template = "Each label cell is a list of 0/1 marks, so the labels are named 0, 1, ..."
-        notes.say(Note("indicator-lists", template))
+        notes.say("indicator-lists", template)
         return found.indicators, list(map(str, range(found.indicators.shape[1]))), found.notation
     # A part may have no label. With no column, its [] would look like a blank.
     names = sorted_names(found.names or sorted(found.notation.known)[:1], len(found.codes))
@@ -58,16 +58,14 @@ def sorted_names(labels: Iterable[Any], n_rows: int) -> list[Any]:
     if all(re.fullmatch(r"[+-]?[0-9]{1,18}", str(name)) for name in names):
         names.sort(key=int)
     if len(names) > _MANY_LABELS and _COPIES * n_rows * len(names) > MEMORY.value():
-        raise ValueError(
-            Note(
-                "too-many-labels",
-                "It has {count:,} different labels in {n_rows:,} rows, such as {first}, and their "
-                "matrix would be out of proportion to the file. Check {--labels} and "
-                "{--label-separator}, or leave out the rarest labels.",
-                count=len(names),
-                n_rows=n_rows,
-                first=quoted(names[:2]),
-            )
+        raise refusal(
+            "too-many-labels",
+            "It has {count:,} different labels in {n_rows:,} rows, such as {first}, and their "
+            "matrix would be out of proportion to the file. Check {--labels} and "
+            "{--label-separator}, or leave out the rarest labels.",
+            count=len(names),
+            n_rows=n_rows,
+            first=quoted(names[:2]),
         )
     check_cells((n_rows, len(names)), "The label matrix")
     check_cells(
@@ -117,13 +115,11 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
             f"It holds bags of instances, so its task is {data.task} and cannot be {task}."
         )
     if task.bags and not data.task.bags:
-        raise ValueError(
-            Note(
-                "no-bags",
-                "The task {task} needs bags of instances, and it holds single rows. In a table, "
-                "{--bag} names the column that says which bag a row belongs to.",
-                task=task,
-            )
+        raise refusal(
+            "no-bags",
+            "The task {task} needs bags of instances, and it holds single rows. In a table, "
+            "{--bag} names the column that says which bag a row belongs to.",
+            task=task,
         )
     if not data.Y.shape[1]:
         return replace(data, task=task)
@@ -162,7 +158,7 @@ def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset
     names, columns = ClassIndex(label_names).extended(data.label_names)
     if unseen := names[len(label_names) :]:
         template = "The training data does not have the labels {names}."
-        notes.warn(Note("unseen-labels", template, names=quoted(unseen)))
+        notes.warn("unseen-labels", template, names=quoted(unseen))
     check_cells((len(data.Y), len(names)), "The label matrix")
 
     def spread(matrix: Array) -> Array:
@@ -199,8 +195,9 @@ def _candidates(data: Dataset, sums: Array, notes: Notes) -> Array:
             "there is a candidate."
         )
         blank = np.flatnonzero(np.isnan(sums))
-        notes.warn(
-            _about_row(data, blank[0], "blank-labels", template, rows=counted(len(blank), "row"))
+        notes.add(
+            _about_row(data, blank[0], "blank-labels", template, rows=counted(len(blank), "row")),
+            warning=True,
         )
         Y = np.nan_to_num(Y, nan=1)
     if (sums == 0).any():
@@ -215,7 +212,9 @@ def _candidates(data: Dataset, sums: Array, notes: Notes) -> Array:
     if not (inside := (Y[np.arange(len(Y)), columns] == 1) | np.isnan(data.y_true)).all():
         template = "The true label is not a candidate in {rows} (first {place}{id})."
         rows = counted(np.sum(~inside), "row")
-        notes.warn(_about_row(data, inside.argmin(), "truth-outside", template, rows=rows))
+        notes.add(
+            _about_row(data, inside.argmin(), "truth-outside", template, rows=rows), warning=True
+        )
     return Y
 
 

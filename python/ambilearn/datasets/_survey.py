@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._labels.classes import ClassIndex
 from .._labels.spelling import spellings, tidy
-from .._utils.note import Note, Option
+from .._utils.note import Option, refusal
 from .._utils.types import Array
 from ._dataset import Dataset
 from ._names import Header
@@ -72,7 +72,7 @@ def joint_labels(
             template = (
                 "{name!r} is read as {usual!r}. To keep them apart, pass {--match-case True}."
             )
-            notes.warn(Note("parts-case-merged", template, name=name, usual=spelt[name]))
+            notes.warn("parts-case-merged", template, name=name, usual=spelt[name])
         names = [*first, *sorted_names({*names, *spelt.values()} - {*first}, 1)]
     true = sorted({name for part in parts for name in part.schema.truth_only})
     every, _ = ClassIndex(names).extended(true, exact=schema.match_case)
@@ -100,14 +100,12 @@ def check_columns(files: list[File], options: Options) -> None:
         for part, (names, chosen) in found.items():
             wanted = owners.keys() if option == "label_columns" else owners.keys() & names
             if missing := sorted(wanted - set(chosen)):
-                raise ValueError(
-                    Note(
-                        "parts-differ",
-                        "{option} finds {name} in {one}, but not in {other}. Give all parts the "
-                        "same columns, in the same order.",
-                        option=Option.named(option),
-                        name=quoted(missing[:1]),
-                        one=owners[missing[0]],
-                        other=part,
-                    )
+                raise refusal(
+                    "parts-differ",
+                    "{option} finds {name} in {one}, but not in {other}. Give all parts the "
+                    "same columns, in the same order.",
+                    option=Option.named(option),
+                    name=quoted(missing[:1]),
+                    one=owners[missing[0]],
+                    other=part,
                 )

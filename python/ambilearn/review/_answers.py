@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._labels.classes import ClassIndex
 from .._labels.reading import read_assignments
 from .._registry import declared_task
-from .._utils.note import Note
+from .._utils.note import Note, refusal
 from .._utils.types import Array, Mask, MatrixLike, count_samples, is_dask
 from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
@@ -191,7 +191,7 @@ def _known_candidates(given: Array, names: Array, classes: Array) -> Mask:
             "No candidate is among the model's labels, such as {label!r}. Check {--labels} and "
             "{--label-separator}."
         )
-        raise ValueError(Note("candidates-unknown", template, label=classes.tolist()[0]))
+        raise refusal("candidates-unknown", template, label=classes.tolist()[0])
     if len(unknown := names[(places < 0) & present.any(axis=0)]):
         template = (
             "The model has never seen {labels}, so it chooses among the other candidates; {count} "

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from .._utils.atomic import write_atomically
-from .._utils.note import Note, Option
+from .._utils.note import Option, refusal
 from .._utils.spreadsheet import to_csv
 from ._reading import PAGE_MARK, PAGE_SUFFIXES, read_sheet
 
@@ -50,7 +50,7 @@ def check_overwrite(path: str | os.PathLike[str]) -> None:
             "name, and feed the answers with {verify}."
         )
         verify = Option(f"--verified {target}", f"Workflow.verify({str(target)!r})")
-        raise ValueError(Note("sheet-filled", template, name=target, verify=verify))
+        raise refusal("sheet-filled", template, name=target, verify=verify)
 
 
 def _may_hold_answers(path: Path) -> bool:

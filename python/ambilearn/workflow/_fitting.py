@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._registry import check_task, declared_task, find_method, methods
 from .._utils.cached import cached_property
-from .._utils.note import Note, Option
+from .._utils.note import Note, Option, refusal
 from .._utils.types import MatrixLike
 from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
@@ -49,10 +49,10 @@ def prepare(lineup: Lineup, data: Data, tune: bool) -> Recipe:
     by_parts = [find_method("auto", one) for one in (Task.PARTIAL, Task.VOTES, Task.MULTILABEL)]
     if isinstance(data, DatasetInParts) and type(estimator) not in by_parts:
         template = "{name} needs all rows in one place. For a folder of parts, use {--method auto}."
-        raise ValueError(Note("method-in-memory", template, name=name))
+        raise refusal("method-in-memory", template, name=name)
     if not data.feature_names and task is not Task.VOTES:
         template = "{name} needs features, but the data has only votes. Use {--method auto}."
-        raise ValueError(Note("method-needs-features", template, name=name))
+        raise refusal("method-needs-features", template, name=name)
     if not data.task.ambiguous and not getattr(method, "accepts_unknown", False):
         _refuse_blanks(name, data.sample)
     check_parameters(estimator)
@@ -67,7 +67,7 @@ def _refuse_blanks(name: str, data: Dataset) -> None:
         other = Option(*(f", or use {way}{' or '.join(able)}" for way in ("--method ", "method=")))
         template = "{name} needs every label, but {where} has a blank. Fill it in{other}."
         details = {"name": name, "where": where, "other": other if able else ""}
-        raise ValueError(Note("method-needs-labels", template, None, **details))
+        raise refusal("method-needs-labels", template, None, **details)
 
 
 @dataclass
@@ -149,7 +149,7 @@ def _targets(recipe: Recipe, data: Data, verified: Verified) -> Any:
         return Y.idxmax(axis=1).mask(known, labels)
     if task is Task.VOTES and verified.labels:
         template = "The fit of {name} takes no verified labels. Use {--method auto}."
-        raise ValueError(Note("verified-unused", template, name=recipe.name))
+        raise refusal("verified-unused", template, name=recipe.name)
     if task is Task.VOTES:
         return data.votes
     Y = Y.fillna(1) if data.task is Task.VOTES else Y  # a row with no vote may have any label

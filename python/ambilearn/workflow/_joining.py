@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._labels.classes import ClassIndex, as_retyped, match_ids
-from .._utils.note import Note, Place
+from .._utils.note import Note, Place, refusal
 from .._utils.warn import warn_user
 from ..base import Task
 from ..datasets import Dataset
@@ -50,7 +50,7 @@ def join(name: str, sheet: Sheet, data: Data) -> JoinedSheet:
                 "{place} has the id {id!r}, which is not the id of one row of the data. Give the "
                 "file and the {--id} that the sheet was made with, or correct the id."
             )
-            raise ValueError(Note("sheet-id", template, place, id=id))
+            raise refusal("sheet-id", template, place, id=id)
         if text is None:
             continue
         if position < 0:
@@ -86,7 +86,7 @@ def _no_class(text: str, classes: ClassIndex, place: Place) -> ValueError:
         "{place} has the label {label!r}, which is none of the classes. {hint} Write one class or "
         "nothing, or add a new one to that row's labels or votes in the data."
     )
-    return ValueError(Note("sheet-label", template, place, label=text, hint=hint))
+    return refusal("sheet-label", template, place, label=text, hint=hint)
 
 
 def _doubt_the_rows(data: Data, place: Place, names: list[str], count: int) -> None:
@@ -98,7 +98,7 @@ def _doubt_the_rows(data: Data, place: Place, names: list[str], count: int) -> N
             " With no {--id}, rows are matched by number: give the file in the order that the "
             "sheet was made with. If only labels changed, delete that column of the sheet."
         )
-        raise ValueError(Note("sheet-other-rows", start + remedy, place, **details))
+        raise refusal("sheet-other-rows", start + remedy, place, **details)
     remedy = (
         " Unless you changed the labels, the answers belong to other rows: give the file and the "
         "{--id} that the sheet was made with."

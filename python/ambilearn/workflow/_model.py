@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from .. import review
 from .._persistence import load_model, save_model
 from .._registry import declared_task
-from .._utils.note import Note
+from .._utils.note import refusal
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..datasets import Dataset, TableEncoder, load_for_model
@@ -106,7 +106,7 @@ class TrainedModel:
             given = "votes" if task is Task.VOTES else "candidates"
         if given == "votes" and "label_columns" in named:
             template = "A model of votes takes {--votes}, {--vote-columns} or {--labels}."
-            raise ValueError(Note("predict-votes", template))
+            raise refusal("predict-votes", template)
         if voted or task is Task.VOTES:
             task = Task.VOTES if given else Task.PARTIAL
         elif given and may_be_table(rows) and "taxonomy" not in named:

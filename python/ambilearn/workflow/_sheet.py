@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from .._utils.note import Note, Place
+from .._utils.note import Place, refusal
 from .._utils.types import Indices
 from ..review import write_sheet
 from ._rows import Data, excerpt
@@ -46,4 +46,4 @@ def refuse_repeated_ids(data: Data) -> None:
             "values with {--id}."
         )
         place = Place(int(repeated.argmax()) + 1, form="Data row {row}")
-        raise ValueError(Note("review-repeated-id", template, place))
+        raise refusal("review-repeated-id", template, place)

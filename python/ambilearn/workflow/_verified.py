@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from .._utils.note import Note, Option
+from .._utils.note import Note, Option, refusal
 from .._utils.types import Array
 from .._utils.warn import warn_user
 from ..review import Audit
@@ -83,9 +83,7 @@ class Verified:
             )
             accept = Option(f"--accept {rate:g}", f"accept={rate:g}")
             options = {"accept": accept, "draw": _DRAW, "verify": VERIFY}
-            raise ValueError(
-                Note("audit-small", template, None, needed=needed, given=given, **options)
-            )
+            raise refusal("audit-small", template, None, needed=needed, given=given, **options)
 
 
 def merged(sheets: Collection[JoinedSheet]) -> dict[int, Hashable]:
@@ -97,9 +95,7 @@ def merged(sheets: Collection[JoinedSheet]) -> dict[int, Hashable]:
                 "{place} says that {id!r} is {label!r}, but another answer says {other!r}. Make "
                 "the two agree."
             )
-            raise ValueError(
-                Note("sheets-differ", template, place, id=id, label=label, other=other)
-            )
+            raise refusal("sheets-differ", template, place, id=id, label=label, other=other)
     return labels
 
 

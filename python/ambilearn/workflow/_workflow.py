@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .. import experiment
 from .._registry import declared_task, methods
-from .._utils.note import Note, Option
+from .._utils.note import Note, Option, refusal
 from .._utils.types import is_sparse
 from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
@@ -132,7 +132,7 @@ class Workflow:
                 "labels is true, add {other}."
             )
             other = Option.named("task", "mipl" if task.bags else "partial")
-            raise ValueError(Note("verify-sets", template, verify=VERIFY, task=task, other=other))
+            raise refusal("verify-sets", template, verify=VERIFY, task=task, other=other)
         for given in answers:
             if isinstance(given, Mapping | pd.Series):
                 mapped |= {str(id): label for id, label in given.items()}
@@ -166,7 +166,7 @@ class Workflow:
         if not data.feature_names:
             template = "{name} has no feature to predict from. Use {other}."
             name = data.sample.name or "The data"
-            raise ValueError(Note("fit-no-features", template, name=name, other=_DISAMBIGUATE))
+            raise refusal("fit-no-features", template, name=name, other=_DISAMBIGUATE)
         verified, task = self._verified(recipe), declared_task(innermost(recipe.estimator))
         if verified.sample and task and task.ambiguous:
             blind = self._fitter.fit(recipe, verified.without_audit())
@@ -209,7 +209,7 @@ class Workflow:
                 "{name} is not a partial-label method; see {methods}. Derive your own from "
                 "ambilearn.base.PartialLabelModel."
             )
-            raise ValueError(Note("method-not-partial", template, name=name, methods=_METHODS))
+            raise refusal("method-not-partial", template, name=name, methods=_METHODS)
         if task.label_sets:
             raise ValueError(f"In {task} data all labels apply, so there is none to choose.")
         return prepare(lineup, self.data, self._tune)

@@ -43,7 +43,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._utils.note import Note
 from ..._utils.types import Array, is_sparse
 from ...base import Task
 from .._dataset import Dataset
@@ -67,7 +66,7 @@ def read_arff(path: Path, options: Options, notes: Notes) -> Dataset:
     if not rows.shape[0]:
         raise ValueError("It has no data rows.")
     for owners in sorted(relation.weighted):
-        notes.warn(Note("weights", "Its {owners} have weights, which are not used.", owners=owners))
+        notes.warn("weights", "Its {owners} have weights, which are not used.", owners=owners)
     header = Header([attribute.name for attribute in attributes])
     labels = choose_labels(path, relation, header, options, notes)
     Y, label_names = label_matrix(relation, labels)
@@ -85,29 +84,23 @@ def read_arff(path: Path, options: Options, notes: Notes) -> Dataset:
         unused_columns = (c for c in rest if attributes[c].name not in used)
         found = (c for c in unused_columns if _identifies(relation, c, bool(bags)))
         if (id_column := next(found, None)) is not None:
-            notes.say(
-                Note("identifier", "{name!r} is the identifier.", name=attributes[id_column].name)
-            )
+            notes.say("identifier", "{name!r} is the identifier.", name=attributes[id_column].name)
             rest.remove(id_column)
     if relation.inputs and options.features is None:
         inputs = set(keel_columns(relation.inputs, header, "@inputs"))
         if others := [attributes[column].name for column in rest if column not in inputs]:
             notes.say(
-                Note(
-                    "not-inputs",
-                    "Attributes that are not among its @inputs are left out: {names}.",
-                    names=quoted(others),
-                )
+                "not-inputs",
+                "Attributes that are not among its @inputs are left out: {names}.",
+                names=quoted(others),
             )
         rest = [column for column in rest if column in inputs]
     if bags:
         if unused := [attributes[column].name for column in rest if column != bags[0]]:
             notes.warn(
-                Note(
-                    "beside-bags",
-                    "Only the instances' features are used, not {names}.",
-                    names=quoted(unused),
-                )
+                "beside-bags",
+                "Only the instances' features are used, not {names}.",
+                names=quoted(unused),
             )
         X, feature_names = _bags(relation, bags[0], options, notes)
     else:
@@ -170,11 +163,9 @@ def _features(
     columns = [column for column in columns if column not in ignored]
     if texts := [attributes[c].name for c in columns if attributes[c].kind == "text"]:
         notes.warn(
-            Note(
-                "text-attributes",
-                "Attributes of text or dates are left out: {names}.",
-                names=quoted(texts),
-            )
+            "text-attributes",
+            "Attributes of text or dates are left out: {names}.",
+            names=quoted(texts),
         )
     known = set(options.like.feature_names if options.like else [])
     budget = Budget("Its nominal features")
@@ -189,10 +180,8 @@ def _features(
             names.append(name)
             if values not in ([], ["0", "1"]):
                 notes.say(
-                    Note(
-                        "nominal-numbers",
-                        "Nominal values that are numbers are used as such, unless {--categorical}.",
-                    )
+                    "nominal-numbers",
+                    "Nominal values that are numbers are used as such, unless {--categorical}.",
                 )
             stays = numbers[:-1] == list(range(len(values)))
         else:

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ..._utils.note import Note, Option
+from ..._utils.note import Note, Option, refusal
 from ..._utils.types import Array
 from .._files import parsing, plain_name, read_bytes
 from .._matrices import dense
@@ -61,12 +61,10 @@ def choose_labels(
         except ValueError as error:
             faults.append(Note.of(error))
     if faults and not found:
-        raise ValueError(
-            Note(
-                "no-label-source",
-                "{fault} Correct that, or give {--label-columns}.",
-                fault=faults[0],
-            )
+        raise refusal(
+            "no-label-source",
+            "{fault} Correct that, or give {--label-columns}.",
+            fault=faults[0],
         )
     if not found:
         return _usual_class(relation, header, options, notes)
@@ -74,30 +72,26 @@ def choose_labels(
     labels = quoted(names[c] for c in chosen.columns)
     template = "The labels are those of {source}: {names}."
     read = Note("label-source", template, source=chosen.source, names=labels)
-    notes.say(read)
+    notes.add(read)
     for fault in faults:
-        notes.warn(Note("faulty-source", "{fault} {read}", fault=fault, read=read))
+        notes.warn("faulty-source", "{fault} {read}", fault=fault, read=read)
     for other in found[1:]:
         if set(other.columns) != set(chosen.columns):
             notes.warn(
-                Note(
-                    "sources-disagree",
-                    "{chosen} and {other} disagree. {read} They are not {names}; {--label-columns} "
-                    "can choose.",
-                    chosen=chosen.source,
-                    other=other.source,
-                    read=read,
-                    names=quoted(names[c] for c in other.columns),
-                )
+                "sources-disagree",
+                "{chosen} and {other} disagree. {read} They are not {names}; {--label-columns} "
+                "can choose.",
+                chosen=chosen.source,
+                other=other.source,
+                read=read,
+                names=quoted(names[c] for c in other.columns),
             )
     if len(found) == 1 and chosen.by_position and _MOVED.search(relation.name):
         notes.warn(
-            Note(
-                "moved-attributes",
-                "{read} A Weka filter has moved attributes, so that may be out of date. If so, "
-                "give Mulan's {--xml} file, or {--label-columns}.",
-                read=read,
-            )
+            "moved-attributes",
+            "{read} A Weka filter has moved attributes, so that may be out of date. If so, "
+            "give Mulan's {--xml} file, or {--label-columns}.",
+            read=read,
         )
     return chosen
 
@@ -106,13 +100,11 @@ def label_matrix(relation: Relation, choice: LabelSource) -> tuple[Array, list[s
     attributes = [relation.attributes[column] for column in choice.columns]
     if choice.is_class:
         if attributes[0].kind != "nominal":
-            raise ValueError(
-                Note(
-                    "class-not-nominal",
-                    "The class attribute {name!r} is not nominal. Name the class with {--labels}, "
-                    "or several labels with {--label-columns} or Mulan's {--xml} file.",
-                    name=attributes[0].name,
-                )
+            raise refusal(
+                "class-not-nominal",
+                "The class attribute {name!r} is not nominal. Name the class with {--labels}, "
+                "or several labels with {--label-columns} or Mulan's {--xml} file.",
+                name=attributes[0].name,
             )
         names = attributes[0].values
         return one_hot(codes_of(relation.rows, choice.columns[0]), len(names)), names
@@ -202,25 +194,21 @@ def _usual_class(relation: Relation, header: Header, options: Options, notes: No
         spellings = {frozenset(map(str.lower, attribute.values)) for attribute in run}
         if len(attributes) > 2 and (len(run) > 2 or len(run) > len(spellings)):
             notes.warn(
-                Note(
-                    "last-attribute",
-                    "Only the last attribute, {name!r}, is read as the class. If there are several "
-                    "labels, give Mulan's {--xml} file, or {--label-columns}.",
-                    name=attributes[column].name,
-                )
+                "last-attribute",
+                "Only the last attribute, {name!r}, is read as the class. If there are several "
+                "labels, give Mulan's {--xml} file, or {--label-columns}.",
+                name=attributes[column].name,
             )
     if match := re.search(_COUNT.format("C"), relation.name):
         count = int(match[1])
         claimed = attributes[:count] if count >= 0 else attributes[count:]
         if len(claimed) > 1 and all(map(_is_yes_or_no, claimed)):
             notes.warn(
-                Note(
-                    "misplaced-count",
-                    "Its relation has -C {count}, but not as MEKA reads it ('name: -C {count}'). "
-                    "If {names} are labels, give them to {--label-columns}.",
-                    count=count,
-                    names=quoted(a.name for a in claimed),
-                )
+                "misplaced-count",
+                "Its relation has -C {count}, but not as MEKA reads it ('name: -C {count}'). "
+                "If {names} are labels, give them to {--label-columns}.",
+                count=count,
+                names=quoted(a.name for a in claimed),
             )
-    notes.say(Note("class", "{name!r} is the class.", name=attributes[column].name))
+    notes.say("class", "{name!r} is the class.", name=attributes[column].name)
     return LabelSource("", [column], is_class=True)

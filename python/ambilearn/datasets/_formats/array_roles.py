@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._utils.note import Note, Option
+from ..._utils.note import Option, refusal
 from ..._utils.types import Array
 from .._files import check_cells
 from .._matrices import as_texts, dense
@@ -66,14 +66,12 @@ def _with_options(
             continue
         name = given if isinstance(given, str) else ",".join(given)
         if name not in variables:
-            raise ValueError(
-                Note(
-                    "no-such-variable",
-                    "{option} names {name!r}, but its variables are {names}.",
-                    option=Option.named(role),
-                    name=name,
-                    names=quoted(variables),
-                )
+            raise refusal(
+                "no-such-variable",
+                "{option} names {name!r}, but its variables are {names}.",
+                option=Option.named(role),
+                name=name,
+                names=quoted(variables),
             )
         if role == "labels" and names.get("candidates") == name:
             continue

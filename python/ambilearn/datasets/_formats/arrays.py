@@ -46,7 +46,7 @@ import numpy as np
 from ..._labels.classes import ClassIndex
 from ..._labels.reading import read_assignments
 from ..._utils.cached import cached_property
-from ..._utils.note import Note
+from ..._utils.note import refusal
 from ..._utils.types import Array, Indices, is_sparse
 from ...base import Task
 from .._dataset import Dataset
@@ -139,7 +139,7 @@ class _Half:
             self._folds(len(Y)),
         )
         roles = (f"{role.replace('_', ' ')} {name!r}" for role, name in self.names.items())
-        self.notes.say(Note("variables", "Variables read: {roles}.", roles=", ".join(roles)))
+        self.notes.say("variables", "Variables read: {roles}.", roles=", ".join(roles))
         return settle_task(data, self.options.task, self.notes, stated=stated)
 
     def has_label_sets(self) -> bool:
@@ -159,12 +159,10 @@ class _Half:
         if (candidates and several_true) if y_true is None else y_true.ndim == 2:
             if candidates and not may_hold_label_sets(candidates) and self.options.task is None:
                 self.notes.warn(
-                    Note(
-                        "false-tags",
-                        "Some rows have several true labels, so {name!r} is read as tags of which "
-                        "some are false, and not as candidates of which one is true.",
-                        name=candidates,
-                    )
+                    "false-tags",
+                    "Some rows have several true labels, so {name!r} is read as tags of which "
+                    "some are false, and not as candidates of which one is true.",
+                    name=candidates,
                 )
             return for_samples(Task.MULTILABEL, bags=bags), True
         task = evident_task(Y, bags=bags)
@@ -173,19 +171,17 @@ class _Half:
             unsure = may_hold_label_sets(candidates) or candidates in self.from_cell
             if unsure and y_true is None and self.options.task is None:
                 self.notes.warn(
-                    Note(
-                        "one-true",
-                        "One of the labels of each sample in {name!r} is taken to be true. If "
-                        "several may be, give {--task multilabel}.",
-                        name=candidates,
-                    )
+                    "one-true",
+                    "One of the labels of each sample in {name!r} is taken to be true. If "
+                    "several may be, give {--task multilabel}.",
+                    name=candidates,
                 )
             return task, bool(candidates and not unsure)
         if task is Task.MULTILABEL and Y.size and self.options.task is None:
             if not self.matlab and (Y.sum(axis=1) > 0).all():
                 task = Task.PARTIAL
             self.notes.say(
-                Note("task", "The task is taken to be {task}; {--task} chooses another.", task=task)
+                "task", "The task is taken to be {task}; {--task} chooses another.", task=task
             )
         return task, False
 
@@ -199,13 +195,11 @@ class _Half:
     @cached_property
     def _features(self) -> Any:
         if "features" not in self.names:
-            raise ValueError(
-                Note(
-                    "no-features",
-                    "None of its variables ({names}) has a usual name for features, such as "
-                    "'data', 'X' or 'bags'. Name it with {--features}.",
-                    names=quoted(self.variables),
-                )
+            raise refusal(
+                "no-features",
+                "None of its variables ({names}) has a usual name for features, such as "
+                "'data', 'X' or 'bags'. Name it with {--features}.",
+                names=quoted(self.variables),
             )
         name, value = self.names["features"], self._value("features")
         if value.dtype != object and value.ndim != 3:
@@ -243,13 +237,11 @@ class _Half:
         role = "candidates" if "candidates" in self.names else "labels"
         if role not in self.names:
             if self.options.needs_labels:
-                raise ValueError(
-                    Note(
-                        "no-labels",
-                        "None of its variables ({names}) has a usual name for labels, such as "
-                        "'partial_target', 'target' or 'Y'. Name it with {--labels}.",
-                        names=quoted(self.variables),
-                    )
+                raise refusal(
+                    "no-labels",
+                    "None of its variables ({names}) has a usual name for labels, such as "
+                    "'partial_target', 'target' or 'Y'. Name it with {--labels}.",
+                    names=quoted(self.variables),
                 )
             return np.zeros((n_rows, 0), dtype=np.float32), []
         values = self._by_row(role, n_rows)
@@ -284,14 +276,12 @@ class _Half:
         if (truth.sum(axis=1) > 1).any() or (self._wants_label_sets and (allowed or not single)):
             return truth
         if not single:
-            raise ValueError(
-                Note(
-                    "no-true-label",
-                    "{name} marks no label in row {row}. Mark one, or give {--task multilabel} if "
-                    "a row may have any number of labels.",
-                    name=name,
-                    row=truth.sum(axis=1).argmin() + 1,
-                )
+            raise refusal(
+                "no-true-label",
+                "{name} marks no label in row {row}. Mark one, or give {--task multilabel} if "
+                "a row may have any number of labels.",
+                name=name,
+                row=truth.sum(axis=1).argmin() + 1,
             )
         return np.asarray(truth.argmax(axis=1))
 
@@ -304,9 +294,7 @@ class _Half:
             # MATLAB counts from 1 and NumPy from 0, unless the values themselves show otherwise.
             start = int(values.min() > 0 and (self.matlab or values.max() == len(label_names)))
             self.notes.say(
-                Note(
-                    "counted-from", "{name} counts the labels from {start}.", name=name, start=start
-                )
+                "counted-from", "{name} counts the labels from {start}.", name=name, start=start
             )
             known = np.arange(start, start + len(label_names)).astype(str)
         columns = ClassIndex(known).positions(texts := as_texts(values))
@@ -344,12 +332,10 @@ class _Half:
             turn = "target" in name.lower() or may_hold_label_sets(name)
             layout = "labels x rows" if turn else "rows x labels"
             self.notes.warn(
-                Note(
-                    "square",
-                    "{name!r} is square, and is read as {layout}, as its name suggests.",
-                    name=name,
-                    layout=layout,
-                )
+                "square",
+                "{name!r} is square, and is read as {layout}, as its name suggests.",
+                name=name,
+                layout=layout,
             )
             return values.T if turn else values
         return values if len(values) == n_rows else values.T

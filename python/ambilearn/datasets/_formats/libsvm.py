@@ -16,7 +16,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
-from ..._utils.note import Note
 from ...base import Task
 from .._dataset import Dataset
 from .._files import LABELS, check_cells, check_columns, parsing, read_text
@@ -70,9 +69,7 @@ def read_libsvm(path: Path, options: Options, notes: Notes) -> Dataset:
             n_features = max(X.shape[1] - start, len(options.like.feature_names))
     if not n_features:
         raise ValueError("It has no features.")
-    notes.say(
-        Note("libsvm", "Read as LIBSVM text, with features counted from {start}.", start=start)
-    )
+    notes.say("libsvm", "Read as LIBSVM text, with features counted from {start}.", start=start)
     X.resize(len(labels), n_features + start)
     Y = np.zeros((len(labels), len(classes)), dtype=np.float32)
     rows = np.repeat(np.arange(len(labels)), [len(row) for row in labels])
@@ -98,11 +95,9 @@ def _rows(text: str, n_claimed: int | None, notes: Notes) -> tuple[Any, list[tup
     if len(kinds) != n_claimed:  # only a header can show that empty lines are rows
         if n_claimed is None and not np.trim_zeros(kinds != _EMPTY).all():
             notes.warn(
-                Note(
-                    "empty-lines",
-                    "Empty lines between its rows are passed over. A row with no label and no "
-                    "feature is written as one space.",
-                )
+                "empty-lines",
+                "Empty lines between its rows are passed over. A row with no label and no "
+                "feature is written as one space.",
             )
         kinds = kinds[kinds != _EMPTY]
     filled = kinds == _FILLED
@@ -110,13 +105,11 @@ def _rows(text: str, n_claimed: int | None, notes: Notes) -> tuple[Any, list[tup
         return X, labels
     single = n_claimed is None and all(len(row) == 1 for row in labels)
     (notes.warn if single else notes.say)(
-        Note(
-            "blank-rows",
-            "It has {rows} (first data row {first}), with no label and no feature. Remove such "
-            "lines if they are not rows.",
-            rows=counted(np.sum(~filled), "blank row"),
-            first=filled.argmin() + 1,
-        )
+        "blank-rows",
+        "It has {rows} (first data row {first}), with no label and no feature. Remove such "
+        "lines if they are not rows.",
+        rows=counted(np.sum(~filled), "blank row"),
+        first=filled.argmin() + 1,
     )
     starts, read = X.indptr[np.r_[0, np.cumsum(filled)]], iter(labels)
     X = sparse.csr_array((X.data, X.indices, starts), shape=(len(filled), X.shape[1]))

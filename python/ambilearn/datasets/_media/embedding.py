@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from ..._blocks.scaling import unit_rows
-from ..._utils.note import Note, Option, Place
+from ..._utils.note import Option, Place, refusal
 from ..._utils.progress import progress_bar
 from ..._utils.state import State
 from ..._utils.types import Floats
@@ -37,14 +37,12 @@ def choose_models(embedding: str | None, *, text: bool, image: bool) -> dict[str
         named = {"image" if image and (not text or "text" in named) else "text": first} | named
     for kind, name in named.items():
         if not {"text": text, "image": image}[kind]:
-            raise ValueError(
-                Note(
-                    "idle-embedding",
-                    "{--embedding} names a model for {kind} columns, but there are none. Name them "
-                    "with {option}, or leave the embedding out.",
-                    kind=kind,
-                    option=Option.named(kind),
-                )
+            raise refusal(
+                "idle-embedding",
+                "{--embedding} names a model for {kind} columns, but there are none. Name them "
+                "with {option}, or leave the embedding out.",
+                kind=kind,
+                option=Option.named(kind),
             )
         if not name:
             raise ValueError("embedding is blank. Name a model on huggingface.co, or a folder.")

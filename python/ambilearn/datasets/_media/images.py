@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._utils.extras import require
-from ..._utils.note import Note, Place
+from ..._utils.note import Place, refusal
 
 # Pillow reads others too, but hands some of them, such as EPS, to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "JPEG2000", "AVIF")
@@ -34,8 +34,8 @@ def check_images(paths: Iterable[Any], place: Callable[[int], Place]) -> None:
                 "{place}: the image {path} cannot be read ({reason}). Replace the file, or remove "
                 "the row."
             )
-            raise ValueError(
-                Note("bad-image", template, place(row), path=path, reason=str(reason))
+            raise refusal(
+                "bad-image", template, place(row), path=path, reason=str(reason)
             ) from error
         sound.add(path)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ..._utils.note import Note
+from ..._utils.note import Note, refusal
 from ..._utils.types import Array, Indices
 from .._dataset import Dataset, with_truth
 from .._matrices import bag_members, first_disagreement
@@ -38,17 +38,15 @@ def gather_bags(data: Dataset, keys: Array, grid: Grid) -> Dataset:
         ("groups", data.groups, members, ""),
     ):
         if values is not None and values.size and (clash := first_disagreement(values, rows)):
-            raise ValueError(
-                Note(
-                    "bag-differs",
-                    "Rows {one} and {other} are both in bag {bag}, but their {what} differ. Give a "
-                    "bag's {what} in full.{remedy}",
-                    one=grid.numbers[clash[0]],
-                    other=grid.numbers[clash[1]],
-                    bag=quoted([keys[clash[0]]]),
-                    what=what,
-                    remedy=remedy,
-                )
+            raise refusal(
+                "bag-differs",
+                "Rows {one} and {other} are both in bag {bag}, but their {what} differ. Give a "
+                "bag's {what} in full.{remedy}",
+                one=grid.numbers[clash[0]],
+                other=grid.numbers[clash[1]],
+                bag=quoted([keys[clash[0]]]),
+                what=what,
+                remedy=remedy,
             )
     first = np.array([rows[0] for rows in labelled])
     # Slices of one sorted copy: pandas takes far longer to pick each bag's rows.

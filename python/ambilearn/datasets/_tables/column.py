@@ -106,7 +106,7 @@ class Column:
     def codes(self) -> Indices:
         """A number for each row, which is the same in rows with equal cells."""
         if pa.types.is_floating(self.cells.type):  # which are slow to write as text
-            return pd.factorize(self.cells.to_numpy())[0]
+            return np.asarray(pd.factorize(self.cells.to_numpy())[0])
         return self.distinct.codes
 
     @property

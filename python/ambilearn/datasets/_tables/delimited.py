@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from ..._utils.note import Note
+from ..._utils.note import refusal
 from ..._utils.types import Array, Indices, Mask
 from ...ops._jobs import side_by_side
 from .._files import check_table, parsing
@@ -43,8 +43,8 @@ def read_delimited(content: memoryview, sep: str | None, notes: Notes) -> Record
     sep = sep or max("\t;,", key=lambda sep: _evenness(content, sep.encode())[:2])
     if len(sep) != 1 or sep in '"\r\n':
         template = "{--sep} must be one character, such as ';', or 'tab', not {sep!r}."
-        raise ValueError(Note("bad-sep", template, sep=sep))
-    notes.say(Note("sep", "Cells are separated by {sep!r}.", sep=sep))
+        raise refusal("bad-sep", template, sep=sep)
+    notes.say("sep", "Cells are separated by {sep!r}.", sep=sep)
     mark = sep.encode()
     if sep == " ":
         content = memoryview(_EXTRA_SPACES.sub(rb"\1", bytes(content)))
@@ -116,7 +116,7 @@ def _count_lines(codes: Array, sep: bytes) -> int | None:
     """None if a record may take several lines, or a quote may be misplaced."""
     if not codes.min(initial=1):
         template = "It holds NUL characters. If it is UTF-16 text, give {--encoding utf-16}."
-        raise ValueError(Note("nul", template))
+        raise refusal("nul", template)
     breaks = codes == ord("\n")
     count = np.count_nonzero(breaks[:-1]) + bool(len(codes))
     if (returns := codes == ord("\r")).any():
@@ -147,18 +147,16 @@ def _settle_quotes(
         merged = [s for s in doubtful if _widths(lines[s.start : s.stop], sep) == {width}]
         if merged and sep != b"\t":
             notes.warn(
-                Note(
-                    "joined-rows",
-                    "Quotes join lines {first} to {last} into one row, though each looks like a "
-                    'whole row. If they are, write a quote in a cell as """".',
-                    first=merged[0].start + 1,
-                    last=merged[0].stop,
-                )
+                "joined-rows",
+                "Quotes join lines {first} to {last} into one row, though each looks like a "
+                'whole row. If they are, write a quote in a cell as """".',
+                first=merged[0].start + 1,
+                last=merged[0].stop,
             )
         if not merged or sep != b"\t":
             return tidied, spans, True
     template = "Its quotes do not enclose cells, so they are read as ordinary characters."
-    notes.warn(Note("plain-quotes", template))
+    notes.warn("plain-quotes", template)
     return content, [], False
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from ..._labels.spelling import spellings, tidy
-from ..._utils.note import Note
+from ..._utils.note import Note, refusal
 from ..._utils.types import Array, Floats, Indices
 from .._files import check_cost, table_cost
 from .._matrices import in_blocks, warn_of_blanks
@@ -59,7 +59,7 @@ def read_features(
             check_cost(table_cost(n_columns=10 * len(categories)))  # they are slower than numbers
         elif grid.column(column).declared == "string" and not like:
             template = "{name!r} holds text, which is read as numbers; see {--categorical}."
-            notes.warn(Note("text-as-numbers", template, name=name))
+            notes.warn("text-as-numbers", template, name=name)
     numeric = [column for column in columns if column in numbers]
     if matrix is None:
         matrix = np.column_stack([np.zeros((len(grid), 0)), *map(numbers.__getitem__, numeric)])
@@ -69,7 +69,7 @@ def read_features(
         template = (
             "Features that are categories: {names}. TableEncoder gives each category a 0/1 column."
         )
-        notes.warn(Note("categories", template, names=quoted(categories)))
+        notes.warn("categories", template, names=quoted(categories))
     schema = replace(
         schema,
         feature_names=names,
@@ -123,9 +123,9 @@ def _decimal_mark(
     decimal = given or found or "."
     if decimal not in (".", ",") or decimal == options.thousands:
         template = "{--decimal} must be '.' or ',', and differ from {--thousands}."
-        raise ValueError(Note("bad-decimal", template))
+        raise refusal("bad-decimal", template)
     if decimal == ",":
-        notes.say(Note("decimal-comma", "Numbers have a decimal comma."))
+        notes.say("decimal-comma", "Numbers have a decimal comma.")
     return decimal, found
 
 
@@ -137,7 +137,7 @@ def _count_blanks(matrix: Floats, grid: Grid, columns: list[int]) -> Indices:
         if np.isinf(matrix[rows].take(cells)).any():
             column, row = np.argwhere(np.isinf(matrix.T))[0].tolist()
             template = "{place} is infinite. Correct it or empty it."
-            raise ValueError(Note("infinite", template, grid.place(row, columns[column])))
+            raise refusal("infinite", template, grid.place(row, columns[column]))
         return np.bincount(cells % max(len(columns), 1), minlength=len(columns))
 
     return np.asarray(np.sum(in_blocks(count, *matrix.shape), axis=0))
@@ -160,34 +160,30 @@ def _read_categories(
         refuse_identifier(distinct, n_filled, name)
     if known is not None and (new := set(distinct).difference(known)):
         template = "{name!r} has new categories, which count as none: {new}."
-        notes.warn(Note("new-categories", template, name=name, new=quoted(sorted(new))))
+        notes.warn("new-categories", template, name=name, new=quoted(sorted(new)))
     return np.array(categories, dtype=object)[column.distinct.codes], sorted(distinct)
 
 
 def refuse_identifier(distinct: list[str], n_filled: int, name: str) -> None:
     if len(distinct) >= max(5, 0.9 * n_filled):
-        raise ValueError(
-            Note(
-                "names-rows",
-                "Column {name!r} has {count} different texts in {n_rows} rows, such as {first}, so "
-                "it names rows and cannot be a feature. Pass it to {--id} or {--ignore}.",
-                name=name,
-                count=len(distinct),
-                n_rows=n_filled,
-                first=quoted(distinct[:1]),
-            )
+        raise refusal(
+            "names-rows",
+            "Column {name!r} has {count} different texts in {n_rows} rows, such as {first}, so "
+            "it names rows and cannot be a feature. Pass it to {--id} or {--ignore}.",
+            name=name,
+            count=len(distinct),
+            n_rows=n_filled,
+            first=quoted(distinct[:1]),
         )
 
 
 def _refuse_vectors(distinct: list[str], n_filled: int, name: str) -> None:
     """Lists of numbers, such as embeddings. A few that repeat, such as [0, 5], are categories."""
     if len(distinct) >= max(5, 0.9 * n_filled) and all(map(_VECTOR.fullmatch, distinct)):
-        raise ValueError(
-            Note(
-                "vectors",
-                "Column {name!r} holds lists of numbers, such as {first}. Give each number a "
-                "column of its own, or pass the column to {--ignore}.",
-                name=name,
-                first=quoted(distinct[:1]),
-            )
+        raise refusal(
+            "vectors",
+            "Column {name!r} holds lists of numbers, such as {first}. Give each number a "
+            "column of its own, or pass the column to {--ignore}.",
+            name=name,
+            first=quoted(distinct[:1]),
         )

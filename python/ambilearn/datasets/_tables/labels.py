@@ -6,7 +6,7 @@ import pandas as pd
 from ..._labels.indicators import read_indicators
 from ..._labels.notation import Notation
 from ..._labels.spelling import tidy
-from ..._utils.note import Note
+from ..._utils.note import refusal
 from ..._utils.types import Array, Indices
 from ...base import Task
 from .._dataset import Dataset
@@ -106,12 +106,10 @@ def _label_matrix(
             Y[:, 0] = 1 - Y[:, 1]
         elif names in (["0", "1"], ["-1", "1"]) and not task:
             notes.warn(
-                Note(
-                    "both-labels",
-                    "A bag with both kinds of instance has both labels, {names}. If one positive "
-                    "instance makes its bag positive, pass {--task multi-instance}.",
-                    names=quoted(names),
-                )
+                "both-labels",
+                "A bag with both kinds of instance has both labels, {names}. If one positive "
+                "instance makes its bag positive, pass {--task multi-instance}.",
+                names=quoted(names),
             )
     of_bags = roles.bag is not None and not (task and task.label_sets)
     if len(columns) == 1 and (of_bags or (task and task.one_label)):
@@ -122,14 +120,12 @@ def _label_matrix(
 def read_keys(grid: Grid, column: int, role: str) -> Array:
     """Each row's group or bag."""
     if (blank := grid.column(column).blank).any():
-        raise ValueError(
-            Note(
-                "blank-key",
-                "{place} is blank, but every row needs its {role}. Unmerge any merged cells, and "
-                "fill it in.",
-                grid.place(int(blank.argmax()), column),
-                role=role,
-            )
+        raise refusal(
+            "blank-key",
+            "{place} is blank, but every row needs its {role}. Unmerge any merged cells, and "
+            "fill it in.",
+            grid.place(int(blank.argmax()), column),
+            role=role,
         )
     codes, texts = grid.column(column).distinct
     return Column.of_texts(map(tidy, texts)).fixed_texts[codes]

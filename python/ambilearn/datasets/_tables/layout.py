@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..._labels.spelling import fold, tidy
-from ..._utils.note import Note, Place
+from ..._utils.note import Place, refusal
 from ..._utils.types import Indices
 from .._names import Header, column_key
 from .._notes import Notes, counted
@@ -51,23 +51,23 @@ def find_grid(records: Records, options: Options, notes: Notes) -> Grid:
     if top < 0:
         names = [str(number) for number in range(1, rows.sizes.max() + 1)]
         template = "There is no header, so the columns are named 1, 2, ...; see {--header-row}."
-        notes.say(Note("no-header", template))
+        notes.say("no-header", template)
     else:
         names = list(map(tidy, records[top : top + 1].lists()[0]))
         if top:
             template = "The header is row {place.row}; what is above it is passed over."
-            notes.say(Note("header-row", template, Place(int(records.numbers[top]))))
+            notes.say("header-row", template, Place(int(records.numbers[top])))
         if _has_row_names(rows, len(names)):
             names.insert(0, "")
             template = "Every row has one cell more than the header: its first is its name."
-            notes.warn(Note("row-names", template))
+            notes.warn("row-names", template)
         if len(rows) > 1 and not "".join(rows[:1].lists()[0]).strip("-\u2013\u2014"):
             template = "{place} has only dashes, so it is left out."
-            notes.warn(Note("dashes", template, Place(int(rows.numbers[0]))))
+            notes.warn("dashes", template, Place(int(rows.numbers[0])))
             rows = rows[1:]
     while len(rows) > 1 and _is_footer(rows[-2:], len(names)):
         template = "{place} is left out as a total or a footnote."
-        notes.warn(Note("footer", template, Place(int(rows.numbers[-1]))))
+        notes.warn("footer", template, Place(int(rows.numbers[-1])))
         rows = rows[:-1]
     if not len(rows):
         raise ValueError("It has a header, but no data rows.")
@@ -78,7 +78,7 @@ def find_grid(records: Records, options: Options, notes: Notes) -> Grid:
     names[kept[0]] = names[kept[0]] or INDEX
     if unnamed := [column for column in kept if not names[column]]:
         template = "Column {number} has no name. Name it, or give {--header-row}."
-        raise ValueError(Note("unnamed-column", template, number=unnamed[0] + 1))
+        raise refusal("unnamed-column", template, number=unnamed[0] + 1)
     header = Header([names[c] for c in kept])
     return Grid(header, [columns[c] for c in kept].__getitem__, rows.numbers, rows.sep, top >= 0)
 
@@ -98,7 +98,7 @@ def _header_position(records: Records, options: Options) -> int:
     if (given := options.header_row) is not None:
         if given and given not in records.numbers:
             template = "{--header-row} {place.row} is blank, or past the end of the file."
-            raise ValueError(Note("no-such-row", template, Place(given)))
+            raise refusal("no-such-row", template, Place(given))
         return int(records.numbers.searchsorted(given)) if given else -1
     rows, wanted = records[:SEARCHED_ROWS].lists(), options.named_columns()
     filled = [sum(map(bool, row)) for row in rows]
@@ -143,13 +143,11 @@ def _check_sizes(rows: Records, unnamed: list[Column], width: int) -> None:
         first = int(wrong.argmax())
         [row] = rows[first : first + 1].lists()
         size = max(position for position, cell in enumerate(row, 1) if cell)
-        raise ValueError(
-            Note(
-                "uneven-row",
-                "{place} has {cells}, but there are {width} named columns. Name every column and "
-                "quote cells that hold the separator, or give {--sep} or {--header-row}.",
-                Place(int(rows.numbers[first])),
-                cells=counted(max(size, min(len(row), width)), "cell"),
-                width=width,
-            )
+        raise refusal(
+            "uneven-row",
+            "{place} has {cells}, but there are {width} named columns. Name every column and "
+            "quote cells that hold the separator, or give {--sep} or {--header-row}.",
+            Place(int(rows.numbers[first])),
+            cells=counted(max(size, min(len(row), width)), "cell"),
+            width=width,
         )

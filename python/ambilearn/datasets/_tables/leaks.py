@@ -7,7 +7,7 @@ from ..._labels.cells import read_cells
 from ..._labels.remedies import SEVERAL_COLUMNS
 from ..._labels.spelling import NUMBER, fold
 from ..._utils.cached import cached_property
-from ..._utils.note import Note, Place
+from ..._utils.note import Place
 from ..._utils.types import Array
 from .._dataset import Dataset
 from .._names import column_key
@@ -32,12 +32,10 @@ def check_columns_for_leaks(
     for cells, name in ((grid.column(column), grid.header.names[column]) for column in columns):
         if _counts_rows(cells):
             notes.warn(
-                Note(
-                    "counting-feature",
-                    "The feature {name!r} counts the rows, which leaks the label if they are "
-                    "sorted. Pass it to {--id} or {--ignore}.",
-                    name=name,
-                )
+                "counting-feature",
+                "The feature {name!r} counts the rows, which leaks the label if they are "
+                "sorted. Pass it to {--id} or {--ignore}.",
+                name=name,
             )
         if (name in data.schema.categories or labels.look_like_numbers) and labels.are_in(
             cells, name
@@ -45,13 +43,11 @@ def check_columns_for_leaks(
             leaking.append(name)
     if leaking:
         notes.warn(
-            Note(
-                "leaking-feature",
-                "The values of the feature {names} are label names, so it may leak the "
-                "answer. Pass it to {--truth} or {--ignore}. {remedy}",
-                names=quoted(leaking),
-                remedy=SEVERAL_COLUMNS,
-            )
+            "leaking-feature",
+            "The values of the feature {names} are label names, so it may leak the "
+            "answer. Pass it to {--truth} or {--ignore}. {remedy}",
+            names=quoted(leaking),
+            remedy=SEVERAL_COLUMNS,
         )
 
 
@@ -132,12 +128,10 @@ def check_runs(Y: Array, notes: Notes) -> None:
     counts = np.unique(np.packbits(present, axis=1), axis=0, return_counts=True)[1]
     if least > 0.55 + 0.45 * np.sum((counts / len(rows)) ** 2):
         notes.warn(
-            Note(
-                "runs-of-labels",
-                "{share:.0%} of rows have the same labels as the row above. If such runs come from "
-                "one source, name it with {--group}, or cross-validation will be too optimistic.",
-                share=repeats,
-            )
+            "runs-of-labels",
+            "{share:.0%} of rows have the same labels as the row above. If such runs come from "
+            "one source, name it with {--group}, or cross-validation will be too optimistic.",
+            share=repeats,
         )
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..._utils.note import Note
+from ..._utils.note import refusal
 from ..._utils.types import Indices
 from .._notes import Notes
 from .._options import Options
@@ -67,19 +67,17 @@ def recognise_votes(grid: Grid, sample: Grid, options: Options, notes: Notes) ->
     change = _first_change(grid, _of_items(assign_roles(sample, long, Notes())), rows)
     if change is None:
         template = "Ids repeat, so each row is read as a vote; {--task partial} reads it by itself."
-        notes.say(Note("long-votes", template))
+        notes.say("long-votes", template)
         return long
     if source is not None:
         notes.warn(
-            Note(
-                "maybe-votes",
-                "Each row may be a vote of its {source!r}, but {column!r} differs within one "
-                "{id!r}. If they are votes, pass that column to {--ignore}; if not, name the "
-                "{--task}.",
-                source=names[source],
-                column=names[change[1]],
-                id=names[key],
-            )
+            "maybe-votes",
+            "Each row may be a vote of its {source!r}, but {column!r} differs within one "
+            "{id!r}. If they are votes, pass that column to {--ignore}; if not, name the "
+            "{--task}.",
+            source=names[source],
+            column=names[change[1]],
+            id=names[key],
         )
     return options
 
@@ -88,22 +86,20 @@ def items_of(grid: Grid, roles: Roles) -> tuple[Indices, Indices]:
     """Return each vote's item, and each item's first row."""
     if roles.id is None or roles.labels is None:
         template = "To read its rows as votes, name its columns with {--id} and {--labels}."
-        raise ValueError(Note("unnamed-votes", template))
+        raise refusal("unnamed-votes", template)
     if (blank := grid.column(roles.id).blank).any():
         place = grid.place(int(blank.argmax()), roles.id)
-        raise ValueError(Note("blank-id", "{place} is blank. Give the vote's id.", place))
+        raise refusal("blank-id", "{place} is blank. Give the vote's id.", place)
     rows = grid.column(roles.id).distinct.codes
     first = np.unique(rows, return_index=True)[1]
     if change := _first_change(grid, _of_items(roles), rows):
         other = grid.place(first[rows[change[0]]], roles.id)
-        raise ValueError(
-            Note(
-                "item-differs",
-                "{place} differs from row {other}, which has the same id. If the column says who "
-                "voted, name it source; otherwise correct it, or pass it to {--ignore}.",
-                grid.place(*change),
-                other=f"{other.row} of {other.source}" if other.source else other.row,
-            )
+        raise refusal(
+            "item-differs",
+            "{place} differs from row {other}, which has the same id. If the column says who "
+            "voted, name it source; otherwise correct it, or pass it to {--ignore}.",
+            grid.place(*change),
+            other=f"{other.row} of {other.source}" if other.source else other.row,
         )
     return rows, first
 

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from ..._utils.note import Note, Option
+from ..._utils.note import Option, refusal
 from ..._utils.types import Array
 from .._media.images import check_images
 from .._notes import Notes, quoted
@@ -27,7 +27,7 @@ def image_paths(grid: Grid, column: int) -> Array:
             template = (
                 "{place} {found}. Give each row the path of an image, from the table's folder."
             )
-            raise ValueError(Note("no-image", template, grid.place(row, column), found=found))
+            raise refusal("no-image", template, grid.place(row, column), found=found)
     check_images(paths, lambda row: grid.place(row, column))
     return np.array(paths, dtype=object)
 
@@ -47,6 +47,6 @@ def notice_media(distinct: list[str], n_filled: int, name: str, notes: Notes) ->
     start = "Column {name!r} seems to hold {kind}, such as {first}"
     if varied:
         rest = ". Pass it to {option}; or, if it names rows, to {--id} or {--ignore}."
-        raise ValueError(Note("unmarked-media", start + rest, None, **details))
+        raise refusal("unmarked-media", start + rest, None, **details)
     rest = ", but is read as categories. Pass it to {option}, or to {--categorical}."
-    notes.warn(Note("media-as-categories", start + rest, None, **details))
+    notes.warn("media-as-categories", start + rest, None, **details)

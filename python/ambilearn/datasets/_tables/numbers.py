@@ -57,14 +57,12 @@ def find_decimal(columns: list[Column], sep: str, options: Options, notes: Notes
     for mark in ".," if sep == ";" else "":
         if len(doubtful := _fractions(marked, mark)):
             notes.warn(
-                Note(
-                    "doubtful-decimal",
-                    "In numbers such as {number}, {mark!r} is read as the decimal mark. If it "
-                    "separates thousands, pass {option}.",
-                    number=doubtful[0].as_py(),
-                    mark=mark,
-                    option=Option.named("thousands", mark),
-                )
+                "doubtful-decimal",
+                "In numbers such as {number}, {mark!r} is read as the decimal mark. If it "
+                "separates thousands, pass {option}.",
+                number=doubtful[0].as_py(),
+                mark=mark,
+                option=Option.named("thousands", mark),
             )
             return mark
     return None
@@ -158,13 +156,11 @@ def written_numbers(
     words = [t for t in texts[wrong] if fold(t) in _WORDS_FOR_BLANK]
     if len(words) == wrong.sum() and words and (options.like or n_numbers):
         notes.warn(
-            Note(
-                "word-for-blank",
-                "In {name!r}, {words} is read as a blank among the numbers. If it is a category, "
-                "pass the column to {--categorical}.",
-                name=grid.header.names[column],
-                words=quoted(words),
-            )
+            "word-for-blank",
+            "In {name!r}, {words} is read as a blank among the numbers. If it is a category, "
+            "pass the column to {--categorical}.",
+            name=grid.header.names[column],
+            words=quoted(words),
         )
     elif wrong.any():
         if not options.like and not _meant_as_numbers(texts[wrong], counts[wrong], n_numbers):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ..._labels.lists import printed_lists
 from ..._labels.notation import as_typed
 from ..._labels.remedies import SEVERAL_COLUMNS
-from ..._utils.note import Note, Option
+from ..._utils.note import Option, refusal
 from .._dataset import numbered
 from .._names import Header, column_key
 from .._notes import Notes, quoted
@@ -63,7 +63,7 @@ def inherit_roles(grid: Grid, options: Options, notes: Notes) -> Options:
             kept[role] = name
         elif None in found and role == "id" and name != INDEX and not options.needs_labels:
             template = "It has no column {name!r}. Name another with {--id}."
-            notes.warn(Note("no-id-column", template, name=name))
+            notes.warn("no-id-column", template, name=name)
     if options.like and not kept.keys().isdisjoint(LABEL_ROLES):
         options = replace(options, task=options.task or options.like.task)
     return replace(options, **kept)  # type: ignore[arg-type]
@@ -86,7 +86,7 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
         image = header.required([options.like.image])[0] if options.like.image else None
     if image in text:
         template = "{name!r} is given to both {--text} and {--image}."
-        raise ValueError(Note("text-and-image", template, name=header.names[image]))
+        raise refusal("text-and-image", template, name=header.names[image])
     media = [*text, *([] if image is None else [image])]
     answers = {*label_columns, *vote_columns, source, single["labels"], single["truth"]}
     taken = {*answers, *single.values(), *header.many(options.ignore, "ignore")}
@@ -120,12 +120,12 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
     for role, column in single.items():
         if column is not None:
             template = "Column {name!r} is read as {role}."
-            notes.say(Note("role", template, name=header.names[column], role=Option.named(role)))
+            notes.say("role", template, name=header.names[column], role=Option.named(role))
     if chosen is None:
         chosen = [c for c in free if c not in single.values() and c not in row_names]
         if empty := [column for column in chosen if grid.column(column).is_empty]:
             names = quoted(header.names[column] for column in empty)
-            notes.warn(Note("empty-columns", "Empty columns are left out: {names}.", names=names))
+            notes.warn("empty-columns", "Empty columns are left out: {names}.", names=names)
             chosen = sorted(set(chosen).difference(empty))
         chosen = sorted({*chosen, *media})
     if not chosen and not (options.has_votes or options.like):  # votes can decide alone
@@ -158,14 +158,12 @@ def _refuse_several(grid: Grid, labels: str) -> None:
 
 
 def several_label_columns(names: list[str]) -> ValueError:
-    return ValueError(
-        Note(
-            "several-label-columns",
-            "{--labels} takes one column, but it is given {names}. {remedy} For 0/1 columns, use "
-            "{--label-columns}.",
-            names=quoted(names),
-            remedy=SEVERAL_COLUMNS,
-        )
+    return refusal(
+        "several-label-columns",
+        "{--labels} takes one column, but it is given {names}. {remedy} For 0/1 columns, use "
+        "{--label-columns}.",
+        names=quoted(names),
+        remedy=SEVERAL_COLUMNS,
     )
 
 
@@ -177,15 +175,13 @@ def _find_labels(grid: Grid, free: list[int], separator: str) -> int:
     found = found or [column for column in free if grid.column(column).contains(separator)] + named
     found = found or [c for c in free if printed_lists(grid.column(c).head.text[:100].to_pylist())]
     if len(found) != 1:
-        raise ValueError(
-            Note(
-                "no-label-column",
-                "Say which of the columns {names} holds the labels: {--labels} for names such as "
-                "cat{separator}dog, or {--label-columns} for 0/1 columns. If those are not the "
-                "column names, give {--sep} or {--header-row} (0 for none). {remedy}",
-                names=quoted(names, 20),
-                separator=separator,
-                remedy=SEVERAL_COLUMNS,
-            )
+        raise refusal(
+            "no-label-column",
+            "Say which of the columns {names} holds the labels: {--labels} for names such as "
+            "cat{separator}dog, or {--label-columns} for 0/1 columns. If those are not the "
+            "column names, give {--sep} or {--header-row} (0 for none). {remedy}",
+            names=quoted(names, 20),
+            separator=separator,
+            remedy=SEVERAL_COLUMNS,
         )
     return found[0]

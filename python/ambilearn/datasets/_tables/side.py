@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..._labels.classes import match_ids
-from ..._utils.note import Note, Option
+from ..._utils.note import Note, Option, refusal
 from ..._utils.types import Array, Indices
 from .._files import limits_of
 from .._names import column_key
@@ -37,7 +37,7 @@ def side_table(
             if grid.sep and grid.has_header and grid.header.names[0] in data:
                 grid = read_grid(source, replace(plain, header_row=0), own := Notes())
         for note in own.warnings:
-            notes.warn(note.under(name))
+            notes.add(note.under(name), warning=True)
         yield grid
 
 
@@ -68,14 +68,12 @@ def doubt_id_column(grid: Grid, column: int, ids: Array, notes: Notes) -> None:
         plausible = count > max(1, n_keys / 20) and (n_keys == len(grid) or count < len(grid))
         if plausible and (cells.texts != keys.texts).any() and (rows_of(cells, ids) >= 0).all():
             notes.warn(
-                Note(
-                    "doubtful-join",
-                    "{--votes} is joined by its column {used!r}, but {other!r} holds the data's "
-                    "ids too. If that is the right one, delete {used!r}, and name it as the data's "
-                    "column of ids.",
-                    used=names[column],
-                    other=names[other],
-                )
+                "doubtful-join",
+                "{--votes} is joined by its column {used!r}, but {other!r} holds the data's "
+                "ids too. If that is the right one, delete {used!r}, and name it as the data's "
+                "column of ids.",
+                used=names[column],
+                other=names[other],
             )
 
 
@@ -88,17 +86,15 @@ def require_ids(grid: Grid, column: int | None, option: Option | str) -> Array:
     """The ids by which another table names this one's rows."""
     if column is None:
         template = "{option} is joined by id: name this table's column of ids with {--id}."
-        raise ValueError(Note("no-ids", template, option=option))
+        raise refusal("no-ids", template, option=option)
     ids = grid.column(column)
     if (twice := pd.Index(ids.distinct.codes).duplicated() & ~ids.blank).any():
-        raise ValueError(
-            Note(
-                "repeated-key",
-                "{place} repeats the id {id}, so {option} cannot be joined. Give each row an id of "
-                "its own.",
-                grid.place(int(twice.argmax()), column),
-                id=quoted(ids.texts[twice][:1]),
-                option=option,
-            )
+        raise refusal(
+            "repeated-key",
+            "{place} repeats the id {id}, so {option} cannot be joined. Give each row an id of "
+            "its own.",
+            grid.place(int(twice.argmax()), column),
+            id=quoted(ids.texts[twice][:1]),
+            option=option,
         )
     return ids.texts

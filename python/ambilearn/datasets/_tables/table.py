@@ -53,7 +53,7 @@ import numpy as np
 import pandas as pd
 
 from ..._labels.notation import label_keys
-from ..._utils.note import Note, Option
+from ..._utils.note import Note, Option, refusal
 from ...base import Task
 from .._dataset import Dataset
 from .._notes import Notes, counted
@@ -98,7 +98,7 @@ def find_roles(grid: Grid, sample: Grid, options: Options, notes: Notes) -> tupl
     if _is_instance_list(sample, options):
         options = replace(options, labels="1", bag="2")
         template = "Each row is taken to be an instance: its bag's label, its bag, its features."
-        notes.say(Note("instance-list", template))
+        notes.say("instance-list", template)
     truth = options.truth
     if truth is not None and grid.header.find(truth) is None and os.path.exists(truth):
         options = replace(options, truth=None, truth_table=truth)
@@ -142,14 +142,14 @@ def settle(data: Dataset, roles: Roles, options: Options, notes: Notes) -> Datas
     labelled = bool(given and data.label_names)
     if options.task is None and roles.bag is None and labelled:
         template = "The task is taken to be partial (one label is true); {--task} chooses another."
-        notes.say(Note("task", template))
+        notes.say("task", template)
     data = settle_task(data, options.task, notes if labelled else Notes(), stated=False)
     if data.y_true is not None and (unknown := int(np.isnan(data.y_true).sum())):
         template = "The truth is not known in {rows}."
-        notes.say(Note("unknown-truth", template, rows=counted(unknown, "row")))
+        notes.say("unknown-truth", template, rows=counted(unknown, "row"))
     if data.task.label_sets and labelled and (unknown := int(np.isnan(data.Y).any(axis=1).sum())):
         template = "Labels are blank, and so unknown, in {rows}."
-        notes.say(Note("unknown-tags", template, rows=counted(unknown, "row")))
+        notes.say("unknown-tags", template, rows=counted(unknown, "row"))
     return data
 
 
@@ -168,7 +168,7 @@ def _wanted_task(roles: Roles, options: Options) -> str | None:
     task = for_samples(Task(options.task or usual), bags=roles.bag is not None)
     if not task.ambiguous:
         option = Option.named("task", str(usual))
-        raise ValueError(Note("needs-one-label", reason + ": use {option}.", option=option))
+        raise refusal("needs-one-label", reason + ": use {option}.", option=option)
     return task
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from ..._labels.notation import COLLECTIONS
 from ..._labels.spelling import label_key
-from ..._utils.note import Note
 from ..._utils.types import Array
 from .._notes import Notes, quoted
 from .._options import Options, Table
@@ -78,12 +77,10 @@ def read_taxonomy(
     # A part may lack what the other parts have.
     if not children.keys() & set(map(label_key, labels)) and not (options.is_part and options.like):
         notes.warn(
-            Note(
-                "idle-taxonomy",
-                "No label is a parent in the taxonomy, whose parents are {parents}, so it changes "
-                "nothing. Check the spelling, and that its columns are named child and parent.",
-                parents=quoted(children),
-            )
+            "idle-taxonomy",
+            "No label is a parent in the taxonomy, whose parents are {parents}, so it changes "
+            "nothing. Check the spelling, and that its columns are named child and parent.",
+            parents=quoted(children),
         )
     if options.match_case:  # leaves that differ only in case stay apart
         return Taxonomy({key: leaves[key] for key in children})
@@ -124,12 +121,10 @@ def _table_links(grid: Grid, notes: Notes) -> list[Link]:
             first, second = (len(grid.column(column).distinct.texts) for column in columns)
             reverse = first < second  # a parent has several children
             notes.warn(
-                Note(
-                    "guessed-parents",
-                    "In {--taxonomy}, the {which} column is taken to hold the parents. Name the "
-                    "columns child and parent to settle it.",
-                    which="first" if reverse else "second",
-                )
+                "guessed-parents",
+                "In {--taxonomy}, the {which} column is taken to hold the parents. Name the "
+                "columns child and parent to settle it.",
+                which="first" if reverse else "second",
             )
         child, parent = columns[::-1] if reverse else columns
     pairs = zip(grid.column(child).texts, grid.column(parent).texts, grid.numbers, strict=True)

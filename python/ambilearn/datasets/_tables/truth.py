@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._labels.cells import read_cells
 from ..._labels.classes import ClassIndex
-from ..._utils.note import Note, Option, Place
+from ..._utils.note import Note, Option, Place, refusal
 from ..._utils.types import Array
 from .._dataset import Dataset, with_truth
 from .._files import check_cells
@@ -66,19 +66,17 @@ def _from_table(grid: Grid, roles: Roles, options: Options, tree: Taxonomy, note
         given = require_ids(table, key, "it")
         rows, names = rows_of(table.column(key), ids), _names(table, column, options, tree)
         if (rows < 0).all():
-            raise ValueError(
-                Note(
-                    "no-shared-id",
-                    "None of its ids, such as {own}, is among the data's, such as {ids}. Name the "
-                    "right ids with {--id}.",
-                    own=quoted(given[:2]),
-                    ids=quoted(ids[:2]),
-                )
+            raise refusal(
+                "no-shared-id",
+                "None of its ids, such as {own}, is among the data's, such as {ids}. Name the "
+                "right ids with {--id}.",
+                own=quoted(given[:2]),
+                ids=quoted(ids[:2]),
             )
     if len(strange := given[rows < 0]):
         template = "{--truth} has {ids} that the data lacks (first {first}); those are passed over."
         ids_counted = counted(len(strange), "id")
-        notes.warn(Note("unknown-ids", template, ids=ids_counted, first=quoted(strange[:1])))
+        notes.warn("unknown-ids", template, ids=ids_counted, first=quoted(strange[:1]))
     truth = np.full(len(ids), "", dtype=object)
     truth[rows[rows >= 0]] = names[rows >= 0]
     return truth[codes]
@@ -97,13 +95,11 @@ def _names(grid: Grid, column: int, options: Options, tree: Taxonomy) -> Array:
     else:
         members = [list(map(str, np.flatnonzero(row == 1))) for row in found.indicators]
     for text in (text for text, names in enumerate(members) if len(names) > 1):
-        raise ValueError(
-            Note(
-                "several-true",
-                "{place} must hold one true label, but {cell} stands for several. Leave it blank "
-                "if the truth is not known.",
-                place(text),
-                cell=quoted([texts[text]]),
-            )
+        raise refusal(
+            "several-true",
+            "{place} must hold one true label, but {cell} stands for several. Leave it blank "
+            "if the truth is not known.",
+            place(text),
+            cell=quoted([texts[text]]),
         )
     return np.array([names[0] if names else "" for names in members], dtype=object)[codes]

@@ -21,7 +21,7 @@ import numpy as np
 from ..._labels.annotations import Annotations
 from ..._labels.cells import read_cells
 from ..._labels.notation import Notation
-from ..._utils.note import Note, Option, Place
+from ..._utils.note import Option, Place, refusal
 from ..._utils.types import Array, Indices
 from .._notes import Notes, counted, quoted
 from .._options import Options
@@ -55,15 +55,13 @@ def find_votes(grid: Grid, roles: Roles, options: Options, notes: Notes) -> Vote
     with side_table(options.votes, "votes", options, ids, notes) as table:
         key = id_column(table, grid.header.names[roles.id])
         if ((rows := rows_of(table.column(key), ids)) < 0).any():
-            raise ValueError(
-                Note(
-                    "unknown-id",
-                    "{place} has the id {id}, which is not among the data's ids, such as {ids}. "
-                    "Correct it or remove the row, or name other ids with {--id}.",
-                    table.place(int(rows.argmin()), key),
-                    id=quoted([table.column(key).texts[rows.argmin()]]),
-                    ids=quoted(ids[:2]),
-                )
+            raise refusal(
+                "unknown-id",
+                "{place} has the id {id}, which is not among the data's ids, such as {ids}. "
+                "Correct it or remove the row, or name other ids with {--id}.",
+                table.place(int(rows.argmin()), key),
+                id=quoted([table.column(key).texts[rows.argmin()]]),
+                ids=quoted(ids[:2]),
             )
         doubt_id_column(table, key, ids, notes)
         return _from_table(table, key, rows, options, notes)
@@ -80,7 +78,7 @@ def _from_table(table: Grid, key: int, rows: Indices, options: Options, notes: N
         template = (
             "{--votes} has one row for each id, so each of its columns {names} is read as a source."
         )
-        notes.warn(Note("wide-votes", template, names=quoted(names[one] for one in columns)))
+        notes.warn("wide-votes", template, names=quoted(names[one] for one in columns))
         return _wide(table, columns, rows)
     left = [column for column in others if column not in (source, label)]
     if label is None and len(others) in (1, 2):
@@ -90,20 +88,18 @@ def _from_table(table: Grid, key: int, rows: Indices, options: Options, notes: N
         distinct = len(table.column(left[0]).distinct.texts)
         source = left.pop() if distinct <= max(_FEW_SOURCES, len(rows) / 2) else None
     if label is None:
-        raise ValueError(
-            Note(
-                "no-vote-column",
-                "It needs the columns id, source and label, but has {names}. Rename them, or name "
-                "the column of votes with {--labels}.",
-                names=quoted(names),
-            )
+        raise refusal(
+            "no-vote-column",
+            "It needs the columns id, source and label, but has {names}. Rename them, or name "
+            "the column of votes with {--labels}.",
+            names=quoted(names),
         )
     who = "" if source is None else f"; {names[source]!r} is the source"
     template = "In {--votes}, {id!r} is the id and {label!r} the label{who}."
-    notes.say(Note("vote-roles", template, id=names[key], label=names[label], who=who))
+    notes.say("vote-roles", template, id=names[key], label=names[label], who=who)
     if source is None and left:
         template = "{--votes} has no column named source or worker, so all sources count alike."
-        notes.warn(Note("no-sources", template))
+        notes.warn("no-sources", template)
     return long_cells(table, source, label, rows)
 
 
@@ -130,7 +126,7 @@ def long_cells(grid: Grid, source: int | None, label: int, rows: Indices) -> Vot
     if source is not None:
         if (blank := grid.column(source).blank[lines]).any():
             place = grid.place(lines[blank.argmax()], source)
-            raise ValueError(Note("blank-source", "{place} is blank. Name the source.", place))
+            raise refusal("blank-source", "{place} is blank. Name the source.", place)
         sources = grid.column(source).texts[lines]
     cells = grid.column(label).take(lines)
     return VoteCells(rows[lines], sources, cells, lambda n: grid.place(lines[n], label))
@@ -161,7 +157,5 @@ def read_vote_cells(
     )
     silent = int(np.sum(votes.counts == 0))
     template = "{votes}; no vote in {rows}."
-    notes.say(
-        Note("votes", template, votes=counted(int(count), "vote"), rows=counted(silent, "row"))
-    )
+    notes.say("votes", template, votes=counted(int(count), "vote"), rows=counted(silent, "row"))
     return votes, replace(cells.notation, indicators=None), tree

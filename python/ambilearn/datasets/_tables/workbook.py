@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..._utils.extras import require
-from ..._utils.note import Note
+from ..._utils.note import refusal
 from .._files import (
     MAX_BYTES,
     SAVE_AS_CSV,
@@ -62,12 +62,10 @@ def read_workbook(path: Path, options: Options, notes: Notes) -> Records:
         sheets = {t: _read_sheet(book[t], results[t], decimal, budget) for t in chosen}
     if not sheets and options.sheet is None:
         template = "It has no visible sheet. Name a hidden one with {--sheet}."
-        raise ValueError(Note("no-visible-sheet", template))
+        raise refusal("no-visible-sheet", template)
     if not sheets:
         template = "{--sheet} must be one of {titles}, not {given!r}."
-        raise ValueError(
-            Note("no-such-sheet", template, titles=quoted(titles), given=options.sheet)
-        )
+        raise refusal("no-such-sheet", template, titles=quoted(titles), given=options.sheet)
     wanted = options.named_columns()
 
     def fit(title: str) -> tuple[int, int]:
@@ -84,9 +82,9 @@ def read_workbook(path: Path, options: Options, notes: Notes) -> Records:
         )
     if others := [other for other in sheets if other != title and sheets[other][0]]:
         template = "The sheet {title!r} is read, not {others}; {--sheet} chooses another."
-        notes.warn(Note("other-sheets", template, title=title, others=quoted(others)))
+        notes.warn("other-sheets", template, title=title, others=quoted(others))
     else:
-        notes.say(Note("sheet", "The sheet {title!r} is read.", title=title))
+        notes.say("sheet", "The sheet {title!r} is read.", title=title)
     sizes = np.array(list(map(len, rows.values())), np.intp)
     check_table(len(sizes), int(sizes.max(initial=0)))
     columns = (pa.array(cells, pa.string()) for cells in zip_longest(*rows.values()))

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 
-from ..._utils.note import Note
+from ..._utils.note import Note, refusal
 from ..._utils.seeding import seeded
 from ..._utils.types import take
 from ..._utils.wrappers import innermost, last_step
@@ -131,7 +131,7 @@ def _advised(plain_classifier: bool) -> Iterator[None]:
         advice = "If it takes one label for each row, train it through partial.PLWrapper."
         cause = Note.of(error)
         sentence = "{cause} {advice}" if cause.endswith(".") else "{cause}. {advice}"
-        raise ValueError(Note("needs-wrapper", sentence, cause=cause, advice=advice)) from error
+        raise refusal("needs-wrapper", sentence, cause=cause, advice=advice) from error
 
 
 @contextmanager
@@ -146,9 +146,7 @@ def _explained(fold: str | None, on_all_rows: Callable[[], Any]) -> Iterator[Non
             on_all_rows()
         except ValueError as plainer:
             raise plainer from None
-        raise ValueError(
-            Note("in-fold", "In {fold}: {cause}", fold=fold, cause=Note.of(error))
-        ) from error
+        raise refusal("in-fold", "In {fold}: {cause}", fold=fold, cause=Note.of(error)) from error
 
 
 def _curves(measuring: Measuring) -> Outcome:

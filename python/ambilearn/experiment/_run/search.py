@@ -12,7 +12,7 @@ from sklearn import config_context
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
-from ..._utils.note import Note
+from ..._utils.note import Note, refusal
 from ..._utils.types import Floats, take
 from ..._utils.warn import warn_user
 from ...base import Task
@@ -95,7 +95,7 @@ def score_settings(
         scores = run(settings[:1], "raise")
     except ValueError as error:
         text = "Tuning failed on an inner fold of the training rows: {cause}"
-        raise ValueError(Note("tuning-failed", text, cause=Note.of(error))) from error
+        raise refusal("tuning-failed", text, cause=Note.of(error)) from error
     if (scored := np.isfinite(scores[0]).all(axis=0)).sum() < 2:
         raise ValueError("Tuning needs two inner folds with labels to score on. Give more rows.")
     others = np.full((len(settings) - 1, *scores.shape[1:]), np.nan)
