@@ -1,6 +1,7 @@
 """A message as data. Its text is made last, in the terms of whoever will read it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from string import Formatter
@@ -121,6 +122,15 @@ def refusal(
 ) -> ValueError:
     """The error whose message is this `Note`."""
     return ValueError(Note(code, template, place, **details))
+
+
+@contextmanager
+def errors_of(source: str) -> Iterator[None]:
+    """An error about the data inside this block begins with the name of its file or argument."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(Note.of(error).under(source)) from error
 
 
 class _Wording(Formatter):

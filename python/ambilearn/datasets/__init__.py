@@ -1,6 +1,7 @@
 """Reading data sets and users' tables, and making labels ambiguous on purpose."""
 
 from .._labels.annotations import Annotations
+from .._labels.notes import DataWarning
 from .._labels.reading import encode_labels
 from .._utils.note import Note
 from ._dataset import Dataset
@@ -10,7 +11,6 @@ from ._generate import drop_labels, make_candidates
 from ._in_parts import DatasetInParts
 from ._load import load
 from ._new_rows import load_for_model
-from ._notes import DataWarning
 from ._parquet_folder import ParquetFolder
 from ._schema import TableSchema
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from .._labels.cells import read_cells
 from .._labels.notation import Notation
+from .._labels.notes import Notes
 from .._utils.frames import to_pandas
 from .._utils.note import Place
-from ._notes import Notes
 from ._options import Options, Table
 from ._tables.taxonomy import read_taxonomy
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from .._labels.notes import Notes
 from .._utils.types import is_sparse
 from ._dataset import Dataset, numbered
 from ._matrices import dense, warn_of_blanks
 from ._names import Header
-from ._notes import Notes
 from ._options import Options
 from ._rows import group_repeated_ids
 from ._schema import TableSchema

@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from .._labels.notation import label_keys
+from .._labels.notes import Notes
 from .._utils.frames import to_pandas
-from .._utils.note import refusal
+from .._utils.note import errors_of, refusal
 from ..base import Task
 from ._dataset import Dataset
 from ._encoder import TableEncoder
@@ -23,7 +24,6 @@ from ._formats.libsvm import is_libsvm, read_libsvm
 from ._in_parts import DatasetInParts
 from ._like import schema_of_data, schema_of_features
 from ._names import Columns
-from ._notes import Notes, errors_of
 from ._options import Options, Table
 from ._reading_parts import read_folder
 from ._rows import drop_unlabelled

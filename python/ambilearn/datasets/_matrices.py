@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .._labels.notes import Notes, counted, quoted
 from .._utils.types import Array, Indices, Matrix, is_sparse
 from ..ops._jobs import side_by_side
 from ._files import check_cells, check_columns
-from ._notes import Notes, counted, quoted
 
 MOST_FILLED = 10**7  # entries of a matrix that is mostly zeros, and is still held dense
 _BLOCK_CELLS, _FEWEST_ROWS = 2**18, 1024

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
+from .._labels.notes import quoted
 from .._labels.spelling import fold
 from .._utils.note import Option, refusal
-from ._notes import quoted
 
 Columns: TypeAlias = str | Sequence[str]
 

@@ -9,6 +9,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from .._labels.notes import DataWarning
 from .._utils.note import Note
 from .._utils.warn import warn_user
 from ._dataset import Dataset, numbered
@@ -16,7 +17,6 @@ from ._encoder import TableEncoder
 from ._in_parts import DatasetInParts
 from ._like import schema_of_features
 from ._load import read_source
-from ._notes import DataWarning
 from ._options import Table
 from ._schema import TableSchema
 

@@ -17,7 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._labels.indicators import BLANK_IS_ABSENT
-from .._utils.note import Note, refusal
+from .._labels.notes import DataWarning, Notes
+from .._utils.note import Note, errors_of, refusal
 from .._utils.parts import Parts
 from .._utils.types import Array, Indices, take
 from . import _survey
@@ -25,7 +26,6 @@ from ._dataset import Dataset
 from ._files import limits_of
 from ._finishing import finish
 from ._in_parts import DatasetInParts
-from ._notes import DataWarning, Notes, errors_of
 from ._options import Options
 from ._rows import group_repeated_ids
 from ._settling import align_labels

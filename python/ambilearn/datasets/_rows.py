@@ -8,13 +8,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .._labels.doubts import warn_of_markers
+from .._labels.notes import Notes, counted, quoted
 from .._labels.remedies import SEVERAL_ROWS
 from .._labels.spelling import label_key
 from .._utils.types import Array
 from ..base import Task
 from ._dataset import Dataset
 from ._matrices import in_blocks
-from ._notes import Notes, counted, quoted
 from ._options import Options
 from ._settling import for_samples, settle_task
 

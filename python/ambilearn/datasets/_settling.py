@@ -10,13 +10,13 @@ import numpy as np
 from .._labels.cells import read_cells
 from .._labels.classes import ClassIndex
 from .._labels.notation import Notation
+from .._labels.notes import Notes, counted, quoted
 from .._utils.note import Note, Place, refusal
 from .._utils.types import Array, Indices, Mask
 from ..base import Task
 from ._dataset import Dataset
 from ._files import MEMORY, check_cells
 from ._matrices import in_blocks
-from ._notes import Notes, counted, quoted
 from ._options import Options
 
 _MANY_LABELS = 2000

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .._labels.classes import ClassIndex
+from .._labels.notes import Notes, quoted
 from .._labels.spelling import spellings, tidy
 from .._utils.note import Option, refusal
 from .._utils.types import Array
 from ._dataset import Dataset
 from ._names import Header
-from ._notes import Notes, quoted
 from ._options import Options
 from ._schema import TableSchema
 from ._settling import sorted_names

@@ -43,13 +43,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._labels.notes import Notes, quoted
 from ..._utils.types import Array, is_sparse
 from ...base import Task
 from .._dataset import Dataset
 from .._files import Budget, read_text
 from .._matrices import MOST_FILLED, as_texts, dense, feature_matrix
 from .._names import Header
-from .._notes import Notes, quoted
 from .._options import Options
 from .._settling import for_samples, settle_task
 from .._tables.features import refuse_identifier

@@ -9,12 +9,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from ..._labels.notes import Notes, quoted
 from ..._utils.note import Note, Option, refusal
 from ..._utils.types import Array
 from .._files import parsing, plain_name, read_bytes
 from .._matrices import dense
 from .._names import Header
-from .._notes import Notes, quoted
 from .._options import Options
 from .._settling import one_hot
 from .arff_syntax import Attribute, Relation, codes_of

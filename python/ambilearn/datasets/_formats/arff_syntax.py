@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._labels.notes import quoted
 from ..._utils.types import Array, is_sparse
 from .._files import Budget
-from .._notes import quoted
 
 # A bare word, a quoted one, a comment, or one other mark. Possessive, so that time is linear.
 # Only commas and the characters up to the ASCII space stand between words.

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ..._labels.notes import quoted
 from ..._utils.note import Option, refusal
 from ..._utils.types import Array
 from .._files import check_cells
 from .._matrices import as_texts, dense
-from .._notes import quoted
 from .._options import Options
 
 # Partial multi-label sets use these names, and so do some sets with one true label.

@@ -44,6 +44,7 @@ from typing import Any
 import numpy as np
 
 from ..._labels.classes import ClassIndex
+from ..._labels.notes import Notes, quoted
 from ..._labels.reading import read_assignments
 from ..._utils.cached import cached_property
 from ..._utils.note import refusal
@@ -60,7 +61,6 @@ from .._matrices import (
     fold_rows,
     real_matrix,
 )
-from .._notes import Notes, quoted
 from .._options import Options
 from .._settling import (
     align_labels,

@@ -16,11 +16,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
+from ..._labels.notes import Notes, counted
 from ...base import Task
 from .._dataset import Dataset
 from .._files import LABELS, check_cells, check_columns, parsing, read_text
 from .._matrices import feature_matrix
-from .._notes import Notes, counted
 from .._options import ROLES, Options
 from .._settling import evident_task, settle_task
 

@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ..._labels.notes import quoted
 from ..._utils.note import Note, refusal
 from ..._utils.types import Array, Indices
 from .._dataset import Dataset, with_truth
 from .._matrices import bag_members, first_disagreement
-from .._notes import quoted
 from .._settling import evident_task
 from .grid import Grid
 

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from ..._labels.notes import Notes
 from ..._utils.note import refusal
 from ..._utils.types import Array, Indices, Mask
 from ...ops._jobs import side_by_side
 from .._files import check_table, parsing
-from .._notes import Notes
 from .layout import Records
 from .quotes import Span, check_quotes, is_plainly_quoted
 

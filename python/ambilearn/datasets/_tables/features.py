@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from ..._labels.notes import Notes, quoted
 from ..._labels.spelling import spellings, tidy
 from ..._utils.note import Note, refusal
 from ..._utils.types import Array, Floats, Indices
 from .._files import check_cost, table_cost
 from .._matrices import in_blocks, warn_of_blanks
-from .._notes import Notes, quoted
 from .._options import Options
 from .._schema import TableSchema
 from .column import Column

@@ -14,13 +14,12 @@ from pyarrow import parquet
 
 from ..._labels.notes import quoted, warn_of_data
 from ..._labels.spelling import tidy
-from ..._utils.note import Note
+from ..._utils.note import Note, errors_of
 from ..._utils.parts import Parts, dask
 from ..._utils.relay import Relay
 from ..._utils.types import Indices
 from .._files import limits_of, parsing
 from .._names import Header
-from .._notes import errors_of
 from .column import Column
 from .frames import frame_grid, parquet_frame
 from .grid import Grid

@@ -5,12 +5,12 @@ import pandas as pd
 
 from ..._labels.indicators import read_indicators
 from ..._labels.notation import Notation
+from ..._labels.notes import Notes, quoted
 from ..._labels.spelling import tidy
 from ..._utils.note import refusal
 from ..._utils.types import Array, Indices
 from ...base import Task
 from .._dataset import Dataset
-from .._notes import Notes, quoted
 from .._options import Options
 from .._schema import TableSchema
 from .._settling import align_labels, one_hot, read_label_names

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from ..._labels.notes import Notes, counted
 from ..._labels.spelling import fold, tidy
 from ..._utils.note import Place, refusal
 from ..._utils.types import Indices
 from .._names import Header, column_key
-from .._notes import Notes, counted
 from .._options import Options
 from .column import Column
 from .grid import INDEX, Grid

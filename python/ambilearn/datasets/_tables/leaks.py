@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..._labels.cells import read_cells
+from ..._labels.notes import Notes, quoted
 from ..._labels.remedies import SEVERAL_COLUMNS
 from ..._labels.spelling import NUMBER, fold
 from ..._utils.cached import cached_property
@@ -11,7 +12,6 @@ from ..._utils.note import Place
 from ..._utils.types import Array
 from .._dataset import Dataset
 from .._names import column_key
-from .._notes import Notes, quoted
 from .._options import Options
 from .column import Column
 from .grid import Grid

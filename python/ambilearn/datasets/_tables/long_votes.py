@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..._labels.notes import Notes
 from ..._utils.note import refusal
 from ..._utils.types import Indices
-from .._notes import Notes
 from .._options import Options
 from .grid import Grid
 from .roles import Roles, assign_roles, source_column

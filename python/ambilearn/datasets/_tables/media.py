@@ -5,10 +5,10 @@ import re
 
 import numpy as np
 
+from ..._labels.notes import Notes, quoted
 from ..._utils.note import Option, refusal
 from ..._utils.types import Array
 from .._media.images import check_images
-from .._notes import Notes, quoted
 from .grid import Grid
 
 IMAGE_NAME = re.compile(r"\.(?:jpe?g|png|gif|bmp|tiff?|webp)$", re.IGNORECASE)

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._labels.notes import Notes, quoted
 from ..._labels.spelling import fold, tidy
 from ..._utils.note import Note, Option, Place
 from ..._utils.types import Array, Floats, Indices, Mask
 from .._matrices import in_blocks
-from .._notes import Notes, quoted
 from .._options import Options
 from .column import Column, text_bytes
 from .grid import Grid

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 from ..._labels.lists import printed_lists
 from ..._labels.notation import as_typed
+from ..._labels.notes import Notes, quoted
 from ..._labels.remedies import SEVERAL_COLUMNS
 from ..._utils.note import Option, refusal
 from .._dataset import numbered
 from .._names import Header, column_key
-from .._notes import Notes, quoted
 from .._options import LABEL_ROLES, Options
 from .grid import INDEX, Grid
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from ..._labels.classes import match_ids
-from ..._utils.note import Note, Option, refusal
+from ..._labels.notes import Notes, quoted
+from ..._utils.note import Note, Option, errors_of, refusal
 from ..._utils.types import Array, Indices
 from .._files import limits_of
 from .._names import column_key
-from .._notes import Notes, errors_of, quoted
 from .._options import Options, Table
 from .column import Column
 from .grid import INDEX, Grid

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..._labels.notes import Notes
 from .._files import check_cost, plain_name, read_text, read_utf8, table_cost
-from .._notes import Notes
 from .._options import Options
 from .delimited import read_delimited
 from .folder import PARQUET, Folder

@@ -53,10 +53,10 @@ import numpy as np
 import pandas as pd
 
 from ..._labels.notation import label_keys
+from ..._labels.notes import Notes, counted
 from ..._utils.note import Note, Option, refusal
 from ...base import Task
 from .._dataset import Dataset
-from .._notes import Notes, counted
 from .._options import Options
 from .._settling import for_samples, settle_task
 from .bags import gather_bags

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..._labels.notation import COLLECTIONS
+from ..._labels.notes import Notes, quoted
 from ..._labels.spelling import label_key
 from ..._utils.types import Array
-from .._notes import Notes, quoted
 from .._options import Options, Table
 from .._settling import sorted_names
 from .grid import Grid

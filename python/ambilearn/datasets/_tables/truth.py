@@ -6,11 +6,11 @@ import numpy as np
 
 from ..._labels.cells import read_cells
 from ..._labels.classes import ClassIndex
+from ..._labels.notes import Notes, counted, quoted
 from ..._utils.note import Note, Option, Place, refusal
 from ..._utils.types import Array
 from .._dataset import Dataset, with_truth
 from .._files import check_cells
-from .._notes import Notes, counted, quoted
 from .._options import Options
 from .._schema import TableSchema
 from .grid import Grid

@@ -21,9 +21,9 @@ import numpy as np
 from ..._labels.annotations import Annotations
 from ..._labels.cells import read_cells
 from ..._labels.notation import Notation
+from ..._labels.notes import Notes, counted, quoted
 from ..._utils.note import Option, Place, refusal
 from ..._utils.types import Array, Indices
-from .._notes import Notes, counted, quoted
 from .._options import Options
 from .._settling import sorted_names
 from .column import Column

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..._labels.notes import Notes, quoted
 from ..._utils.extras import require
 from ..._utils.note import refusal
 from .._files import (
@@ -25,7 +26,6 @@ from .._files import (
     unpacked_size,
 )
 from .._names import column_key
-from .._notes import Notes, quoted
 from .._options import Options
 from .layout import SEARCHED_ROWS, Records
 
