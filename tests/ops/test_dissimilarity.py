@@ -102,14 +102,6 @@ def test_unsorted_repeated_and_zero_entries_are_read_and_left_alone():
     assert X.indices.tolist() == [2, 0, 2, 1, 2]
 
 
-def test_out_may_be_a_block_of_a_larger_matrix():
-    X, whole = draw(130, 5, "l1"), np.full((140, 130), -1, np.float32)
-    block = whole[3:133]
-    assert dissimilarities(X, metric="l1", out=block) is block
-    assert_array_equal(block, dissimilarities(X, metric="l1"))
-    assert (whole == -1).sum() == whole.size - block.size
-
-
 @each_form
 @pytest.mark.parametrize(
     ("value", "arguments", "message"),
@@ -118,8 +110,6 @@ def test_out_may_be_a_block_of_a_larger_matrix():
         (1e20, {"metric": "squared"}, "row 2, column 1, too large for float32"),
         (np.nan, {"metric": "l1"}, "Z contains NaN in row 2, column 1"),
         (1, {"metric": "cosine"}, "metric must be one of"),
-        (1, {"metric": "l1", "out": np.empty((3, 3))}, "out must be"),
-        (1, {"metric": "l1", "out": np.empty((3, 3), "f4").T}, "out must be"),
     ],
 )
 def test_bad_input_is_named(form, value, arguments, message):
@@ -139,6 +129,14 @@ def test_the_exponential_kernel_equals_numpy_also_in_place(n_rows, n_columns, ga
     assert found[0, 0] == 1
     assert exponential_kernel(D, gamma, out=D) is D
     assert_array_equal(D, found)
+
+
+@pytest.mark.parametrize(
+    "out", [np.empty((3, 3)), np.empty((3, 3), "f4").T, np.empty((2, 3), "f4")]
+)
+def test_the_core_refuses_an_output_that_it_cannot_fill(out):
+    with pytest.raises((TypeError, ValueError)):
+        exponential_kernel(np.ones((3, 3)), 1, out=out)
 
 
 @pytest.mark.parametrize("value", [-1, np.nan])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
 
-from ambilearn.ops._hinge_svm import hinge_svms
+from ambilearn.ops._linear_svm import hinge_svms
 
 
 def problem(count, width, seed):

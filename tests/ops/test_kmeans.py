@@ -101,8 +101,7 @@ def test_an_emptied_cluster_is_refilled(form):
     # both its rows, 0 and 14.4, in the first round; 29 is then the farthest from its centre.
     X = np.array([[-10], [-6], [-6], [-6], [0], [14.4], [16], [16], [29]], float)
     settings = core.KMeansSettings(3, 0, 100, 0, np.array([0, 4, 8]))
-    with native() as context:
-        result = core.kmeans(context, core_matrix(as_rows(form(X), "X")), settings)
+    result = native(core.kmeans)(core_matrix(as_rows(form(X), "X")), settings)
     assert result.labels.tolist() == [0, 0, 0, 0, 0, 2, 2, 2, 1]
     np.testing.assert_allclose(result.centers[:, 0], [-5.6, 29, 46.4 / 3], rtol=1e-6)
 

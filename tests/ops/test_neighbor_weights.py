@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize
 
-from ambilearn.ops._neighbor_weights import neighbor_weights
+from ambilearn.ops._neighbors import neighbor_weights
 
 
 @st.composite

@@ -15,8 +15,7 @@ from ambilearn.ops._cholesky import Cholesky
 from ambilearn.ops._gaussian import gaussian_product, mean_distance
 from ambilearn.ops._hausdorff import compare_bags, self_similarity
 from ambilearn.ops._narrow import narrow
-from ambilearn.ops._neighbor_weights import neighbor_weights
-from ambilearn.ops._neighbors import nearest_neighbors
+from ambilearn.ops._neighbors import nearest_neighbors, neighbor_weights
 from ambilearn.ops._sparse_graph import graph_rows
 
 PAIRS = [

@@ -189,9 +189,7 @@ X, candidates = rng.normal(size=(300, 20)), rng.random((300, 5)) < 0.4
 candidates[:, 0] = True
 fit = lambda _: PLSRD().fit(X, candidates).decision_function(X)
 blas = lambda: {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-def blas_in_the_core():
-    with native():
-        return blas()
+blas_in_the_core = native(lambda context: blas())
 before, expected = blas(), fit(None)
 with ThreadPoolExecutor(4) as pool:
     print(all(np.array_equal(scores, expected) for scores in pool.map(fit, range(12))))

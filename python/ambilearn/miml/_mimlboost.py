@@ -14,8 +14,8 @@ from .._utils.types import Floats, Matrix, Seed
 from ..base._bags import InstanceModel
 from ..base._model import with_parameters
 from ..ops._bags import Bags
-from ..ops._hinge_svm import hinge_svms
 from ..ops._kernel_ridge import kernel_gamma
+from ..ops._linear_svm import hinge_svms
 from ..ops._runtime import serial_blas
 
 # The vote of a learner that gets most of every bag right, for which the formula has no bound.

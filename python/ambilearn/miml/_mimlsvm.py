@@ -19,10 +19,10 @@ from ..base._rules import one_of
 from ..ops._bags import Bags
 from ..ops._gaussian import gaussian_kernel
 from ..ops._hausdorff import KINDS, hausdorff
-from ..ops._hinge_svm import hinge_svms
 from ..ops._jobs import side_by_side
 from ..ops._kernel_ridge import KernelModel, kernel_gamma
 from ..ops._kernel_svm import join_svms, kernel_svm
+from ..ops._linear_svm import hinge_svms
 
 
 @with_parameters

@@ -94,19 +94,17 @@ class BagDual:
         changes = self._scores(self._weights(by_label) - last_weights)
         scores = np.ascontiguousarray((last_scores + changes).T)
         levels = np.empty(len(pool_sizes))
-        with native(report) as context:
-            status = core.solve_dual(
-                context,
-                self._kernel,
-                variables,
-                pool_offsets,
-                label_offsets,
-                self._coupling,
-                max(tol, _LEAST_TOLERANCE),
-                max(10**6, _STEPS_A_VARIABLE * max(map(len, by_label))),
-                scores,
-                levels,
-            )
+        status = native(core.solve_dual, report)(
+            self._kernel,
+            variables,
+            pool_offsets,
+            label_offsets,
+            self._coupling,
+            max(tol, _LEAST_TOLERANCE),
+            max(10**6, _STEPS_A_VARIABLE * max(map(len, by_label))),
+            scores,
+            levels,
+        )
         self._last = weights, _ = self._weights(by_label), scores.T
         return DualSolution(
             weights=self._couple(weights),

@@ -53,6 +53,13 @@ def as_unchecked_matrix(values: MatrixLike, name: str, dtype: DTypeLike | None) 
     return matrix
 
 
+def new_matrix(shape: tuple[int, int], dtype: DTypeLike, name: str, remedy: str) -> Floats:
+    """Return room for a kernel's result, if there is that much memory."""
+    job = f"A {shape[0]:,} x {shape[1]:,} {name}"
+    require_memory(math.prod(shape) * np.dtype(dtype).itemsize, job, remedy)
+    return np.empty(shape, dtype)
+
+
 def check_finite(matrix: Matrix, name: str) -> float:
     """Return the largest magnitude in a dense or CSR matrix, or name its first unusable entry."""
     values = matrix.data if is_sparse(matrix) else matrix

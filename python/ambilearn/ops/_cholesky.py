@@ -15,11 +15,8 @@ class Cholesky:
     """The factor of a positive definite matrix, whose lower triangle it overwrites."""
 
     def __init__(self, matrix: Floats, report: Report | None = None) -> None:
-        with native(report) as context:
-            if not core.factor_cholesky(context, matrix):
-                raise ValueError(
-                    "The kernel matrix is singular to working precision. Increase ridge."
-                )
+        if not native(core.factor_cholesky, report)(matrix):
+            raise ValueError("The kernel matrix is singular to working precision. Increase ridge.")
         self._factor = matrix
 
     @classmethod
@@ -40,8 +37,7 @@ class Cholesky:
         rows, order = core_rows(checked), checked.shape[0]
         cls.require_room(order, single=single)
         matrix: Floats = np.empty((order, order), np.float32 if single else np.float64)
-        with native() as context:
-            core.gaussian_kernel(context, rows, rows, gamma, True, matrix)
+        native(core.gaussian_kernel)(rows, rows, gamma, True, matrix)
         np.fill_diagonal(matrix, 1 + ridge)
         return cls(matrix, report)
 
@@ -65,14 +61,12 @@ class Cholesky:
         solved = np.zeros((padding + len(sides), sides.shape[1]), self._factor.dtype)
         solved[padding:] = sides
         if len(sides):
-            with native() as context:
-                core.solve_cholesky(context, self._factor, solved)
+            native(core.solve_cholesky)(self._factor, solved)
         return solved[padding:].astype(np.float64, copy=False)
 
     def inverse_diagonal(self) -> Floats:
         """Return the diagonal of the matrix's inverse."""
-        with native() as context:
-            return core.inverse_diagonal(context, self._factor)
+        return native(core.inverse_diagonal)(self._factor)
 
 
 def invert(matrix: Floats) -> bool:
@@ -81,8 +75,7 @@ def invert(matrix: Floats) -> bool:
     The matrix is C-ordered, and float32 or float64. Only its lower triangle is read, and both are
     written. If it is not positive definite, the result is False and the matrix is spoilt.
     """
-    with native() as context:
-        return core.invert(context, matrix)
+    return native(core.invert)(matrix)
 
 
 def inverse_factor(matrix: Floats) -> bool:
@@ -90,5 +83,4 @@ def inverse_factor(matrix: Floats) -> bool:
 
     It has zeros above the diagonal. With M for it, the inverse of the matrix is ``M' M``.
     """
-    with native() as context:
-        return core.inverse_factor(context, matrix)
+    return native(core.inverse_factor)(matrix)

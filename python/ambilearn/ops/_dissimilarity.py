@@ -4,35 +4,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._utils.memory import require_memory
 from .._utils.types import Csr, Floats, Matrix, MatrixLike, is_sparse
-from ._checks import LARGEST_SINGLE, check_choice, check_number, first_place
+from ._checks import LARGEST_SINGLE, check_choice, check_number, first_place, new_matrix
 from ._rows import as_row_pair, core_pair, squared_lengths
 from ._runtime import core, native
 
 METRICS = ("squared", "l1", "chi_square")
 
 
-def dissimilarities(
-    X: MatrixLike, Z: MatrixLike | None = None, *, metric: str, out: Floats | None = None
-) -> Floats:
-    """Compute a distance from every row x of X to every row z of Z.
+def dissimilarities(X: MatrixLike, Z: MatrixLike | None = None, *, metric: str) -> Floats:
+    """Compute a float32 distance from every row x of X to every row z of Z, which defaults to X.
 
-    Parameters
-    ----------
-    X : array-like or sparse matrix of shape (m, d)
-    Z : array-like or sparse matrix of shape (n, d), default: X
-        Sparse rows are never made dense: a pair then costs the number of entries of z, not d.
-    metric : {"squared", "l1", "chi_square"}
-        The sum over the columns of ``(x - z)^2``, of ``|x - z|``, or of
-        ``(x - z)^2 / (x + z + 1e-12)``. The last needs values that are not negative.
-    out : float32 array of shape (m, n), optional
+    The `METRICS` sum ``(x - z)^2``, ``|x - z|`` or ``(x - z)^2 / (x + z + 1e-12)`` over the
+    columns. Sparse rows are never made dense: a pair then costs the number of entries of z.
 
-    Returns
-    -------
-    float32 array of shape (m, n)
-        Equal rows are at distance exactly 0, and no row's values depend on the other rows of X.
-        Without Z half the work is saved, and the matrix is exactly symmetric.
+    Equal rows are at distance exactly 0, and no row's values depend on the other rows of X.
+    Without Z half the work is saved, and the matrix is exactly symmetric.
 
     Examples
     --------
@@ -40,9 +27,8 @@ def dissimilarities(
     [[0.0, 5.0], [5.0, 0.0]]
     """
     rows, others, chosen = _read(X, Z, metric)
-    out = _output(out, (rows.shape[0], others.shape[0]))
-    with native() as context:
-        core.dissimilarities(context, *core_pair(rows, others), chosen, out)
+    out = _table(rows.shape[0], others.shape[0])
+    native(core.dissimilarities)(*core_pair(rows, others), chosen, out)
     return out
 
 
@@ -51,8 +37,7 @@ def kernel_table(
 ) -> None:
     """Write the `exponential_kernel` of the distances, less `shift`, to the left part of `out`."""
     rows, others, chosen = _read(X, Z, metric)
-    with native() as context:
-        core.kernel_table(context, *core_pair(rows, others), chosen, gamma, shift, out)
+    native(core.kernel_table)(*core_pair(rows, others), chosen, gamma, shift, out)
 
 
 def kernel_product(
@@ -61,9 +46,8 @@ def kernel_product(
     """Compute ``(kernel(X, Z) - shift) @ weights`` in float32, a tile of the kernel at a time."""
     rows, others, chosen = _read(X, Z, metric)
     weights = np.ascontiguousarray(weights, np.float32)
-    out = _output(None, (rows.shape[0], weights.shape[1]))
-    with native() as context:
-        core.kernel_product(context, *core_pair(rows, others), chosen, gamma, shift, weights, out)
+    out = _table(rows.shape[0], weights.shape[1])
+    native(core.kernel_product)(*core_pair(rows, others), chosen, gamma, shift, weights, out)
     return out
 
 
@@ -96,10 +80,9 @@ def exponential_kernel(D: Floats, gamma: float, *, out: Floats | None = None) ->
     if distances.ndim != 2:
         raise ValueError(f"D must be a matrix, but has shape {distances.shape}.")
     gamma = check_number(gamma, "gamma", zero=True)
-    out = _output(out, distances.shape)
-    with native() as context:
-        if not core.exponential_kernel(context, distances, gamma, out):
-            raise ValueError("D must hold distances, but has an entry that is negative or NaN.")
+    out = _table(*distances.shape) if out is None else out
+    if not native(core.exponential_kernel)(distances, gamma, out):
+        raise ValueError("D must hold distances, but has an entry that is negative or NaN.")
     return out
 
 
@@ -129,15 +112,5 @@ def _check_range(rows: Matrix, name: str, metric: str) -> None:
     )
 
 
-def _output(out: Floats | None, shape: tuple[int, ...]) -> Floats:
-    if out is None:
-        require_memory(
-            4 * shape[0] * shape[1],
-            f"A {shape[0]:,} x {shape[1]:,} matrix of float32",
-            "Pass the rows in blocks.",
-        )
-        return np.empty(shape, np.float32)
-    fits = isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.float32
-    if not (fits and out.flags.writeable and out.flags.c_contiguous):
-        raise ValueError(f"out must be a writable, C-ordered float32 array of shape {shape}.")
-    return out
+def _table(n_rows: int, width: int) -> Floats:
+    return new_matrix((n_rows, width), np.float32, "matrix of float32", "Pass the rows in blocks.")

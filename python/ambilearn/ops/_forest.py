@@ -15,6 +15,5 @@ def find_leaves(
     negative. An index out of range, or a child before its parent, raises ValueError.
     """
     leaves = np.empty((len(X), len(roots)), np.int32)
-    with native() as context:
-        core.find_leaves(context, X, roots, features, thresholds, children, leaves)
+    native(core.find_leaves)(X, roots, features, thresholds, children, leaves)
     return leaves

@@ -15,6 +15,5 @@ def improve_gates(
     `weights` and ``logits = rows @ weights`` are C-ordered float64, and change in place.
     """
     proportions = np.empty(memberships.shape)
-    with native() as context:
-        core.improve_gates(context, rows, precision, memberships, weights, logits, proportions)
+    native(core.improve_gates)(rows, precision, memberships, weights, logits, proportions)
     return proportions

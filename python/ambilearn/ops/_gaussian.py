@@ -3,9 +3,8 @@
 import numpy as np
 from sklearn.utils import gen_batches
 
-from .._utils.memory import require_memory
 from .._utils.types import Floats, Matrix, MatrixLike, is_sparse
-from ._checks import as_matrix, check_number
+from ._checks import as_matrix, check_number, new_matrix
 from ._rows import as_row_pair, as_rows, core_pair, core_rows
 from ._runtime import core, native
 
@@ -37,22 +36,16 @@ def gaussian_kernel(X: MatrixLike, Z: MatrixLike | None = None, *, gamma: float)
     """
     rows, others = as_row_pair(X, Z)
     gamma = check_number(gamma, "gamma", zero=True)
-    n_rows, n_others = rows.shape[0], others.shape[0]
-    dtype = np.result_type(rows.dtype, others.dtype)
-    require_memory(
-        n_rows * n_others * dtype.itemsize,
-        f"A {n_rows:,} x {n_others:,} kernel matrix",
-        "Pass X in blocks of rows, with Z fixed.",
-    )
-    kernel = np.empty((n_rows, n_others), dtype)
-    with native() as context:
-        if dtype == np.float64 or is_sparse(rows) or suits_single(others, gamma):
-            core.gaussian_kernel(context, *core_pair(rows, others), gamma, False, kernel)
-        else:
-            for block in gen_batches(n_rows, max(384, 2**22 // n_others)):
-                precise, pair = np.empty(kernel[block].shape), core_pair(rows[block], others)
-                core.gaussian_kernel(context, *pair, gamma, False, precise)
-                kernel[block] = precise
+    shape, dtype = (rows.shape[0], others.shape[0]), np.result_type(rows.dtype, others.dtype)
+    kernel = new_matrix(shape, dtype, "kernel matrix", "Pass X in blocks of rows, with Z fixed.")
+    fill = native(core.gaussian_kernel)
+    if dtype == np.float64 or is_sparse(rows) or suits_single(others, gamma):
+        fill(*core_pair(rows, others), gamma, False, kernel)
+    else:
+        for block in gen_batches(shape[0], max(384, 2**22 // shape[1])):
+            precise = np.empty(kernel[block].shape)
+            fill(*core_pair(rows[block], others), gamma, False, precise)
+            kernel[block] = precise
     return kernel
 
 
@@ -69,12 +62,9 @@ def gaussian_product(X: MatrixLike, Z: MatrixLike, weights: MatrixLike, *, gamma
     rows, others = core_pair(*as_row_pair(X, Z))
     weights = as_matrix(weights, "weights", dtype=np.float64)
     gamma = check_number(gamma, "gamma", zero=True)
-    with native() as context:
-        return core.gaussian_product(context, rows, others, gamma, weights)
+    return native(core.gaussian_product)(rows, others, gamma, weights)
 
 
 def mean_distance(X: MatrixLike) -> float:
     """Compute the mean Euclidean distance over pairs of different rows; 0 for a single row."""
-    rows = core_rows(as_rows(X, "X"))
-    with native() as context:
-        return core.mean_distance(context, rows)
+    return native(core.mean_distance)(core_rows(as_rows(X, "X")))

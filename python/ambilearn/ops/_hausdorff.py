@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats
 from ._bags import Bags, BagsLike, as_bags
-from ._checks import check_choice
+from ._checks import check_choice, new_matrix
 from ._rows import core_matrix, in_one_form
 from ._runtime import core, native
 
@@ -48,8 +47,7 @@ def hausdorff(bags: BagsLike, others: BagsLike | None = None, *, kind: str = "ma
 def self_similarity(bags: Bags, *, gamma: float) -> Floats:
     """Compute the "gaussian" measure of each bag with itself, in float64."""
     instances = in_one_form(bags.instances, bags.instances)[0]
-    with native() as context:
-        return core.self_similarity(context, core_matrix(instances), bags.offsets, gamma)
+    return native(core.self_similarity)(core_matrix(instances), bags.offsets, gamma)
 
 
 def compare_bags(
@@ -68,19 +66,14 @@ def compare_bags(
             f"Bag 0 of bags has {left.instances.shape[1]} features, but bag 0 of others has "
             f"{right.instances.shape[1]}. They must be the same."
         )
+    shape = len(left), len(right)
     dtype = np.result_type(left.instances.dtype, right.instances.dtype)
-    require_memory(
-        len(left) * len(right) * dtype.itemsize,
-        f"A {len(left):,} x {len(right):,} matrix of bags",
-        "Pass bags in blocks, with others fixed.",
-    )
-    out = np.empty((len(left), len(right)), dtype)
+    out = new_matrix(shape, dtype, "matrix of bags", "Pass bags in blocks, with others fixed.")
     first, second = in_one_form(left.instances, right.instances)
     x = core_matrix(first)
     z = x if others is None else core_matrix(second)
     chosen = getattr(core.BagMeasure, measure)
-    with native(report) as context:
-        core.compare_bags(
-            context, x, left.offsets, z, right.offsets, others is None, chosen, gamma, out
-        )
+    native(core.compare_bags, report)(
+        x, left.offsets, z, right.offsets, others is None, chosen, gamma, out
+    )
     return out

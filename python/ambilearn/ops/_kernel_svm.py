@@ -28,10 +28,7 @@ def kernel_svm(kernel: Floats, signs: Array, *, C: float, tol: float = 1e-3) -> 
     are left out.
     """
     weights = np.empty(len(signs) + 1)
-    with native() as context:
-        status = core.kernel_svm(
-            context, kernel, signs.astype(np.float64), C, tol, _MAX_STEPS, weights
-        )
+    status = native(core.kernel_svm)(kernel, signs.astype(np.float64), C, tol, _MAX_STEPS, weights)
     read_convergence(status, "The SVM", "Lower C.")
     support = np.flatnonzero(weights[:-1])
     return Machine(support, weights[support], weights[-1])

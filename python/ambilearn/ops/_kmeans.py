@@ -77,8 +77,7 @@ def kmeans(
         f"k-means with {count:,} clusters on {n_rows:,} rows",
         "Ask for fewer clusters, or cluster a sample of the rows.",
     )
-    with native() as context:
-        found = core.kmeans(context, core_matrix(rows), settings)
+    found = native(core.kmeans)(core_matrix(rows), settings)
     return KMeansResult(
         centers=found.centers.copy(),
         labels=found.labels.copy(),
@@ -97,6 +96,5 @@ def center_distances(X: Matrix, centers: Floats) -> Floats:
     centers = as_matrix(centers, "centers", dtype=np.float64)
     require_memory(8 * n_rows * len(centers), "The table of distances", "Pass X in parts.")
     distances = np.empty((n_rows, len(centers)))
-    with native() as context:
-        core.center_distances(context, rows, centers, distances)
+    native(core.center_distances)(rows, centers, distances)
     return distances

@@ -58,8 +58,7 @@ def kmedoids(D: MatrixLike, n_clusters: int, *, random_state: Seed = None) -> Me
         raise ValueError(f"n_clusters is {n_clusters}, but D has only {size} points. Lower it.")
     medoids = check_random_state(random_state).permutation(size)[:n_clusters].astype(np.int64)
     labels = np.empty(size, np.int64)
-    with native() as context:
-        status = core.kmedoids(context, distances, _MAX_PASSES, medoids, labels)
+    status = native(core.kmedoids)(distances, _MAX_PASSES, medoids, labels)
     return MedoidClusters(
         medoids=medoids,
         labels=labels,
@@ -74,8 +73,7 @@ def _read_distances(D: MatrixLike) -> Floats:
     if distances.shape[0] != distances.shape[1]:
         raise ValueError(f"D must be a square matrix of distances, not {distances.shape}.")
     slack = _SLACK * check_finite(distances[:1], "D")
-    with native() as context:
-        row = core.first_improper_row(context, distances, slack)
+    row = native(core.first_improper_row)(distances, slack)
     if row < 0:
         return distances
     check_finite(distances, "D")

@@ -53,9 +53,8 @@ def _through_gram(rows: Csr, error: float) -> Floats | None:
         return None
     empty = products.diagonal() == 0
     products.flat[:: size + 1] += ridge
-    with native() as context:
-        if not core.cholesky(context, products):
-            return None
+    if not native(core.cholesky)(products):
+        return None
     products[empty] = 0
     return np.tril(products)
 

@@ -1,4 +1,4 @@
-"""Nearest neighbours, among all rows or among those in a few cells."""
+"""Nearest neighbours, among all rows or those in a few cells, and weights on them."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from .._utils.memory import require_memory
 from .._utils.progress import Report
 from .._utils.types import Floats, Indices, Matrix, MatrixLike
-from ._checks import check_count
+from ._checks import check_count, read_convergence
 from ._rows import as_row_pair, core_pair
 from ._runtime import core, native
 
@@ -54,8 +54,7 @@ def nearest_neighbors(
     count = min(check_count(n_neighbors, "n_neighbors"), references.shape[0] - (Z is None))
     found = _table(rows.shape[0], count)
     if count:
-        with native(report) as context:
-            core.nearest_neighbors(context, *core_pair(rows, references), Z is None, *found)
+        native(core.nearest_neighbors, report)(*core_pair(rows, references), Z is None, *found)
     return found
 
 
@@ -77,11 +76,26 @@ def search_cells(
     require_memory(4 * references.size, "A float32 copy of the rows", "Use fewer features.")
     found = _table(rows.shape[0], check_count(n_neighbors, "n_neighbors"))
     queries, members = core_pair(rows, references)
-    with native(report) as context:
-        core.search_cells(context, queries, probes, members, cells, Z is None, *found)
+    native(core.search_cells, report)(queries, probes, members, cells, Z is None, *found)
     return found
 
 
 def _table(n_rows: int, count: int) -> Neighbors:
     require_memory(16 * n_rows * count, "The table of neighbours", "Lower n_neighbors.")
     return Neighbors(np.empty((n_rows, count), np.int64), np.empty((n_rows, count)))
+
+
+def neighbor_weights(
+    X: Matrix, Z: Matrix | None, indices: Indices, *, sum_to_one: bool = False
+) -> Floats:
+    """For each row i, minimise ``|X[i] - w @ Z[indices[i]]|^2`` over w >= 0; Z defaults to X.
+
+    With `sum_to_one`, w lies on the simplex. Of many minimisers the shortest is returned, so equal
+    neighbours get equal weights. The result has the shape of `indices`. Sparse rows stay sparse.
+    """
+    rows, references = core_pair(*as_row_pair(X, Z))
+    indices = np.ascontiguousarray(indices, np.int64)
+    weights = np.empty(indices.shape)
+    status = native(core.neighbor_weights)(rows, references, indices, sum_to_one, weights)
+    read_convergence(status, "The search for neighbour weights", "Lower n_neighbors.")
+    return weights

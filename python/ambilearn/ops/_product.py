@@ -5,9 +5,9 @@ NumPy's BLAS has a pool of its own, which goes on spinning against the core's af
 
 import numpy as np
 
-from .._utils.memory import require_memory
 from .._utils.types import Array, Floats
-from ._runtime import core, native
+from ._checks import new_matrix
+from ._runtime import core, native, serial_blas
 
 
 def product(A: Array, B: Array, *, transpose: bool = False) -> Floats:
@@ -22,8 +22,8 @@ def product(A: Array, B: Array, *, transpose: bool = False) -> Floats:
         raise ValueError(f"Matrices of shapes {left.shape} and {B.shape} cannot be multiplied.")
     out = _zeros(len(left), B.shape[1], np.result_type(A, B))
     if left.size and B.size:
-        with native(brief=left.size * max(B.shape[1], 16) < 10**7) as context:
-            core.add_product(context, *_operand(left, out), *_operand(B, out), out)
+        brief = left.size * max(B.shape[1], 16) < 10**7
+        native(core.add_product, brief=brief)(*_operand(left, out), *_operand(B, out), out)
     return out
 
 
@@ -33,34 +33,28 @@ def gram(A: Array) -> Floats:
         raise ValueError(f"A must be a matrix, but has shape {A.shape}.")
     out = _zeros(A.shape[1], A.shape[1], A.dtype)
     if A.size:
-        with native() as context:
-            core.add_gram(context, *_operand(A.T, out), out)
-            core.mirror_lower(context, out)
+        with serial_blas:  # once for both calls
+            native(core.add_gram)(*_operand(A.T, out), out)
+            native(core.mirror_lower)(out)
     return out
 
 
 def add_gram(A: Floats, precision: type[np.floating], total: Floats) -> None:
     """Add ``A.T @ A``, for a float32 A, to the lower triangle of a float64 `total`."""
-    with native() as context:
-        core.add_single_gram(context, A, precision is np.float64, total)
+    native(core.add_single_gram)(A, precision is np.float64, total)
 
 
 def times_transposed_lower(A: Floats, lower: Floats) -> Floats:
     """Turn A into ``A @ lower.T``, for half the work of `product`. Both are C-ordered float32."""
-    with native() as context:
-        core.times_transposed_lower(context, lower, A)
+    native(core.times_transposed_lower)(lower, A)
     return A
 
 
 def _zeros(n_rows: int, n_columns: int, dtype: np.dtype) -> Floats:
-    precision = np.dtype("f4" if dtype == np.float32 else "f8")
-    require_memory(
-        n_rows * n_columns * precision.itemsize,
-        f"A {n_rows:,} x {n_columns:,} product",
-        "Pass the rows in blocks.",
-    )
-    # Not np.zeros: BLAS reads before it writes, so each untouched page would fault twice.
-    return np.full((n_rows, n_columns), 0, precision)
+    precision = np.float32 if dtype == np.float32 else np.float64
+    out = new_matrix((n_rows, n_columns), precision, "product", "Pass the rows in blocks.")
+    out.fill(0)  # not np.zeros: BLAS reads before it writes, so each new page would fault twice
+    return out
 
 
 def _operand(matrix: Array, out: Floats) -> tuple[Floats, core.Use]:

@@ -15,8 +15,7 @@ class Propagation:
     def __init__(self, graph: Csr, mask: Mask) -> None:
         most_links = int(np.diff(graph.indptr) @ mask.sum(axis=1))
         require_memory(12 * most_links, "The graph of candidates", "Lower n_neighbors.")
-        with native() as context:
-            self._links = core.Propagation(context, sparse_rows(graph), mask)
+        self._links = native(core.Propagation)(sparse_rows(graph), mask)
 
     def spread(self, source: Floats, share: float, max_iter: int, tol: float) -> tuple[Floats, int]:
         """From `source`, repeat ``P = share G P + (1 - share) source`` and rescale rows to sum 1.
@@ -24,8 +23,7 @@ class Propagation:
         Return P and the number of steps. It stops when rows move by `tol` in root mean square.
         """
         confidences = np.array(source, np.float64, order="C")
-        with native() as context:
-            status = self._links.run(context, source, share, False, max_iter, tol, confidences)
+        status = native(self._links.run)(source, share, False, max_iter, tol, confidences)
         return confidences, status.iterations
 
     def smooth(self, target: Floats, weight: float, *, start: Floats) -> Floats:
@@ -36,8 +34,7 @@ class Propagation:
         """
         confidences = np.array(start, np.float64, order="C")
         share, tol = weight / (1 + weight), 1e-7 / max(weight, 1e-7)
-        with native() as context:
-            status = self._links.run(context, target, share, True, 20_000, tol, confidences)
+        status = native(self._links.run)(target, share, True, 20_000, tol, confidences)
         read_convergence(status, "Smoothing along the graph", "Lower graph_weight.")
         return confidences
 

@@ -3,11 +3,11 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import ContextDecorator, contextmanager
+from collections.abc import Callable
+from contextlib import ContextDecorator
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
@@ -31,6 +31,8 @@ except TypeError as error:
 from . import _core
 
 core = _core
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 class _SerialBlas(ContextDecorator):
@@ -83,9 +85,13 @@ def thread_count() -> int:
     return threads if os.environ.get("OMP_NUM_THREADS") else min(threads, int(_usable_cores()))
 
 
-@contextmanager
-def native(report: Report | None = None, *, brief: bool = False) -> Iterator[_core.Context]:
-    """Yield the context that a kernel takes as its first argument.
+def native(
+    kernel: Callable[Concatenate[_core.Context, Arguments], Result],
+    report: Report | None = None,
+    *,
+    brief: bool = False,
+) -> Callable[Arguments, Result]:
+    """Return the kernel with its first argument, the context, filled in, and BLAS held serial.
 
     A `brief` call gets one thread: it would be over before another has woken.
     """
@@ -97,6 +103,9 @@ def native(report: Report | None = None, *, brief: bool = False) -> Iterator[_co
         if report:
             report(share)
 
-    context = core.Context(1 if brief else thread_count(), poll)
-    with serial_blas:
-        yield context
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        context = core.Context(1 if brief else thread_count(), poll)
+        with serial_blas:
+            return kernel(context, *arguments, **keywords)
+
+    return call

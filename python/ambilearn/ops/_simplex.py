@@ -108,8 +108,7 @@ class GraphSmoother:
 def project_rows(values: Floats, mask: Mask) -> Floats:
     """Project each row of finite values onto the simplex over its entries in `mask`."""
     projected = np.empty(values.shape)
-    with native(brief=values.size < 30_000) as context:
-        core.project_rows(context, values, mask, projected)
+    native(core.project_rows, brief=values.size < 30_000)(values, mask, projected)
     return projected
 
 
@@ -122,8 +121,7 @@ def _solve(
     tol: float,
 ) -> SimplexSolution:
     solution = np.zeros(mask.shape) if start is None else np.array(start, np.float64, order="C")
-    with native() as context:
-        status = core.simplex_qp(context, hessian, linear, mask, max_iter, tol, solution)
+    status = native(core.simplex_qp)(hessian, linear, mask, max_iter, tol, solution)
     remedy = "The problem is badly conditioned; the result is feasible but may not be optimal."
     return SimplexSolution(solution=solution, **read_convergence(status, "The simplex QP", remedy))
 
@@ -153,8 +151,7 @@ def _check_symmetric(matrix: Matrix) -> None:
         check_finite(matrix, "H")
         asymmetry = matrix @ probe - probe @ matrix
     else:
-        with native() as context:
-            asymmetry = core.asymmetry(context, matrix, probe)
+        asymmetry = native(core.asymmetry)(matrix, probe)
     scale = np.abs(matrix.diagonal()).max() * np.sqrt(len(probe))
     wrong = ~(np.abs(asymmetry) <= 1e-6 * scale)
     if wrong.any() or scale > 1e100:

@@ -70,8 +70,7 @@ def graph_rows(
     if neighbors is None:
         return _code_rows(rows, part, "auto", sparsity, *_DEFAULTS["auto"], report)
     settings = core.GraphSettings(sparsity, *_DEFAULTS["auto"])
-    with native(report) as context:
-        graph = core.neighbor_graph(context, core_rows(rows), part.start, neighbors, settings)
+    graph = native(core.neighbor_graph, report)(core_rows(rows), part.start, neighbors, settings)
     return _as_csr(graph, rows.shape[0], warn=True)
 
 
@@ -97,8 +96,7 @@ def _code_rows(
     # An error in the inner products shifts the optimality conditions by as much.
     rows = narrow(rows, error=sparsity * min(tol, 1e-6) / 10)
     settings = core.GraphSettings(sparsity, max_iter, tol)
-    with native(report) as context:
-        graph = kernel(context, rows, part.start, part.stop - part.start, settings)
+    graph = native(kernel, report)(rows, part.start, part.stop - part.start, settings)
     return _as_csr(graph, size, warn=solver == "auto" or tol > 0)
 
 

@@ -52,23 +52,21 @@ def sum_votes(votes: Annotations, likelihood: Likelihood, anchor: Anchor | None 
     anchor = anchor or Anchor(0.0, np.ones(n_classes))
     shapes = likelihood.log_table.shape, (n_sources, n_classes), n_sources, n_classes
     counts, seen, right, total = map(np.zeros, shapes)
-    with native() as context:
-        log_likelihood = core.sum_votes(
-            context,
-            votes.starts,
-            votes.sources,
-            votes.choices,
-            likelihood.cells,
-            votes.verified,
-            sparse_rows(votes.splits),
-            likelihood.log_table,
-            likelihood.scales,
-            likelihood.log_priors,
-            anchor.smoothing,
-            anchor.share,
-            counts,
-            seen,
-            right,
-            total,
-        )
+    log_likelihood = native(core.sum_votes)(
+        votes.starts,
+        votes.sources,
+        votes.choices,
+        likelihood.cells,
+        votes.verified,
+        sparse_rows(votes.splits),
+        likelihood.log_table,
+        likelihood.scales,
+        likelihood.log_priors,
+        anchor.smoothing,
+        anchor.share,
+        counts,
+        seen,
+        right,
+        total,
+    )
     return VoteSums(counts, seen, right, total, log_likelihood)

@@ -15,7 +15,7 @@ from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ..base._rules import one_of, share
 from ..ops._kernel_ridge import KernelModel
-from ..ops._neighbor_weights import neighbor_weights
+from ..ops._neighbors import neighbor_weights
 from ._alternation import USUAL_WIDTH, Alternation, alternate, choose_kernel_mode
 from ._ipal import propagate
 from ._lalo import smoothing_steps

@@ -14,7 +14,7 @@ from .._utils.types import Csr, Floats, Mask, Matrix, Seed
 from ..base._model import with_parameters
 from ..base._partial import PartialLabelModel
 from ..base._rules import share
-from ..ops._neighbor_weights import neighbor_weights
+from ..ops._neighbors import neighbor_weights
 from ..ops._propagation import Propagation
 from ._neighbor_rules import NeighborReconstruction
 

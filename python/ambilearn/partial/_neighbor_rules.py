@@ -9,7 +9,7 @@ from .._blocks.graphs import as_graph, sum_to_one
 from .._blocks.neighbors import NeighborIndex
 from .._utils.state import State
 from .._utils.types import Floats, Indices, Mask, Matrix
-from ..ops._neighbor_weights import neighbor_weights
+from ..ops._neighbors import neighbor_weights
 
 
 @dataclass(frozen=True)

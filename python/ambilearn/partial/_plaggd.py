@@ -16,7 +16,7 @@ from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask, Matrix, Seed, is_sparse
 from ..base._model import with_parameters
 from ..base._rules import positive
-from ..ops._neighbor_weights import neighbor_weights
+from ..ops._neighbors import neighbor_weights
 from ..ops._simplex import GraphSmoother
 from ._alternation import START_GRAPH_WEIGHT, AlternatingModel, choose_kernel_mode
 

@@ -15,7 +15,7 @@ from ..._blocks.scaling.scaler import Scaler
 from ..._utils.state import State
 from ..._utils.types import Floats, Indices, Mask
 from ...ops._forest import find_leaves
-from ...ops._neighbor_weights import neighbor_weights
+from ...ops._neighbors import neighbor_weights
 
 
 @dataclass(frozen=True)
