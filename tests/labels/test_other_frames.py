@@ -94,3 +94,11 @@ def test_autovote_takes_a_long_table_beside_rows_in_parts():
         np.asarray(AutoVote(random_state=0).fit(rows[["x"]], votes).transduction_).tolist()
         == LABELS
     )
+
+
+@pytest.mark.parametrize("column", [pl.Series, pa.array, lambda ids: pa.chunked_array([ids])])
+def test_long_ids_beside_a_blank_are_not_rounded(column):
+    ids = [2**60, 2**60 + 1, None]
+    assert to_pandas(column(ids)).tolist() == ids
+    assert to_pandas(pa.record_batch({"id": ids}))["id"].tolist() == ids
+    assert to_pandas(pa.table({"id": ids})["id"]).name == "id"

@@ -14,25 +14,35 @@ from typing import BinaryIO
 @contextmanager
 def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a new file that takes the place of `path` once the block has ended without error."""
-    try:
+    with _naming(path):
         if os.path.exists(path) and not os.path.isfile(path):
             with open(path, "wb") as device:  # such as /dev/stdout, which must not be replaced
                 yield device
         else:
             with _draft_of(Path(os.path.realpath(path))) as file:
                 yield file
+
+
+@contextmanager
+def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
+    """The system's own message names the draft, or no file at all."""
+    try:
+        yield
     except OSError as error:
-        # The system's own message names the draft, or no file at all.
         named = type(error)(f"Cannot write {path}: {error.strerror or error}.")
         named.errno = error.errno
         raise named from error
 
 
-@contextmanager
-def _draft_of(target: Path) -> Iterator[BinaryIO]:
+def _hidden_beside(target: Path) -> Path:
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, f"the folder {target.parent} does not exist")
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    return target.with_name(f".{uuid.uuid4().hex}.tmp")
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[BinaryIO]:
+    draft = _hidden_beside(target)
     try:
         with open(draft, "x+b") as file:
             if target.exists():
@@ -64,8 +74,9 @@ def write_folder_atomically(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise FileExistsError(
             f"{path} exists, but answers by parts go into a new folder. Choose another name."
         )
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    draft.mkdir()
+    with _naming(path):
+        draft = _hidden_beside(target)
+        draft.mkdir()
     try:
         yield draft
         for unfinished in draft.glob(".*.tmp"):  # of a worker that was lost

@@ -9,23 +9,29 @@ from narwhals.dependencies import get_pyarrow, is_into_dataframe, is_into_series
 
 def to_pandas(value: Any) -> Any:
     """Another library's eager frame or series as that of pandas. All else stays as it is."""
-    arrow = get_pyarrow()
-    if arrow and isinstance(value, arrow.Array | arrow.ChunkedArray | arrow.RecordBatch):
-        return value.to_pandas()  # narwhals knows only one of these
     if isinstance(value, pd.DataFrame | pd.Series):
         return value
+    arrow = get_pyarrow()  # narwhals knows no Array or RecordBatch, nor a ChunkedArray's name
+    if arrow and isinstance(value, arrow.Array | arrow.ChunkedArray):
+        chunks = arrow.chunked_array([value]) if isinstance(value, arrow.Array) else value
+        return _unrounded(value.to_pandas(), nw.from_native(chunks, series_only=True))
+    if arrow and isinstance(value, arrow.RecordBatch):
+        value = arrow.Table.from_batches([value])
     if is_into_dataframe(value):
-        return _as_pandas_frame(nw.from_native(value, eager_only=True))
+        frame = nw.from_native(value, eager_only=True)
+        converted = frame.to_pandas()
+        for name, kind in frame.schema.items():
+            if kind.is_integer() and frame[name].null_count():
+                converted[name] = _unrounded(converted[name], frame[name])
+        return converted
     if is_into_series(value):
         series = nw.from_native(value, series_only=True)
-        return series.to_pandas().rename(series.name or None)
+        return _unrounded(series.to_pandas().rename(series.name or None), series)
     return value
 
 
-def _as_pandas_frame(frame: nw.DataFrame[Any]) -> pd.DataFrame:
-    converted: pd.DataFrame = frame.to_pandas()
-    for name, kind in frame.schema.items():
-        # Beside a blank, pandas makes floats of integers, which would round long ids.
-        if kind.is_integer() and frame[name].null_count() and converted[name].abs().max() >= 2**53:
-            converted[name] = pd.Series(frame[name].to_list(), converted.index, object)
+def _unrounded(converted: pd.Series, series: nw.Series[Any]) -> pd.Series:
+    """Beside a blank, pandas makes floats of integers, which would round long ids."""
+    if series.dtype.is_integer() and series.null_count() and converted.abs().max() >= 2**53:
+        return pd.Series(series.to_list(), converted.index, object, converted.name)
     return converted
