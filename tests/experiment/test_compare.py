@@ -1,9 +1,15 @@
 import dataclasses
+import itertools
 import os
+import threading
+import time
+import warnings
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from scipy import stats
 from sklearn.datasets import make_multilabel_classification
 from sklearn.neighbors import KNeighborsClassifier
@@ -210,3 +216,39 @@ def test_instance_dependent_candidates_are_those_of_the_function():
         found = result.scores.query(f"p == 1 and instance_dependent == {dependent}")
         np.testing.assert_array_equal(found[list(expected)], expected)
     assert len(plot_ambiguity(result).axes) == 2
+
+
+class Noted(Centroids):
+    """Warns once all folds are inside `fit`, and they then end in the order in which they began."""
+
+    turns: ClassVar = itertools.count()
+    together: ClassVar = threading.Barrier(2, timeout=20)
+
+    def fit(self, X, Y):
+        turn = next(self.turns) % 2
+        self.together.wait()
+        time.sleep(0.2 * turn)
+        note = datasets.Note("odd", "{count} features: pass {--ignore}.", count=self.n_features)
+        warnings.warn(note, RuntimeWarning, stacklevel=1)
+        return super().fit(X, Y)
+
+
+def test_folds_on_threads_keep_their_own_warnings_as_notes():
+    split = [(np.arange(0, 178, 2), np.arange(1, 178, 2))]
+    with parallel_config(backend="threading"), pytest.warns(UserWarning, match="on wine") as caught:
+        compare({"a": Noted(1), "b": Noted(2)}, DATA, cv=split, n_jobs=2)
+    assert [datasets.Note.of(warning.message).with_flags() for warning in caught] == [
+        "a on wine: 1 features: pass --ignore.",
+        "b on wine: 2 features: pass --ignore.",
+    ]
+
+
+def test_the_error_of_a_fold_stays_a_note():
+    class Refusing(Centroids):
+        def fit(self, X, Y):
+            raise ValueError(datasets.Note("odd", "Pass {--ignore}."))
+
+    with pytest.warns(UserWarning, match="failed. ValueError: Pass ignore=.") as caught:
+        compare({"a": Refusing()}, DATA, cv=2)
+    [note] = (datasets.Note.of(warning.message) for warning in caught)
+    assert (note.code, note.with_flags()) == ("odd", "a on wine failed. ValueError: Pass --ignore.")

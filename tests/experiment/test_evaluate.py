@@ -207,3 +207,10 @@ def _with(array, row, value):
 def test_bad_input_is_named(changes, message):
     with pytest.raises(ValueError, match=message):
         evaluate(PLSRD(), **{"X": X, "Y": Y} | changes)
+
+
+def test_a_multiclass_row_with_several_labels_is_not_given_the_first():
+    found, expected = (
+        evaluate(PLSRD(), wine(task=task), cv=2) for task in ("multiclass", "partial")
+    )
+    pd.testing.assert_frame_equal(found, expected)

@@ -10,7 +10,8 @@ from typing import Any
 from .note import Note
 from .warn import warn_user
 
-_heard: ContextVar[list[Warning] | None] = ContextVar("heard", default=None)
+# The open recordings, the innermost first: the category that each takes, and its list.
+_open: ContextVar[tuple[tuple[type[Warning], list[Warning]], ...]] = ContextVar("open", default=())
 
 
 class _Listener:
@@ -19,40 +20,43 @@ class _Listener:
     def __init__(self) -> None:
         self._lock, self._threads, self._stack = threading.Lock(), 0, ExitStack()
 
-    def __enter__(self) -> None:
+    @contextmanager
+    def listening(self, category: type[Warning]) -> Iterator[None]:
         with self._lock:
             if self._threads == 0:
                 self._stack.enter_context(warnings.catch_warnings())
-                warnings.simplefilter("always", UserWarning)
                 self._usual, warnings.showwarning = warnings.showwarning, self._show
+            warnings.simplefilter("always", category)
             self._threads += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._threads -= 1
-            if self._threads == 0:
-                self._stack.close()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._threads -= 1
+                if self._threads == 0:
+                    self._stack.close()
 
     def _show(self, message: Warning | str, *details: Any, **more: Any) -> None:
-        if (heard := _heard.get()) is not None and isinstance(message, UserWarning):
-            heard.append(message)
-        else:
-            self._usual(message, *details, **more)
+        for category, heard in _open.get():
+            if isinstance(message, category):
+                heard.append(message)
+                return
+        self._usual(message, *details, **more)
 
 
 _listener = _Listener()
 
 
 @contextmanager
-def recording() -> Iterator[list[Warning]]:
-    """Yield a list that gets this thread's warnings for users, which are then not shown."""
+def recording(category: type[Warning] = UserWarning) -> Iterator[list[Warning]]:
+    """Yield a list that gets this thread's warnings of a category, which are then not shown."""
     heard: list[Warning] = []
-    token = _heard.set(heard)
+    token = _open.set(((category, heard), *_open.get()))
     try:
-        with _listener:
+        with _listener.listening(category):
             yield heard
     finally:
-        _heard.reset(token)
+        _open.reset(token)
 
 
 class Relay:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import clone
 
-from .._utils.note import Note
+from .._utils.note import errors_of
 from .._utils.types import take
 from .._utils.wrappers import innermost
 from ..base import Task
@@ -143,7 +143,7 @@ def make_cases(
     if drop is not None and not all(data.task.label_sets for data in datasets.values()):
         raise ValueError("Labels can be dropped only from multi-label or MIML data.")
     for name, data in datasets.items():
-        try:
+        with errors_of(name):
             problem = from_dataset(data, cv, seed)
             if candidates is not None and is_unambiguous(data):
                 for setting in _candidate_settings(candidates):
@@ -155,8 +155,6 @@ def make_cases(
                     yield Case(name, setting, replace(problem, labels=labels))
             else:
                 yield Case(name, {}, problem)
-        except ValueError as error:
-            raise ValueError(Note.of(error).under(name)) from error
 
 
 def _combinations(grid: Grid) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from .._registry import check_task
-from .._utils.note import Note
+from .._utils.note import Note, errors_of
 from .._utils.progress import progress_bar
 from .._utils.warn import warn_user
 from ..datasets import Dataset
@@ -108,10 +108,8 @@ def compare(
     plotted = {case.dataset: case for case in cases}  # a data set's last setting
     for case in cases:
         for variant in variants:
-            try:
+            with errors_of(case.dataset):
                 planned = plan_folds(variant.model, case.problem, extra, random_state)
-            except ValueError as error:
-                raise ValueError(Note.of(error).under(case.dataset)) from error
             keys += [(case, variant, fold) for fold in range(len(planned))]
             jobs += [planned[0]._replace(plotted=plotted[case.dataset] is case), *planned[1:]]
     with progress_bar(f"Comparing on {len(jobs)} folds", show=verbose) as report:
@@ -180,7 +178,7 @@ def _collect(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the scores and the failures. The rest goes into `details`, or out as warnings."""
     rows, failures = [], []
-    notices: dict[str, None] = {}
+    notices: dict[Note, None] = {}
     for (case, variant, fold), outcome in zip(keys, outcomes, strict=True):
         setting = describe(case.setting)
         row = {"dataset": case.dataset, "setting": setting, "method": variant.name, "fold": fold}
@@ -188,13 +186,14 @@ def _collect(
         sizes = {"n_train": len(train), "n_test": len(test)}
         rows.append(row | case.setting | sizes | outcome.get("measures", {}))
         if "error" in outcome:
-            failures.append(row | {"error": outcome["error"]})
-            notice = f"{variant.name} on {case.title} failed. {outcome['error']}"
+            failures.append(row | {"error": str(outcome["error"])})
+            cause, run = Note.of(outcome["error"]), f"{variant.name} on {case.title}"
+            notice = Note(cause.code, "{run} failed. {cause}", run=run, cause=cause)
             if notice not in notices and "traceback" in outcome:
                 logging.getLogger("ambilearn").debug(outcome["traceback"])
             notices[notice] = None
-        for notice in outcome.get("warnings", []):
-            notices[f"{variant.name} on {case.dataset}: {notice}"] = None
+        for heard in outcome.get("warnings", []):
+            notices[Note.of(heard).under(f"{variant.name} on {case.dataset}")] = None
         for parameter, value in outcome.get("tuned", {}).items():
             details.tuned.append(row | {"parameter": parameter, "value": value})
         if "movements" in outcome:

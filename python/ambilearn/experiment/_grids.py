@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._registry import methods
+from .._utils.note import Note
 
 _KERNEL: dict[str, list[Any]] = {"ridge": [0.005, 0.05, 0.5], "bandwidth": [0.5, 1.0, 2.0]}
 _SVM: dict[str, list[Any]] = {"C": [1.0, 10.0, 100.0], "bandwidth": [0.5, 1.0, 2.0]}
@@ -62,8 +63,14 @@ def grid_of(method: Any) -> dict[str, Any]:
     return {name: values for name, values in listed.items() if name in taken}
 
 
-def tunes_itself(method: Any) -> bool:
-    return _own_name(method) in SELF_TUNING
+def why_untuned(method: Any) -> Note:
+    if _own_name(method) in SELF_TUNING:
+        text = "{name} chooses its own settings, so there is nothing to tune."
+    elif grid_of(method):
+        text = "No parameter of {name} is left to search, so there is nothing to tune."
+    else:
+        text = "{name} declares no search_grid, so there is nothing to tune."
+    return Note("nothing-to-tune", text, name=type(method).__name__)
 
 
 def _own_name(method: Any) -> str:

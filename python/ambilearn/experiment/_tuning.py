@@ -19,7 +19,7 @@ from .._utils.types import MatrixLike, count_samples
 from .._utils.warn import warn_user
 from .._utils.wrappers import innermost, last_step
 from ..base._model import all_or_nothing, with_parameters
-from ._grids import grid_of, tunes_itself
+from ._grids import grid_of, why_untuned
 from ._run import models, search
 from ._run.problem import Problem, from_arrays
 
@@ -32,7 +32,7 @@ def _offers(name: str) -> Callable[[Any], bool]:
 class Tuned(MetaEstimatorMixin, BaseEstimator):
     """A method that chooses its parameters as it fits, from the labels that it is given alone.
 
-    `GridSearchCV` scores each setting on held-out parts of the training rows. Candidate sets are
+    Cross-validation scores each setting on held-out parts of the training rows. Candidate sets are
     scored by both `approximate_accuracy` and `candidate_coverage`, label sets by
     `average_precision`, and votes by the method's own `score`. Such scores are noisy stand-ins for
     the truth. So the estimator stays as it was given, unless a setting beats it on every score by
@@ -121,7 +121,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):
         models.fit(best, X, y, groups)
         self.best_estimator_, self.best_params_, self.results_ = best, {}, pd.DataFrame()
         if not grid:
-            warn_user(_why_untuned(innermost(start)))
+            warn_user(why_untuned(innermost(start)))
             return self
         given = {name: start.get_params()[name] for name in grid}
         settings = [given] + [
@@ -196,12 +196,3 @@ def _changed_parameters(method: Any) -> list[str]:
 def _same(first: Any, second: Any) -> bool:
     """== would compare arrays cell by cell."""
     return first is second or (first == second) is True or repr(first) == repr(second)
-
-
-def _why_untuned(method: Any) -> str:
-    name = type(method).__name__
-    if tunes_itself(method):
-        return f"{name} chooses its own settings, so there is nothing to tune."
-    if grid_of(method):
-        return f"No parameter of {name} is left to search, so there is nothing to tune."
-    return f"{name} declares no search_grid, so there is nothing to tune."

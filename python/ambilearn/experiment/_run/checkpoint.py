@@ -2,41 +2,44 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from pickle import PicklingError
-from typing import Any
 
 import joblib
 
 from ... import __version__
 from ..._utils.atomic import write_atomically
 from ..._utils.warn import warn_user
+from .fold import FoldJob, Outcome
 
 
 class Checkpoint:
     """One JSON file a fold, named by a hash of everything that its result depends on."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self._folder = Path(folder)
+    def __init__(self, folder: str | os.PathLike[str], jobs: list[FoldJob]) -> None:
+        self._folder, self._warned = Path(folder), False
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._warned = False
-        self._hashes: dict[int, tuple[Any, str]] = {}
+        parts = {id(part): part for job in jobs for part in job}  # the jobs share the large ones
+        hashes = {key: _hash(part) for key, part in parts.items()}
+        names = (joblib.hash([__version__, *(hashes[id(part)] for part in job)]) for job in jobs)
+        self._paths = [self._folder / f"{name}.json" for name in names]
 
-    def path(self, *inputs: Any) -> Path:
-        return self._folder / f"{joblib.hash([__version__, *map(self._hash, inputs)])}.json"
+    def read(self) -> dict[int, Outcome]:
+        """The outcomes that are kept, by the number of their job."""
+        kept = {}
+        for number, path in enumerate(self._paths):
+            with suppress(FileNotFoundError, ValueError):
+                outcome = json.loads(path.read_bytes())
+                if isinstance(outcome, dict) and "measures" in outcome:
+                    kept[number] = outcome
+        return kept
 
-    def read(self, path: Path) -> dict[str, Any] | None:
-        try:
-            outcome = json.loads(path.read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        return outcome if isinstance(outcome, dict) and "measures" in outcome else None
-
-    def write(self, path: Path, outcome: dict[str, Any]) -> None:
+    def write(self, number: int, outcome: Outcome) -> None:
         """A checkpoint only saves time, so a full disk or a removed folder ends no run."""
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            with write_atomically(path) as file:
+            with write_atomically(self._paths[number]) as file:
                 file.write(json.dumps(outcome).encode())
         except OSError as error:
             if not self._warned:
@@ -44,15 +47,12 @@ class Checkpoint:
                 warn_user(f"Folds cannot be kept in {self._folder}: {cause}")
             self._warned = True
 
-    def _hash(self, value: Any) -> str:
-        if id(value) not in self._hashes:
-            try:
-                # Holding the value keeps its id from being reused.
-                self._hashes[id(value)] = (value, joblib.hash(value))
-            except (PicklingError, AttributeError, TypeError) as error:
-                raise ValueError(
-                    "With a checkpoint, the classes and functions of models and scorers must be "
-                    "defined at the top level of a module, so that a later run can recognise "
-                    f"them: {value!r}."
-                ) from error
-        return self._hashes[id(value)][1]
+
+def _hash(value: object) -> str:
+    try:
+        return str(joblib.hash(value))
+    except (PicklingError, AttributeError, TypeError) as error:
+        raise ValueError(
+            "With a checkpoint, the classes and functions of models and scorers must be defined "
+            f"at the top level of a module, so that a later run can recognise them: {value!r}."
+        ) from error

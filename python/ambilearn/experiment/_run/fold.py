@@ -79,12 +79,10 @@ def run_fold(job: FoldJob, *, explain_as: str | None = None) -> Outcome:
     if given.ndim == 1 and predicts_sets(model, labels):
         given = labels.matrix  # keeps the column of a class that this fold lacks
     groups = None if labels.groups is None else labels.groups[train]
-    training = take(given, train)
     if labels.votes is not None and isinstance(last_step(model)[1], Learner):
-        # Our methods need not read the cells again. A class of test rows alone is left out.
-        votes = labels.votes[train]
-        if (named := votes.mask.any(axis=0)).any():
-            training = votes.among(votes.classes[named])
+        training = labels.votes[train]  # our methods need not read the cells again
+    else:
+        training = take(given, train)
     fitted, start = clone(model), time.perf_counter()
     with (
         _advised(labels.ambiguous and not task and is_classifier(model)),

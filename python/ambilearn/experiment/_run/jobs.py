@@ -2,7 +2,6 @@
 
 import os
 import traceback
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import nullcontext
@@ -10,8 +9,10 @@ from typing import Any
 
 from joblib import delayed, parallel_config
 
+from ..._utils.note import Note
 from ..._utils.parallel import run_tasks, runs_in_turn
 from ..._utils.progress import Report
+from ..._utils.relay import recording
 from .checkpoint import Checkpoint
 from .fold import FoldJob, Outcome, run_fold
 
@@ -20,17 +21,14 @@ def run_jobs(
     jobs: list[FoldJob], n_jobs: int | None, folder: str | os.PathLike[str] | None, report: Report
 ) -> list[Outcome]:
     """Return each job's outcome. Failures are not kept, so that a later run tries them again."""
-    outcomes: dict[int, Outcome] = {}
-    checkpoint = None if folder is None else Checkpoint(folder)
-    if checkpoint:
-        paths = [checkpoint.path(*job) for job in jobs]
-        outcomes = {n: kept for n, path in enumerate(paths) if (kept := checkpoint.read(path))}
-        report(len(outcomes) / len(jobs))
+    checkpoint = None if folder is None else Checkpoint(folder, jobs)
+    outcomes = checkpoint.read() if checkpoint else {}
+    report(len(outcomes) / len(jobs))
     waiting = {number: job for number, job in enumerate(jobs) if number not in outcomes}
     for number, outcome in _finish(waiting, n_jobs):
         outcomes[number] = outcome
         if checkpoint and "error" not in outcome:
-            checkpoint.write(paths[number], outcome)
+            checkpoint.write(number, outcome)
         report(len(outcomes) / len(jobs))
     return [outcomes[number] for number in range(len(jobs))]
 
@@ -70,11 +68,12 @@ def _dispatch(jobs: dict[int, FoldJob], n_jobs: int | None) -> Iterator[tuple[in
 def _run(number: int, alone: bool, *job: Any) -> tuple[int, Outcome]:
     # When folds already fill the cores, a model's own n_jobs would only crowd them.
     nesting = nullcontext() if alone else parallel_config(backend="sequential")
-    with nesting, warnings.catch_warnings(record=True, action="always") as caught:
+    with nesting, recording(Warning) as caught:
         try:
             outcome = run_fold(FoldJob(*job))
         except Exception as error:
-            failure = {"error": f"{type(error).__name__}: {error}"}
-            return number, failure | {"traceback": traceback.format_exc()}
-    notices = list(dict.fromkeys(str(warning.message) for warning in caught))
+            cause = Note.of(error)
+            named = Note(cause.code, "{kind}: {cause}", kind=type(error).__name__, cause=cause)
+            return number, {"error": named, "traceback": traceback.format_exc()}
+    notices = list(dict.fromkeys(map(Note.of, caught)))
     return number, outcome | {"warnings": notices, "parallel": not alone}

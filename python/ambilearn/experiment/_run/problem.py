@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..._labels.annotations import Annotations
+from ..._labels.classes import ClassIndex
 from ..._labels.forms import as_values, is_label_vector
 from ..._labels.groups import read_groups
 from ..._labels.order import by_position
@@ -106,16 +107,14 @@ def _from_votes(Y: MatrixLike | None, y_true: MatrixLike | None) -> RunLabels:
 
 def from_dataset(data: Dataset, cv: Any, seed: int | None) -> Problem:
     """Labels go by column here, so that the names of a test part can be matched first."""
-    if isinstance(cv, str) and cv == "auto":
-        cv = 10 if data.test is None else "stored"
-    if isinstance(cv, str) and cv == "stored":
+    if isinstance(cv, str) and cv in ("auto", "stored"):
         if data.test is not None:
             return _with_test_part(data, data.test)
-        if data.folds is None:
+        if cv == "stored" and data.folds is None:
             raise ValueError(
                 "The data stores neither folds nor a test part. Give a number of folds."
             )
-        cv = data.folds
+        cv = data.folds if cv == "stored" else 10
     labels = _labels_of(data, _matrix_of(data), _truth_of(data), data.label_names)
     splits = make_splits(cv, data.X, labels.matrix, labels.groups, seed)
     return _problem_of(data, data.X, labels, splits)
@@ -124,11 +123,9 @@ def from_dataset(data: Dataset, cv: Any, seed: int | None) -> Problem:
 def columns_of(labels: MatrixLike, classes: Array) -> Indices:
     """The column of each label, or -1. Numbers that fit only as columns are taken as columns."""
     values = np.asarray(labels)
-    columns: Indices = pd.Index(classes).get_indexer(pd.Index(values))
+    columns = ClassIndex(classes).positions(values)
     numbered = values.dtype.kind in "iu" and np.all((values >= 0) & (values < len(classes)))
-    if numbered and (columns < 0).any():
-        columns = values.astype(np.intp)
-    return columns
+    return values.astype(np.intp) if numbered and (columns < 0).any() else columns
 
 
 def is_unambiguous(data: Dataset) -> bool:
@@ -151,7 +148,7 @@ def _labels_of(data: Dataset, Y: Array, truth: Array | None, names: list[Any]) -
     task, groups = data.task, read_groups(data.groups, data.n_rows, allow_blank=True)
     if groups is not None:  # a test part is in no group
         groups = np.pad(groups, (0, len(Y) - len(groups)), constant_values=-1)
-    given = Y.argmax(axis=1) if task.one_label else Y
+    given = Y.argmax(axis=1) if task.one_label and is_unambiguous(data) else Y
     if task is Task.VOTES:  # to a partial-label method, a row with no vote may have any label
         given = np.nan_to_num(Y, nan=1.0)
     return RunLabels(given, Y, np.arange(Y.shape[1]), truth, list(names), task, groups)
@@ -159,12 +156,12 @@ def _labels_of(data: Dataset, Y: Array, truth: Array | None, names: list[Any]) -
 
 def _with_test_part(train: Dataset, test: Dataset) -> Problem:
     """Stack the parts. A label that only the test part has gets a column too."""
-    names = list(dict.fromkeys([*train.label_names, *test.label_names]))
+    names, columns = ClassIndex(train.label_names).extended(test.label_names, exact=True)
 
     def stack(first: Array, second: Array) -> Array:
         stacked = np.zeros((len(first) + len(second), len(names)), dtype=np.float32)
         stacked[: len(first), : first.shape[1]] = first
-        stacked[len(first) :, pd.Index(names).get_indexer(pd.Index(test.label_names))] = second
+        stacked[len(first) :, columns] = second
         stacked[np.isnan(stacked[:, : first.shape[1]]).all(axis=1)] = np.nan  # unlabelled
         return stacked
 

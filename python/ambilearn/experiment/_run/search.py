@@ -1,18 +1,17 @@
 """Scoring settings on inner folds, and choosing among them."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
 from joblib import parallel_config
 from sklearn import config_context
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import Pipeline
+from sklearn.base import clone
+from sklearn.model_selection import cross_validate
 
 from ..._utils.note import Note, refusal
+from ..._utils.relay import recording
 from ..._utils.types import Floats, take
 from ..._utils.warn import warn_user
 from ...base import Task
@@ -68,47 +67,45 @@ def score_settings(
     model: Any, settings: list[dict[str, Any]], scorers: Mapping[str, Any], problem: Problem
 ) -> Floats:
     """The scores as settings x scorers x folds; NaN where a setting failed."""
-    # Through a pipeline, `groups` reach the method. The search itself would keep them.
-    wrapped = Pipeline([("model", model)])
-    extras = models.group_arguments(wrapped, problem.labels.groups)
 
-    def run(tried: list[dict[str, Any]], on_error: Any) -> Floats:
-        search = GridSearchCV(
-            wrapped,
-            [{f"model__{name}": [value] for name, value in one.items()} for one in tried],
-            scoring={name: partial(_score_last, scorer) for name, scorer in scorers.items()},
-            cv=problem.splits,
-            refit=False,
-            error_score=on_error,
-        )
+    def score(setting: dict[str, Any], on_error: str | float) -> Floats:
         with (
             config_context(enable_metadata_routing=False),
             parallel_config(backend="sequential"),
-            warnings.catch_warnings(action="ignore"),  # about models that are thrown away
+            recording(Warning),  # about models that are thrown away
         ):
-            found = search.fit(problem.X, problem.labels.given, **extras).cv_results_
-        folds = range(len(problem.splits))
-        table = [[found[f"split{fold}_test_{name}"] for fold in folds] for name in scorers]
-        return np.array(table, dtype=np.float64).transpose(2, 0, 1)
+            found = cross_validate(
+                clone(model).set_params(**clone(setting, safe=False)),
+                problem.X,
+                problem.labels.given,
+                scoring=scorers,
+                cv=problem.splits,
+                params=models.group_arguments(model, problem.labels.groups),
+                error_score=on_error,
+            )
+        return np.array([found[f"test_{name}"] for name in scorers])
 
+    scores = np.full((len(settings), len(scorers), len(problem.splits)), np.nan)
     try:
-        scores = run(settings[:1], "raise")
+        scores[0] = score(settings[0], "raise")
     except ValueError as error:
         text = "Tuning failed on an inner fold of the training rows: {cause}"
         raise refusal("tuning-failed", text, cause=Note.of(error)) from error
     if (scored := np.isfinite(scores[0]).all(axis=0)).sum() < 2:
         raise ValueError("Tuning needs two inner folds with labels to score on. Give more rows.")
-    others = np.full((len(settings) - 1, *scores.shape[1:]), np.nan)
-    with suppress(ValueError):  # raised if there is no other setting, or every one fails
-        others = run(settings[1:], np.nan)
-    scores = np.concatenate([scores, others])[:, :, scored]
+    for place, setting in enumerate(settings[1:], 1):
+        with suppress(ValueError):  # raised if every fold fails
+            scores[place] = score(setting, np.nan)
+    scores = scores[:, :, scored]
     if failed := [one for one, row in zip(settings, scores, strict=True) if np.isnan(row).any()]:
         warn_user(
-            f"Tuning left out {len(failed)} of {len(settings)} settings, which failed. To see "
-            f"why, fit one by itself, such as {describe(failed[0])}."
+            Note(
+                "settings-failed",
+                "Tuning left out {count} of {total} settings, which failed. To see why, fit one by "
+                "itself, such as {setting}.",
+                count=len(failed),
+                total=len(settings),
+                setting=describe(failed[0]),
+            )
         )
     return scores
-
-
-def _score_last(scorer: Callable[..., Any], pipeline: Pipeline, X: Any, y: Any) -> Any:
-    return scorer(pipeline[-1], X, y)
