@@ -185,3 +185,11 @@ def test_features_named_x1_and_x2_are_matched_by_name_in_another_order(read):
     text = "@relation r\n@attribute x{} real\n@attribute x{} real\n@attribute class {{a}}\n@data\n"
     train = read(text.format(1, 2) + "10,20,a\n", "a.arff")
     assert read(text.format(2, 1) + "20,10,a\n", "b.arff", like=train).X.tolist() == [[10, 20]]
+
+
+def test_an_attribute_that_is_named_as_a_feature_is_no_identifier(read):
+    head = "@relation r\n@attribute id real\n@attribute u real\n@attribute class {a}\n@data\n"
+    text = head + "1,5,a\n2,5,a\n"
+    assert read(text, "a.arff").feature_names == ["u"]
+    data = read(text, "a.arff", features="id,u")
+    assert (data.X.tolist(), data.ids) == ([[1, 5], [2, 5]], None)

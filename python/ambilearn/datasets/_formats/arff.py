@@ -43,18 +43,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._labels.notes import Notes, quoted
+from ..._labels.notes import Notes
 from ..._utils.types import Array, is_sparse
 from ...base import Task
 from .._dataset import Dataset
 from .._files import Budget, read_text
-from .._matrices import MOST_FILLED, as_texts, dense, feature_matrix
-from .._names import Header
+from .._matrices import MOST_FILLED, dense, feature_matrix
 from .._options import Options
 from .._settling import for_samples, settle_task
 from .._tables.features import refuse_identifier
 from .arff_labels import choose_labels, keel_columns, label_matrix
-from .arff_syntax import Attribute, Relation, codes_of, column_of, parse_arff
+from .arff_syntax import Relation, parse_arff
 
 _ID_NAME = re.compile(r"(?i)(?:^|[-_ ])(?:id|name)$")
 
@@ -62,49 +61,36 @@ _ID_NAME = re.compile(r"(?i)(?:^|[-_ ])(?:id|name)$")
 def read_arff(path: Path, options: Options, notes: Notes) -> Dataset:
     options.refuse("an ARFF file", "truth", "bag")
     relation = parse_arff(read_text(path, options.encoding))
-    attributes, rows = relation.attributes, relation.rows
-    if not rows.shape[0]:
+    if not relation.rows.shape[0]:
         raise ValueError("It has no data rows.")
     for owners in sorted(relation.weighted):
         notes.warn("weights", "Its {owners} have weights, which are not used.", owners=owners)
-    header = Header([attribute.name for attribute in attributes])
-    labels = choose_labels(path, relation, header, options, notes)
+    labels = choose_labels(path, relation, options, notes)
     Y, label_names = label_matrix(relation, labels)
 
+    attributes, header = relation.attributes, relation.header
     id_column, group = header.one(options.id, "id"), header.one(options.group, "group")
     taken = {*labels.columns, id_column, group}
     rest = [column for column in range(len(attributes)) if column not in taken]
     bags = [column for column in rest if attributes[column].kind == "relational"]
     if id_column is None:
-        # In a few new rows, even a feature of the training data may differ in every row.
-        known = options.like.feature_names if options.like else []
-        used = {*known, *(name.partition("=")[0] for name in known)}
-        if not bags:
-            used |= {header.names[c] for c in header.many(options.categorical, "categorical")}
-        unused_columns = (c for c in rest if attributes[c].name not in used)
-        found = (c for c in unused_columns if _identifies(relation, c, bool(bags)))
-        if (id_column := next(found, None)) is not None:
+        id_column = _identifier(relation, rest, options, bags=bool(bags))
+        if id_column is not None:
             notes.say("identifier", "{name!r} is the identifier.", name=attributes[id_column].name)
             rest.remove(id_column)
     if relation.inputs and options.features is None:
-        inputs = set(keel_columns(relation.inputs, header, "@inputs"))
-        if others := [attributes[column].name for column in rest if column not in inputs]:
-            notes.say(
-                "not-inputs",
-                "Attributes that are not among its @inputs are left out: {names}.",
-                names=quoted(others),
-            )
+        inputs = set(keel_columns(relation, relation.inputs, "@inputs"))
+        if others := [column for column in rest if column not in inputs]:
+            template = "Attributes that are not among its @inputs are left out: {names}."
+            notes.say("not-inputs", template, names=relation.quoted(others))
         rest = [column for column in rest if column in inputs]
     if bags:
-        if unused := [attributes[column].name for column in rest if column != bags[0]]:
-            notes.warn(
-                "beside-bags",
-                "Only the instances' features are used, not {names}.",
-                names=quoted(unused),
-            )
+        if unused := [column for column in rest if column != bags[0]]:
+            template = "Only the instances' features are used, not {names}."
+            notes.warn("beside-bags", template, names=relation.quoted(unused))
         X, feature_names = _bags(relation, bags[0], options, notes)
     else:
-        X, feature_names = _features(attributes, rows, rest, options, notes)
+        X, feature_names = _features(relation, rest, options, notes)
     one_label = labels.is_class or not labels.columns
     data = Dataset(
         X,
@@ -112,61 +98,63 @@ def read_arff(path: Path, options: Options, notes: Notes) -> Dataset:
         for_samples(Task.MULTICLASS if one_label else Task.MULTILABEL, bags=bool(bags)),
         label_names,
         feature_names=feature_names,
-        ids=None if id_column is None else _texts(relation, id_column),
-        groups=None if group is None else _texts(relation, group),
+        ids=None if id_column is None else relation.texts(id_column),
+        groups=None if group is None else relation.texts(group),
     )
     return settle_task(data, options.task, notes, stated=options.label_columns is None)
 
 
-def _texts(relation: Relation, column: int) -> Array:
-    attribute = relation.attributes[column]
-    if attribute.kind == "relational":
-        raise ValueError(f"{attribute.name!r} holds bags, so it cannot name rows or groups.")
-    if attribute.kind == "numeric":
-        return as_texts(column_of(relation.rows, column))
-    return np.array([*attribute.values, ""], dtype=object)[codes_of(relation.rows, column)]
-
-
-def _identifies(relation: Relation, column: int, bags: bool) -> bool:
-    """Whether an attribute differs in every row, and is named or declared like an identifier."""
-    attribute, rows = relation.attributes[column], relation.rows
-    likely = bags or attribute.kind == "text" or len(attribute.values) > 20
-    if attribute.kind == "relational" or not (likely or _ID_NAME.search(attribute.name)):
-        return False
-    if is_sparse(rows) and rows.indptr[column + 1] - rows.indptr[column] < rows.shape[0] - 1:
-        return False
-    return len(set(_texts(relation, column))) == int(rows.shape[0])
+def _identifier(
+    relation: Relation, columns: list[int], options: Options, *, bags: bool
+) -> int | None:
+    """The first attribute that differs in every row, and is named or declared like an id."""
+    # In a few new rows, even a feature of the training data may differ in every row.
+    known = options.like.feature_names if options.like else []
+    used = {*known, *(name.partition("=")[0] for name in known)}
+    if not bags:  # else these options name the instances' attributes
+        header = relation.header
+        named = header.many(options.categorical, "categorical")
+        used |= {header.names[c] for c in named + header.many(options.features, "features")}
+    rows, n_rows = relation.rows, relation.rows.shape[0]
+    for column in columns:
+        attribute = relation.attributes[column]
+        if attribute.name in used or attribute.kind == "relational":
+            continue
+        if is_sparse(rows) and rows.indptr[column + 1] - rows.indptr[column] < n_rows - 1:
+            continue
+        likely = bags or attribute.kind == "text" or len(attribute.values) > 20
+        likely = likely or bool(_ID_NAME.search(attribute.name))
+        if likely and len(set(relation.texts(column))) == n_rows:
+            return column
+    return None
 
 
 def _bags(
     relation: Relation, column: int, options: Options, notes: Notes
 ) -> tuple[list[Array], list[str]]:
     attribute = relation.attributes[column]
-    bags = [attribute.values[max(code, 0)] for code in codes_of(relation.rows, column)]
+    bags = [attribute.values[max(code, 0)] for code in relation.codes(column)]
     sizes = [len(bag) for bag in bags]
     if 0 in sizes:
         raise ValueError(f"The bag of data row {sizes.index(0) + 1} is empty. Remove the row.")
-    columns = list(range(len(attribute.children)))
-    X, names = _features(attribute.children, np.concatenate(bags), columns, options, notes)
+    instances = Relation(attributes=attribute.children, rows=np.concatenate(bags))
+    X, names = _features(instances, list(range(len(attribute.children))), options, notes)
     return np.split(dense(X, "The instances"), np.cumsum(sizes)[:-1]), names
 
 
 def _features(
-    attributes: list[Attribute], rows: Any, columns: list[int], options: Options, notes: Notes
+    relation: Relation, columns: list[int], options: Options, notes: Notes
 ) -> tuple[Any, list[str]]:
     """The header declares every category, so encoding them here learns nothing from the rows."""
-    header = Header([attribute.name for attribute in attributes])
+    attributes, rows, header = relation.attributes, relation.rows, relation.header
     ignored = set(header.many(options.ignore, "ignore"))
     categorical = set(header.many(options.categorical, "categorical"))
     if options.features is not None:
         ignored |= set(columns) - set(header.many(options.features, "features"))
     columns = [column for column in columns if column not in ignored]
-    if texts := [attributes[c].name for c in columns if attributes[c].kind == "text"]:
-        notes.warn(
-            "text-attributes",
-            "Attributes of text or dates are left out: {names}.",
-            names=quoted(texts),
-        )
+    if texts := [column for column in columns if attributes[column].kind == "text"]:
+        template = "Attributes of text or dates are left out: {names}."
+        notes.warn("text-attributes", template, names=relation.quoted(texts))
     known = set(options.like.feature_names if options.like else [])
     budget = Budget("Its nominal features")
     blocks: list[Any] = []  # runs of columns that stay as they are, or new columns
@@ -192,7 +180,7 @@ def _features(
                 blocks.append([])
             blocks[-1].append(column)
             continue
-        codes = codes_of(rows, column)
+        codes = relation.codes(column)
         if numbers is not None:
             budget.spend(16 * len(codes))
             blocks.append(np.array(numbers)[codes, None])

@@ -1,7 +1,7 @@
 """Which attributes of an ARFF file are its labels, by the options, Mulan, KEEL and MEKA."""
 
 import re
-from collections.abc import Callable
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -14,10 +14,9 @@ from ..._utils.note import Note, Option, refusal
 from ..._utils.types import Array
 from .._files import parsing, plain_name, read_bytes
 from .._matrices import dense
-from .._names import Header
 from .._options import Options
 from .._settling import one_hot
-from .arff_syntax import Attribute, Relation, codes_of
+from .arff_syntax import Attribute, Relation
 
 _COUNT = r"(?<![^\s:])-{}\s*+([-+]?[0-9]{{1,30}})"
 _MOVED = re.compile(r"^[^:]*+:.*weka\.filters\.unsupervised\.attribute\.(?:Reorder|Remove)\b")
@@ -32,50 +31,39 @@ class LabelSource(NamedTuple):
     by_position: bool = False
 
 
-def choose_labels(
-    path: Path, relation: Relation, header: Header, options: Options, notes: Notes
-) -> LabelSource:
+def choose_labels(path: Path, relation: Relation, options: Options, notes: Notes) -> LabelSource:
     """The first source that names labels decides, and any other that differs gets a warning."""
     found: list[LabelSource] = []
     if options.label_columns is not None:
-        found.append(
-            LabelSource(
-                Option.named("label_columns"), header.many(options.label_columns, "label_columns")
-            )
-        )
-    elif (column := header.one(options.labels, "labels")) is not None:
+        columns = relation.header.many(options.label_columns, "label_columns")
+        found.append(LabelSource(Option.named("label_columns"), columns))
+    elif (column := relation.header.one(options.labels, "labels")) is not None:
         found.append(LabelSource(Option.named("labels"), [column], is_class=True))
     if options.xml:
         if not (choice := _from_xml(Path(options.xml), relation)):
             raise ValueError(f"{Path(options.xml).name} lists no label.")
         found.append(choice)
     faults: list[Note] = []
-    sources: list[Callable[[], LabelSource | None]] = [
-        lambda: _from_xml(None if options.xml else _xml_beside(path), relation),
-        lambda: _from_keel(relation, header),
-        lambda: _from_meka(relation),
-    ]
-    for source in sources:
+    beside = None if options.xml else _xml_beside(path)
+    for source in (partial(_from_xml, beside), _from_keel, _from_meka):
         try:
-            found += filter(None, [source()])
+            found += filter(None, [source(relation)])
         except ValueError as error:
             faults.append(Note.of(error))
     if faults and not found:
-        raise refusal(
-            "no-label-source",
-            "{fault} Correct that, or give {--label-columns}.",
-            fault=faults[0],
-        )
+        template = "{fault} Correct that, or give {--label-columns}."
+        raise refusal("no-label-source", template, fault=faults[0])
     if not found:
-        return _usual_class(relation, header, options, notes)
-    chosen, names = found[0], header.names
-    labels = quoted(names[c] for c in chosen.columns)
+        return _usual_class(relation, options, notes)
+    chosen, *others = found
     template = "The labels are those of {source}: {names}."
-    read = Note("label-source", template, source=chosen.source, names=labels)
+    read = Note(
+        "label-source", template, source=chosen.source, names=relation.quoted(chosen.columns)
+    )
     notes.add(read)
     for fault in faults:
         notes.warn("faulty-source", "{fault} {read}", fault=fault, read=read)
-    for other in found[1:]:
+    for other in others:
         if set(other.columns) != set(chosen.columns):
             notes.warn(
                 "sources-disagree",
@@ -84,9 +72,9 @@ def choose_labels(
                 chosen=chosen.source,
                 other=other.source,
                 read=read,
-                names=quoted(names[c] for c in other.columns),
+                names=relation.quoted(other.columns),
             )
-    if len(found) == 1 and chosen.by_position and _MOVED.search(relation.name):
+    if not others and chosen.by_position and _MOVED.search(relation.name):
         notes.warn(
             "moved-attributes",
             "{read} A Weka filter has moved attributes, so that may be out of date. If so, "
@@ -107,7 +95,7 @@ def label_matrix(relation: Relation, choice: LabelSource) -> tuple[Array, list[s
                 name=attributes[0].name,
             )
         names = attributes[0].values
-        return one_hot(codes_of(relation.rows, choice.columns[0]), len(names)), names
+        return one_hot(relation.codes(choice.columns[0]), len(names)), names
     stored = relation.rows[:, choice.columns]
     with np.errstate(over="ignore"):  # such a number is no label either
         Y = dense(stored.astype(np.float32), "The label matrix")
@@ -152,18 +140,18 @@ def _xml_beside(path: Path) -> Path | None:
     return xml
 
 
-def keel_columns(names: list[str], header: Header, keyword: str) -> list[int]:
-    found = {name: header.find(name) for name in names}
+def keel_columns(relation: Relation, names: list[str], keyword: str) -> list[int]:
+    found = {name: relation.header.find(name) for name in names}
     if missing := [name for name, column in found.items() if column is None]:
         raise ValueError(f"Its {keyword} line names attributes that it lacks: {quoted(missing)}.")
     return sorted({column for column in found.values() if column is not None})
 
 
-def _from_keel(relation: Relation, header: Header) -> LabelSource | None:
+def _from_keel(relation: Relation) -> LabelSource | None:
     if relation.outputs:
-        columns = keel_columns(relation.outputs, header, "@outputs")
+        columns = keel_columns(relation, relation.outputs, "@outputs")
     elif relation.inputs:  # the others are the outputs
-        inputs = keel_columns(relation.inputs, header, "@inputs")
+        inputs = keel_columns(relation, relation.inputs, "@inputs")
         columns = sorted({*range(len(relation.attributes))} - {*inputs})
     else:
         return None
@@ -182,10 +170,10 @@ def _from_meka(relation: Relation) -> LabelSource | None:
     return LabelSource(f"MEKA's -C {count} in its relation", list(columns), by_position=True)
 
 
-def _usual_class(relation: Relation, header: Header, options: Options, notes: Notes) -> LabelSource:
+def _usual_class(relation: Relation, options: Options, notes: Notes) -> LabelSource:
     """The attribute named `class`, or else the last; or none, in a file of new rows."""
     attributes = relation.attributes
-    if (column := header.find("class")) is None:
+    if (column := relation.header.find("class")) is None:
         column = len(attributes) - 1
         is_feature = options.like and attributes[column].name in options.like.feature_names
         if not options.needs_labels and (is_feature or attributes[column].kind != "nominal"):

@@ -6,16 +6,20 @@ attribute's `values`, so that what a sparse row leaves out is the first of them.
 
 import re
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ..._labels.notes import quoted
+from ..._utils.cached import cached_property
 from ..._utils.types import Array, is_sparse
 from .._files import Budget
+from .._matrices import as_texts
+from .._names import Header
 
 # A bare word, a quoted one, a comment, or one other mark. Possessive, so that time is linear.
 # Only commas and the characters up to the ASCII space stand between words.
@@ -50,58 +54,62 @@ class Relation:
     inputs: list[str] = field(default_factory=list)  # KEEL's
     outputs: list[str] = field(default_factory=list)
 
+    @cached_property
+    def header(self) -> Header:
+        return Header([attribute.name for attribute in self.attributes])
+
+    def column(self, column: int) -> Array:
+        if not is_sparse(rows := self.rows):
+            return np.asarray(rows[:, column])
+        values, stored = np.zeros(rows.shape[0]), slice(*rows.indptr[column : column + 2])
+        values[rows.indices[stored]] = rows.data[stored]
+        return values
+
+    def codes(self, column: int) -> Array:
+        """Each row's index into the attribute's values, or -1 where it is missing."""
+        return np.nan_to_num(self.column(column), nan=-1).astype(np.intp)
+
+    def texts(self, column: int) -> Array:
+        attribute = self.attributes[column]
+        if attribute.kind == "relational":
+            raise ValueError(f"{attribute.name!r} holds bags, so it cannot name rows or groups.")
+        if attribute.kind == "numeric":
+            return as_texts(self.column(column))
+        return np.array([*attribute.values, ""], dtype=object)[self.codes(column)]
+
+    def quoted(self, columns: Iterable[int]) -> str:
+        return quoted(self.attributes[column].name for column in columns)
+
 
 def parse_arff(text: str) -> Relation:
-    lines, relation = _Lines(text), Relation()
+    relation, lines = Relation(), _lines(text)
+    unread = iter(lines)
     try:
-        _read_header(lines, relation)
-        relation.rows = _Rows(relation.attributes, relation.weighted, "rows").read(lines)
+        rows = filter(None, map(_tokens, filter(None, unread)))
+        first = _read_header(rows, relation)
+        reader = _Rows(relation.attributes, relation.weighted, "rows")
+        relation.rows = reader.read(chain([first], rows) if first else rows)
     except ValueError as error:
-        raise ValueError(f"Line {lines.number}: {error}") from error
+        number = len(lines) - sum(1 for _ in unread)
+        raise ValueError(f"Line {number}: {error}") from error
     return relation
 
 
-def column_of(rows: Any, column: int) -> Array:
-    if not is_sparse(rows):
-        return np.asarray(rows[:, column])
-    values, stored = np.zeros(rows.shape[0]), slice(*rows.indptr[column : column + 2])
-    values[rows.indices[stored]] = rows.data[stored]
-    return values
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
-def codes_of(rows: Any, column: int) -> Array:
-    """Each row's index into the attribute's values, or -1 where it is missing."""
-    return np.nan_to_num(column_of(rows, column), nan=-1).astype(np.intp)
-
-
-class _Lines(Iterator[list[str]]):
-    """The tokens of each line that has any, still in their quotes."""
-
-    def __init__(self, text: str) -> None:
-        self._lines = iter(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"))
-        self.number = 0
-        self.pending: list[str] = []  # tokens that were put back
-
-    def __next__(self) -> list[str]:
-        if tokens := self.pending:
-            self.pending = []
-            return tokens
-        for line in self._lines:
-            self.number += 1
-            if not line:
-                continue
-            if not _SPECIAL.search(line):
-                tokens = line.replace(",", " ").replace("{", " { ").replace("}", " } ").split()
-            else:
-                tokens = []
-                for match in _TOKEN.finditer(line):
-                    if match[0] in ("'", '"'):
-                        raise ValueError("a quote is not closed.")
-                    if match[0][0] != "%":
-                        tokens.append(match[0])
-            if tokens:
-                return tokens
-        raise StopIteration
+def _tokens(line: str) -> list[str]:
+    """The words and braces of a line, still in their quotes."""
+    if not _SPECIAL.search(line):
+        return line.replace(",", " ").replace("{", " { ").replace("}", " } ").split()
+    tokens = []
+    for match in _TOKEN.finditer(line):  # one by one: each unclosed quote costs a whole scan
+        if match[0] in ("'", '"'):
+            raise ValueError("a quote is not closed.")
+        if match[0][0] != "%":
+            tokens.append(match[0])
+    return tokens
 
 
 def _unquote(token: str) -> str:
@@ -123,7 +131,8 @@ def _without_weight(tokens: list[str]) -> tuple[list[str], bool]:
         raise ValueError(f"a weight must be a number, not {quoted(tokens[-2:-1])}.") from None
 
 
-def _read_header(lines: _Lines, relation: Relation) -> None:
+def _read_header(lines: Iterable[list[str]], relation: Relation) -> list[str]:
+    """Return the tokens after `@data` on its own line, which are a first row."""
     attributes = relation.attributes
     bag: Attribute | None = None
     for word, *rest in lines:
@@ -132,7 +141,8 @@ def _read_header(lines: _Lines, relation: Relation) -> None:
             relation.name = " ".join(map(_unquote, rest))
         elif keyword == "@attribute":
             declaration, weighted = _without_weight(rest[1:])
-            relation.weighted |= {"attributes"} if weighted else set()
+            if weighted:
+                relation.weighted.add("attributes")
             attribute = _attribute(rest[:1] + declaration)
             (bag.children if bag else attributes).append(attribute)
             if attribute.kind == "relational":
@@ -146,8 +156,7 @@ def _read_header(lines: _Lines, relation: Relation) -> None:
         elif keyword in ("@output", "@outputs") and not bag:
             relation.outputs += map(_unquote, rest)
         elif keyword == "@data" and attributes and not bag:
-            lines.pending = rest
-            return
+            return rest
         else:
             expected = "@end" if bag and bag.children else "@data" if attributes else "@relation"
             raise ValueError(f"expected @attribute or {expected}, not {quoted([word])}.")
@@ -188,7 +197,7 @@ class _Rows:
         self._quick = [_quick(attribute) for attribute in attributes]
         self._all_quick = all(attribute.kind in ("numeric", "nominal") for attribute in attributes)
 
-    def read(self, lines: _Lines) -> Any:
+    def read(self, lines: Iterable[list[str]]) -> Any:
         width = len(self.attributes)
         values, columns, ends, any_sparse = array("d"), array("q"), array("q", [0]), False
         for tokens in lines:
@@ -260,7 +269,7 @@ class _Rows:
         def keep(text: str) -> float:
             value: Any = text
             if attribute.kind == "relational":
-                value = inner.read(_Lines(text))
+                value = inner.read(filter(None, map(_tokens, _lines(text))))
                 self._bags.spend(_BAG_BYTES + 16 * value.shape[0] * value.shape[1])
             attribute.values.append(value.toarray() if is_sparse(value) else value)
             return len(attribute.values) - 1

@@ -1,15 +1,15 @@
 """Which variable of a .mat or .npz file holds the features, which the labels, and so on."""
 
 import re
+from dataclasses import dataclass
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from ..._labels.notes import quoted
+from ..._labels.notes import Notes, quoted
 from ..._utils.note import Option, refusal
-from ..._utils.types import Array
-from .._files import check_cells
+from ..._utils.types import Array, is_sparse
 from .._matrices import as_texts, dense
 from .._options import Options
 
@@ -31,7 +31,73 @@ _USUAL_NAMES = {
 _PART = re.compile(r"^(train|test)[_.]?|[_.]?(train|test)$")
 
 
-def find_roles(variables: dict[str, Any], part: str, options: Options) -> dict[str, str]:
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    value: Any
+    from_cell: bool = False  # a column of a cell that has one row for each bag
+
+    @property
+    def may_hold_label_sets(self) -> bool:
+        """Whether several of the candidates in a variable of this name may be true."""
+        return _stem(self.name) in _OPEN_CANDIDATES
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The variables of the training or the test part, by role."""
+
+    found: dict[str, Variable]
+    names: list[str]  # of all the file's variables
+    notes: Notes
+    matlab: bool
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.found
+
+    def __getitem__(self, role: str) -> Variable:
+        return self.found[role]
+
+    def by_row(self, role: str, n_rows: int) -> Array:
+        """A vector of `n_rows` values, or a matrix turned so that it has `n_rows` rows."""
+        name = self[role].name
+        values: Array = self[role].value
+        if is_sparse(values) and n_rows in values.shape:
+            # A label matrix of doubles would take twice the room of the labels that it becomes.
+            narrow = values.dtype == float and min(values.shape) > 1
+            narrow = narrow and np.isin(values.data, (-1, 0, 1)).all()
+            values = dense(values.astype(np.float32) if narrow else values, repr(name))
+        if values.dtype == object:
+            if any(prod(c.shape) > 1 or c.dtype.kind not in "biufU" for c in values.flat):
+                raise ValueError(f"Each cell of {name!r} must hold one number or one text.")
+            cells = [dense(c, name).item() if prod(c.shape) else "" for c in values.flat]
+            values = np.array(cells, object if any(isinstance(c, str) for c in cells) else None)
+        elif values.dtype.kind not in "biufUS" or values.ndim > 2:
+            raise ValueError(f"{name!r} must be a vector or a matrix of numbers or text.")
+        if prod(values.shape) == n_rows and max(values.shape, default=1) == n_rows:
+            return values.ravel()
+        if n_rows not in values.shape or not values.size:
+            raise ValueError(
+                f"{name!r} has shape {values.shape}, but {n_rows} entries are needed to go with "
+                f"{self['features'].name!r}, which must be rows x features."
+            )
+        if values.shape == (n_rows, n_rows) and not self[role].from_cell:
+            turn = "target" in name.lower() or self[role].may_hold_label_sets
+            layout = "labels x rows" if turn else "rows x labels"
+            template = "{name!r} is square, and is read as {layout}, as its name suggests."
+            self.notes.warn("square", template, name=name, layout=layout)
+            return values.T if turn else values
+        return values if len(values) == n_rows else values.T
+
+    def texts(self, role: str, length: int) -> Array | None:
+        if role not in self:
+            return None
+        if (values := self.by_row(role, length)).ndim != 1:
+            raise ValueError(f"{self[role].name!r} must be a vector of {length} entries.")
+        return as_texts(values)
+
+
+def find_roles(variables: dict[str, Any], part: str, options: Options) -> dict[str, Variable]:
     """The variable of each role, in the "train" or the "test" part."""
     names: dict[str, str] = {}
     # Of `Y` and `y`, the capital sorts first: it is the label matrix, and `y` the truth.
@@ -46,12 +112,7 @@ def find_roles(variables: dict[str, Any], part: str, options: Options) -> dict[s
         names = _with_options(names, variables, options)
     if "candidates" in names and "labels" in names:
         names.setdefault("truth", names.pop("labels"))
-    return names
-
-
-def may_hold_label_sets(name: str) -> bool:
-    """Whether several of the candidates in a variable of this name may be true."""
-    return _stem(name) in _OPEN_CANDIDATES
+    return {role: Variable(name, variables[name]) for role, name in names.items()}
 
 
 def _stem(name: str) -> str:
@@ -79,44 +140,3 @@ def _with_options(
         if role == "labels":
             names.pop("candidates", None)
     return names
-
-
-def bag_labels(cells: Array, name: str, n_named: int) -> dict[str, tuple[str, Array]]:
-    """A name and a value for each role in a cell with one row for each bag.
-
-    A row holds the bag, then its class, its 0/1 labels or a list of class numbers, and then
-    perhaps its true class. If the file names `n_named` classes, the numbers count them from 1.
-    """
-    second = f"{name}(:, 2)"
-    check_cells((sum(prod(cell.shape) for cell in cells[:, 1]),), second, 8)
-    rows = [dense(cell, second) for cell in cells[:, 1]]
-    if all(row.size <= 1 for row in rows):
-        return {"labels": (second, cells[:, 1])}
-    if any(row.dtype.kind not in "biuf" or row.size not in (0, 1, *row.shape) for row in rows):
-        raise ValueError(f"Each cell of {second} must hold a bag's labels, as a vector of numbers.")
-    roles, truth = {}, np.zeros(0)
-    if cells.shape[1] > 2 and all(
-        prod(cell.shape) == 1 and cell.dtype.kind in "iuf" for cell in cells[:, 2]
-    ):
-        truth = np.array([dense(cell, name).item() for cell in cells[:, 2]], dtype=float)
-        roles["truth"] = (f"{name}(:, 3)", truth)
-    sizes, values = [row.size for row in rows], np.concatenate([row.ravel() for row in rows])
-    if len(set(sizes)) == 1 and np.isin(values, (-1, 0, 1)).all():
-        return roles | {
-            "candidates" if roles else "labels": (second, values.reshape(len(rows), -1))
-        }
-    classes = np.union1d(values, truth)
-    if not (np.isfinite(classes) & (classes == classes.round())).all():
-        raise ValueError(f"The classes in {name!r} must be whole numbers.")
-    if n_named:
-        if classes[0] < 1 or classes[-1] > n_named:
-            raise ValueError(f"The classes in {name!r} must be numbers from 1 to {n_named}.")
-        classes = np.arange(1.0, n_named + 1)
-    check_cells((len(rows), len(classes)), "The label matrix")
-    Y = np.zeros((len(rows), len(classes)), dtype=bool)
-    Y[np.repeat(np.arange(len(rows)), sizes), np.searchsorted(classes, values)] = True
-    if not n_named:
-        roles["label_names"] = (f"the numbers in {name}", as_texts(classes))
-        if truth.size:
-            roles["truth"] = (roles["truth"][0], as_texts(truth))
-    return roles | {"candidates": (second, Y)}

@@ -83,10 +83,10 @@ def main(most_bytes: int, seconds: int) -> None:
     _limit_this_process(2 * most_bytes + len(content) + 10**8, seconds)
     try:
         with h5py.File(io.BytesIO(content)) as file:
-            answer = _Reader(file, most_bytes).read(file)
+            variables = _Reader(file, most_bytes).read(file)
     except Exception as error:
-        answer = str(error) or type(error).__name__
-    pickle.dump(answer, sys.stdout.buffer, protocol=5)
+        sys.exit(str(error) or type(error).__name__)
+    pickle.dump(variables, sys.stdout.buffer, protocol=5)
 
 
 if __name__ == "__main__":

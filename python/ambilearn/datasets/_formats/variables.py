@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 from scipy import sparse
 from scipy.io import loadmat
 from scipy.io.matlab import matfile_version
@@ -35,12 +36,9 @@ def read_npz(path: Path) -> dict[str, Any]:
         variables = {}
         for member in archive.infolist():
             with archive.open(member) as file:
-                old = np.lib.format.read_magic(file) == (1, 0)
-                shape, _, dtype = (
-                    np.lib.format.read_array_header_1_0(file)
-                    if old
-                    else np.lib.format.read_array_header_2_0(file)
-                )
+                old = npy.read_magic(file) == (1, 0)
+                read_header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+                shape, _, dtype = read_header(file)
                 name = member.filename.removesuffix(".npy")
                 if dtype.hasobject:
                     raise ValueError(
@@ -49,7 +47,7 @@ def read_npz(path: Path) -> dict[str, Any]:
                     )
                 budget.spend(prod(max(abs(size), 1) for size in shape) * max(dtype.itemsize, 8))
                 file.seek(0)
-                variables[name] = _sound(np.lib.format.read_array(file, allow_pickle=False), name)
+                variables[name] = _sound(npy.read_array(file, allow_pickle=False), name)
         return variables
 
 
@@ -76,7 +74,7 @@ def _read_version_73(content: bytes) -> dict[str, Any]:
     seconds = 4 + len(content) // 300_000  # of processor time
     try:
         child = subprocess.run(
-            [sys.executable, "-P", program, str(MEMORY.value()), str(seconds)],
+            [sys.executable, "-P", "-Xutf8", program, str(MEMORY.value()), str(seconds)],
             input=content,
             capture_output=True,
             env=os.environ | settings,
@@ -84,13 +82,10 @@ def _read_version_73(content: bytes) -> dict[str, Any]:
         )
     except subprocess.TimeoutExpired:
         raise ValueError("it is damaged.") from None
-    if child.returncode:  # 1 is an exception in Python; any other is a crash
+    if child.returncode:  # 1 is a refusal or an exception; any other is a crash
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise ValueError(cause if child.returncode == 1 else "it is damaged.")
-    answer: dict[str, Any] | str = pickle.loads(child.stdout)
-    if isinstance(answer, str):
-        raise ValueError(answer)
-    return answer
+    return dict(pickle.loads(child.stdout))
 
 
 def _open_structs(variables: dict[str, Any]) -> dict[str, Any]:
