@@ -87,3 +87,18 @@ def test_set_output():
     for first, second in (encoder.transform([table[:2], table[2:]]), by_setting):
         pd.testing.assert_frame_equal(first, whole[:2])
         pd.testing.assert_frame_equal(second, whole[2:])
+
+
+@pytest.mark.parametrize("form", [list, tuple])
+def test_numbers_beside_text_stay_numbers(form):
+    rows, encoded = form([form([1, "a"]), form([5, "b"])]), [[1, 1, 0], [5, 0, 1]]
+    assert TableEncoder().fit_transform(rows).tolist() == encoded
+    bags = TableEncoder().fit_transform([rows, rows[:1]])
+    assert [bag.tolist() for bag in bags] == [encoded, encoded[:1]]
+
+
+def test_a_column_that_one_bag_lacks_is_not_filled_in():
+    encoder = TableEncoder().fit([TABLE, TABLE])
+    with pytest.raises(ValueError, match=r"Bag 1 has the columns 'mass'.* the first has 'size'"):
+        encoder.transform([TABLE, TABLE.rename(columns={"size": "mass"})])
+    assert encoder.transform([TABLE, TABLE.iloc[:, ::-1]])[1].tolist() == ENCODED

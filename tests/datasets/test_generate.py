@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -115,3 +116,17 @@ def test_bags_in_a_series_are_read_by_position():
 def test_a_share_must_be_a_number():
     with pytest.raises(ValueError, match="p must be a share from 0 to 1, not 'half'"):
         make_candidates([0, 1, 2], p="half", r=1)
+
+
+@pytest.mark.parametrize("second", [["a"], ["a", "b"]])
+@pytest.mark.parametrize(
+    "form",
+    [
+        list,
+        lambda rows: [set(row) for row in rows],
+        lambda rows: pa.table({name: [int(name in row) for row in rows] for name in "ab"}),
+    ],
+)
+def test_dropping_keeps_the_names_of_the_labels(form, second):
+    dropped = drop_labels(form([["a", "b"], second]), 0)
+    assert dropped.to_dict("list") == {"a": [1, 1], "b": [1, "b" in second]}

@@ -132,12 +132,11 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
             X = pd.DataFrame({names[0]: text_cells(X)})
         table, _ = stack_bags(X)
         media = self._fit_media(table)
-        self.n_features_in_ = table.shape[1]
+        for optional in ("feature_names_in_", "balance_"):  # of an earlier fit
+            self.__dict__.pop(optional, None)
+        self.n_features_in_, self.media_ = table.shape[1], media
         if is_named(table):
             self.feature_names_in_ = np.array(table.columns.tolist())
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        self.media_ = media
         self.categorical_ = np.array([is_categorical(column) for _, column in table.items()])
         self.categorical_[list(media)] = False
         self.categories_ = [
@@ -155,8 +154,6 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
                 words=sum(part.width for part in media.values() if isinstance(part, Vocabulary)),
                 embedded=sum(part.width for part in media.values() if isinstance(part, Embedding)),
             )
-        elif hasattr(self, "balance_"):
-            del self.balance_
         return self
 
     def _fit_media(self, table: pd.DataFrame) -> dict[int, Vocabulary | Embedding]:
@@ -239,19 +236,16 @@ class TableEncoder(_ByBag, _Wrapped, BaseEstimator):
         return sparse.csr_array(sparse.hstack(list(map(sparse.csr_array, blocks)), "csr"))
 
     def _encode_plain(self, table: pd.DataFrame) -> Floats:
-        numeric, categorical, widths = self._numeric(), self.categorical_, self._widths()
+        numeric, widths = self._numeric(), self._widths()
         starts, shape = np.cumsum(widths) - widths, (len(table), int(widths.sum()))
         check_cells(shape, "With one column per category, X")
         matrix = np.zeros(shape)
         numbers = numbers_of(table.loc[:, numeric])
         matrix[:, starts[numeric]] = np.where(np.isnan(numbers), self.medians_[numeric], numbers)
-        columns = (column for _, column in table.loc[:, categorical].items())
-        for column, start, known in zip(
-            columns, starts[categorical], self.categories_, strict=True
-        ):
-            codes = category_codes(column, known)
+        for at, known in zip(np.flatnonzero(self.categorical_), self.categories_, strict=True):
+            codes = category_codes(table.iloc[:, int(at)], known)
             rows = np.flatnonzero(codes >= 0)
-            matrix[rows, start + codes[rows]] = 1
+            matrix[rows, starts[at] + codes[rows]] = 1
         return matrix
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:

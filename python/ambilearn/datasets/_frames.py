@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
+from .._labels.notes import quoted
 from .._utils.frames import to_pandas
 from .._utils.types import Array, Floats, MatrixLike
 from ._files import check_cells
@@ -45,16 +46,29 @@ def stack_bags(X: MatrixLike) -> tuple[pd.DataFrame, list[int] | None]:
                 f"Bag {position} has shape {np.shape(bag)}, but each bag needs at least one "
                 f"instance of {np.shape(X[0])[1]} features."
             )
-    framed = all(isinstance(bag, pd.DataFrame) for bag in X)
-    table = pd.concat(X) if framed else np.concatenate(X)
-    return _frame(table), [len(bag) for bag in X]
+    if not all(isinstance(bag, pd.DataFrame) for bag in X):
+        if (rows := np.concatenate(X)).dtype.kind == "U":
+            rows = np.concatenate(list(map(_rows, X)))
+        return _frame(rows), list(map(len, X))
+    table: pd.DataFrame = pd.concat(X)
+    if table.shape[1] > X[0].shape[1]:  # pandas has filled in blanks for what a bag lacks
+        position = next(at for at, bag in enumerate(X) if set(bag) != set(X[0]))
+        raise ValueError(
+            f"Bag {position} has the columns {quoted(X[position])}, but the first has "
+            f"{quoted(X[0])}. Give every bag the same columns."
+        )
+    return _frame(table), list(map(len, X))
 
 
 def _frame(X: MatrixLike) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame) and X.size:
         return X
-    rows = np.array(X, dtype=object) if isinstance(X, list) else X  # or numbers would become text
-    return pd.DataFrame(check_array(rows, dtype=None, ensure_all_finite=False))
+    return pd.DataFrame(check_array(_rows(X), dtype=None, ensure_all_finite=False))
+
+
+def _rows(X: MatrixLike) -> Any:
+    """Left to itself, NumPy would make text of the numbers in rows that also hold text."""
+    return np.array(X, dtype=object) if isinstance(X, list | tuple) else X
 
 
 def is_named(table: pd.DataFrame) -> bool:
@@ -106,8 +120,9 @@ def numbers_of(table: pd.DataFrame) -> Floats:
                     f"Column {name!r} should hold numbers, but row {row} has "
                     f"{table[name].iloc[row]!r}. Correct it or leave it blank."
                 )
-    numbers = table.astype(object).where(table.notna(), np.nan) if _has_objects(table) else table
-    matrix = np.array(numbers, dtype=np.float64)
+    if not all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in table.dtypes):
+        table = table.astype(object).where(table.notna(), np.nan)  # pandas' NA is no float
+    matrix = np.array(table, dtype=np.float64)
     if np.isinf(matrix).any():
         row, column = np.argwhere(np.isinf(matrix))[0]
         raise ValueError(
@@ -115,8 +130,3 @@ def numbers_of(table: pd.DataFrame) -> Floats:
             "blank."
         )
     return matrix
-
-
-def _has_objects(table: pd.DataFrame) -> bool:
-    """Whether a blank may be None or pandas' NA, which NumPy cannot turn into a float."""
-    return not all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in table.dtypes)

@@ -13,6 +13,8 @@ from sklearn.utils import check_array, check_random_state, check_scalar
 from threadpoolctl import threadpool_limits
 
 from .._blocks import outside
+from .._labels.annotations import Annotations
+from .._labels.forms import as_values
 from .._labels.order import by_position
 from .._labels.reading import read_assignments, read_candidates
 from .._utils.types import Floats, Mask, MatrixLike, Seed, is_sparse
@@ -92,8 +94,7 @@ def make_candidates(
         partners = (np.arange(n_classes) + random.randint(1, n_classes, n_classes)) % n_classes
         draws[each, partners[truth]] = np.where(random.random_sample(len(rows)) < epsilon, -1, 2)
     mask[rows[:, None], np.argsort(draws, axis=1)[:, :r]] = True
-    index = y.index if isinstance(y, pd.Series | pd.DataFrame) else None
-    return pd.DataFrame(mask, index=index, columns=classes)
+    return pd.DataFrame(mask, index=_index_of(y), columns=classes)
 
 
 def _resemblance(X: Any, mask: Mask) -> Floats:
@@ -145,9 +146,14 @@ def drop_labels(Y: MatrixLike, fraction: float, *, random_state: Seed = None) ->
     matrix.flat[assigned[: round(fraction * len(assigned))]] = 0
     if is_sparse(Y):
         return sparse.csr_array(matrix)
-    if isinstance(Y, pd.Series | pd.DataFrame):
-        return pd.DataFrame(matrix, index=Y.index, columns=classes)
-    return pd.DataFrame(matrix, columns=classes) if np.asarray(Y).ndim == 1 else matrix
+    values = as_values(Y, "Y")
+    if isinstance(values, pd.DataFrame) or values.ndim == 1 or isinstance(Y, Annotations):
+        return pd.DataFrame(matrix, index=_index_of(Y), columns=classes)
+    return matrix
+
+
+def _index_of(labels: MatrixLike) -> "pd.Index[Any] | None":
+    return labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
 
 
 def _check_share(value: float, name: str) -> None:

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from ..._utils.extras import require
 from ..._utils.types import Floats
@@ -66,14 +67,13 @@ class VectorCache:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Wait for other processes with long jobs, since folds need mostly the same vectors."""
-        locks = require("filelock", extra="embeddings", purpose="An embedding")
-        lock = locks.FileLock(self._path.with_suffix(".lock"))
+        lock = FileLock(self._path.with_suffix(".lock"))
         with ExitStack() as held:
             with suppress(OSError, NotImplementedError):  # a read-only folder, or one with no locks
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 try:
                     held.enter_context(lock.acquire(timeout=1))
-                except locks.Timeout:
+                except Timeout:
                     say_once("Waiting for another process that uses the same embedding.")
                     held.enter_context(lock.acquire())
             yield

@@ -1,6 +1,7 @@
 """Texts and images as the vectors of a pretrained model."""
 
 import hashlib
+import os
 import re
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -16,7 +17,7 @@ from ..._utils.state import State
 from ..._utils.types import Floats
 from .._files import check_cells
 from .cache import VectorCache
-from .images import check_file, check_images
+from .images import check_images
 from .networks import load_network
 from .sources import file_hash, resolve
 
@@ -104,7 +105,8 @@ class Embedding(State):
         found = cache.read(contents)
         if new := [row for row, key in enumerate(keys) if key not in found]:
             if self.kind == "image":
-                check_images([cells[row] for row in new], lambda at: _place(new[at]))
+                paths = [cells[row] for row in new]
+                check_images(paths, lambda at: Place.in_argument("X", new[at]))
             with cache.turn() if len(new) > _BATCH else nullcontext():
                 found |= cache.read(contents.keys() - found.keys())
                 found |= self._embed({k: c for k, c in contents.items() if k not in found}, cache)
@@ -134,8 +136,10 @@ def _text_hash(text: str) -> bytes:
 
 def _check_files(paths: Sequence[str]) -> None:
     for row, path in enumerate(paths):
-        check_file(path, row, _place)
-
-
-def _place(row: int) -> Place:
-    return Place.in_argument("X", row)
+        if not os.path.isfile(path):
+            template = (
+                "{place}: the image {path} does not exist. Correct the path, or remove the row."
+                if path
+                else "{place}: no image is named. Give its path, or remove the row."
+            )
+            raise refusal("no-image", template, Place.in_argument("X", row), path=path)

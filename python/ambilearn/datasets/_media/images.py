@@ -1,7 +1,6 @@
 """Opening image files: to check them, to embed them and to show them."""
 
 import io
-import os
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -17,12 +16,10 @@ from ..._utils.note import Place, refusal
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "JPEG2000", "AVIF")
 
 
-def check_images(paths: Iterable[Any], place: Callable[[int], Place]) -> None:
-    """Refuse the first image that is missing, damaged or cut short. `place` names its row."""
-    pillow = _pillow()
-    sound = set()
+def check_images(paths: Iterable[str], place: Callable[[int], Place]) -> None:
+    """Refuse the first image that is damaged or cut short. `place` names its row."""
+    pillow, sound = _pillow(), set()
     for row, path in enumerate(paths):
-        check_file(path, row, place)
         if path in sound:
             continue
         try:
@@ -38,16 +35,6 @@ def check_images(paths: Iterable[Any], place: Callable[[int], Place]) -> None:
                 "bad-image", template, place(row), path=path, reason=str(reason)
             ) from error
         sound.add(path)
-
-
-def check_file(path: Any, row: int, place: Callable[[int], Place]) -> None:
-    """Refuse a cell that is not the path of a file."""
-    if not isinstance(path, str | Path) or not str(path).strip():
-        raise ValueError(f"{place(row)}: no image is named. Give its path, or remove the row.")
-    if not os.path.isfile(path):
-        raise ValueError(
-            f"{place(row)}: the image {path} does not exist. Correct the path, or remove the row."
-        )
 
 
 def open_image(path: str | Path, size: int) -> Any:

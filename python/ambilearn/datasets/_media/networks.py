@@ -3,15 +3,14 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from types import ModuleType
 from typing import Any, TypeAlias
 
-from ..._utils.extras import require
 from ..._utils.types import Floats
 from .images import open_image
-from .sources import locate
+from .sources import library, locate
 
 Network: TypeAlias = Callable[[Sequence[str]], Floats]
 
@@ -22,10 +21,11 @@ _ENOUGH_PIXELS = 768
 @lru_cache(maxsize=2)
 def load_network(kind: str, name: str, revision: str) -> Network:
     """Return a function from a batch of texts, or of image paths, to their vectors."""
-    libraries = _library("sentence_transformers"), _library("transformers")
+    library("sentence_transformers")  # a missing extra is named before anything is fetched
+    transformers = library("transformers")
     source, commit = locate(name, revision)
     try:
-        with _quiet(libraries[1]):
+        with _quiet(transformers):
             return (_for_text if kind == "text" else _for_images)(source, commit)
     except MemoryError:
         raise
@@ -42,7 +42,7 @@ def load_network(kind: str, name: str, revision: str) -> Network:
 
 
 def _for_text(source: str, commit: str | None) -> Network:
-    model = _library("sentence_transformers").SentenceTransformer(
+    model = library("sentence_transformers").SentenceTransformer(
         source,
         revision=commit,
         trust_remote_code=False,
@@ -59,10 +59,10 @@ def _for_text(source: str, commit: str | None) -> Network:
 
 
 def _for_images(source: str, commit: str | None) -> Network:
-    torch, transformers = _library("torch"), _library("transformers")
+    torch, transformers = library("torch"), library("transformers")
     options = {"revision": commit, "trust_remote_code": False}
     # The top level of transformers 5.10 withholds this class unless torchvision is installed.
-    processors = _library("transformers.models.auto.image_processing_auto").AutoImageProcessor
+    processors = library("transformers.models.auto.image_processing_auto").AutoImageProcessor
     # With torchvision the pixels would differ a little, and so would the cached vectors.
     processor = processors.from_pretrained(source, backend="pil", **options)
     model, report = transformers.AutoModel.from_pretrained(
@@ -71,7 +71,7 @@ def _for_images(source: str, commit: str | None) -> Network:
     # Weights that the files lack are drawn at random. A classifier's files often lack the pooler.
     if lacking := [key for key in report["missing_keys"] if "pooler" not in key]:
         raise ValueError(f"its files lack the weights {min(lacking)}")
-    device = _library("sentence_transformers").util.get_device_name()
+    device = library("sentence_transformers").util.get_device_name()
     model = getattr(model, "vision_model", model).to(device).eval()
 
     def embed(images: list[Any]) -> Any:
@@ -84,30 +84,18 @@ def _for_images(source: str, commit: str | None) -> Network:
             vectors = states.mean(dim=1 if states.ndim == 3 else (2, 3))
         return vectors.flatten(1).cpu().numpy()
 
-    embed([_library("PIL.Image").new("RGB", (64, 64))])
+    embed([library("PIL.Image").new("RGB", (64, 64))])
     return lambda paths: embed([open_image(path, _ENOUGH_PIXELS) for path in paths])
-
-
-def _library(name: str) -> ModuleType:
-    return require(name, extra="embeddings", purpose="An embedding")
 
 
 @contextmanager
 def _quiet(transformers: ModuleType) -> Iterator[None]:
     """Hold back the libraries' bars and reports on loading, and then put their settings back."""
-    had_bars = transformers.logging.is_progress_bar_enabled()
-    levels = {
-        logger: logger.level
-        for logger in map(logging.getLogger, ("transformers", "sentence_transformers"))
-    }
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), ExitStack() as restore:
+        if transformers.logging.is_progress_bar_enabled():
+            restore.callback(transformers.logging.enable_progress_bar)
         transformers.logging.disable_progress_bar()
-        for logger in levels:
+        for logger in map(logging.getLogger, ("transformers", "sentence_transformers")):
+            restore.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
-        try:
-            yield
-        finally:
-            for logger, level in levels.items():
-                logger.setLevel(level)
-            if had_bars:
-                transformers.logging.enable_progress_bar()
+        yield

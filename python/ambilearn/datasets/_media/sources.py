@@ -26,9 +26,9 @@ def resolve(name: str, kind: str) -> tuple[str, str]:
         if not any(Path(folder, mark).is_file() for mark in _MARKS[kind]):
             raise _wrong_kind(name, kind)
         return os.path.abspath(folder), _folder_hash(folder)
-    hub = _hub()
+    hub = library("huggingface_hub")
     try:
-        _hub(".utils").validate_repo_id(name)
+        library("huggingface_hub.utils").validate_repo_id(name)
     except ValueError as error:
         raise _unknown(name) from error
     for mark in _MARKS[kind]:
@@ -57,7 +57,7 @@ def locate(name: str, revision: str) -> tuple[str, str | None]:
             f"The model needs the embedding {name} from huggingface.co, but a folder of that name "
             "would be loaded instead. Rename it, or work in another folder."
         )
-    hub = _hub()
+    hub = library("huggingface_hub")
     cached = (hub.try_to_load_from_cache(name, file, revision=revision) for file in _WEIGHTS)
     if not any(isinstance(path, str) for path in cached):
         _announce(name)
@@ -70,7 +70,7 @@ def locate(name: str, revision: str) -> tuple[str, str | None]:
 
 def _fetch(name: str, file: str, **options: Any) -> str | None:
     """Download a small file and return its path, or None if the hub does not offer it."""
-    hub = _hub()
+    hub = library("huggingface_hub")
     try:
         return str(hub.hf_hub_download(name, file, **options))
     except Exception as error:  # the client's errors and its HTTP library's share no other base
@@ -85,12 +85,12 @@ def _fetch(name: str, file: str, **options: Any) -> str | None:
         ) from error
 
 
-def _hub(part: str = "") -> ModuleType:
-    return require(f"huggingface_hub{part}", extra="embeddings", purpose="An embedding")
+def library(name: str) -> ModuleType:
+    return require(name, extra="embeddings", purpose="An embedding")
 
 
 def _announce(name: str) -> None:
-    if not _hub().is_offline_mode():
+    if not library("huggingface_hub").is_offline_mode():
         say_once(f"The embedding {name} is needed. Fetching it from huggingface.co.")
 
 

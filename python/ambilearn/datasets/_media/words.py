@@ -113,9 +113,8 @@ class Vocabulary(State):
             found: Counter[Any] = Counter(map(self._columns.get, terms(text)))
             del found[None]
             known = np.fromiter(found, np.int32, len(found))
-            row = (1 + np.log(np.fromiter(found.values(), np.float64, len(found)))) * self.idf[
-                known
-            ]
+            counts = np.fromiter(found.values(), np.float64, len(found))
+            row = (1 + np.log(counts)) * self.idf[known]
             order = known.argsort()
             columns.append(known[order])
             weights.append(row[order] / np.sqrt(row @ row))
