@@ -8,8 +8,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
-from ambilearn.datasets import Annotations, Note, TableEncoder, _reading_parts, load, load_for_model
+from ambilearn.datasets import (
+    Annotations,
+    DataWarning,
+    Note,
+    TableEncoder,
+    _reading_parts,
+    load,
+    load_for_model,
+)
+from ambilearn.datasets._tables.folder import File
 from ambilearn.partial import PLKNN
+from ambilearn.workflow import TrainedModel
 from tests.auto.rows.problems import CLASSES, write_parts
 from tests.experiment.cluster import KillOnce, running_cluster
 
@@ -179,3 +189,38 @@ def test_a_long_table_of_votes_survives_the_loss_of_a_worker(tmp_path):
         cluster.client.register_plugin(KillOnce(str(tmp_path / "killed"), 2, task="read"))
         assert_alike(data, load(LONG))
     assert (tmp_path / "killed").exists()
+
+
+def test_a_test_folder_warns_of_unseen_labels_as_a_file_does():
+    train = load(LABELLED.assign(label=["a", "b"] * 45))
+    write_parts(LABELLED, "parts", [40])
+    for source in (LABELLED, "parts"):
+        with pytest.warns(DataWarning, match="does not have the labels 'c', 'pet'"):
+            load(source, like=train)
+
+
+def test_a_test_folder_is_encoded_as_the_training_rows_are():
+    train, test = load(LABELLED), LABELLED.assign(site="wood", size=[None, *range(89)])
+    write_parts(test, "parts", [40])
+    expected = train.make_encoder().fit(train.X).transform(load(test, like=train).X)
+    assert_allclose(load("parts", like=train).X.compute(), expected)
+
+
+def test_match_case_keeps_apart_the_labels_of_different_parts_and_files(monkeypatch):
+    monkeypatch.setattr(_reading_parts, "_SAMPLE_ROWS", 1)
+    table = ITEMS.assign(label=["cat"] * 40 + ["dog"] * 49 + ["Cat"])
+    write_parts(table, "parts", [40])
+    assert_alike(load("parts", match_case=True), load(table, match_case=True))
+    train = load(table[:89], match_case=True)
+    assert load(table[89:], like=train).label_names == ["cat", "dog", "Cat"]
+
+
+def test_new_rows_for_a_model_are_read_once_and_still_warn_once(monkeypatch):
+    train = load(LABELLED)
+    model = make_pipeline(TableEncoder(), PLKNN()).fit(train.X, train.annotations)
+    write_parts(ITEMS.assign(site="sea"), "parts", [30, 60])
+    opened, grid = [], File.grid
+    monkeypatch.setattr(File, "grid", lambda own, *only: opened.append(own.first) or grid(own))
+    with pytest.warns(DataWarning, match=r"part\.8.*new categories.*warning: 2") as heard:
+        TrainedModel(model, {"schema": train.schema}).predict("parts").save("answers")
+    assert (sorted(opened), len(heard)) == ([0, 0, 30, 60], 1)

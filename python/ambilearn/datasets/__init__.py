@@ -9,9 +9,8 @@ from ._encoder import TableEncoder
 from ._expanding import expand_labels
 from ._generate import drop_labels, make_candidates
 from ._in_parts import DatasetInParts
-from ._load import load
-from ._new_rows import load_for_model
-from ._parquet_folder import ParquetFolder
+from ._load import load, load_for_model
+from ._reading_parts import ParquetFolder
 from ._schema import TableSchema
 
 __all__ = [

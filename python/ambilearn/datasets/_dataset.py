@@ -13,7 +13,7 @@ from .._labels.truth import are_numbered, one_label_each, read_truth, truth_colu
 from .._labels.votes import read_votes
 from .._utils.frames import to_pandas
 from .._utils.note import Note
-from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse
+from .._utils.types import Array, Indices, Mask, MatrixLike, is_sparse, take
 from ..base import Task
 from ._encoder import TableEncoder
 from ._frames import to_pandas_each
@@ -194,6 +194,27 @@ def with_truth(data: Dataset, columns: Array) -> Dataset:
     """`columns` are never taken for names. They are integers, unless NaN marks an unknown truth."""
     columns = columns if np.isnan(columns).any() else columns.astype(np.intp)
     return replace(data, y_true=columns, _truth_as_read=columns)
+
+
+def take_labels(data: Dataset, rows: Indices) -> Dataset:
+    """Some rows of a table's data set, before it has its features and its frame of votes."""
+    names = "X", "Y", "y_true", "ids", "groups", "unlabelled", "_votes"
+    taken = {name: take(vars(data)[name], rows) for name in names}
+    return replace(data, **taken, _truth_as_read=taken["y_true"])
+
+
+def current_schema(data: Dataset) -> TableSchema:
+    """`data.schema`, with all that the data set itself says."""
+    return replace(
+        data.schema or TableSchema(),
+        feature_names=list(map(str, data.feature_names)),
+        text=list(data.text),
+        image=data.image,
+        embedding=data.embedding,
+        as_frame=isinstance(data.X[0] if data.task.bags else data.X, pd.DataFrame),
+        task=str(data.task),
+        label_names=list(map(str, data.label_names)),
+    )
 
 
 def _by_column(y_true: MatrixLike, data: Dataset) -> Array:

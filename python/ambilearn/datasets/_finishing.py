@@ -4,21 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from .._labels.notes import Notes
-from .._utils.types import is_sparse
-from ._dataset import Dataset, numbered
-from ._matrices import dense, warn_of_blanks
-from ._names import Header
+from .._labels.annotations import Annotations
+from .._labels.notes import Notes, counted, quoted
+from .._labels.remedies import SEVERAL_ROWS
+from .._utils.types import Array, is_sparse
+from ._dataset import Dataset, current_schema
+from ._like import align_features
+from ._matrices import dense, in_blocks, warn_of_blanks
 from ._options import Options
-from ._rows import group_repeated_ids
-from ._schema import TableSchema
 from ._settling import align_labels
 
 
 def finish(data: Dataset, options: Options, notes: Notes) -> Dataset:
     if like := options.like:
-        data = _align_features(data, like.feature_names)
+        data = align_features(data, like.feature_names)
         if options.needs_labels and not options.is_part:
             data = align_labels(data, like.label_names, notes)
     for kind, names in (("label", data.label_names), ("feature", data.feature_names)):
@@ -32,45 +34,19 @@ def finish(data: Dataset, options: Options, notes: Notes) -> Dataset:
     if has_blanks or (like and like.as_frame):
         X = dense(data.X, "The features") if is_sparse(data.X) else data.X
         data = replace(data, X=replace(data, X=X).feature_frame)
-    data = _with_schema(_with_vote_frame(data))
+    data = replace(data, schema=current_schema(data))
+    if data._votes is not None:
+        data = _with_votes(data, data._votes)
     return replace(data, test=data.test and finish(data.test, options, notes))
 
 
-def _with_vote_frame(data: Dataset) -> Dataset:
-    if (votes := data._votes) is None:
-        return data
+def _with_votes(data: Dataset, votes: Annotations) -> Dataset:
+    assert data.schema is not None
     if votes.classes.tolist() != data.label_names:
         votes = votes.among(data.label_names)
-    frame = votes.to_frame(data.ids)
-    return replace(data, votes=frame, _votes=votes, _votes_as_read=frame.copy())
-
-
-def _with_schema(data: Dataset) -> Dataset:
-    schema = replace(
-        data.schema or TableSchema(),
-        feature_names=data.feature_names,
-        as_frame=isinstance(data.X[0] if data.task.bags else data.X, pd.DataFrame),
-        task=str(data.task),
-        label_names=data.label_names,
-    )
-    if (votes := data._votes) is not None:
-        names = votes.source_names
-        schema = replace(schema, sources=names.tolist(), tallied=names[votes.tallied].tolist())
-    return replace(data, schema=schema)
-
-
-def _align_features(data: Dataset, wanted: list[str]) -> Dataset:
-    own = data.feature_names
-    if own == wanted:
-        return data
-    unnamed = own == numbered(len(own)) or wanted == numbered(len(wanted))
-    if unnamed and set(own) != set(wanted):  # one has positions only
-        if len(own) != len(wanted):
-            raise ValueError(f"It has {len(own)} features, but the training data {len(wanted)}.")
-        return replace(data, feature_names=wanted)
-    columns = Header(own).required(wanted)
-    X = [bag[:, columns] for bag in data.X] if data.task.bags else data.X[:, columns]
-    return replace(data, X=X, feature_names=wanted)
+    frame, names = votes.to_frame(data.ids), votes.source_names
+    schema = replace(data.schema, sources=names.tolist(), tallied=names[votes.tallied].tolist())
+    return replace(data, votes=frame, schema=schema, _votes=votes, _votes_as_read=frame.copy())
 
 
 def _check_cells(data: Dataset, notes: Notes) -> bool:
@@ -85,3 +61,47 @@ def _check_cells(data: Dataset, notes: Notes) -> bool:
             raise ValueError(f"The feature {data.feature_names[column]!r} is infinite in {where}.")
         counts += np.isnan(matrix).sum(axis=0)
     return warn_of_blanks(counts, data.feature_names, notes)
+
+
+def group_repeated_ids(ids: Array, groups: Array | None, notes: Notes) -> Array | None:
+    """Put the rows of one id into one group, so that no fold is tested on an item that it saw."""
+    if _surely_distinct(ids):
+        return groups
+    codes, _ = pd.factorize(ids, use_na_sentinel=False)
+    blank = ids == ""
+    codes[blank] = len(ids) + np.flatnonzero(blank)
+    _, first, codes, sizes = np.unique(
+        codes, return_index=True, return_inverse=True, return_counts=True
+    )
+    if (sizes == 1).all():
+        return groups
+    notes.warn(
+        "repeated-ids",
+        "The same id stands in several rows for {ids} (first {first}). Each row is answered "
+        "by itself, and cross-validation keeps the rows of an id in one fold. {remedy} If they "
+        "have nothing in common, pass the column to {--ignore} in place of {--id}.",
+        ids=counted(int(np.sum(sizes > 1)), "id"),
+        first=quoted([ids[first[sizes > 1].min()]]),
+        remedy=SEVERAL_ROWS,
+    )
+    if groups is None:
+        return codes.astype(str) if blank.any() else ids
+    # Groups that share an id become one, under the name of the first.
+    own, names = pd.factorize(groups, use_na_sentinel=False)
+    links = sparse.coo_array((np.ones(len(own)), (own, own[first][codes])), shape=(len(names),) * 2)
+    _, joined = connected_components(sparse.csr_matrix(links), directed=False)
+    leaders = np.unique(joined, return_index=True)[1]
+    return np.asarray(names)[leaders[joined[own]]]
+
+
+def _surely_distinct(ids: Array) -> bool:
+    """Whether NumPy's fixed-width texts all differ in a hash, which needs no Python strings."""
+    if ids.dtype.kind != "U":
+        return False
+    letters = np.ascontiguousarray(ids).view(np.uint32).reshape(len(ids), ids.itemsize // 4)
+    factors = np.random.default_rng(0).integers(2**63, size=letters.shape[1], dtype=np.uint64)
+    hashes = np.concatenate(
+        in_blocks(lambda rows: np.einsum("ij,j->i", letters[rows], factors), *letters.shape)
+    )
+    hashes.sort()
+    return bool((hashes[1:] != hashes[:-1]).all())

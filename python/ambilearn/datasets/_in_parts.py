@@ -42,9 +42,15 @@ class DatasetInParts:
     sample: Dataset
     schema: TableSchema
     notes: list[Note]
-    _parts: Parts  # each has one argument, its `Dataset`
+    _files: Parts  # each has one argument, which is that of `_read`
+    _read: Callable[[bytes], Dataset]
     _relay: Relay
-    _encoder: TableEncoder | None = None
+    _like: object = None  # as given to `load`
+
+    @cached_property
+    def _parts(self) -> Parts:
+        """Each has one argument, its `Dataset`."""
+        return replace(self._files, arguments=list(zip(self._files.lazy(self._read, "read"))))
 
     @property
     def task(self) -> Task:
@@ -60,7 +66,7 @@ class DatasetInParts:
 
     @property
     def n_rows(self) -> int:
-        return self._parts.edges[-1]
+        return self._files.edges[-1]
 
     @property
     def parts(self) -> list[Any]:
@@ -69,10 +75,11 @@ class DatasetInParts:
 
     @cached_property
     def encoder(self) -> TableEncoder | None:
-        """The `TableEncoder` of `like`, or one fitted to `sample`. None if there is no feature."""
-        if self._encoder or not self.feature_names:
-            return self._encoder
-        return self.sample.make_encoder().fit(self.sample.feature_frame)
+        """A `TableEncoder` for the rows of `like`, or else of `sample`. None with no feature."""
+        if isinstance(like := self._like, TableEncoder | DatasetInParts):
+            return like if isinstance(like, TableEncoder) else like.encoder
+        data = like if isinstance(like, Dataset) and not is_sparse(like.X) else self.sample
+        return data.make_encoder().fit(data.feature_frame) if self.feature_names else None
 
     @cached_property
     def X(self) -> Any:
@@ -91,7 +98,7 @@ class DatasetInParts:
     def annotations(self) -> Parts:
         """Each part's `Annotations`, which an automatic learner takes as `y`."""
         each = self._parts.lazy(lambda part: part.annotations, "annotations")
-        return replace(self._parts, arguments=[(own,) for own in each])
+        return replace(self._parts, arguments=list(zip(each)))
 
     @cached_property
     def groups(self) -> Any:
@@ -126,6 +133,9 @@ class DatasetInParts:
         row of the table, and `pieces` are the part's rows of those. Errors and warnings get the
         part's name.
         """
+        if not columns:  # one task reads a part and uses it, so that the relay hears both
+            read = self._read
+            return self._files.gather(lambda own: function(read(own)), self._relay, in_waves=True)
         parts = self._parts
         for column in columns:
             parts = parts.beside(column, "a column")
@@ -133,6 +143,6 @@ class DatasetInParts:
 
     def __repr__(self) -> str:
         return (
-            f"<DatasetInParts: {self.task}, {self.n_rows} rows in {len(self.parts)} parts, "
+            f"<DatasetInParts: {self.task}, {self.n_rows} rows in {len(self._files.names)} parts, "
             f"{len(self.feature_names)} features, {len(self.label_names)} labels>"
         )

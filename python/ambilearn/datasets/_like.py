@@ -1,15 +1,32 @@
-"""The schema that `like=` asks of a new file."""
+"""Reading a file like other data: the schema that it asks for, its notation and its features."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ._dataset import Dataset, numbered
+from .._labels.notation import label_keys
+from ._dataset import Dataset, current_schema, numbered
 from ._encoder import TableEncoder
+from ._in_parts import DatasetInParts
+from ._names import Header
+from ._options import Options
 from ._schema import TableSchema
+
+Like: TypeAlias = Dataset | DatasetInParts | TableSchema | TableEncoder | Sequence[str]
+
+
+def with_like(options: Options, like: Like | None) -> Options:
+    if like is None:
+        return options
+    if isinstance(like, Dataset | DatasetInParts):
+        like = _schema_of_data(like) if isinstance(like, Dataset) else like.schema
+    if isinstance(like, TableSchema):  # to the new table, all of its classes are alike
+        return replace(options, like=replace(like, truth_only=[]))
+    return replace(options, like=schema_of_features(like, TableSchema()), needs_labels=False)
 
 
 def schema_of_features(like: TableEncoder | Sequence[str], rest: TableSchema) -> TableSchema:
@@ -33,22 +50,41 @@ def schema_of_features(like: TableEncoder | Sequence[str], rest: TableSchema) ->
     )
 
 
-def schema_of_data(data: Dataset) -> TableSchema:
+def _schema_of_data(data: Dataset) -> TableSchema:
     """The data set may have been made by hand, or changed since it was read."""
-    schema = data.schema or TableSchema()
-    tables, categories = data.X if data.task.bags else [data.X], {}
-    if as_frame := isinstance(tables[0], pd.DataFrame):
-        plain = pd.concat(tables).drop(columns=[*data.text, *filter(None, [data.image])])
+    schema, categories = current_schema(data), {}
+    if schema.as_frame:
+        table = pd.concat(data.X) if data.task.bags else data.X
+        plain = table.drop(columns=[*data.text, *filter(None, [data.image])])
         if plain.size:
             categories = schema_of_features(TableEncoder().fit(plain), schema).categories
+    return replace(schema, categories=categories)
+
+
+def inherit_notation(options: Options, *, marks: bool = True) -> Options:
+    """Read the cells as those of `like` were read, unless an option says otherwise."""
+    if (like := options.like) is None:
+        return options
+    if marks and not (options.decimal or options.thousands):
+        options = replace(options, decimal=like.decimal, thousands=like.thousands)
     return replace(
-        schema,
-        feature_names=list(map(str, data.feature_names)),
-        text=list(data.text),
-        categories=categories,
-        image=data.image,
-        embedding=data.embedding,
-        as_frame=as_frame,
-        task=str(data.task),
-        label_names=list(map(str, data.label_names)),
+        options,
+        label_separator=options.label_separator or like.label_separator,
+        unlabelled=options.unlabelled or label_keys(like.unlabelled),
+        match_case=options.match_case or like.match_case,
+        bag_labels=options.bag_labels or like.bag_labels,
     )
+
+
+def align_features(data: Dataset, wanted: list[str]) -> Dataset:
+    own = data.feature_names
+    if own == wanted:
+        return data
+    unnamed = own == numbered(len(own)) or wanted == numbered(len(wanted))
+    if unnamed and set(own) != set(wanted):  # one has positions only
+        if len(own) != len(wanted):
+            raise ValueError(f"It has {len(own)} features, but the training data {len(wanted)}.")
+        return replace(data, feature_names=wanted)
+    columns = Header(own).required(wanted)
+    X = [bag[:, columns] for bag in data.X] if data.task.bags else data.X[:, columns]
+    return replace(data, X=X, feature_names=wanted)

@@ -5,16 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 
-from .._labels.notation import label_keys
-from .._labels.notes import Notes
+from .._labels.notes import DataWarning, Notes
 from .._utils.frames import to_pandas
-from .._utils.note import errors_of, refusal
+from .._utils.note import Note, errors_of
+from .._utils.warn import warn_user
 from ..base import Task
-from ._dataset import Dataset
+from ._dataset import Dataset, numbered
 from ._encoder import TableEncoder
 from ._files import limits_of, plain_name, read_text
 from ._finishing import finish
@@ -22,18 +24,15 @@ from ._formats.arff import read_arff
 from ._formats.arrays import read_arrays
 from ._formats.libsvm import is_libsvm, read_libsvm
 from ._in_parts import DatasetInParts
-from ._like import schema_of_data, schema_of_features
+from ._like import Like, schema_of_features, with_like
 from ._names import Columns
-from ._options import Options, Table
-from ._reading_parts import read_folder
-from ._rows import drop_unlabelled
+from ._options import Options, Table, check_options
+from ._reading_parts import FolderReader
 from ._schema import TableSchema
+from ._settling import drop_unlabelled
 from ._tables.folder import Folder
-from ._tables.roles import several_label_columns
 from ._tables.sources import SUFFIXES
 from ._tables.table import read_table
-
-Like: TypeAlias = Dataset | DatasetInParts | TableSchema | TableEncoder | Sequence[str]
 
 _RELATION = re.compile(r"(?:\s++|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
 _MEDIA = ("text", "image", "embedding")
@@ -162,90 +161,84 @@ def load(
     >>> data.task, data.label_names, data.Y.tolist()
     ('partial', ['finch', 'sparrow'], [[1.0, 1.0], [1.0, 0.0]])
     """
-    return read_source(**locals())
+    return _load(**locals())
 
 
-def read_source(
-    path: Table,
-    *,
-    default_task: str | None = None,
-    seed: int = 0,
-    like: Like | None = None,
-    **given: Any,
+def load_for_model(
+    path: Table, model: BaseEstimator, metadata: Mapping[str, Any] | None = None, **options: Any
 ) -> Dataset | DatasetInParts:
-    """`load`, which may also be given `needs_labels`."""
-    options = _with_like(_checked(path, given), like)
+    """Read new rows as a model's training rows were read. They need no labels.
+
+    Parameters
+    ----------
+    path : str, path or DataFrame
+        A file or a folder, as for `load`.
+    model : fitted estimator or Pipeline
+    metadata : dict, optional
+        What ``load_model(..., return_metadata=True)`` gives with the model, for a file of any
+        version. To have a model file remember how its table was read, save it with
+        ``metadata={"schema": data.schema}``.
+    **options
+        Those of `load`. They go before what the model remembers; None is no option.
+
+    Returns
+    -------
+    Dataset, or DatasetInParts for a folder
+        Its `X`, or that of each part in `map`, is what ``model.predict`` takes. Labels are read
+        only if an option names them. Its ``schema.label_separator`` is the separator in use.
+        A folder without labels is not read in advance, so its errors and warnings come when its
+        parts are used, and its `sample` is from the first part.
+    """
+    schema = (metadata or {}).get("schema")
+    schema = schema if isinstance(schema, TableSchema) else TableSchema()
+    first, last = (model[0], model[-1]) if isinstance(model, Pipeline) else (model, model)
+    names, in_order = vars(first).get("feature_names_in_"), numbered(first.n_features_in_)
+    if names is None:
+        schema = schema_of_features(schema.feature_names or in_order, schema)
+    else:
+        features = first if isinstance(first, TableEncoder) else names
+        schema = replace(schema_of_features(features, schema), as_frame=True)
+    # They tell whether a vote of -1 is a class.
+    classes = schema.label_names or list(map(str, vars(last).get("classes_", ())))
+    given = {name: value for name, value in options.items() if value is not None}
+    if may_be_table(path):
+        if names is None and schema.feature_names == in_order:
+            template = "The model has no column names: columns are taken in order."
+            warn_user(Note("unnamed-features", template), DataWarning)
+        elif given.keys() & {"features", "ignore"}:
+            template = (
+                "The model names its own columns, so {--features} and {--ignore} change nothing."
+            )
+            warn_user(Note("named-features", template), DataWarning)
+    like = replace(schema, label_names=classes)
+    data = _load(path, like=like, needs_labels=False, for_model=True, **given)
+    return replace(data, _like=first) if isinstance(data, DatasetInParts) else data
+
+
+def may_be_table(path: Table) -> bool:
+    """The last suffix may be that of a compression."""
+    suffixes = Path(str(path).lower()).suffixes[-2:] if isinstance(path, str | PathLike) else []
+    return {".mat", ".npz", ".arff"}.isdisjoint(suffixes)
+
+
+def _load(
+    path: Table, *, like: Like | None, seed: int = 0, **given: Any
+) -> Dataset | DatasetInParts:
+    options = with_like(check_options(path, given), like)
     source = frame if isinstance(frame := to_pandas(path), pd.DataFrame) else Path(frame)
     if isinstance(source, Path) and source.is_dir():
-        folder = path if isinstance(path, Folder) else Folder(source)
-        data = read_folder(folder, _with_task(options, default_task, is_table=True), seed)
-        encoder = like.encoder if isinstance(like, DatasetInParts) else like
-        return replace(data, _encoder=encoder) if isinstance(encoder, TableEncoder) else data
+        return replace(FolderReader(Folder(source), options, seed).read(), _like=like)
     name, notes = source.name if isinstance(source, Path) else "DataFrame", Notes()
     with errors_of(name), limits_of(source):
-        found = finish(_read(source, options, default_task, notes), options, notes)
+        found = finish(_read(source, options, notes), options, notes)
     notes.raise_warnings(name)
     return replace(found, notes=notes.lines, name=name)
 
 
-def _checked(path: Table, given: dict[str, Any]) -> Options:
-    truth, votes = to_pandas(given.pop("truth", None)), given.get("votes")
-    is_table = isinstance(truth, PathLike | pd.DataFrame)
-    options = replace(
-        Options(**given),
-        unlabelled=label_keys(given.get("unlabelled")),
-        truth=None if is_table or truth is None else str(truth),
-        truth_table=truth if is_table else None,
-        votes=to_pandas(votes),
-        votes_in_table=votes is not None and _are_one_table(path, votes),
-        taxonomy=to_pandas(given.get("taxonomy")),
-    )
-    if options.task is not None and options.task not in list(Task):
-        template = "{--task} must be one of {tasks}, not {given!r}."
-        raise refusal("bad-task", template, tasks=", ".join(Task), given=options.task)
-    if isinstance(labels := given.get("labels"), list | tuple):
-        raise several_label_columns(list(labels))
-    if options.bag_labels not in (None, "union"):
-        template = "{--bag-labels} must be 'union', not {given!r}."
-        raise refusal("bad-bag-labels", template, given=options.bag_labels)
-    if labels is not None and options.label_columns is not None:
-        raise refusal("labels-twice", "Give {--labels} or {--label-columns}, not both.")
-    if options.vote_columns is not None and (labels is not None or votes is not None):
-        template = "{--vote-columns} holds all the votes: leave out {--labels} and {--votes}."
-        raise refusal("votes-twice", template)
-    return options
-
-
-def _are_one_table(first: Table, second: Table) -> bool:
-    if isinstance(first, str | PathLike) and isinstance(second, str | PathLike):
-        return Path(first).samefile(second)
-    return first is second
-
-
-def _with_like(options: Options, like: Like | None) -> Options:
-    if isinstance(like, Dataset | DatasetInParts):
-        like = schema_of_data(like) if isinstance(like, Dataset) else like.schema
-    if like is None or isinstance(like, TableSchema):
-        # To the new table, all of its classes are alike.
-        return replace(options, like=like and replace(like, truth_only=[]))
-    return replace(options, like=schema_of_features(like, TableSchema()), needs_labels=False)
-
-
-def _with_task(options: Options, default: str | None, *, is_table: bool) -> Options:
-    if options.task is not None or default is None:
-        return options
-    # A table is of candidates by default too, unless its rows turn out to be votes.
-    if options.has_votes or (default == Task.PARTIAL and is_table and not options.bag):
-        return options
-    return replace(options, task=default)
-
-
-def _read(
-    source: Path | pd.DataFrame, options: Options, default_task: str | None, notes: Notes
-) -> Dataset:
+def _read(source: Path | pd.DataFrame, options: Options, notes: Notes) -> Dataset:
     if isinstance(source, pd.DataFrame) or (reader := _reader(source, options)) is read_table:
-        return read_table(source, _with_task(options, default_task, is_table=True), notes)
-    options = _with_task(options, default_task, is_table=False)
+        return read_table(source, options.with_default_task(is_table=True), notes)
+    options = options.with_default_task(is_table=False)
     options.refuse("this format, but only to tables", *_FOR_TABLES)
     if options.task == Task.VOTES:
         raise ValueError("Votes are read from tables. Save the data as .csv or .parquet.")

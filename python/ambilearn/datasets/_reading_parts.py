@@ -4,227 +4,280 @@ Where rows must be joined by their ids, the client reads the ids, votes and trut
 hands each part its own. The features stay with the workers.
 """
 
+import os
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._labels.indicators import BLANK_IS_ABSENT
 from .._labels.notes import DataWarning, Notes
+from .._utils.atomic import write_folder_atomically
 from .._utils.note import Note, errors_of, refusal
 from .._utils.parts import Parts
-from .._utils.types import Array, Indices, take
+from .._utils.types import Array, Indices, is_dask, take
 from . import _survey
-from ._dataset import Dataset
+from ._dataset import Dataset, take_labels
 from ._files import limits_of
-from ._finishing import finish
+from ._finishing import finish, group_repeated_ids
 from ._in_parts import DatasetInParts
-from ._options import Options
-from ._rows import group_repeated_ids
-from ._settling import align_labels
+from ._like import Like, inherit_notation, with_like
+from ._options import LABEL_ROLES, Options, check_options
+from ._schema import TableSchema
+from ._settling import align_labels, warn_of_unseen
 from ._tables.folder import File, Folder, parts_of
-from ._tables.grid import Grid
 from ._tables.labels import read_keys, read_labels
-from ._tables.roles import Roles
 from ._tables.sources import refuse_layout
-from ._tables.table import add_features, find_roles, inherit_notation, read_rows, settle
+from ._tables.table import add_features, find_roles, read_rows, settle
 from ._tables.truth import NO_TRUTH
 
 _SAMPLE_ROWS = 20_000
 
 
-class _Share(NamedTuple):
-    """What the client knows of one part."""
+class ParquetFolder(Folder):
+    """A table in Parquet files, which Dask's workers read one at a time.
 
-    first_row: int
+    The files are taken in the order of their names, with 2 before 10. Those with no row, and those
+    whose names start with ``_`` or ``.``, are passed over. Every worker must find the folder at the
+    same path. This needs the extra ``large``.
+
+    Parameters
+    ----------
+    path : path-like
+
+    Attributes
+    ----------
+    files : list
+        For each part its `path`, its `n_rows`, and the position of its `first` row.
+    n_rows : int
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, pandas as pd
+    >>> with tempfile.TemporaryDirectory() as path:
+    ...     for name, birds in ("1", ["finch", "finch"]), ("2", ["wren", "finch|wren"]):
+    ...         table = pd.DataFrame({"pitch": [2.5, 3.5], "bird": birds})
+    ...         table.to_parquet(pathlib.Path(path, f"{name}.parquet"))
+    ...     data = ParquetFolder(path).load(labels="bird")
+    ...     data.X.shape, data.label_names, data.Y.sum().compute().tolist()
+    ((4, 1), ['finch', 'wren'], [3.0, 2.0])
+    """
+
+    def load(self, *, seed: int = 0, like: Like | None = None, **options: Any) -> DatasetInParts:
+        """Return ``datasets.load(path, seed=seed, like=like, **options)``."""
+        reader = FolderReader(self, with_like(check_options(self, options), like), seed)
+        return replace(reader.read(), _like=like)
+
+    def map(self, function: Callable[..., Any], *columns: Any) -> list[Any]:
+        """Return ``function(file, ...)`` for each of `files`, as computed by the workers.
+
+        Each of `columns` is a list with an entry for each file, or a Dask collection that is cut as
+        the files are. Errors and warnings get the file's name.
+        """
+        parts = self.parts
+        for column in columns:
+            blocks = [own[0] for own in Parts.of(column).arguments] if is_dask(column) else column
+            parts = parts.having(blocks)
+        return parts.gather(function, self.relay, in_waves=bool(columns))
+
+    @staticmethod
+    def draft(path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
+        """Yield a hidden folder, which becomes the new folder `path` if no error is raised."""
+        return write_folder_atomically(path)
+
+
+class _Part(NamedTuple):
+    """A file, and what the client knows of it. `file` counts only the rows that are read."""
+
+    file: File
     groups: Array | None = None
     labels: Dataset | None = None  # all but the features
     rows: Indices | None = None  # the rows of the file that those are about
 
 
-def read_folder(folder: Folder, options: Options, seed: int) -> DatasetInParts:
-    options, notes = inherit_notation(options), Notes()
-    if options.bag or (options.like and "bag" in options.like.roles):
-        template = (
-            "A folder of parts cannot be read with {--bag}, since a bag might lie in several "
-            "parts. Put the rows into one file."
-        )
-        raise refusal("bags-in-parts", template)
-    if isinstance(options.taxonomy, str | PathLike):  # a worker may be in another folder
-        options = replace(options, taxonomy=Path(options.taxonomy).absolute())
-    _survey.check_columns(folder.files, options)
-    sample = folder.gather(_draw(folder.parts.edges, seed))
-    whole = folder.on_demand(sample)
-    with errors_of(folder.path.name):
-        refuse_layout(options)
-        roles, options = find_roles(whole, sample, options, notes)
-    if options.votes_in_table or options.votes is not None or options.truth_table is not None:
-        return _read_joined(folder, whole, roles, options, seed, notes)
-    return _read_apart(folder, whole, sample, roles, options, notes)
+class FolderReader:
+    """Settles on the client how each part is to be read."""
+
+    def __init__(self, folder: Folder, options: Options, seed: int) -> None:
+        self.folder, self.name, self.seed = folder, folder.path.name, seed
+        self.notes, self.sample_notes = Notes(), Notes()
+        options = inherit_notation(options.with_default_task(is_table=True))
+        if options.bag or (options.like and "bag" in options.like.roles):
+            template = (
+                "A folder of parts cannot be read with {--bag}, since a bag might lie in "
+                "several parts. Put the rows into one file."
+            )
+            raise refusal("bags-in-parts", template)
+        if isinstance(options.taxonomy, str | os.PathLike):  # a worker may be in another folder
+            options = replace(options, taxonomy=Path(options.taxonomy).absolute())
+        _survey.check_columns(folder.files, options)
+        named = [vars(options)[role] for role in (*LABEL_ROLES, "votes", "truth")]
+        # The model has settled the features, so the parts have nothing to agree on.
+        self.is_settled = options.for_model and all(option is None for option in named)
+        edges = folder.parts.edges
+        self.grid = folder.gather(self._draw(edges[:2] if self.is_settled else edges))
+        self.whole = folder.on_demand(self.grid)
+        with errors_of(self.name):
+            refuse_layout(options)
+            self.roles, self.options = find_roles(self.whole, self.grid, options, self.notes)
+
+    def read(self) -> DatasetInParts:
+        options = self.options
+        if options.votes_in_table or options.votes is not None or options.truth_table is not None:
+            return self._read_joined()
+        return self._read_apart()
+
+    def _read_apart(self) -> DatasetInParts:
+        """Each part has all that is said of its rows."""
+        (sample, schema), drawn = self._read_sample(), np.asarray(self.grid.numbers) - 1
+        options = replace(self.options, task=sample.task, unlabelled=frozenset(), is_part=True)
+        groups = None
+        if not self.is_settled:
+            schema, groups = self._survey(schema, options)
+        if groups is not None:
+            sample = replace(sample, groups=groups[drawn])
+        parts = [
+            _Part(file, take(groups, slice(file.first, file.first + file.n_rows)))
+            for file in self.folder.files
+        ]
+        sample = replace(sample, ids=drawn + 1 if sample.ids is None else sample.ids)
+        return self._result(parts, sample, schema, replace(options, like=schema))
+
+    def _survey(self, schema: TableSchema, options: Options) -> tuple[TableSchema, Array | None]:
+        """Return the schema of all parts, and the groups if ids repeat. This takes a pass."""
+        roles, n_rows = self.roles, self.folder.n_rows
+        files = _sealed(list(map(_Part, self.folder.files)))
+
+        def summaries(like: TableSchema) -> list[_survey.PartSummary]:
+            read = partial(_read_part, replace(options, like=like), warn=True)
+            return files.gather(lambda own: _survey.summarise(read(own), n_rows), self.folder.relay)
+
+        schema = replace(schema, sources=[])
+        codes = {note.code for note in self.sample_notes.lines}
+        if roles.label_columns and BLANK_IS_ABSENT.code not in codes:
+            schema = replace(schema, unlabelled=sorted({*schema.unlabelled, ""}))
+        parts = summaries(schema)
+        if (joint := _survey.joint_notation(schema, parts)) != schema:
+            parts = summaries(joint)
+        if roles.truth is not None and not any(part.has_truth for part in parts):
+            raise ValueError(NO_TRUTH.within(self.name))
+        first = options.like.label_names if options.like and options.needs_labels else []
+        schema = _survey.joint_labels(joint, parts, first, self.notes)
+        if first:
+            warn_of_unseen(schema.label_names[len(first) :], self.notes)
+        if roles.id is None or not schema.label_names or not _survey.ids_repeat(parts):
+            return schema, None
+        given = None if roles.group is None else read_keys(self.whole, roles.group, "group")
+        ids = self.whole.column(roles.id).fixed_texts
+        return schema, group_repeated_ids(ids, given, self.notes)
+
+    def _read_joined(self) -> DatasetInParts:
+        """A row's votes or truth lie elsewhere. An item is in the part of its first row."""
+        folder, options = self.folder, self.options
+        with errors_of(self.name):
+            table, firsts = read_labels(self.whole, self.roles, options, self.notes)
+            table = settle(table, self.roles, options, self.notes)
+            if options.like and options.needs_labels:
+                table = align_labels(table, options.like.label_names, self.notes)
+        rows = np.arange(folder.n_rows) if firsts is None else firsts
+        edges, parts = rows.searchsorted(folder.parts.edges).tolist(), []
+        for file, (start, stop) in zip(folder.files, pairwise(edges), strict=True):
+            if len(own := np.arange(start, stop)):
+                items = replace(file, first=start, n_rows=len(own))
+                parts.append(_Part(items, None, take_labels(table, own), rows[own] - file.first))
+
+        drawn = self._draw(sorted(set(edges)))
+        self.grid = folder.gather(rows[drawn], self.whole.header.names)
+        sample, schema = self._read_sample(take_labels(table, drawn))
+        features = Options(like=replace(schema, roles={}), needs_labels=False, is_part=True)
+        if not self.is_settled:  # one pass, for the errors and warnings of the features
+            _sealed(parts).gather(lambda own: _read_part(features, own, True).n_rows, folder.relay)
+        return self._result(parts, sample, schema, features)
+
+    def _draw(self, edges: list[int]) -> Indices:
+        """Random rows, with at least one of each part."""
+        size = min(_SAMPLE_ROWS, edges[-1])
+        rows = np.sort(np.random.default_rng(self.seed).choice(edges[-1], size, replace=False))
+        missed = np.diff(rows.searchsorted(edges)) == 0
+        return np.union1d(rows, np.array(edges[:-1])[missed])
+
+    @property
+    def _sample_name(self) -> str:
+        is_all = len(self.grid) == self.folder.n_rows
+        return self.name if is_all else f"{self.name}, in a sample of its rows"
+
+    def _read_sample(self, labels: Dataset | None = None) -> tuple[Dataset, TableSchema]:
+        """An error about one of its rows names the part."""
+        options, notes = replace(self.options, is_part=True), self.sample_notes
+        try:
+            if labels is None:
+                sample = read_rows(self.grid, self.roles, options, notes)
+            else:
+                sample = add_features(labels, self.grid, self.roles, options, notes)
+            sample = finish(sample, options, notes)
+        except ValueError as error:
+            note = Note.of(error)
+            if note.place.row and not note.place.source:  # it counts the rows of the sample
+                own = self.grid.place(note.place.row - 1, 0)
+                note = note.at(replace(note.place, row=own.row, source=own.source))
+            raise ValueError(note.within(note.place.source or self._sample_name)) from error
+        assert sample.schema is not None
+        return sample, sample.schema
+
+    def _result(
+        self, parts: list[_Part], sample: Dataset, schema: TableSchema, options: Options
+    ) -> DatasetInParts:
+        relay, name = self.folder.relay, self._sample_name
+        if not self.is_settled:  # after the parts' own warnings, which can name a row
+            relay.repeat((name, DataWarning(note)) for note in self.sample_notes.warnings)
+        self.notes.raise_warnings(self.name)
+        notes = [*self.notes.lines, *self.sample_notes.lines]
+        sample = replace(sample, name=self.name, notes=notes)
+        read = partial(_read_part, options, warn=self.is_settled)
+        return DatasetInParts(sample, schema, notes, _sealed(parts), read, relay)
 
 
-def _read_apart(
-    folder: Folder, whole: Grid, grid: Grid, roles: Roles, options: Options, notes: Notes
-) -> DatasetInParts:
-    """Each part has all that is said of its rows. One pass finds the labels of all parts."""
-    name, like = folder.path.name, options.like
-    options = replace(options, is_part=True)
-    with _sampled(folder, grid) as (own, source):
-        sample = finish(read_rows(grid, roles, options, own), options, own)
-    assert sample.schema is not None
-    schema = sample.schema
-    if roles.label_columns and not any(one.code == BLANK_IS_ABSENT.code for one in own.lines):
-        schema = replace(schema, unlabelled=sorted({*schema.unlabelled, ""}))
-    options = replace(options, task=sample.task, unlabelled=frozenset())
-
-    def survey(file: File) -> _survey.PartSummary:
-        part = _read_file(file, replace(options, like=schema), None, heard := Notes())
-        heard.raise_warnings(file.path.name)
-        return _survey.summarise(part, n_rows)
-
-    n_rows = folder.n_rows
-    parts = folder.parts.gather(survey, folder.relay)
-    if (joint := _survey.joint_notation(schema, parts)) != schema:
-        schema = joint
-        parts = folder.parts.gather(survey, folder.relay)
-    if roles.truth is not None and not any(part.has_truth for part in parts):
-        raise ValueError(NO_TRUTH.within(name))
-    folder.relay.repeat((source, DataWarning(note)) for note in own.warnings)
-    first = like.label_names if like and options.needs_labels else []
-    schema, groups = _survey.joint_labels(schema, parts, first, notes), None
-    if roles.id is not None and schema.label_names and _survey.ids_repeat(parts):
-        given = None if roles.group is None else read_keys(whole, roles.group, "group")
-        groups = group_repeated_ids(whole.column(roles.id).fixed_texts, given, notes)
-        sample = replace(sample, groups=take(groups, np.asarray(grid.numbers) - 1))
-    notes.raise_warnings(name)
-    edges = pairwise(folder.parts.edges)
-    shares = [_Share(start, take(groups, slice(start, stop))) for start, stop in edges]
-    ids = np.asarray(grid.numbers) if sample.ids is None else sample.ids
-    sample = replace(sample, ids=ids, name=name, notes=[*notes.lines, *own.lines])
-    return _in_parts(folder, folder.parts, shares, sample, replace(options, like=schema))
-
-
-def _read_joined(
-    folder: Folder, whole: Grid, roles: Roles, options: Options, seed: int, notes: Notes
-) -> DatasetInParts:
-    """The votes or the truth of a row lie elsewhere. An item is in the part of its first row."""
-    name = folder.path.name
-    with errors_of(name):
-        table, firsts = read_labels(whole, roles, options, notes)
-        table = settle(table, roles, options, notes)
-        if options.like and options.needs_labels:
-            table = align_labels(table, options.like.label_names, notes)
-    notes.raise_warnings(name)
-    rows = np.arange(len(whole)) if firsts is None else firsts
-    filled = [
-        (file, own) for file, own in zip(folder.files, folder.cut(rows), strict=True) if len(own)
-    ]
-    parts = parts_of([replace(file, n_rows=len(own)) for file, own in filled])
-    shares = [
-        _Share(start, None, _take(table, start + np.arange(len(own))), own)
-        for start, (_, own) in zip(parts.edges, filled, strict=False)
-    ]
-
-    drawn = _draw(parts.edges, seed)
-    grid, options = folder.gather(rows[drawn], whole.header.names), replace(options, is_part=True)
-    with _sampled(folder, grid) as (own, source):
-        sample = finish(add_features(_take(table, drawn), grid, roles, options, own), options, own)
-    assert sample.schema is not None
-    schema, like = sample.schema, replace(sample.schema, roles={})
-    features = Options(like=like, needs_labels=False, is_part=True)
-
-    def check(file: File, share: bytes) -> None:
-        _read_file(file, features, pickle.loads(share), heard := Notes())
-        heard.raise_warnings(file.path.name)
-
-    parts.having(list(map(pickle.dumps, shares))).gather(check, folder.relay)
-    folder.relay.repeat((source, DataWarning(note)) for note in own.warnings)
-    sample = replace(sample, name=name, notes=[*notes.lines, *own.lines])
-    return replace(_in_parts(folder, parts, shares, sample, features), schema=schema)
-
-
-def _draw(edges: list[int], seed: int) -> Indices:
-    """Random rows, with at least one of each part."""
-    size = min(_SAMPLE_ROWS, edges[-1])
-    rows = np.sort(np.random.default_rng(seed).choice(edges[-1], size, replace=False))
-    missed = np.diff(rows.searchsorted(edges)) == 0
-    return np.union1d(rows, np.array(edges[:-1])[missed])
-
-
-@contextmanager
-def _sampled(folder: Folder, grid: Grid) -> Iterator[tuple[Notes, str]]:
-    """Yield the notes of a sample, and its name. An error about one of its rows names the part."""
-    name = folder.path.name
-    name = name if len(grid) == folder.n_rows else f"{name}, in a sample of its rows"
-    try:
-        yield Notes(), name
-    except ValueError as error:
-        note = Note.of(error)
-        if note.place.row and not note.place.source:  # it counts the rows of the sample
-            own = grid.place(note.place.row - 1, 0)
-            note = note.at(replace(note.place, row=own.row, source=own.source))
-        raise ValueError(note if note.place.source else note.within(name)) from error
-
-
-def _take(data: Dataset, rows: Indices) -> Dataset:
-    y_true, votes = take(data.y_true, rows), data._votes
-    return replace(
-        data,
-        X=take(data.X, rows),
-        Y=data.Y[rows],
-        y_true=y_true,
-        ids=take(data.ids, rows),
-        groups=take(data.groups, rows),
-        unlabelled=take(data.unlabelled, rows),
-        _truth_as_read=y_true,
-        _votes=None if votes is None else votes.take(rows),
-    )
-
-
-def _in_parts(
-    folder: Folder, parts: Parts, shares: list[_Share], sample: Dataset, options: Options
-) -> DatasetInParts:
+def _sealed(parts: list[_Part]) -> Parts:
     # As bytes, since Dask would search a record for tasks. They are part of the graph, so that a
     # lost worker takes nothing with it.
-    loaded = parts.having(list(map(pickle.dumps, shares))).lazy(
-        partial(_read_part, options), "read"
-    )
-    each = replace(parts, arguments=[(part,) for part in loaded])
-    assert options.like is not None
-    return DatasetInParts(sample, options.like, sample.notes, each, folder.relay)
+    arguments = [(pickle.dumps(part),) for part in parts]
+    return replace(parts_of([part.file for part in parts]), arguments=arguments)
 
 
-def _read_part(options: Options, file: File, sealed: bytes) -> Dataset:
-    """A part as `DatasetInParts` hands it out. Its warnings have been raised before."""
-    share: _Share = pickle.loads(sealed)
-    part = _read_file(file, options, share, notes := Notes())
-    return replace(
-        part,
-        ids=share.first_row + part.row_ids if part.ids is None else part.ids,
-        groups=part.groups if share.groups is None else share.groups,
-        notes=notes.lines,
-        name=file.path.name,
-        first_row=share.first_row,
-    )
-
-
-def _read_file(file: File, options: Options, share: _Share | None, notes: Notes) -> Dataset:
-    """`share` is None until the labels and the sources of all parts are known."""
-    grid = file.grid() if share is None or share.rows is None else file.grid().take(share.rows)
+def _read_part(options: Options, sealed: bytes, warn: bool) -> Dataset:
+    """A part as `DatasetInParts` hands it out."""
+    part: _Part = pickle.loads(sealed)
+    file, notes = part.file, Notes()
+    grid = file.grid() if part.rows is None else file.grid().take(part.rows)
     with limits_of(file.path):
         roles, options = find_roles(grid, grid, inherit_notation(options), notes)
-        if share and share.labels:
-            return finish(add_features(share.labels, grid, roles, options, notes), options, notes)
-        part = read_rows(grid, roles, options, notes)
-        if share and options.like and part._votes is not None:
-            sources = np.array(options.like.sources, object)
-            votes = part._votes.numbered_like(sources, True, part._votes.members)
-            part = replace(part, _votes=votes.with_tallies(np.isin(sources, options.like.tallied)))
-        return finish(part, options, notes)
+        if part.labels is None:
+            data = _with_all_sources(read_rows(grid, roles, options, notes), options.like)
+        else:
+            data = add_features(part.labels, grid, roles, options, notes)
+        data = finish(data, options, notes)
+    if warn:
+        notes.raise_warnings(file.path.name)
+    return replace(
+        data,
+        ids=file.first + data.row_ids if data.ids is None else data.ids,
+        groups=data.groups if part.groups is None else part.groups,
+        notes=notes.lines,
+        name=file.path.name,
+        first_row=file.first,
+    )
+
+
+def _with_all_sources(part: Dataset, schema: TableSchema | None) -> Dataset:
+    """The schema has no sources until the survey has found those of all parts."""
+    if part._votes is None or schema is None or not schema.sources:
+        return part
+    sources = np.array(schema.sources, object)
+    votes = part._votes.numbered_like(sources, True, part._votes.members)
+    return replace(part, _votes=votes.with_tallies(np.isin(sources, schema.tallied)))

@@ -9,8 +9,10 @@ import numpy as np
 
 from .._labels.cells import read_cells
 from .._labels.classes import ClassIndex
+from .._labels.doubts import warn_of_markers
 from .._labels.notation import Notation
 from .._labels.notes import Notes, counted, quoted
+from .._labels.spelling import label_key
 from .._utils.note import Note, Place, refusal
 from .._utils.types import Array, Indices, Mask
 from ..base import Task
@@ -155,10 +157,9 @@ def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset
     """Put `label_names` first and in order; labels that only `data` has follow them."""
     if data.label_names == label_names:
         return data
-    names, columns = ClassIndex(label_names).extended(data.label_names)
-    if unseen := names[len(label_names) :]:
-        template = "The training data does not have the labels {names}."
-        notes.warn("unseen-labels", template, names=quoted(unseen))
+    exact = data.schema is not None and data.schema.match_case
+    names, columns = ClassIndex(label_names).extended(data.label_names, exact=exact)
+    warn_of_unseen(names[len(label_names) :], notes)
     check_cells((len(data.Y), len(names)), "The label matrix")
 
     def spread(matrix: Array) -> Array:
@@ -168,8 +169,12 @@ def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset
         return wide
 
     y_true = data.y_true
-    if y_true is not None:
-        y_true = spread(y_true) if y_true.ndim == 2 else renumber(y_true, columns)
+    if y_true is not None and y_true.ndim == 2:
+        y_true = spread(y_true)
+    elif y_true is not None:
+        known = ~np.isnan(y_true)
+        y_true = columns[np.where(known, y_true, 0).astype(np.intp)]
+        y_true = y_true if known.all() else np.where(known, y_true, np.nan)
     if (votes := data._votes) is not None:
         own = columns[ClassIndex(data.label_names).positions(votes.classes)]
         votes = replace(votes, classes=np.array(names)[own])
@@ -180,11 +185,38 @@ def align_labels(data: Dataset, label_names: list[str], notes: Notes) -> Dataset
     return replace(data, Y=Y, label_names=names, y_true=y_true, schema=schema, _votes=votes)
 
 
-def renumber(y_true: Array, columns: Array) -> Array:
-    """Each true label's new column. An unknown truth stays NaN."""
-    known = ~np.isnan(y_true)
-    found = columns[np.where(known, y_true, 0).astype(np.intp)]
-    return found if known.all() else np.where(known, found, np.nan)
+def warn_of_unseen(labels: list[str], notes: Notes) -> None:
+    if labels:
+        template = "The training data does not have the labels {names}."
+        notes.warn("unseen-labels", template, names=quoted(labels))
+
+
+def drop_unlabelled(data: Dataset, options: Options, notes: Notes) -> Dataset:
+    """Honour `unlabelled` in a format that declares its classes, the mark among them."""
+    marked = np.array([label_key(name) in options.unlabelled for name in data.label_names], bool)
+    test = data.test and drop_unlabelled(data.test, options, notes)
+    if not marked.any():
+        if data.task.one_label:
+            warn_of_markers(data.label_names, notes)
+        return replace(data, test=test)
+    if marked.all():
+        raise ValueError("Its labels are all blank.")
+    Y = data.Y[:, ~marked]
+    Y[(data.Y[:, marked] == 1).any(axis=1) & ~(Y == 1).any(axis=1)] = np.nan
+    y_true = data.y_true
+    if y_true is not None and y_true.ndim == 2:
+        y_true = y_true[:, ~marked]
+    elif y_true is not None:
+        y_true = None if marked[y_true].any() else (np.cumsum(~marked) - 1)[y_true]
+    data = replace(
+        data,
+        Y=Y,
+        task=for_samples(Task.PARTIAL, bags=data.task.bags) if data.task.one_label else data.task,
+        label_names=[name for name, out in zip(data.label_names, marked, strict=True) if not out],
+        y_true=y_true,
+        test=test,
+    )
+    return settle_task(data, options.task, notes, stated=False)
 
 
 def _candidates(data: Dataset, sums: Array, notes: Notes) -> Array:

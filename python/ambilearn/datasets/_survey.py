@@ -34,8 +34,8 @@ def summarise(part: Dataset, n_rows: int) -> PartSummary:
     """`n_rows` are those of the whole table."""
     assert part.schema is not None
     counts = dict(zip(part.schema.given_labels, (part.Y == 1).sum(axis=0).tolist(), strict=False))
-    ids = np.zeros(0, object) if part.ids is None else part.ids[part.ids != ""].astype(object)
-    hashes = pd.Series(pd.util.hash_array(ids, categorize=False))
+    ids = part.row_ids if "id" in part.schema.roles else np.zeros(0, object)
+    hashes = pd.Series(pd.util.hash_array(ids[ids != ""].astype(object), categorize=False))
     share = np.uint64((2**64 - 1) * min(_COMPARED_IDS, n_rows) // n_rows)
     kept = hashes[(hashes <= share) | hashes.duplicated(keep=False)].to_numpy()
     has_truth = part.y_true is not None and not np.isnan(part.y_true).all()

@@ -17,8 +17,8 @@ from .._utils.note import refusal
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..datasets import Dataset, TableEncoder, load_for_model
+from ..datasets._load import may_be_table
 from ..datasets._media.embedding import Embedding
-from ..datasets._new_rows import may_be_table
 from ._rows import Data
 from ._tables import AnswerTable
 

@@ -19,7 +19,7 @@ from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..datasets import Dataset, DatasetInParts, TableSchema
-from ..datasets._new_rows import may_be_table
+from ..datasets._load import may_be_table
 from ..ops._checks import check_count
 from ..review import Sheet, read_sheet
 from ..review._answers import as_the_method_sees

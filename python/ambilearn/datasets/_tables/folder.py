@@ -76,14 +76,14 @@ class Folder:
     def __fspath__(self) -> str:
         return str(self.path)
 
-    def cut(self, rows: Indices) -> list[Indices]:
-        """Rising positions in the table, as positions in each part."""
-        pieces = np.split(rows, rows.searchsorted([file.first for file in self.files[1:]]))
-        return [piece - file.first for piece, file in zip(pieces, self.files, strict=True)]
-
     def gather(self, rows: Indices | None = None, names: Sequence[str] = ()) -> Grid:
         """Bring all rows here, or these. The columns are those of any part, `names` first."""
-        parts = self.parts if rows is None else self.parts.having(self.cut(rows))
+        parts = self.parts
+        if rows is not None:
+            cuts = zip(
+                self.files, np.split(rows, rows.searchsorted(parts.edges[1:-1])), strict=True
+            )
+            parts = parts.having([own - file.first for file, own in cuts])
         pieces: list[_Excerpt] = list(filter(None, parts.gather(_take, self.relay)))
         names = list(dict.fromkeys([*names, *(name for one in pieces for name in one.columns)]))
         return Grid(
@@ -111,7 +111,9 @@ def parts_of(files: list[File]) -> Parts:
     return Parts(names, [(file,) for file in files], sizes)
 
 
-def _take(file: File, rows: Indices | None = None, *, only: str | None = None) -> _Excerpt:
+def _take(file: File, rows: Indices | None = None, *, only: str | None = None) -> _Excerpt | None:
+    if rows is not None and not len(rows):
+        return None
     grid = file.grid(only) if rows is None else file.grid(only).take(rows)
     names = grid.header.names
     columns = {name: grid.column(c) for c, name in enumerate(names) if only in (None, name)}

@@ -9,7 +9,7 @@ from ..._labels.remedies import SEVERAL_COLUMNS
 from ..._utils.note import Option, refusal
 from .._dataset import numbered
 from .._names import Header, column_key
-from .._options import LABEL_ROLES, Options
+from .._options import LABEL_ROLES, Options, several_label_columns
 from .grid import INDEX, Grid
 
 _LABEL_HEADERS = ("candidates", "labels", "label", "class", "target")
@@ -75,7 +75,10 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
     if elsewhere:  # --labels then names a column of the other table
         options = replace(options, labels=None)
     if isinstance(options.labels, str) and header.find(options.labels) is None:
-        _refuse_several(grid, options.labels)
+        # `a,b` and `vote_*` would otherwise be reported as missing columns.
+        columns = header.many(options.labels, "labels")
+        if len(columns) > 1:
+            raise several_label_columns([header.names[column] for column in columns])
     single = {role: header.one(vars(options)[role], role) for role in _SINGLE_ROLES}
     label_columns = header.many(options.label_columns, "label_columns")
     vote_columns = header.many(options.vote_columns, "vote_columns")
@@ -149,22 +152,6 @@ def source_column(grid: Grid, options: Options) -> int | None:
     uses = ("ignore", "id", "labels", "group", "features", "categorical", "text") if found else ()
     used = {column for use in uses for column in grid.header.many(vars(options)[use], use)}
     return next((column for column in found if column not in used), None)
-
-
-def _refuse_several(grid: Grid, labels: str) -> None:
-    """`--labels a,b` and `--labels vote_*` would otherwise be reported as missing columns."""
-    if len(columns := grid.header.many(labels, "labels")) > 1:
-        raise several_label_columns([grid.header.names[column] for column in columns])
-
-
-def several_label_columns(names: list[str]) -> ValueError:
-    return refusal(
-        "several-label-columns",
-        "{--labels} takes one column, but it is given {names}. {remedy} For 0/1 columns, use "
-        "{--label-columns}.",
-        names=quoted(names),
-        remedy=SEVERAL_COLUMNS,
-    )
 
 
 def _find_labels(grid: Grid, free: list[int], separator: str) -> int:

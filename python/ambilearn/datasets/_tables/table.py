@@ -52,11 +52,11 @@ from typing import LiteralString
 import numpy as np
 import pandas as pd
 
-from ..._labels.notation import label_keys
 from ..._labels.notes import Notes, counted
 from ..._utils.note import Note, Option, refusal
 from ...base import Task
 from .._dataset import Dataset
+from .._like import inherit_notation
 from .._options import Options
 from .._settling import for_samples, settle_task
 from .bags import gather_bags
@@ -75,21 +75,6 @@ def read_table(source: Path | pd.DataFrame, options: Options, notes: Notes) -> D
     options = inherit_notation(options, marks=not is_workbook)
     grid = read_grid(source, options, notes)
     return read_rows(grid, *find_roles(grid, grid, options, notes), notes)
-
-
-def inherit_notation(options: Options, *, marks: bool = True) -> Options:
-    """Read the cells as those of `like` were read, unless an option says otherwise."""
-    if (like := options.like) is None:
-        return options
-    if marks and not (options.decimal or options.thousands):
-        options = replace(options, decimal=like.decimal, thousands=like.thousands)
-    return replace(
-        options,
-        label_separator=options.label_separator or like.label_separator,
-        unlabelled=options.unlabelled or label_keys(like.unlabelled),
-        match_case=options.match_case or like.match_case,
-        bag_labels=options.bag_labels or like.bag_labels,
-    )
 
 
 def find_roles(grid: Grid, sample: Grid, options: Options, notes: Notes) -> tuple[Roles, Options]:
