@@ -224,3 +224,9 @@ def test_new_rows_for_a_model_are_read_once_and_still_warn_once(monkeypatch):
     with pytest.warns(DataWarning, match=r"part\.8.*new categories.*warning: 2") as heard:
         TrainedModel(model, {"schema": train.schema}).predict("parts").save("answers")
     assert (sorted(opened), len(heard)) == ([0, 0, 30, 60], 1)
+
+
+def test_a_test_folder_may_have_the_truth_alone():
+    train, test = load(LABELLED), ITEMS.assign(truth=["a", "b", "z"] * 30)
+    write_parts(test, "parts", [40])
+    assert_alike(load("parts", like=train), load(test, like=train))

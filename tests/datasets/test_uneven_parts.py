@@ -51,6 +51,14 @@ def test_a_notation_that_only_one_part_shows_holds_for_all(monkeypatch):
     assert data.label_names == ["a", "b"]
 
 
+@pytest.mark.parametrize(("last", "blank"), [(0, np.nan), (None, 0)])
+def test_a_zero_in_one_part_makes_the_blanks_of_all_unknown(monkeypatch, last, blank):
+    monkeypatch.setattr(_reading_parts, "_SAMPLE_ROWS", 2)
+    parts = folder(*({"p": [1] * 200, "q": [1, None] * 99 + [1, end]} for end in (1, last)))
+    found = parts.load(label_columns="p,q", task="multilabel").Y.compute()
+    np.testing.assert_array_equal(found["q"].iloc[[1, 201]], [blank, blank])
+
+
 def test_a_source_that_holds_tallies_in_one_part_does_so_in_all():
     parts = folder({"rp": ["a|a|b", "b"], "rq": ["a", "a|b"]}, {"rp": ["a|b"]})
     tallies = parts.load(vote_columns="r*").map(lambda part: part.annotations.tallies())

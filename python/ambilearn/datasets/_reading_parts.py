@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._labels.indicators import BLANK_IS_ABSENT
 from .._labels.notes import DataWarning, Notes
 from .._utils.atomic import write_folder_atomically
 from .._utils.note import Note, errors_of, refusal
@@ -139,7 +138,7 @@ class FolderReader:
         options = replace(self.options, task=sample.task, unlabelled=frozenset(), is_part=True)
         groups = None
         if not self.is_settled:
-            schema, groups = self._survey(schema, options)
+            schema, groups = self._survey(sample, options)
         if groups is not None:
             sample = replace(sample, groups=groups[drawn])
         parts = [
@@ -149,7 +148,7 @@ class FolderReader:
         sample = replace(sample, ids=drawn + 1 if sample.ids is None else sample.ids)
         return self._result(parts, sample, schema, replace(options, like=schema))
 
-    def _survey(self, schema: TableSchema, options: Options) -> tuple[TableSchema, Array | None]:
+    def _survey(self, sample: Dataset, options: Options) -> tuple[TableSchema, Array | None]:
         """Return the schema of all parts, and the groups if ids repeat. This takes a pass."""
         roles, n_rows = self.roles, self.folder.n_rows
         files = _sealed(list(map(_Part, self.folder.files)))
@@ -158,10 +157,7 @@ class FolderReader:
             read = partial(_read_part, replace(options, like=like), warn=True)
             return files.gather(lambda own: _survey.summarise(read(own), n_rows), self.folder.relay)
 
-        schema = replace(schema, sources=[])
-        codes = {note.code for note in self.sample_notes.lines}
-        if roles.label_columns and BLANK_IS_ABSENT.code not in codes:
-            schema = replace(schema, unlabelled=sorted({*schema.unlabelled, ""}))
+        schema = replace(_survey.shown_schema(sample), sources=[])
         parts = summaries(schema)
         if (joint := _survey.joint_notation(schema, parts)) != schema:
             parts = summaries(joint)
@@ -228,7 +224,7 @@ class FolderReader:
                 note = note.at(replace(note.place, row=own.row, source=own.source))
             raise ValueError(note.within(note.place.source or self._sample_name)) from error
         assert sample.schema is not None
-        return sample, sample.schema
+        return replace(sample, notes=notes.lines), sample.schema
 
     def _result(
         self, parts: list[_Part], sample: Dataset, schema: TableSchema, options: Options
@@ -237,7 +233,7 @@ class FolderReader:
         if not self.is_settled:  # after the parts' own warnings, which can name a row
             relay.repeat((name, DataWarning(note)) for note in self.sample_notes.warnings)
         self.notes.raise_warnings(self.name)
-        notes = [*self.notes.lines, *self.sample_notes.lines]
+        notes = [*self.notes.lines, *sample.notes]
         sample = replace(sample, name=self.name, notes=notes)
         read = partial(_read_part, options, warn=self.is_settled)
         return DatasetInParts(sample, schema, notes, _sealed(parts), read, relay)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._labels.classes import ClassIndex
+from .._labels.indicators import BLANK_IS_ABSENT
 from .._labels.notes import Notes, quoted
 from .._labels.spelling import spellings, tidy
 from .._utils.note import Option, refusal
@@ -39,7 +40,17 @@ def summarise(part: Dataset, n_rows: int) -> PartSummary:
     share = np.uint64((2**64 - 1) * min(_COMPARED_IDS, n_rows) // n_rows)
     kept = hashes[(hashes <= share) | hashes.duplicated(keep=False)].to_numpy()
     has_truth = part.y_true is not None and not np.isnan(part.y_true).all()
-    return PartSummary(part.schema, counts, kept, has_truth)
+    return PartSummary(shown_schema(part), counts, kept, has_truth)
+
+
+def shown_schema(part: Dataset) -> TableSchema:
+    """Once a label column has shown a 0, a blank means unknown in all parts, and not absent."""
+    schema = part.schema
+    assert schema is not None
+    if "label_columns" not in schema.roles or BLANK_IS_ABSENT in part.notes:
+        return schema
+    has_zeros = (part.Y[:, : len(schema.given_labels)] == 0).any()
+    return replace(schema, unlabelled=sorted({*schema.unlabelled, ""})) if has_zeros else schema
 
 
 def ids_repeat(parts: list[PartSummary]) -> bool:

@@ -80,10 +80,8 @@ class Folder:
         """Bring all rows here, or these. The columns are those of any part, `names` first."""
         parts = self.parts
         if rows is not None:
-            cuts = zip(
-                self.files, np.split(rows, rows.searchsorted(parts.edges[1:-1])), strict=True
-            )
-            parts = parts.having([own - file.first for file, own in cuts])
+            cuts = np.split(rows, rows.searchsorted(parts.edges[1:-1]))
+            parts = parts.having([cuts[n] - file.first for n, file in enumerate(self.files)])
         pieces: list[_Excerpt] = list(filter(None, parts.gather(_take, self.relay)))
         names = list(dict.fromkeys([*names, *(name for one in pieces for name in one.columns)]))
         return Grid(

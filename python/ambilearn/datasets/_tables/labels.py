@@ -33,11 +33,7 @@ def read_labels(
         rows, firsts = items_of(grid, roles)
         assert roles.labels is not None
         given, grid = long_cells(grid, roles.source, roles.labels, rows), grid.take(firsts)
-    elif (
-        options.votes is not None
-        or roles.vote_columns
-        or (options.has_votes and roles.labels is not None)
-    ):
+    elif options.has_votes and roles.has_labels:
         given = find_votes(grid, roles, options, notes)
     if given is not None:
         votes, notation, tree = read_vote_cells(given, len(grid), options, notes)
@@ -56,8 +52,7 @@ def read_labels(
         schema=_schema(grid, roles, options, notation),
         _votes=votes,
     )
-    is_given = votes is not None or roles.labels is not None or roles.label_columns
-    if options.is_part and options.like and (is_given or options.needs_labels):
+    if options.is_part and options.like and (roles.has_labels or options.needs_labels):
         data = align_labels(data, options.like.given_labels, Notes())
     if roles.truth is not None or options.truth_table is not None:
         data = add_truth(data, grid, roles, options, tree, notes)

@@ -33,6 +33,7 @@ class Roles:
     source: int | None
     text: list[int]
     image: int | None
+    has_labels: bool  # or votes, here or in another table; a test file may have the truth alone
 
     def names(self, header: Header) -> dict[str, str | list[str]]:
         """As `TableSchema.roles` holds them."""
@@ -140,6 +141,7 @@ def assign_roles(grid: Grid, options: Options, notes: Notes) -> Roles:
         source=source,
         text=text,
         image=image,
+        has_labels=bool(given) or single["labels"] is not None,
         **single,
     )
 

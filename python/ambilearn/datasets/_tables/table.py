@@ -122,9 +122,7 @@ def add_features(
 
 def settle(data: Dataset, roles: Roles, options: Options, notes: Notes) -> Dataset:
     """Give the data its task, and say what is not known."""
-    # A test file may have the truth alone.
-    given = roles.labels is not None or roles.label_columns or data._votes is not None
-    labelled = bool(given and data.label_names)
+    labelled = roles.has_labels and bool(data.label_names)
     if options.task is None and roles.bag is None and labelled:
         template = "The task is taken to be partial (one label is true); {--task} chooses another."
         notes.say("task", template)

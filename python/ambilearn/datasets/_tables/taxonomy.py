@@ -1,6 +1,6 @@
 """Coarse labels: a parent stands for the set of its leaves."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -99,13 +99,10 @@ def _mapping_links(given: Mapping[Any, Any]) -> Iterator[Link]:
         if isinstance(value, Mapping):
             yield from _mapping_links(value)
         if isinstance(value, (*COLLECTIONS, Mapping)):
-            yield from ((child, key, where) for child in _ordered(value))
+            # A set's own order changes from run to run.
+            yield from ((child, key, where) for child in sorted(value, key=str))
         elif value is not None and value == value:
             yield key, value, where
-
-
-def _ordered(children: Iterable[Any]) -> list[Any]:
-    return sorted(children, key=str)  # a set's own order changes from run to run
 
 
 def _table_links(grid: Grid, notes: Notes) -> list[Link]:

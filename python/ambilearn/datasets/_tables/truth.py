@@ -44,7 +44,7 @@ def add_truth(
     y_true = np.full(len(truth), np.nan)
     y_true[filled] = ClassIndex(names).positions(given)
     added = (0, 0), (0, len(names) - len(known))
-    Y = np.pad(data.Y, added, constant_values=0 if known else np.nan)
+    Y = np.pad(data.Y, added, constant_values=0 if known and roles.has_labels else np.nan)
     schema = replace(data.schema or TableSchema(), truth_only=names[len(known) :])
     return with_truth(replace(data, Y=Y, label_names=names, schema=schema), y_true)
 
