@@ -14,10 +14,11 @@ from sklearn.preprocessing import StandardScaler
 
 from ambilearn import experiment, metrics
 from ambilearn._labels.cells import read_cells
-from ambilearn._labels.choices import number_sets
+from ambilearn._labels.long_votes import votes_of_file
 from ambilearn._labels.notation import Notation
 from ambilearn._labels.notes import Notes
 from ambilearn._labels.reading import read_assignments, read_candidates
+from ambilearn._labels.vote_arrays import number_sets
 from ambilearn._labels.votes import read_votes
 from ambilearn._utils.note import Place
 from ambilearn._utils.types import count_samples, take
@@ -63,7 +64,7 @@ def of_file(cells, rows, sources, n_rows, notes=None):
     notes = notes or Notes()
     read = read_cells(cells, Notation().for_votes(), notes, Place)
     sources = None if sources is None else np.array(list(sources), object)
-    return Annotations.of_votes(read, np.array(rows), sources, n_rows, notes, Place)
+    return votes_of_file(read, np.array(rows), sources, n_rows, notes, Place)
 
 
 @every_kind
@@ -169,7 +170,7 @@ def test_sets_are_numbered(width):
 def test_candidates_from_distinct_cells():
     cells = read_cells(["b|a", "", "a|b", "c", "b|a"], Notation(), None, Place)
     labels = Annotations.of_candidates(cells.sets("abc"), "abc", cells.codes)
-    assert_array_equal(labels.mask, cells.mask("abc"))
+    assert_array_equal(labels.mask, [[1, 1, 0], [0, 0, 0], [1, 1, 0], [0, 0, 1], [1, 1, 0]])
     assert read_votes(labels).choices.tolist() == [3, 3, 2, 3]
 
 
@@ -194,6 +195,17 @@ def test_the_wrong_kind_or_length_is_refused():
         tags[0]
     with pytest.raises(ValueError, match="classes has 1 names"):
         Annotations.of_tags([[1, 0]], ["a"])
+
+
+def test_minus_one_marks_no_candidate_and_a_class_is_named_once():
+    assert_array_equal(Annotations.of_candidates(2 * SETS - 1, CLASSES).mask, SETS)
+    with pytest.raises(ValueError, match="'ash' twice"):
+        Annotations.of_labels(TRUTH, ["ash", "elm", "ash"])
+
+
+def test_the_known_rows_of_partly_known_tags_are_complete():
+    rows = ~np.isnan(TAGS).any(axis=1)
+    assert_array_equal(read_assignments(KINDS["tags"][2][rows], None)[0], TAGS[rows])
 
 
 def test_the_votes_of_a_file():

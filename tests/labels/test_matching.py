@@ -84,4 +84,4 @@ def test_cells_that_are_numbered_already_are_counted_by_their_rows():
     found = read_cells(
         ["Ash", "ash"], Notation(match_case=False), Notes(), Place, np.array([0, 1, 1])
     )
-    assert (found.names, found.mask(["ash"]).shape) == (["ash"], (3, 1))
+    assert (found.names, found.sets(["ash"])[found.codes].shape) == (["ash"], (3, 1))

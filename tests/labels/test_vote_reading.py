@@ -70,6 +70,13 @@ def test_minus_one_is_a_class_where_it_cannot_be_missing():
     assert listed(np.array([-1, 1]), known=np.array([0, 1])) == [(1, 0, (1,))]
 
 
+@pytest.mark.filterwarnings("ignore:.*-1 is read as a label")
+@pytest.mark.parametrize("one", [1, 1.0, "1", True])
+def test_minus_one_beside_any_spelling_of_one_is_a_class_with_a_warning(one):
+    with pytest.warns(DataWarning, match="two classes"):
+        assert listed([[-1, one]]) == [(0, 0, (-1,)), (0, 1, (1,))]
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [

@@ -1,6 +1,6 @@
 """The record of who said what about which row."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from itertools import accumulate
 from typing import Any, Self
@@ -8,15 +8,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._utils.note import Place
 from .._utils.types import Array, Floats, Indices, Mask
-from .cells import Cells
-from .choices import number_sets
-from .classes import ClassIndex, take_columns
-from .joined import number_names
-from .notes import Notes
-from .vote_arrays import Kind, VoteArrays
-from .vote_cells import FilledCells, list_votes, number_votes, wide_frame
+from .cells import number_names
+from .classes import ClassIndex, refuse_repeats, take_columns
+from .vote_arrays import Kind, VoteArrays, number_sets
+from .vote_cells import FilledCells, list_votes, wide_frame
 
 
 class Annotations(VoteArrays):
@@ -53,7 +49,9 @@ class Annotations(VoteArrays):
 
         With `codes`, row i has the set ``candidates[codes[i]]``.
         """
-        members, choices = number_sets(np.asarray(candidates, bool), merge=codes is None)
+        if (candidates := np.asarray(candidates)).dtype != bool:
+            candidates = (candidates != 0) & (candidates != -1)
+        members, choices = number_sets(candidates, merge=codes is None)
         choices = choices if codes is None else choices[codes]
         return cls._of_one_source("candidates", choices, members, classes)
 
@@ -73,27 +71,6 @@ class Annotations(VoteArrays):
         choices = np.where(blank, -1, np.arange(len(matrix)))
         tags = cls._of_one_source("tags", choices, matrix == 1, classes)
         return replace(tags, unknown=unknown if unknown.any() else None)
-
-    @classmethod
-    def of_votes(
-        cls,
-        cells: Cells,
-        rows: Indices,
-        sources: Array | None,
-        n_rows: int,
-        notes: Notes,
-        place: Callable[[int], Place],
-        order: Callable[[set[Any]], list[Any]] = sorted,
-    ) -> Self:
-        """A file's votes, wide or long: cell i is what ``sources[i]`` said of ``rows[i]``.
-
-        Of a source's cells on one row the last counts, and `notes` says so. With no `sources`, a
-        row's cells make one tally. `order` sorts the labels that got a vote, which are the classes.
-        """
-        filled, names = number_votes(cells, rows, sources, notes, place)
-        classes = np.array(order({label for entry in filled.entries for label in entry}))
-        tallied = np.ones(1, bool) if sources is None else None
-        return cls.of_cells(filled, n_rows, classes, names, True, tallied)
 
     @classmethod
     def of_cells(
@@ -116,6 +93,7 @@ class Annotations(VoteArrays):
         rows, names = np.flatnonzero(choices >= 0), np.array(list(classes))
         if members.shape[1] != len(names) or choices.max(initial=-1) >= len(members):
             raise ValueError(f"classes has {len(names)} names. Give one for each column or code.")
+        refuse_repeats(names, "classes")
         votes = rows, np.zeros(len(rows), np.intp), choices[rows], members
         source = np.zeros(1, np.intp), False, np.zeros(1, bool)
         return cls(*votes, names, *source, *_unverified(len(choices)), kind)
@@ -222,10 +200,10 @@ class Annotations(VoteArrays):
         )
         return replace(found, verified=self.verified, at_random=self.at_random)
 
-    def among(self, classes: Iterable[Any], name: str = "votes") -> Self:
+    def among(self, classes: Iterable[Any]) -> Self:
         """The labels over other classes. Others are dropped, with the votes that name no more."""
         names = np.array(list(classes))
-        columns = ClassIndex(names).columns_in(self.classes, name)
+        columns = ClassIndex(names).columns_in(self.classes, "votes")
         verified = np.append(ClassIndex(names).positions(self.classes), -1)[self.verified]
         moved = replace(
             self, classes=names, verified=verified, at_random=self.at_random & (verified >= 0)

@@ -31,12 +31,15 @@ passed:
 - In `fit`, a list of equally long lists of numbers is always a label matrix.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
+from itertools import count, pairwise
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from .._utils.cached import cached_property
 from .._utils.note import Note, Place
@@ -45,10 +48,10 @@ from .classes import ClassIndex
 from .doubts import abstains_with_minus_one, warn_of_doubtful_names
 from .indicators import indicator_lists
 from .items import split_cells
-from .joined import Joined, number_names
+from .lists import find_lists
 from .notation import Notation, as_typed
 from .notes import Notes, quoted
-from .spelling import label_key, spellings, tidy, whole
+from .spelling import spellings, tidy, whole
 
 _MANY_CELLS = 1000
 _MINUS_ONE = Note("minus-one", "-1 is read as no vote. If it is a class, give it another name.")
@@ -56,42 +59,73 @@ _MINUS_ONE = Note("minus-one", "-1 is read as no vote. If it is a class, give it
 
 @dataclass(frozen=True)
 class Cells:
-    """A column of labels. `codes` has each row's place among the distinct cells."""
+    """The names in a column, before they are classes. Flat arrays spare a step for each cell.
 
-    distinct: Joined
+    Row r has the distinct cell ``codes[r]``, and cell ``owners[i]`` the name ``names[items[i]]``.
+    """
+
+    names: list[Any]
+    items: Indices
+    owners: Indices  # sorted
+    blank: Mask  # the distinct cells whose labels are not known; an empty list is not blank
     codes: Indices
     notation: Notation  # with all that these cells have settled
     indicators: Array | None = None  # the matrix of cells such as [0, 1, 1], with NaN for unknown
 
+    @classmethod
+    def of(cls, members: list[list[Any] | None], codes: Indices, notation: Notation) -> Self:
+        names, items = number_names([name for cell in members for name in cell or ()])
+        sizes = np.array([len(cell or ()) for cell in members], np.intp)
+        blank = np.array([cell is None for cell in members], bool)
+        return cls(names, items, np.repeat(np.arange(len(members)), sizes), blank, codes, notation)
+
     @cached_property
     def members(self) -> list[list[Any] | None]:
         """The labels of each distinct cell, or None if they are not known."""
-        return self.distinct.lists()
-
-    @property
-    def names(self) -> list[Any]:
-        return list(self.distinct.names)
+        names = [self.names[item] for item in self.items.tolist()]
+        edges = pairwise(np.searchsorted(self.owners, np.arange(len(self.blank) + 1)).tolist())
+        return [None if b else names[slice(*e)] for e, b in zip(edges, self.blank, strict=True)]
 
     @property
     def unlabelled(self) -> Mask:
-        return self.distinct.blank[self.codes]
+        return self.blank[self.codes]
+
+    def counts(self) -> Counter[Any]:
+        """How often each name occurs in the rows."""
+        repeats = np.bincount(self.codes, minlength=len(self.blank))
+        totals = np.bincount(self.items, repeats[self.owners]).astype(np.intp)
+        return Counter(dict(zip(self.names, totals.tolist(), strict=True)))
 
     def sets(self, classes: Iterable[Any]) -> Mask:
         """Distinct cells x `classes`, which must include every name."""
-        index, cells = ClassIndex(classes), self.distinct
-        columns = index.positions(cells.names)
+        index = ClassIndex(classes)
+        columns = index.positions(self.names)
         assert (columns >= 0).all()
-        present = np.zeros((len(cells.blank), len(index.classes)), dtype=bool)
-        present[cells.owners, columns[cells.items]] = True
+        present = np.zeros((len(self.blank), len(index.classes)), dtype=bool)
+        present[self.owners, columns[self.items]] = True
         return present
-
-    def mask(self, classes: Iterable[Any]) -> Mask:
-        """Rows x `classes`, which must include every name."""
-        return self.sets(classes).take(self.codes, axis=0)
 
     def expanded(self, expand: Callable[[list[Any]], list[Any]]) -> Self:
         """The same cells, each with the labels that `expand` makes of its own."""
-        return replace(self, distinct=Joined.of([own and expand(own) for own in self.members]))
+        return self.of([own and expand(own) for own in self.members], self.codes, self.notation)
+
+    def renamed(self, rename: Callable[[Any], Any]) -> Self:
+        if (new := list(map(rename, self.names))) == self.names:
+            return self
+        names, places = number_names(new)
+        return replace(self, names=names, items=places[self.items])
+
+    def without(self, is_dropped: Callable[[Any], bool]) -> Self:
+        """A cell that loses all of its names becomes blank."""
+        stays = np.array([not is_dropped(name) for name in self.names], bool)
+        if stays.all():
+            return self
+        kept, blank = stays[self.items], self.blank.copy()
+        blank[self.owners[~kept]] = True
+        blank[self.owners[kept]] = False
+        names = [name for name, own in zip(self.names, stays, strict=True) if own]
+        items = (stays.cumsum() - 1)[self.items[kept]]
+        return replace(self, names=names, items=items, owners=self.owners[kept], blank=blank)
 
 
 def read_cells(
@@ -111,30 +145,36 @@ def read_cells(
     def where(entry: int) -> Place:
         return place(int(np.argmax(rows == entry)))
 
-    if joined := _as_joined(distinct, notation):
-        joined = _without_unlabelled(joined, notation)
-        written, joined = set(joined.names), joined.renamed(_cleaned)
+    if cells := _split_at_once(distinct, rows, notation):
+        written, cells = set(cells.names), cells.renamed(_cleaned)
     else:
         items, sequences, notation = split_cells(distinct, notation, where)
         if sequences and (matrix := indicator_lists(items, notation, where)) is not None:
-            return Cells(Joined.of([]), rows, replace(notation, indicators=True), matrix[rows])
+            empty = Cells.of([], rows, replace(notation, indicators=True))
+            return replace(empty, indicators=matrix[rows])
         if sequences and notation.indicators is None and any(items):
             notation = replace(notation, indicators=False)
-        joined, written = _names(distinct, items, notation)
-    if notation.guess_abstention and abstains_with_minus_one(joined.names, notation.known):
-        marker = notation.unlabelled | {"-1"}
-        notation = replace(notation, unlabelled=marker, guess_abstention=False)
-        joined = _without_unlabelled(joined, notation)
+        members, written = _names(distinct, items, notation)
+        cells = Cells.of(members, rows, notation)
+    if notation.guess_abstention and abstains_with_minus_one(cells.names, notation.known):
+        markers = notation.unlabelled | {"-1"}
+        notation = replace(notation, unlabelled=markers, guess_abstention=False)
+        cells = replace(cells, notation=notation).without(notation.is_blank)
         if notes is not None:
             notes.add(_MINUS_ONE, warning=True)
-    if notes is not None:
-        repeats = np.bincount(rows, minlength=len(distinct))
-        if notation.match_case is False:
-            joined = _merge_cases(joined, _count(joined, repeats), notes)
-        if not notation.known.issuperset(joined.names):
-            texts = [entry for entry in distinct if isinstance(entry, str)]
-            warn_of_doubtful_names(_count(joined, repeats), written, texts, notation, notes)
-    return Cells(joined, rows, notation)
+    if notes is not None and notation.match_case is False:
+        cells = _merge_cases(cells, notes)
+    if notes is not None and not notation.known.issuperset(cells.names):
+        texts = [entry for entry in distinct if isinstance(entry, str)]
+        warn_of_doubtful_names(cells.counts(), written, texts, notation, notes)
+    return cells
+
+
+def number_names(names: Collection[Any]) -> tuple[list[Any], Indices]:
+    """The different names, in order, and each one's place. pandas would cut a text at a NUL."""
+    places: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(places.__getitem__, names), np.intp, len(names))
+    return list(places), codes
 
 
 def _distinct(entries: Iterable[Any]) -> tuple[list[Any], Indices]:
@@ -146,29 +186,34 @@ def _distinct(entries: Iterable[Any]) -> tuple[list[Any], Indices]:
     return [key if isinstance(key, str) else entries[key] for key in keys], codes
 
 
-def _as_joined(distinct: list[Any], notation: Notation) -> Joined | None:
-    """Split all cells at once, if they are many texts and no special name needs them whole."""
+def _split_at_once(texts: list[Any], codes: Indices, notation: Notation) -> Cells | None:
+    """Let Arrow split the cells, if they are many and only names with one character between."""
     separator = as_typed(notation.separator)
-    if len(distinct) < _MANY_CELLS or set(map(type, distinct)) != {str}:
+    if len(texts) < _MANY_CELLS or set(map(type, texts)) != {str} or len(separator) != 1:
         return None
     special = (name for name in notation.known | notation.unlabelled if isinstance(name, str))
     if any(separator in name or name != _cleaned(name) for name in special) or "" in notation.known:
         return None
-    return Joined.split(distinct, separator)
+    text = separator.join(texts)
+    if "{" in text or (any(bracket in text for bracket in "])}") and find_lists(texts, True)[0]):
+        return None
+    try:
+        lists = pc.split_pattern(pa.array(texts, pa.large_string()), separator)
+    except UnicodeError:  # half of a surrogate pair
+        return None
+    coded, owners = lists.flatten().dictionary_encode(), lists.value_parent_indices().to_numpy()
+    names, items = coded.dictionary.to_pylist(), coded.indices.to_numpy().astype(np.intp)
+    cells = Cells(names, items, owners, np.zeros(len(texts), bool), codes, notation)
+    return cells.renamed(str.strip).without(lambda name: not name or notation.is_blank(name))
 
 
 def _cleaned(name: str) -> str:
     return whole(tidy(name))
 
 
-def _without_unlabelled(joined: Joined, notation: Notation) -> Joined:
-    markers = notation.unlabelled
-    return joined.without(lambda name: label_key(name) in markers) if markers else joined
-
-
 def _names(
     entries: list[Any], rows: list[list[Any] | None], notation: Notation
-) -> tuple[Joined, set[str]]:
+) -> tuple[list[list[Any] | None], set[str]]:
     """Each entry's labels, and the names as they were written."""
     members: list[list[Any] | None] = []
     written: set[str] = set()
@@ -180,18 +225,12 @@ def _names(
         elif notation.caller == "votes":  # another source may have joined what this one lists
             written.update(name for name in names if isinstance(name, str))
         members.append(names if names or row == [] else None)
-    return Joined.of(members), written
+    return members, written
 
 
-def _count(joined: Joined, repeats: Indices) -> Counter[Any]:
-    """How often each name occurs, given how often each cell does."""
-    totals = np.bincount(joined.items, repeats[joined.owners]).astype(np.intp)
-    return Counter(dict(zip(joined.names, totals.tolist(), strict=True)))
-
-
-def _merge_cases(joined: Joined, counts: Counter[Any], notes: Notes) -> Joined:
+def _merge_cases(cells: Cells, notes: Notes) -> Cells:
     """Let each spelling give way to the commonest one."""
-    spelt = spellings({name: count for name, count in counts.items() if isinstance(name, str)})
+    spelt = spellings({name: n for name, n in cells.counts().items() if isinstance(name, str)})
     if pairs := [f"{quoted([a])} as {quoted([b])}" for a, b in spelt.items() if a != b]:
         notes.warn(
             "case-merged",
@@ -199,4 +238,4 @@ def _merge_cases(joined: Joined, counts: Counter[Any], notes: Notes) -> Joined:
             "{--match-case True} keeps them apart.",
             pairs=", ".join(pairs[:5]),
         )
-    return joined.renamed(lambda name: spelt.get(name, name))
+    return cells.renamed(lambda name: spelt.get(name, name))

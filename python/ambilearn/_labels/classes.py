@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.types import Array, Indices, Mask
+from .._utils.types import Array, Indices
 from .spelling import label_key, spellings, whole
 
 
@@ -74,9 +74,15 @@ class ClassIndex:
         return ClassIndex(labels).positions(self.classes)
 
 
-def take_columns(mask: Mask, positions: Indices) -> Mask:
-    """The columns at `positions`; -1 gives a column of False."""
-    return np.pad(mask, ((0, 0), (0, 1))).take(positions, axis=1)
+def refuse_repeats(classes: Array, name: str) -> None:
+    repeated = classes[pd.Index(classes).duplicated()].tolist()
+    if repeated:
+        raise ValueError(f"{name} names the label {repeated[0]!r} twice. Merge or rename the two.")
+
+
+def take_columns(matrix: Array, positions: Indices, fill: float = 0) -> Array:
+    """The columns at `positions`; -1 gives a column of `fill`."""
+    return np.pad(matrix, ((0, 0), (0, 1)), constant_values=fill).take(positions, axis=1)
 
 
 def match_ids(keys: Any, ids: Any, *, retyped: bool = False) -> Indices:

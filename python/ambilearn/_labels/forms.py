@@ -1,29 +1,26 @@
-"""Matrices, vectors and sets of labels, each read into the same record."""
+"""Matrices, vectors and sets of labels, each read into a matrix and the names of its columns.
+
+The matrix is boolean, or float32 if it has NaN for unknown. A bare matrix has None for names.
+"""
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.frames import to_pandas
 from .._utils.note import Place
-from .._utils.types import Array, Mask, MatrixLike, is_sparse
+from .._utils.types import Array, MatrixLike, is_sparse
 from .annotations import Annotations
 from .cells import Cells, read_cells
+from .classes import refuse_repeats
 from .doubts import warn_of_spellings_kept_apart
 from .notation import COLLECTIONS, Notation
 from .notes import Notes
 from .remedies import IF_VOTES
 from .spelling import NUMBER, tidy, whole
-
-
-class Labels(NamedTuple):
-    present: Mask
-    classes: Array
-    named: bool  # False for a bare matrix, whose columns have positions only
-    unknown: Mask | None = None
 
 
 def has_named_columns(frame: pd.DataFrame) -> bool:
@@ -36,9 +33,12 @@ def as_pandas(Y: MatrixLike | None) -> Any:
     """`Annotations` as a vector or a named matrix, and other libraries' frames as pandas'."""
     if not isinstance(Y, Annotations):
         return to_pandas(Y)
-    if Y.kind == "labels":
-        return np.asarray(Y)
-    return pd.DataFrame(Y.to_matrix() if Y.not_known().any() else Y.mask, columns=Y.classes)
+    return np.asarray(Y) if Y.kind == "labels" else pd.DataFrame(_matrix_of(Y), columns=Y.classes)
+
+
+def _matrix_of(labels: Annotations) -> Array:
+    complete = labels.counts.all() and (labels.unknown is None or not labels.unknown.any())
+    return labels.mask if complete else labels.to_matrix()
 
 
 def as_values(Y: MatrixLike | None, name: str) -> Array | pd.DataFrame:
@@ -82,6 +82,12 @@ def is_label_vector(Y: MatrixLike) -> bool:
     return _is_plain(values, read_cells(values, Notation(caller="fit"), None, Place))
 
 
+def is_one_class(values: object) -> bool:
+    """Whether a single column is a matrix, as `encode_labels` gives if all rows have one label."""
+    is_mask = isinstance(values, pd.DataFrame) and values.dtypes.iloc[0] == np.bool_
+    return is_mask and bool(np.asarray(values).all())
+
+
 def _is_plain(values: Array, cells: Cells) -> bool:
     if cells.indicators is not None:
         return False
@@ -95,52 +101,51 @@ def _is_plain(values: Array, cells: Cells) -> bool:
 
 
 def read_labels(
-    values: Array | pd.DataFrame | Annotations,
-    n_rows: int | None,
-    name: str,
-    known: Array | None = None,
-) -> Labels:
-    """Labels that are `known` are taken as they stand, whatever they look like."""
-    if n_rows is not None and len(values) != n_rows:
-        transposed = values.ndim == 2 and values.shape[1] == n_rows
-        raise ValueError(
-            f"{name} has {len(values)} rows, but there are {n_rows} samples. "
-            + (
-                f"It looks transposed (labels x rows): pass {name}.T."
-                if transposed
-                else "Their lengths must be equal: give one row of labels per sample."
-            )
-        )
-    if 0 in values.shape:
-        raise ValueError(f"{name} is empty: its shape is {values.shape}.")
-    if isinstance(values, Annotations):
-        unknown = (
-            values.not_known() if values.unknown is not None or not values.counts.all() else None
-        )
-        return Labels(values.candidates(), values.classes, True, unknown)
-    if isinstance(values, pd.DataFrame) or values.ndim == 2:
-        return _read_matrix(values, name)
-    notation = Notation(
-        known=frozenset(() if known is None else np.asarray(known).tolist()), caller="fit"
-    )
-    notes = Notes()
+    Y: MatrixLike, n_rows: int | None, name: str, known: Array | None = None
+) -> tuple[Array, Array | None]:
+    """The matrix may be that of `Y`. `known` labels are taken as they stand, however they look."""
+    if isinstance(Y, Annotations):
+        check_shape(Y.shape, n_rows, name)
+        return _matrix_of(Y), Y.classes
+    values = as_values(Y, name)
+    check_shape(values.shape, n_rows, name)
+    if isinstance(values, pd.DataFrame):
+        names = class_array(values.columns.tolist(), name)
+        refuse_repeats(names, name)
+        return _read_matrix(np.asarray(values), name), names if has_named_columns(values) else None
+    if values.ndim == 2:
+        return _read_matrix(values, name), None
+    taken = frozenset(() if known is None else np.asarray(known).tolist())
+    notation, notes = Notation(known=taken, caller="fit"), Notes()
     # Numbers need only the warnings, for which one of each will do.
     entries = values if values.dtype.kind in "OU" else _whole_numbers(values, name)
     cells = read_cells(entries, notation, notes, partial(Place.in_argument, name))
     # A plain vector keeps its own spelling, so that predictions are equal to its entries.
-    plain = entries is not values or _is_plain(values, cells)
-    labels = _read_vector(values, name) if plain else from_cells(cells, name)
-    if plain and not notation.known.issuperset(labels.classes.tolist()):
-        warn_of_spellings_kept_apart(labels.classes.tolist(), notes)
+    if entries is values and not _is_plain(values, cells):
+        found = from_cells(cells, name)
+    else:
+        found = _, classes = _read_vector(values, name)
+        if not taken.issuperset(classes.tolist()):
+            warn_of_spellings_kept_apart(classes.tolist(), notes)
     notes.raise_warnings(name)
-    return labels
+    return found
 
 
-def from_cells(cells: Cells, name: str) -> Labels:
+def check_shape(shape: tuple[int, ...], n_rows: int | None, name: str) -> None:
+    if n_rows is not None and shape[0] != n_rows:
+        remedy = "Their lengths must be equal: give one row of labels per sample."
+        if shape[1:] == (n_rows,):
+            remedy = f"It looks transposed (labels x rows): pass {name}.T."
+        raise ValueError(f"{name} has {shape[0]} rows, but there are {n_rows} samples. {remedy}")
+    if 0 in shape:
+        raise ValueError(f"{name} is empty: its shape is {shape}.")
+
+
+def from_cells(cells: Cells, name: str) -> tuple[Array, Array | None]:
     if cells.indicators is not None:
-        return _read_matrix(cells.indicators, name)
+        return _read_matrix(cells.indicators, name), None
     classes = np.unique(class_array(cells.names, name))
-    return Labels(cells.mask(classes.tolist()), classes, named=True)
+    return cells.sets(classes).take(cells.codes, axis=0), classes
 
 
 def _whole_numbers(values: Array, name: str) -> Array:
@@ -155,7 +160,7 @@ def _whole_numbers(values: Array, name: str) -> Array:
     return np.unique(values)
 
 
-def _read_vector(values: Array, name: str) -> Labels:
+def _read_vector(values: Array, name: str) -> tuple[Array, Array]:
     missing = pd.isna(values)
     if missing.any():
         raise ValueError(
@@ -165,8 +170,7 @@ def _read_vector(values: Array, name: str) -> Labels:
     if values.dtype == object:
         values = class_array(values.tolist(), name)
     classes = _whole_numbers(values, name)
-    codes = np.searchsorted(classes, values)
-    return Labels(codes[:, None] == np.arange(len(classes)), classes, named=True)
+    return np.searchsorted(classes, values)[:, None] == np.arange(len(classes)), classes
 
 
 def class_array(labels: list[Any], name: str) -> Array:
@@ -183,21 +187,9 @@ def class_array(labels: list[Any], name: str) -> Array:
     return np.array(labels)
 
 
-def refuse_repeats(classes: Array, name: str) -> None:
-    repeated = classes[pd.Index(classes).duplicated()].tolist()
-    if repeated:
-        raise ValueError(f"{name} names the label {repeated[0]!r} twice. Merge or rename the two.")
-
-
-def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
-    classes, named = np.arange(values.shape[1]), False
-    if isinstance(values, pd.DataFrame):
-        named = has_named_columns(values)
-        classes = class_array(values.columns.tolist(), name)
-        refuse_repeats(classes, name)
-    matrix = np.asarray(values)
+def _read_matrix(matrix: Array, name: str) -> Array:
     if matrix.dtype == bool:
-        return Labels(matrix.copy(), classes, named)
+        return matrix
     if matrix.dtype.kind not in "iuf":
         try:
             matrix = np.where(pd.isna(matrix), np.nan, matrix.astype(object)).astype(np.float64)
@@ -206,9 +198,10 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
                 f"{name} must hold 0/1, booleans or -1/+1 ({error}). Turn label names into a "
                 f"matrix with datasets.encode_labels. {IF_VOTES}"
             ) from error
-    present, zero = matrix == 1, matrix == 0
+    present: Array = matrix == 1
+    zero = matrix == 0
     if np.count_nonzero(present) + np.count_nonzero(zero) == matrix.size:
-        return Labels(present, classes, named)
+        return present
     negative, unknown = matrix == -1, np.isnan(matrix)
     if (other := ~(present | zero | negative | unknown)).any():
         row, column = np.argwhere(other)[0]
@@ -223,4 +216,4 @@ def _read_matrix(values: Array | pd.DataFrame, name: str) -> Labels:
             f"row {zero.any(axis=1).argmax()}), so either could mean absent or unknown. If -1 "
             f"means unknown, pass datasets.encode_labels({name}, unlabelled=-1)."
         )
-    return Labels(present, classes, named, unknown if unknown.any() else None)
+    return np.where(unknown, np.float32(np.nan), present) if unknown.any() else present

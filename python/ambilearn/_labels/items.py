@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._utils.note import Note, Place, refusal
+from .._utils.note import Place, refusal
 from .lists import find_lists, is_printed_mapping
 from .notation import COLLECTIONS, Notation, as_typed
 from .notes import quoted
@@ -37,15 +37,11 @@ def split_cells(
                 cell=quoted([entry]),
             )
         if isinstance(entry, COLLECTIONS):
-            items, ordered = (
-                [None if _is_missing(i) else i for i in entry],
-                not isinstance(entry, Set),
-            )
+            items = [None if _is_missing(item) else item for item in entry]
+            ordered = not isinstance(entry, Set)
             if any(isinstance(item, (*COLLECTIONS, Mapping)) for item in items):
-                problem = Note(
-                    "nested-lists", "{place} has lists inside a list. Give one flat list."
-                )
-                raise ValueError(problem.at(where(position)))
+                template = "{place} has lists inside a list. Give one flat list."
+                raise refusal("nested-lists", template, where(position))
         elif notation.is_blank(entry):
             items = None
         elif not isinstance(entry, str):

@@ -1,6 +1,6 @@
-"""Long tables, which have one vote in each row."""
+"""Votes that come one after the other: from a long table, or as the cells of a file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +9,12 @@ import pandas as pd
 from .._utils.frames import to_pandas
 from .._utils.note import Place
 from .._utils.parts import compute, dask
-from .._utils.types import Indices, MatrixLike, is_dask
+from .._utils.types import Array, Indices, Mask, MatrixLike, is_dask
+from .annotations import Annotations
+from .cells import Cells, number_names
 from .classes import match_ids
-from .notes import Notes, quoted
-from .vote_cells import FilledCells, last_votes, wide_frame
+from .notes import Notes, counted, quoted
+from .vote_cells import FilledCells, wide_frame
 from .vote_tables import LONG_COLUMNS, factorize_cells
 
 
@@ -78,9 +80,67 @@ def from_long(table: MatrixLike, ids: Iterable[Any] | None = None) -> pd.DataFra
         )
     columns, names = pd.factorize(sources.values.to_numpy()[sources.codes[given]], sort=True)
     cells, notes = FilledCells(rows, columns, labels.codes[given], entries), Notes()
-    kept = last_votes(rows, columns, cells.codes, notes, lambda vote: Place(given[vote]))
+    kept = _last_votes(rows, columns, cells.codes, notes, lambda vote: Place(given[vote]))
     notes.raise_warnings("table")
     return wide_frame(cells.take(kept), index, pd.Index(names, tupleize_cols=False))
+
+
+def votes_of_file(
+    cells: Cells,
+    rows: Indices,
+    sources: Array | None,
+    n_rows: int,
+    notes: Notes,
+    place: Callable[[int], Place],
+    order: Callable[[set[Any]], list[Any]] = sorted,
+) -> Annotations:
+    """A file's votes, wide or long: cell i is what ``sources[i]`` said of ``rows[i]``.
+
+    Of a source's cells on one row the last counts, and `notes` says so. With no `sources`, a row's
+    cells make one tally. `order` sorts the labels that got a vote, which are the classes.
+    """
+    entries = [labels or [] for labels in cells.members]
+    given = np.flatnonzero(np.array(list(map(bool, entries)), bool)[cells.codes])
+    found = FilledCells(rows[given], np.zeros(len(given), np.intp), cells.codes[given], entries)
+    names, tallied = np.array(["votes"], object), np.ones(1, bool) if sources is None else None
+    if sources is not None:
+        columns, names = pd.factorize(sources[given], sort=True)
+        meanings = number_names([tuple(sorted(entry)) for entry in entries])[1][found.codes]
+        kept = _last_votes(found.rows, columns, meanings, notes, lambda vote: place(given[vote]))
+        found = found._replace(sources=columns).take(kept)
+    # The cells, and so the choices, come in the order in which a frame of them would be read.
+    found = found.take(np.lexsort((found.sources, found.rows)))
+    codes, used = pd.factorize(found.codes)
+    found = found._replace(codes=codes, entries=[entries[code] for code in used])
+    classes = np.array(order({label for entry in found.entries for label in entry}))
+    return Annotations.of_cells(found, n_rows, classes, names, True, tallied)
+
+
+def _last_votes(
+    rows: Indices, sources: Indices, labels: Indices, notes: Notes, place: Callable[[int], Place]
+) -> Mask:
+    """Keep each source's last vote on each row, and say what was dropped. `labels` are codes."""
+    pairs = pd.factorize(rows * (sources.max(initial=0) + 1) + sources)[0]
+    last = np.zeros(len(pairs), np.intp)
+    np.maximum.at(last, pairs, np.arange(len(pairs)))
+    kept, changed = last[pairs] == np.arange(len(pairs)), labels != labels[last[pairs]]
+    if repeats := np.count_nonzero(~kept & ~changed):
+        notes.say(
+            "repeated-votes",
+            "Equal repeats of a vote count once: {count} left out.",
+            count=repeats,
+        )
+    if changed.any():
+        notes.warn(
+            "changed-vote",
+            "{place} is a vote that its source changed later ({votes} in all). The last one "
+            "counts. If the source meant that either may be true, join them in one cell, as "
+            "cat|dog.",
+            place(int(changed.argmax())),
+            votes=counted(int(changed.sum()), "such vote"),
+        )
+    mask: Mask = kept
+    return mask
 
 
 def _gather(table: Any) -> Sequence[_Coded]:

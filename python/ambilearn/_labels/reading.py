@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, LiteralString
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,8 @@ from .._utils.types import Array, Mask, MatrixLike
 from .._utils.warn import warn_user
 from .annotations import Annotations
 from .cells import read_cells
-from .classes import ClassIndex, take_columns
-from .forms import Labels, as_values, class_array, from_cells, read_labels, refuse_repeats
+from .classes import ClassIndex, refuse_repeats, take_columns
+from .forms import as_values, check_shape, class_array, from_cells, is_one_class, read_labels
 from .indicators import read_indicators
 from .notation import Notation, label_keys
 from .notes import Notes, counted, warn_of_data
@@ -84,48 +84,38 @@ def encode_labels(
     notation = Notation(
         separator, label_keys(unlabelled), match_case, known, caller="encode_labels"
     )
-    found = _encode(labels, notation, notes)
+    matrix, names = _encode(labels, notation, notes)
     if columns is not None:
         refuse_repeats(columns, "classes")
-        outside = np.flatnonzero(ClassIndex(columns).positions(found.classes) < 0)
-        if found.named and (found.present[:, outside]).any():
-            row, column = np.argwhere(found.present[:, outside])[0]
-            raise ValueError(
-                f"labels has {found.classes[outside].tolist()[column]!r} in row {row}, which is "
-                "not in classes. Add it to classes, or leave classes out."
-            )
-        found = _align(found, columns, "labels")
+        if names is not None:
+            outside = ClassIndex(columns).positions(names) < 0
+            if (strange := matrix[:, outside] == 1).any():
+                row, column = np.argwhere(strange)[0]
+                raise ValueError(
+                    f"labels has {names[outside].tolist()[column]!r} in row {row}, which is "
+                    "not in classes. Add it to classes, or leave classes out."
+                )
+        matrix, names = _align(matrix, names, columns, "labels")
     notes.raise_warnings("labels")
     index = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
-    matrix = found.present if found.unknown is None and unlabelled is None else _with_nan(found)
-    names = found.classes if found.named or columns is not None else None
-    return pd.DataFrame(matrix, index=index, columns=names)
+    return pd.DataFrame(matrix if unlabelled is None else matrix.astype(np.float32), index, names)
 
 
-def _encode(labels: Iterable[Any], notation: Notation, notes: Notes) -> Labels:
+def _encode(labels: Iterable[Any], notation: Notation, notes: Notes) -> tuple[Array, Array | None]:
     if isinstance(labels, pd.DataFrame):
-        names = labels.columns
+        columns = labels.columns
 
         def place(row: int, column: int) -> Place:
-            return Place(row, names[column], "Row {row} of column {column!r}")
+            return Place(row, columns[column], "Row {row} of column {column!r}")
 
         answers = labels.to_numpy(dtype=object)
         matrix = read_indicators(answers, notation.unlabelled, notes, place, notation.caller)
-        return read_labels(pd.DataFrame(matrix, columns=names), None, "labels")
+        return read_labels(pd.DataFrame(matrix, columns=columns), None, "labels")
     cells = read_cells(labels, notation, notes, partial(Place.in_argument, "labels"))
-    found = from_cells(cells, "labels")
+    matrix, names = from_cells(cells, "labels")
     if notation.unlabelled and cells.indicators is None:
-        return found._replace(
-            unknown=np.broadcast_to(cells.unlabelled[:, None], found.present.shape)
-        )
-    return found
-
-
-def _with_nan(labels: Labels) -> Array:
-    matrix = labels.present.astype(np.float32, order="C")
-    if labels.unknown is not None:
-        matrix[labels.unknown] = np.nan
-    return matrix
+        matrix = np.where(cells.unlabelled[:, None], np.float32(np.nan), matrix)
+    return matrix, names
 
 
 def read_candidates(
@@ -142,44 +132,47 @@ def read_candidates(
     matrix. Labels outside `classes` are dropped, so a row whose candidates the model never saw
     comes back all False: any prediction for it is wrong.
     """
-    values = Y if isinstance(Y, Annotations) else as_values(Y, name)
-    if values.shape[1:] == (1,) and not _is_one_class(values):
-        warn_user(_COLUMN_VECTOR, DataConversionWarning)
-        values = np.asarray(values)[:, 0]
-    labels = read_labels(values, n_rows, name, classes)
-    unlabelled: Any = np.zeros(len(labels.present), dtype=bool)
     if isinstance(Y, Annotations) and Y.unknown is None:  # whose reader has warned of blank rows
-        unlabelled, labels = Y.counts == 0, labels._replace(unknown=None)
-    elif labels.unknown is not None and labels.unknown.any():
-        unlabelled = labels.unknown.all(axis=1) & labels.present.any()
-        if (partly := labels.unknown.any(axis=1) & ~unlabelled).any():
-            raise ValueError(
-                f"{name} has NaN in row {partly.argmax()}. Mark every label that the row might "
-                "have as a candidate, as fillna(1) does."
-            )
-        note = Note(
-            "blank-labels",
-            "Labels are blank in {rows} (first {place}): every label is a candidate there.",
-            _first(unlabelled),
-            rows=counted(unlabelled.sum(), "row"),
-        )
-        warn_of_data(note, name)
-    has_candidate = labels.present.any(axis=1) | unlabelled
-    if not has_candidate.all():
-        square = labels.present.shape[0] == labels.present.shape[1]
-        transposed = square and labels.present.any(axis=0).all()
+        check_shape(Y.shape, n_rows, name)
+        mask, blank = Y.mask, Y.counts == 0
+        names: Array | None = Y.classes
+    else:
+        values = as_values(Y, name)
+        if values.shape[1:] == (1,) and not is_one_class(values):
+            warn_user(_COLUMN_VECTOR, DataConversionWarning)
+            values = np.asarray(values)[:, 0]
+        matrix, names = read_labels(values, n_rows, name, classes)
+        mask, blank = _without_nan(matrix, name)
+    if not (has_candidate := mask.any(axis=1) | blank).all():
+        transposed = mask.shape[0] == mask.shape[1] and mask.any(axis=0).all()
         raise ValueError(
             f"{name} has an empty candidate set in row {has_candidate.argmin()}. Drop the row, or "
             "mark every label as a candidate if nothing is known about it."
             + (f" If {name} is transposed (labels x rows), pass {name}.T." if transposed else "")
         )
-    labels = _align(labels, classes, name)
-    if unlabelled.any():
+    mask, names = _align(mask, names, classes, name)
+    mask = mask.copy(order="C")
+    if blank.any():
         # Annotations may have a class that only the truth names, which must not reach a fit.
-        named = labels.present.any(axis=0)
-        only_named = isinstance(Y, Annotations) and classes is None and named.any()
-        labels.present[unlabelled] = named if only_named else True
-    return np.ascontiguousarray(labels.present), labels.classes
+        only_named = isinstance(Y, Annotations) and classes is None and mask.any()
+        mask[blank] = mask.any(axis=0) if only_named else True
+    return mask, names
+
+
+def _without_nan(matrix: Array, name: str) -> tuple[Mask, Mask]:
+    """The candidates, and the rows that are NaN throughout. Any other NaN is refused."""
+    if matrix.dtype == bool:
+        return matrix, np.zeros(len(matrix), bool)
+    mask, unknown = matrix == 1, np.isnan(matrix)
+    blank = unknown.all(axis=1) & mask.any()
+    if (partly := unknown.any(axis=1) & ~blank).any():
+        raise ValueError(
+            f"{name} has NaN in row {partly.argmax()}. Mark every label that the row might "
+            "have as a candidate, as fillna(1) does."
+        )
+    template = "Labels are blank in {rows} (first {place}): every label is a candidate there."
+    _warn_of_rows("blank-labels", template, blank, name)
+    return mask, blank
 
 
 def read_assignments(
@@ -199,56 +192,47 @@ def read_assignments(
     that `Y` does not mention is 0.
     """
     values = Y if isinstance(Y, Annotations) else as_values(Y, name)
-    labels = read_labels(values, n_rows, name, classes)
-    is_vector = isinstance(values, np.ndarray) and values.ndim == 1
-    if is_vector and labels.unknown is None and (blank := pd.isna(np.asarray(values))).any():
-        note = Note(
-            "blank-tags",
-            "None or NaN stands in {rows} (first {place}), and is read as having no label. If the "
-            'labels are not known there, pass datasets.encode_labels({name}, unlabelled=""); if '
-            "there are none, write set().",
-            _first(blank),
-            rows=counted(blank.sum(), "row"),
-            name=name,
-        )
-        warn_of_data(note, name)
-    if labels.unknown is not None and not allow_unknown:
+    matrix, names = read_labels(values, n_rows, name, classes)
+    if matrix.dtype != bool and not allow_unknown:
         raise ValueError(
-            f"{name} has NaN in row {labels.unknown.any(axis=1).argmax()}, and this method needs "
+            f"{name} has NaN in row {np.isnan(matrix).any(axis=1).argmax()}, and this method needs "
             "every label to be known. Fill in or drop such rows, or use an automatic learner, "
             "EMC or SLRM, which accept unknown labels."
         )
-    labels = _align(labels, classes, name)
-    return _with_nan(labels), labels.classes
+    is_vector = isinstance(values, np.ndarray) and values.ndim == 1
+    if is_vector and matrix.dtype == bool and (blank := pd.isna(np.asarray(values))).any():
+        template = (
+            "None or NaN stands in {rows} (first {place}), and is read as having no label. If the "
+            'labels are not known there, pass datasets.encode_labels({name}, unlabelled=""); if '
+            "there are none, write set()."
+        )
+        _warn_of_rows("blank-tags", template, blank, name)
+    matrix, names = _align(matrix, names, classes, name)
+    return np.ascontiguousarray(matrix, np.float32), names
 
 
-def _is_one_class(values: Array | pd.DataFrame | Annotations) -> bool:
-    """Whether a single column is a matrix, as `encode_labels` gives if all rows have one label."""
-    if not isinstance(values, pd.DataFrame):
-        return isinstance(values, Annotations)
-    return values.dtypes.iloc[0] == np.bool_ and bool(values.to_numpy().all())
+def _warn_of_rows(code: str, template: LiteralString, rows: Mask, name: str) -> None:
+    first, count = Place(int(rows.argmax()), form="row {row}"), counted(rows.sum(), "row")
+    warn_of_data(Note(code, template, first, rows=count, name=name), name)
 
 
-def _first(rows: Mask) -> Place:
-    return Place(int(rows.argmax()), form="row {row}")
-
-
-def _align(labels: Labels, classes: Array | None, name: str) -> Labels:
+def _align(
+    matrix: Array, names: Array | None, classes: Array | None, name: str
+) -> tuple[Array, Array]:
+    """The columns of `classes`, or else the matrix's own, and their names."""
+    width = matrix.shape[1]
     if classes is None:
-        if not labels.classes.size:
+        if not width:
             raise ValueError(f"{name} has no label in any row.")
-        return labels
-    classes = np.asarray(classes)
-    width = len(labels.classes)
-    if not labels.named:
-        if width != len(classes):
-            raise ValueError(
-                f"{name} has {width} label columns, but the model has {len(classes)} classes. "
-                "Pass one column per class, or a DataFrame whose columns name them."
-            )
-        return labels._replace(classes=classes)
-    positions = ClassIndex(classes).columns_in(labels.classes, name)
-    unknown = labels.unknown
-    if unknown is not None:  # a row without labels says nothing of the other classes either
-        unknown = take_columns(unknown, positions) | unknown.all(axis=1, keepdims=True)
-    return Labels(take_columns(labels.present, positions), classes, True, unknown)
+        return matrix, np.arange(width) if names is None else names
+    if names is not None:
+        moved = take_columns(matrix, ClassIndex(classes).columns_in(names, name))
+        if matrix.dtype != bool:  # a row without labels says nothing of the other classes either
+            moved[np.isnan(matrix).all(axis=1)] = np.nan
+        return moved, np.asarray(classes)
+    if width != len(classes):
+        raise ValueError(
+            f"{name} has {width} label columns, but the model has {len(classes)} classes. "
+            "Pass one column per class, or a DataFrame whose columns name them."
+        )
+    return matrix, np.asarray(classes)

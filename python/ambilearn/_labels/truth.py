@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from .._utils.frames import to_pandas
 from .._utils.types import Array, Indices, MatrixLike, is_sparse
 from .classes import ClassIndex
+from .forms import as_pandas, is_one_class
 from .reading import read_assignments
 
 
@@ -30,13 +30,11 @@ def read_truth(y_true: MatrixLike, n_rows: int, classes: Array) -> Array:
 
 def one_label_each(y_true: MatrixLike, n_classes: int) -> Array | None:
     """`y_true` as a vector, or None if it is a label matrix or holds sets."""
-    if is_sparse(y_true := to_pandas(y_true)):
+    if is_sparse(y_true := as_pandas(y_true)):
         return None
     values = np.asarray(y_true, dtype=None if hasattr(y_true, "shape") else object)
-    if values.ndim == 2 and values.shape[1] == 1 and n_classes > 1:
-        # What `encode_labels` gives for rows that all have one label is still a matrix.
-        one_class = isinstance(y_true, pd.DataFrame) and values.dtype == bool and values.all()
-        values = values if one_class else values[:, 0]
+    if values.shape[1:] == (1,) and n_classes > 1 and not is_one_class(y_true):
+        values = values[:, 0]
     if values.ndim != 1 or (values.dtype == object and any(map(pd.api.types.is_list_like, values))):
         return None
     return values

@@ -1,19 +1,15 @@
 """The filled cells of a table of rows x sources: the way from them to votes, and to a frame."""
 
-from collections.abc import Callable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._utils.note import Place
 from .._utils.types import Array, Indices, Mask
-from .cells import Cells
-from .choices import number_sets, spans
 from .classes import ClassIndex
-from .joined import Joined, number_names
-from .notes import Notes, counted
+from .vote_arrays import number_sets, spans
 
 # A larger frame gets sparse columns. They take less memory, but their rows are slower to slice.
 _DENSE_CELLS = 2**28
@@ -31,53 +27,6 @@ class FilledCells(NamedTuple):
         return FilledCells(self.rows[which], self.sources[which], self.codes[which], self.entries)
 
 
-def last_votes(
-    rows: Indices, sources: Indices, labels: Indices, notes: Notes, place: Callable[[int], Place]
-) -> Mask:
-    """Keep each source's last vote on each row, and say what was dropped. `labels` are codes."""
-    pairs = pd.factorize(rows * (sources.max(initial=0) + 1) + sources)[0]
-    last = np.zeros(len(pairs), np.intp)
-    np.maximum.at(last, pairs, np.arange(len(pairs)))
-    kept, changed = last[pairs] == np.arange(len(pairs)), labels != labels[last[pairs]]
-    if repeats := np.count_nonzero(~kept & ~changed):
-        notes.say(
-            "repeated-votes",
-            "Equal repeats of a vote count once: {count} left out.",
-            count=repeats,
-        )
-    if changed.any():
-        notes.warn(
-            "changed-vote",
-            "{place} is a vote that its source changed later ({votes} in all). The last one "
-            "counts. If the source meant that either may be true, join them in one cell, as "
-            "cat|dog.",
-            place(int(changed.argmax())),
-            votes=counted(int(changed.sum()), "such vote"),
-        )
-    mask: Mask = kept
-    return mask
-
-
-def number_votes(
-    cells: Cells, rows: Indices, sources: Array | None, notes: Notes, place: Callable[[int], Place]
-) -> tuple[FilledCells, Array]:
-    """The cells of a file that count, in the order of a frame, and the sorted names of sources."""
-    entries = [names or [] for names in cells.members]
-    given = np.flatnonzero(np.array(list(map(bool, entries)), bool)[cells.codes])
-    columns, names = np.zeros(len(given), np.intp), np.array(["votes"], object)
-    if sources is not None:
-        columns, names = pd.factorize(sources[given], sort=True)
-    found = FilledCells(rows[given], columns, cells.codes[given], entries)
-    if sources is not None:
-        meanings = number_names([tuple(sorted(entry)) for entry in entries])[1][found.codes]
-        found = found.take(
-            last_votes(found.rows, columns, meanings, notes, lambda n: place(given[n]))
-        )
-    found = found.take(np.lexsort((found.sources, found.rows)))
-    codes, used = pd.factorize(found.codes)
-    return found._replace(codes=codes, entries=[entries[code] for code in used]), names
-
-
 def list_votes(
     cells: FilledCells, classes: Array, n_sources: int, tallied: Mask | None
 ) -> tuple[tuple[Indices, Indices, Indices, Mask], Mask]:
@@ -90,13 +39,12 @@ def list_votes(
     if tallied is None:
         tallied = np.bincount(cells.sources[repeats], minlength=n_sources) > 0
     is_tally, n_entries = tallied[cells.sources] | repeats, len(cells.entries)
-    joined = Joined.of(cells.entries)
-    columns = ClassIndex(classes).positions(joined.names)[joined.items]
-    lengths = np.bincount(joined.owners, minlength=n_entries)
+    columns = ClassIndex(classes).positions(chain.from_iterable(cells.entries))
+    lengths = np.fromiter(map(len, cells.entries), np.intp, n_entries)
     # Only sets get a row of a mask: a column of ids, given by mistake, has a class for each row.
     is_set = (np.bincount(cells.codes[~is_tally], minlength=n_entries) > 0) & (lengths > 1)
-    sets, in_set = np.zeros((is_set.sum(), len(classes)), bool), is_set[joined.owners]
-    sets[(is_set.cumsum() - 1)[joined.owners[in_set]], columns[in_set]] = True
+    sets = np.zeros((is_set.sum(), len(classes)), bool)
+    sets[np.arange(len(sets)).repeat(lengths[is_set]), columns[is_set.repeat(lengths)]] = True
     members, choices = number_sets(sets)
     # An entry has two readings: as one choice if it is a set, and as a tally.
     readings, sizes = np.append(choices, columns), np.append(is_set, lengths)

@@ -57,7 +57,7 @@ def as_frame(votes: MatrixLike | None, name: str) -> pd.DataFrame:
     return frame
 
 
-def refuse_other_tables(frame: pd.DataFrame, name: str, notes: Notes) -> None:
+def refuse_other_tables(frame: pd.DataFrame, notes: Notes) -> None:
     """Notice a table with one column for each class, and not for each source."""
     n_rows, width = frame.shape
     if width < 2 or not n_rows or any(kind.kind not in "biuf" for kind in frame.dtypes):
@@ -71,7 +71,7 @@ def refuse_other_tables(frame: pd.DataFrame, name: str, notes: Notes) -> None:
     # Every row has a candidate. Sources that vote on two classes tend to agree, unlike classes.
     indicators = most == 1 and totals.min() > 0 and totals.var() < 1.5 * spread
     fixed_total = totals.var() == 0 < spread and n_rows >= _TELLING_ROWS
-    start = f"{name} seems to have one column for each class, but votes have one for each source."
+    start = "votes seems to have one column for each class, but votes have one for each source."
     remedy = "If they are votes after all, pass them with astype('category')."
     if indicators and (fixed_total or all(kind.kind == "b" for kind in frame.dtypes)):
         raise ValueError(f"{start} For candidate sets use partial.AutoPL. {remedy}")
@@ -89,7 +89,7 @@ def refuse_other_tables(frame: pd.DataFrame, name: str, notes: Notes) -> None:
         )
 
 
-def filled_cells(frame: pd.DataFrame, known: Array | None, notes: Notes) -> FilledCells:
+def filled_cells(frame: pd.DataFrame, known: Array | None) -> FilledCells:
     """Find the votes one column at a time, so that nothing of the table's size is made."""
     places: dict[Any, int] = {}
     parts = [np.empty((3, 0), np.intp)]
@@ -103,18 +103,13 @@ def filled_cells(frame: pd.DataFrame, known: Array | None, notes: Notes) -> Fill
         codes = np.array(numbers, np.intp)[codes]
         rows, codes = rows[codes >= 0], codes[codes >= 0]
         parts.append(np.stack([rows, np.full(len(rows), source), codes]))
-    if known is None and frame.shape[1] > 1 and places.keys() == {-1, 1} and _is_plain(frame):
-        notes.warn(
-            "minus-one-and-one",
-            "-1 and 1 are read as two classes. If -1 means no vote, there is only one class: "
-            "add sources that vote for another.",
-        )
     cells = np.hstack(parts)
     rows, sources, codes = cells[:, np.argsort(cells[0], kind="stable")]
     return FilledCells(rows, sources, codes, list(places))
 
 
-def _is_plain(frame: pd.DataFrame) -> bool:
+def has_plain_columns(frame: pd.DataFrame) -> bool:
+    """False for the columns of `from_long` and their like, in which -1 is always a class."""
     return not any(isinstance(kind, pd.CategoricalDtype | pd.SparseDtype) for kind in frame.dtypes)
 
 
@@ -122,7 +117,7 @@ def _minus_one_abstains(frame: pd.DataFrame, known: Array | None) -> bool:
     """Whether -1 stands for a missing vote, as it must in an array that can hold no blank."""
     if known is not None:
         return -1 not in known.tolist()
-    if not _is_plain(frame):
+    if not has_plain_columns(frame):
         return False
     labels: set[Any] = set()
     for _, column in frame.items():
@@ -130,7 +125,8 @@ def _minus_one_abstains(frame: pd.DataFrame, known: Array | None) -> bool:
         if len(rows) < len(column) and -1 in entries:  # This source abstains with blanks.
             return False
         labels.update(entries)
-    return -1 in labels and abstains_with_minus_one(labels)
+    # True is equal to 1, but is spelt otherwise.
+    return -1 in labels and labels != {-1, 1} and abstains_with_minus_one(labels)
 
 
 def factorize_cells(column: Any) -> tuple[Indices, Indices, list[Any]]:

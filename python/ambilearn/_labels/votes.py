@@ -8,23 +8,18 @@ import numpy as np
 import pandas as pd
 
 from .._utils.note import Place
-from .._utils.types import Array, Mask, MatrixLike
+from .._utils.types import Array, MatrixLike
 from .annotations import Annotations
 from .cells import Cells, read_cells
 from .forms import class_array, has_named_columns
 from .notation import Notation
 from .notes import Notes, quoted
 from .spelling import NUMBER
-from .vote_tables import as_frame, filled_cells, refuse_other_tables
+from .vote_tables import as_frame, filled_cells, has_plain_columns, refuse_other_tables
 
 
 def read_votes(
-    votes: MatrixLike | None,
-    *,
-    known: Array | None = None,
-    notes: Notes | None = None,
-    name: str = "votes",
-    tallied: Callable[[Array, bool], Mask] | None = None,
+    votes: MatrixLike | None, *, known: Array | None = None, notes: Notes | None = None
 ) -> Annotations:
     """Read a DataFrame or an array of rows x sources, or a vector, which is one source.
 
@@ -34,25 +29,24 @@ def read_votes(
 
     `known` are a fitted model's classes, which are taken as they stand. Without them, a table with
     no vote, or one that seems to hold something else, is refused. Warnings go to `notes`, if given.
-    `tallied` says instead which sources hold tallies, given their names and whether those are real.
     """
     own_notes = Notes() if notes is None else notes
     if isinstance(votes, Annotations):
-        found = _as_votes(votes, name)
+        found = _as_votes(votes)
     else:
-        found = _read_frame(as_frame(votes, name), known, own_notes, name)
+        found = _read_frame(as_frame(votes, "votes"), known, own_notes)
     if known is None:
-        _refuse_other_votes(found, name)
+        _refuse_other_votes(found)
     if notes is None:
-        own_notes.raise_warnings(name)
-    return found.with_tallies(tallied(found.source_names, found.named)) if tallied else found
+        own_notes.raise_warnings("votes")
+    return found
 
 
-def _as_votes(labels: Annotations, name: str) -> Annotations:
+def _as_votes(labels: Annotations) -> Annotations:
     """With the classes and choices that the frame of these votes would give, so that fits agree."""
     if labels.kind == "tags":
         raise ValueError(
-            f"{name} holds tags, which all apply, but votes are about one true label. Load the "
+            "votes holds tags, which all apply, but votes are about one true label. Load the "
             "data with task='votes', or use multilabel.AutoMultiLabel."
         )
     if labels.kind != "votes":
@@ -64,23 +58,31 @@ def _as_votes(labels: Annotations, name: str) -> Annotations:
     return labels if np.array_equal(classes, labels.classes) else labels.among(classes)
 
 
-def _read_frame(frame: pd.DataFrame, known: Array | None, notes: Notes, name: str) -> Annotations:
+def _read_frame(frame: pd.DataFrame, known: Array | None, notes: Notes) -> Annotations:
     if known is None:
-        refuse_other_tables(frame, name, notes)
-    cells = filled_cells(frame, known, notes)
+        refuse_other_tables(frame, notes)
+    cells = filled_cells(frame, known)
 
     def place(cell: int) -> Place:
         column = ", column {column}," if frame.shape[1] > 1 else ""
         source = quoted([frame.columns[cells.sources[cell]]])
-        return Place(cells.rows[cell], source, f"Row {{row}}{column} of {name}")
+        return Place(cells.rows[cell], source, f"Row {{row}}{column} of votes")
 
     taken = frozenset(() if known is None else known.tolist())
     notation = Notation(known=taken, indicators=False, caller="votes")
     read = read_cells(cells.entries, notation, notes, place, cells.codes)
     cells = cells._replace(codes=read.codes, entries=_labels_of(read, place))
-    classes = np.unique(class_array(list({one for entry in cells.entries for one in entry}), name))
+    labels = list({label for entry in cells.entries for label in entry})
+    classes = np.unique(class_array(labels, "votes"))
     if classes.dtype.kind == "f":  # as pandas makes them of whole numbers with blanks
         classes = classes.astype(np.int64)
+    are_signs = classes.tolist() == [-1, 1]
+    if are_signs and known is None and frame.shape[1] > 1 and has_plain_columns(frame):
+        notes.warn(
+            "minus-one-and-one",
+            "-1 and 1 are read as two classes. If -1 means no vote, there is only one class: "
+            "add sources that vote for another.",
+        )
     sources = frame.columns.to_flat_index().to_numpy()
     return Annotations.of_cells(cells, len(frame), classes, sources, has_named_columns(frame))
 
@@ -115,10 +117,10 @@ def _any_number(labels: list[Any]) -> bool:
     return any(isinstance(label, int | float | np.number | np.bool_) for label in labels)
 
 
-def _refuse_other_votes(votes: Annotations, name: str) -> None:
+def _refuse_other_votes(votes: Annotations) -> None:
     if not len(votes.classes):
         raise ValueError(
-            f"{name} has no vote in any row. Give some rows a label; None, NaN and a blank mean "
+            "votes has no vote in any row. Give some rows a label; None, NaN and a blank mean "
             "that a source did not vote, and so does -1 among whole numbers."
         )
     # An id column among the sources would make a class of every row.
@@ -129,7 +131,7 @@ def _refuse_other_votes(votes: Annotations, name: str) -> None:
     own = np.bincount(once, minlength=len(votes.source_names))
     if own.max() > 0.8 * votes.n_rows:
         raise ValueError(
-            f"Column {quoted([votes.source_names[own.argmax()]])} of {name} has another value in "
+            f"Column {quoted([votes.source_names[own.argmax()]])} of votes has another value in "
             "nearly every row, so it is not a source of votes. Drop it or, if the table has one "
             "vote in each row, pass it through votes.from_long."
         )

@@ -49,7 +49,7 @@ def read_label_names(
         raise ValueError("Its labels are all blank.")
     sets, Y = found.sets(names), np.empty((len(found.codes), len(names)), np.float32)
     in_blocks(lambda rows: np.copyto(Y[rows], sets.take(found.codes[rows], axis=0)), *Y.shape)
-    if found.distinct.blank.any():
+    if found.blank.any():
         Y[found.unlabelled] = np.nan
     return Y, names, found.notation
 

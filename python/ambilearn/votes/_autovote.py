@@ -136,7 +136,7 @@ class AutoVote(VoteModel):
             votes, unlabelled = part.labels, np.flatnonzero(~part.useful)
             posterior, confidences = state.observations.answers(part, state.scores(part))
             confidences[unlabelled] = model.judge(take(part.samples, unlabelled))[0]
-            doubts = (posterior * ~votes.candidates()).sum(axis=1).clip(0, 1) * (votes.counts > 0)
+            doubts = (posterior * ~votes.mask).sum(axis=1).clip(0, 1) * (votes.counts > 0)
             return {
                 "transduction_": classes[confidences.argmax(axis=1)],
                 "label_distributions_": confidences,

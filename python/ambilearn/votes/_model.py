@@ -136,17 +136,14 @@ class VoteModel(SingleLabelModel):
 
     def _read_votes(self, votes: MatrixLike) -> Annotations:
         """Read new votes. A source holds tallies if it did in the fit, whatever the batch shows."""
-
-        def tallied(names: Array, named: bool) -> Mask:
-            by_name = named and self.named_sources_
-            if not by_name and len(names) != len(self.source_names_):  # such as true labels
-                return np.zeros(len(names), bool)
-            places = source_places(names, self.source_names_, by_name)
-            found: Mask = np.append(self.tallied_sources_, False)[places]
+        found = read_votes(votes, known=self.classes_)
+        if not hasattr(self, "tallied_sources_"):  # files of format 2 do not remember them
             return found
-
-        remembers = hasattr(self, "tallied_sources_")  # files of format 2 do not
-        return read_votes(votes, known=self.classes_, tallied=tallied if remembers else None)
+        names, by_name = found.source_names, found.named and self.named_sources_
+        if not by_name and len(names) != len(self.source_names_):  # such as true labels
+            return found.with_tallies(np.zeros(len(names), bool))
+        places = source_places(names, self.source_names_, by_name)
+        return found.with_tallies(np.append(self.tallied_sources_, False)[places])
 
     def _numbered(self, votes: Annotations, members: Mask) -> Annotations:
         return votes.numbered_like(self.source_names_, self.named_sources_, members)
@@ -171,7 +168,7 @@ class VoteModel(SingleLabelModel):
             "Merge rare labels, or fit on fewer rows.",
         )
         if fitting:
-            self.classes_, self.seen_classes_ = y.classes, y.candidates().any(axis=0)
+            self.classes_, self.seen_classes_ = y.classes, y.mask.any(axis=0)
             self.source_names_, self.named_sources_ = y.source_names, y.named
             self.tallied_sources_ = y.tallied
         remedy = "add the verified labels to the votes as one more source"
@@ -230,7 +227,7 @@ class VoteModel(SingleLabelModel):
 
     def _label_strata(self, y: MatrixLike, verified: Mask) -> Strata:
         votes = read_votes(y, known=np.array([-1]), notes=Notes())  # the sample's fit warns
-        voted = votes.candidates()
+        voted = votes.mask
         others = np.array([label != -1 for label in votes.classes.tolist()], bool)
         return label_strata(voted, votes.classes, 1) | {
             USEFUL: np.flatnonzero((votes.counts > 0) | verified),

@@ -11,8 +11,7 @@ from ..._blocks.calibration import best_threshold
 from ..._blocks.label_counts import CERTAIN, varying_labels
 from ..._blocks.rows import row_blocks
 from ..._blocks.suggestions import empty_scores, rank_entries
-from ..._labels.annotations import Annotations
-from ..._labels.forms import as_values, read_labels
+from ..._labels.forms import read_labels
 from ..._labels.reading import read_assignments
 from ..._utils.memory import require_memory
 from ..._utils.parts import Parts, frame, merge
@@ -174,11 +173,11 @@ class TagModel(AutoModel, MultiLabelModel):
         return read_assignments(y, n_rows, classes=self.classes_, allow_unknown=True)[0]
 
     def _label_strata(self, y: MatrixLike, verified: Mask) -> Strata:
-        found = read_labels(y if isinstance(y, Annotations) else as_values(y, "Y"), None, "Y")
-        known = np.ones_like(found.present) if found.unknown is None else ~found.unknown
-        strata = label_strata(found.present, found.classes, 1)
-        strata[USEFUL] = np.flatnonzero(known.any(axis=1) | (found.unknown is None))
-        return strata | label_strata(known & ~found.present, found.classes, 0)
+        matrix, names = read_labels(y, None, "Y")
+        classes, known = np.arange(matrix.shape[1]) if names is None else names, pd.notna(matrix)
+        strata = label_strata(matrix == 1, classes, 1)
+        strata[USEFUL] = np.flatnonzero(known.any(axis=1) | known.all())
+        return strata | label_strata(matrix == 0, classes, 0)
 
     def _n_scored(self, y: MatrixLike) -> int:
         return int(varying_labels(self._read_tags(y, None).T).sum())

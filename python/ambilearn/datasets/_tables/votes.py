@@ -20,6 +20,7 @@ import numpy as np
 
 from ..._labels.annotations import Annotations
 from ..._labels.cells import read_cells
+from ..._labels.long_votes import votes_of_file
 from ..._labels.notation import Notation
 from ..._labels.notes import Notes, counted, quoted
 from ..._utils.note import Option, Place, refusal
@@ -142,7 +143,7 @@ def read_vote_cells(
     if not cells.names and not (options.is_part and options.like):
         raise ValueError("It has no vote in any row.")
     tree = read_taxonomy(options.taxonomy, options, cells.names, notes)
-    votes = Annotations.of_votes(
+    votes = votes_of_file(
         cells.expanded(tree.expand),
         given.rows,
         given.sources,
