@@ -89,6 +89,13 @@ def test_columns_match_by_name():
     assert metrics.hamming_loss([{"a", "new"}], scores > 0.6) == 0.25
 
 
+@pytest.mark.parametrize("name", ["hamming_loss", "coverage", "precision_at_k", "f1_micro"])
+def test_a_row_with_no_known_label_says_nothing_of_one_that_only_the_output_has(name):
+    truth = pd.DataFrame({"a": [1, np.nan], "b": [0, np.nan]})
+    output, measure = pd.DataFrame({"a": [1, 0], "b": 0, "new": [0, 1]}), getattr(metrics, name)
+    assert measure(truth, output) == measure(truth[:1], output[:1])
+
+
 def test_single_label_measures():
     assert metrics.accuracy(np.eye(3), [0, 1, 1]) == pytest.approx(2 / 3)
     assert metrics.candidate_coverage([{"a", "b"}, {"b"}], ["a", "new"]) == 0.5

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from .._labels.classes import ClassIndex
 from .._labels.forms import as_pandas
 from .._labels.reading import read_assignments
 from .._labels.truth import one_label_each
 from .._utils.types import Array, Floats, MatrixLike
-from ._inputs import has_names, read_scores
+from ._inputs import check_widths, has_names, read_scores, spread, spread_truth
 from ._multilabel import defined_mean
 from ._ranks import rank_labels
 
@@ -154,21 +153,12 @@ def _align(
             )
         labels |= dict.fromkeys(own.tolist() if by_name else [])
     every = np.array(list(labels) if isinstance(truth, pd.DataFrame) else sorted(labels))
-
-    def spread(values: Array, own: Array, by_name: bool, fill: float) -> Array:
-        if by_name:
-            padded = np.pad(values, ((0, 0), (0, 1)), constant_values=fill)
-            return padded[:, ClassIndex(own).positions(every)]
-        if len(own) != len(every):
-            raise ValueError(
-                f"truth has {len(every)} labels, but the output has {len(own)}. Give both the "
-                "same columns, or name the columns of both in DataFrames."
-            )
-        return values
-
-    wide = spread(matrix, classes, True, 0.0)
-    wide[np.isnan(matrix).all(axis=1)] = np.nan
-    return wide, every, [spread(*output) for output in outputs]
+    aligned = []
+    for values, own, by_name, fill in outputs:
+        if not by_name:
+            check_widths(len(every), len(own))
+        aligned.append(spread(values, own, every, fill) if by_name else values)
+    return spread_truth(matrix, classes, every), every, aligned
 
 
 def _is_vector(labels: MatrixLike) -> bool:

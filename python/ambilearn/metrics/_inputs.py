@@ -1,9 +1,12 @@
 """Bringing the truth and a model's output to the same columns."""
 
+from collections.abc import Callable, Iterable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from .._labels.classes import ClassIndex
+from .._labels.classes import ClassIndex, take_columns
 from .._labels.forms import as_pandas, as_values, has_named_columns
 from .._utils.frames import to_pandas
 from .._utils.types import Array, MatrixLike, is_sparse
@@ -14,16 +17,6 @@ def has_names(labels: MatrixLike) -> bool:
     if isinstance(labels := as_pandas(labels), pd.DataFrame):
         return has_named_columns(labels)
     return not is_sparse(labels) and as_values(labels, "truth").ndim == 1
-
-
-def match_by_name(truth: MatrixLike, n_labels: int, output: MatrixLike) -> bool:
-    """Whether the `n_labels` labels of `truth` are looked up among the output's columns.
-
-    A bare output with one column for each is what a model fitted on such labels gives, so labels
-    such as 1, 2, 3 are then its columns in order, and not column numbers.
-    """
-    bare = not isinstance(output := as_pandas(output), pd.DataFrame) and np.ndim(output) == 2
-    return has_names(truth) and not (bare and np.shape(output)[1] == n_labels)
 
 
 def read_scores(scores: MatrixLike, n_rows: int) -> tuple[Array, Array]:
@@ -44,26 +37,49 @@ def read_scores(scores: MatrixLike, n_rows: int) -> tuple[Array, Array]:
 
 
 def match_columns(
-    truth: Array, classes: Array, output: Array, output_classes: Array, *, named: bool, fill: float
+    truth: MatrixLike,
+    output: MatrixLike,
+    read_truth: Callable[[MatrixLike], tuple[Array, Array]],
+    read_output: Callable[[MatrixLike, int], tuple[Array, Array]],
+    fill: float,
 ) -> tuple[Array, Array]:
-    """Give both matrices the output's columns, followed by the labels that only the truth has.
+    """Read both into the output's columns, followed by the labels that only the truth has.
 
     The output is `fill` for those. A label that only the output has is absent in the truth.
-    Columns match by position unless the truth is `named` in the same way as the output.
+    Columns match by position unless the truth is named in the same way as the output.
     """
-    alike = named and (classes.dtype.kind == "U") == (output_classes.dtype.kind == "U")
-    if not alike:
-        if truth.shape != output.shape:
-            raise ValueError(
-                f"truth has {truth.shape[1]} labels, but the output has {output.shape[1]}. Give "
-                "both the same columns, or name the columns of both in DataFrames."
-            )
-        return truth, output
-    if np.array_equal(classes, output_classes):
-        return truth, output
-    unseen = np.flatnonzero(ClassIndex(output_classes).positions(classes) < 0)
-    columns = np.concatenate([ClassIndex(classes).positions(output_classes), unseen])
-    return (
-        np.pad(truth, ((0, 0), (0, 1))).take(columns, axis=1),  # -1 takes the zero column
-        np.pad(output, ((0, 0), (0, len(unseen))), constant_values=fill),
-    )
+    matrix, classes = read_truth(truth)
+    values, columns = read_output(output, len(matrix))
+    # A bare output with one column for each label is what a model fitted on them gives, so labels
+    # such as 1, 2, 3 are then its columns in order, and not column numbers.
+    bare = not isinstance(output := as_pandas(output), pd.DataFrame) and np.ndim(output) == 2
+    by_position = not has_names(truth) or (bare and np.shape(output)[1] == len(classes))
+    if by_position or (classes.dtype.kind == "U") != (columns.dtype.kind == "U"):
+        check_widths(len(classes), len(columns))
+        return matrix, values
+    if np.array_equal(classes, columns):
+        return matrix, values
+    every, _ = ClassIndex(columns).extended(classes, exact=True)
+    padded = np.pad(values, ((0, 0), (0, len(every) - len(columns))), constant_values=fill)
+    return spread_truth(matrix, classes, every), padded
+
+
+def spread(matrix: Array, own: Array, labels: Iterable[Any], fill: float) -> Array:
+    """From the columns `own` to those of `labels`. A new one is `fill`."""
+    return take_columns(matrix, ClassIndex(own).positions(labels), fill)
+
+
+def spread_truth(matrix: Array, own: Array, labels: Iterable[Any]) -> Array:
+    """A new label is absent, except from a row of which nothing is known."""
+    wide = spread(matrix, own, labels, 0)
+    if matrix.dtype != bool:
+        wide[np.isnan(matrix).all(axis=1)] = np.nan
+    return wide
+
+
+def check_widths(of_truth: int, of_output: int) -> None:
+    if of_truth != of_output:
+        raise ValueError(
+            f"truth has {of_truth} labels, but the output has {of_output}. Give both the same "
+            "columns, or name the columns of both in DataFrames."
+        )

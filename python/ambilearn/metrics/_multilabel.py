@@ -1,5 +1,6 @@
 """Measures for multi-label and MIML models. Each skips the entries that are NaN in the truth."""
 
+from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -10,11 +11,12 @@ from .._labels.reading import read_assignments
 from .._utils.note import Note
 from .._utils.types import Array, MatrixLike
 from .._utils.warn import warn_user
-from ._inputs import match_by_name, match_columns, read_scores
+from ._inputs import match_columns, read_scores
 from ._ranks import rank_labels, top_entries
 
 _MIXED_ROW = "row with both a relevant and an irrelevant label"
 _KNOWN_ROW = "known entry"
+_read_truth = partial(read_assignments, n_rows=None, allow_unknown=True, name="truth")
 
 
 def hamming_loss(truth: MatrixLike, predictions: MatrixLike) -> float:
@@ -29,12 +31,8 @@ def hamming_loss(truth: MatrixLike, predictions: MatrixLike) -> float:
     >>> hamming_loss([[1, float("nan")], [0, 1]], [[1, 1], [0, 1]])
     0.0
     """
-    matrix, classes = read_assignments(truth, None, allow_unknown=True, name="truth")
-    predicted, predicted_classes = read_assignments(predictions, len(matrix), name="predictions")
-    named = match_by_name(truth, len(classes), predictions)
-    matrix, predicted = match_columns(
-        matrix, classes, predicted, predicted_classes, named=named, fill=0.0
-    )
+    read_predictions = partial(read_assignments, name="predictions")
+    matrix, predicted = match_columns(truth, predictions, _read_truth, read_predictions, 0)
     return defined_mean((matrix != predicted)[~np.isnan(matrix)], "hamming_loss", _KNOWN_ROW)
 
 
@@ -215,10 +213,7 @@ def tail_recall(
 
 
 def _read(truth: MatrixLike, scores: MatrixLike) -> tuple[Array, Array]:
-    matrix, classes = read_assignments(truth, None, allow_unknown=True, name="truth")
-    values, scored = read_scores(scores, len(matrix))
-    named = match_by_name(truth, len(classes), scores)
-    return match_columns(matrix, classes, values, scored, named=named, fill=-np.inf)
+    return match_columns(truth, scores, _read_truth, read_scores, -np.inf)
 
 
 def _misordered_share(truth: MatrixLike, scores: MatrixLike, *, tie_cost: float) -> Array:

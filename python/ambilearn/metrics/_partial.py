@@ -1,12 +1,13 @@
 """Measures for models that predict one class per row."""
 
+from functools import partial
+
 import numpy as np
-from sklearn.metrics import accuracy_score
 
 from .._labels.classes import ClassIndex
 from .._labels.reading import read_candidates
 from .._utils.types import Array, Indices, MatrixLike, count_samples
-from ._inputs import has_names, match_by_name, match_columns, read_scores
+from ._inputs import has_names, match_columns, read_scores
 
 
 def accuracy(truth: MatrixLike, predictions: MatrixLike) -> float:
@@ -29,8 +30,7 @@ def accuracy(truth: MatrixLike, predictions: MatrixLike) -> float:
             f"truth has several labels in row {ambiguous.argmax()}, and accuracy needs the true "
             "one. To score against candidate sets, use candidate_coverage."
         )
-    columns = _predicted_columns(predictions, classes, truth)
-    return float(accuracy_score(mask.argmax(axis=1), columns))
+    return float(np.mean(mask.argmax(axis=1) == _predicted_columns(predictions, classes, truth)))
 
 
 def candidate_coverage(candidates: MatrixLike, predictions: MatrixLike) -> float:
@@ -73,17 +73,19 @@ def approximate_accuracy(candidates: MatrixLike, scores: MatrixLike) -> float:
     >>> approximate_accuracy([[1, 1, 0], [0, 0, 1]], [[0.75, 0.25, 0.0], [0.5, 0.2, 0.3]])
     0.375
     """
-    mask, classes = read_candidates(candidates, None, name="candidates")
-    confidences, scored = read_scores(scores, len(mask))
-    if not ((confidences >= 0) & (confidences < np.inf)).all():
-        confidences = as_confidences(confidences)
-    named = match_by_name(candidates, len(classes), scores)
-    mask, confidences = match_columns(mask, classes, confidences, scored, named=named, fill=0.0)
+    read_sets = partial(read_candidates, n_rows=None, name="candidates")
+    mask, confidences = match_columns(candidates, scores, read_sets, _read_confidences, 0)
     rows, top = np.arange(len(mask)), confidences.argmax(axis=1)
     total = (confidences * mask).sum(axis=1)
     # A row with no confidence in any label is equally unsure of all its candidates.
     share = np.divide(confidences[rows, top], total, out=1 / mask.sum(axis=1), where=total > 0)
     return float(np.mean(share * mask[rows, top]))
+
+
+def _read_confidences(scores: MatrixLike, n_rows: int) -> tuple[Array, Array]:
+    values, classes = read_scores(scores, n_rows)
+    are_weights = ((values >= 0) & (values < np.inf)).all()
+    return values if are_weights else as_confidences(values), classes
 
 
 def as_confidences(decisions: Array) -> Array:
