@@ -24,7 +24,7 @@ from .classifier import Classifier, Familiarity
 from .rounds import Round, iterate
 from .search import Search, keep_useful, search_members
 
-# The spaces are compared on the first number of rows. Those that are kept search on the second.
+# The spaces are compared on up to the first number of rows. The kept ones search on the second.
 _TRIAL_ROWS, _SEARCH_ROWS = 800, 1500
 # The width is about the mean distance between rows, and the ridge 1/9.
 _START = Setting(-1, -2)
@@ -105,7 +105,8 @@ def _fit_members(
     (spaces, _, plan), samples = features, rows.sample.only_useful().samples
     labels = targets(rows.sample)[rows.sample.useful]
     if len(spaces) > 1:
-        trials = [Member(space, samples, plan, sample_size=_TRIAL_ROWS) for space in spaces]
+        size = min(_TRIAL_ROWS, len(labels) // 2 + 1)  # so that the trials cost little
+        trials = [Member(space, samples, plan, sample_size=size) for space in spaces]
         spaces = _useful_spaces(trials, labels[trials[0].sample], plan)
     members = [Member(space, samples, plan, sample_size=_SEARCH_ROWS) for space in spaces]
     search = partial(_search, labels[members[0].sample])
