@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._labels.groups import read_groups
 from .._labels.order import by_position
 from .._labels.spelling import label_key
+from .._labels.verified import read_at_random, verified_cells
 from .._utils.parts import Parts
 from .._utils.progress import Report, progress_bar
 from .._utils.relay import Relay, recording
@@ -26,7 +27,7 @@ from .rows.samples import count
 from .rows.survey import ALL, AT_RANDOM, USEFUL, Strata
 
 # The sample of rows in parts has this many for each landmark, and never fewer than the second.
-_ROWS_PER_LANDMARK, _LEAST_ROWS = 12, 2000
+_SAMPLE_ROWS_PER_LANDMARK, _LEAST_ROWS = 12, 2000
 
 
 class AutoModel(Learner):
@@ -56,7 +57,7 @@ class AutoModel(Learner):
     def _fit_rows(self, rows: Rows[Any], report: Report) -> None:
         raise NotImplementedError
 
-    def _label_strata(self, y: MatrixLike, verified: Mask) -> Strata:
+    def _label_strata(self, y: MatrixLike, verified: Mask | None) -> Strata:
         raise NotImplementedError
 
     @all_or_nothing
@@ -71,7 +72,7 @@ class AutoModel(Learner):
                 "many rows as one machine holds."
             )
         else:
-            size = max(_ROWS_PER_LANDMARK * self.n_landmarks, _LEAST_ROWS)
+            size = max(_SAMPLE_ROWS_PER_LANDMARK * self.n_landmarks, _LEAST_ROWS)
             rows = read_in_parts(self, parts, columns, size, draw_seed(self.random_state))
         with progress_bar(type(self).__name__, show=self.verbose) as report:
             self._fit_rows(rows, report)
@@ -123,16 +124,19 @@ class AutoModel(Learner):
             copy(self)._read_samples(X, fitting=True)
         columns = by_position(X, y, **columns)
         read_groups(columns["groups"], n_rows)
-        verified = np.zeros(n_rows, bool)
         strata: Strata = {ALL: np.arange(n_rows)}
-        if (given := columns.get("verified")) is not None:
-            cells = pd.Series(np.asarray(given, dtype=object)).dropna().map(label_key)
-            # -1 may mean that a row is not verified. The sample's classes settle that.
-            verified[cells.index[~cells.isin(["", "-1"])]] = True
-            strata |= {(key, "verified"): own.index.to_numpy() for key, own in cells.groupby(cells)}
-            at_random = np.asarray(columns.get("verified_at_random", False), bool)
-            strata[AT_RANDOM] = np.flatnonzero(verified & at_random)
-        return strata | self._label_strata(y, verified)
+        if columns.get("verified") is None:
+            return strata | self._label_strata(y, None)
+        cells = pd.Series(verified_cells(columns["verified"], n_rows)).dropna().map(label_key)
+        strata |= {(key, "verified"): own.index.to_numpy() for key, own in cells.groupby(cells)}
+        # -1 may mean that a row is not verified. The sample's classes settle that.
+        verified = np.isin(strata[ALL], cells.index[~cells.isin(["", "-1"])])
+        if verified.any():
+            drawn = read_at_random(columns.get("verified_at_random"), np.where(verified, 0, -1))
+            strata[AT_RANDOM] = np.flatnonzero(drawn)
+        strata |= self._label_strata(y, verified)
+        strata[USEFUL] = np.union1d(strata.get(USEFUL, strata[ALL][:0]), np.flatnonzero(verified))
+        return strata
 
     def _pool(self, labels: list[Any]) -> Hashable:
         return USEFUL

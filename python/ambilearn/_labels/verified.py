@@ -27,12 +27,7 @@ def read_verified(
     """
     if verified is None:
         return np.full(n_rows, -1, np.intp)
-    values = np.asarray(to_pandas(verified), dtype=object)
-    if values.shape != (n_rows,):
-        raise ValueError(
-            f"verified has shape {values.shape}, but there are {n_rows} rows. Give one label, or "
-            "None, for each row."
-        )
+    values = verified_cells(verified, n_rows)
     rows, index = np.flatnonzero(pd.notna(values)), ClassIndex(classes)
 
     def where(position: int) -> Place:
@@ -64,6 +59,18 @@ def read_verified(
     codes = np.full(n_rows, -1, np.intp)
     codes[rows] = places[cells.codes]
     return codes
+
+
+def verified_cells(verified: MatrixLike, n_rows: int) -> Array:
+    """One object for each row. What is masked is not verified."""
+    values = np.asarray(to_pandas(verified), dtype=object)
+    if values.shape != (n_rows,):
+        raise ValueError(
+            f"verified has shape {values.shape}, but there are {n_rows} rows. Give one label, or "
+            "None, for each row."
+        )
+    masked = isinstance(verified, np.ma.MaskedArray) and np.ma.getmaskarray(verified)
+    return np.where(masked, np.array(None), values)
 
 
 def read_at_random(at_random: MatrixLike | bool | None, verified: Indices) -> Mask:

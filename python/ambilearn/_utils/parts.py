@@ -21,6 +21,7 @@ from joblib.parallel import get_active_backend
 from scipy import sparse
 
 from .extras import require
+from .frames import to_pandas
 from .note import Note
 from .parallel import cluster_errors, large_graphs
 from .relay import Relay, recording
@@ -88,7 +89,9 @@ class Parts:
         if labels is None:
             raise ValueError("This estimator requires y to be passed, but the target y is None.")
         if not lies_in_parts(labels):
-            labels = pd.DataFrame(labels) if isinstance(labels, Mapping) else labels
+            labels = to_pandas(labels)
+            if isinstance(labels, Mapping):  # the columns of sources, or else a slip
+                labels = pd.DataFrame(labels) if name == "y" else [labels]
             labels = labels.tocsr() if is_sparse(labels) else labels
             if isinstance(labels, list | tuple) and _is_ragged(labels):
                 labels = np.fromiter(labels, object)  # or an even piece would pass for a matrix

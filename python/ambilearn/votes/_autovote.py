@@ -6,12 +6,18 @@ from typing import Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from .._auto.members.member import Plan
+from .._auto.members.spaces import Space
 from .._auto.rows.part import Part, Rows
+from .._auto.rows.samples import Samples
+from .._auto.single_label.vote_search import Features
 from .._auto.single_label.votes import fit_votes
+from .._blocks.rows import is_mostly_zero
+from .._blocks.scaling.choice import fit_scaler
 from .._labels.annotations import Annotations
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed
-from .._utils.types import Array, Floats, MatrixLike, Seed, take
+from .._utils.types import Array, Floats, Matrix, MatrixLike, Seed, take
 from ..base._model import with_parameters
 from ._model import VoteModel
 
@@ -68,6 +74,7 @@ class AutoVote(VoteModel):
     'p'
     """
 
+    auto_scaling = None
     takes_parts = True
 
     _: KW_ONLY
@@ -144,6 +151,17 @@ class AutoVote(VoteModel):
             }
 
         self._keep(rows, attributes)
+
+    def _compared(self, samples: Matrix, plan: Plan) -> Features:
+        if self.scaling != "auto":
+            return super()._compared(samples, plan)
+
+        def others(rows: Samples) -> list[Space]:
+            spaces = self._spaces(rows)
+            return spaces[spaces[0].name == "sphere" :]  # which would be the first one again
+
+        unit = fit_scaler(samples, "auto", auto="sphere", keep_sparse=is_mostly_zero(samples))
+        return Features(Space("unit", unit, "squared"), bool(unit.lift), plan, others)
 
     def _weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
         consensus, floor, silent = self.consensus_, self.model_.floor, votes.counts == 0

@@ -74,7 +74,7 @@ class DawidSkene(VoteModel):
         The most rounds.
     tol : float, default=1e-5
         The rounds stop when the log likelihood rises by less than this for each vote.
-    $spaces
+    $scaling
     $kernel_mode
     $landmarks
     random_state : int, RandomState or None, default=0

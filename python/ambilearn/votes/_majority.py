@@ -23,13 +23,13 @@ class MajorityVote(VoteModel):
     favour a class. A row with no vote gets the commonest class. The features never change a
     training row's label.
 
-    New rows are predicted by `AutoVote`'s kernel regression, fitted once to the winning labels.
+    New rows are predicted by a Gaussian kernel regression, fitted once to the winning labels.
     That costs O(m^3) for m rows in the exact mode, and is linear in m in the approximate mode. If
     X was None, every new row gets the commonest class, and the classes' shares as probabilities.
 
     Parameters
     ----------
-    $spaces
+    $scaling
     $kernel_mode
     $landmarks
     random_state : int, RandomState or None, default=0

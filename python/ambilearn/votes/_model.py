@@ -2,22 +2,23 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._auto.members.spaces import unit_space
+from .._auto.members.member import Plan
+from .._auto.members.spaces import given_space
 from .._auto.observations.count import vote_shares
 from .._auto.rows.part import Part, Rows
 from .._auto.rows.samples import known_rows
 from .._auto.rows.survey import USEFUL, Strata, label_strata
 from .._auto.single_label.classifier import Classifier
 from .._auto.single_label.estimator import SingleLabelModel
-from .._auto.single_label.votes import Features, fit_answers
+from .._auto.single_label.vote_search import Features
+from .._auto.single_label.votes import fit_answers
 from .._blocks.confidences import winners
-from .._blocks.scaling.scaler import Scaler
 from .._labels.annotations import Annotations
 from .._labels.classes import ClassIndex
 from .._labels.doubts import abstains_with_minus_one
@@ -30,7 +31,7 @@ from .._utils.memory import require_memory
 from .._utils.parts import Parts, lies_in_parts
 from .._utils.progress import Report
 from .._utils.seeding import draw_seed
-from .._utils.types import Array, Floats, Indices, Mask, MatrixLike, count_samples
+from .._utils.types import Array, Floats, Indices, Mask, Matrix, MatrixLike, count_samples
 from ..base._task import Task
 
 # The rows with a vote other than -1. One part cannot tell whether that is a class.
@@ -45,6 +46,7 @@ class VoteModel(SingleLabelModel):
     """
 
     task = Task.VOTES
+    auto_scaling: ClassVar[str | None] = "sphere"
 
     def fit(
         self,
@@ -183,14 +185,11 @@ class VoteModel(SingleLabelModel):
         if not self.has_features_:
             return None
         part = rows.sample.only_useful()
-        shares = part.labels.clamp(vote_shares(part.labels))
-        spaces, lifted = self._spaces(part.samples), self.scaling == "sphere"
-        if self.scaling == "auto":
-            # Votes are noisy, so the default is the space that changes the rows least.
-            first = unit_space(known_rows(part.samples))
-            others = spaces[spaces[0].name == "sphere" :]  # which would be the same again
-            spaces, lifted = [first, *others], bool(cast(Scaler, first.view).lift)
-        return Features(spaces, lifted, self._plan(rows, shares))
+        plan = self._plan(rows, part.labels.clamp(vote_shares(part.labels)))
+        return self._compared(known_rows(part.samples), plan)
+
+    def _compared(self, samples: Matrix, plan: Plan) -> Features:
+        return Features(given_space(samples), bool(self.scaler_.lift), plan)
 
     def _fit_baseline(self, rows: Rows[Annotations], confidences: Floats, report: Report) -> None:
         """Take these answers as they are, and fit the model for new rows to their winners."""
@@ -225,13 +224,13 @@ class VoteModel(SingleLabelModel):
         check_order(X, y)
         return super()._strata(X, y, **columns)
 
-    def _label_strata(self, y: MatrixLike, verified: Mask) -> Strata:
+    def _label_strata(self, y: MatrixLike, verified: Mask | None) -> Strata:
         votes = read_votes(y, known=np.array([-1]), notes=Notes())  # the sample's fit warns
         voted = votes.mask
         others = np.array([label != -1 for label in votes.classes.tolist()], bool)
         return label_strata(voted, votes.classes, 1) | {
-            USEFUL: np.flatnonzero((votes.counts > 0) | verified),
-            _NOT_ABSTAINED: np.flatnonzero(voted[:, others].any(axis=1) | verified),
+            USEFUL: np.flatnonzero(votes.counts),
+            _NOT_ABSTAINED: np.flatnonzero(voted[:, others].any(axis=1)),
         }
 
     def _pool(self, labels: list[Any]) -> Hashable:

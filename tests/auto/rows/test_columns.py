@@ -3,6 +3,7 @@
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -101,3 +102,51 @@ def test_annotations_give_the_model_that_their_labels_give(kind):
     labels = Annotations.of_labels(TRUTH, range(6))
     read, plain = (kind(**SMALL).fit(in_parts(X, 1000), own) for own in (labels, TRUTH))
     np.testing.assert_array_equal(read.predict_proba(X[:50]), plain.predict_proba(X[:50]))
+
+
+def test_a_rare_label_stays_a_class_if_other_rows_with_it_are_verified_otherwise():
+    labels, verified = CLASSES[TRUTH].astype(object), np.full(6000, None)
+    verified[:300], labels[:300], labels[5500] = CLASSES[TRUTH[:300]], "z", "z"
+    for seed in range(3):
+        model = AutoPL(**SMALL, random_state=seed)
+        model.fit(in_parts(X, 1000), labels, verified=verified)
+        assert model.transduction_[5500].compute() == "z"
+
+
+def test_verified_labels_without_their_blanks_are_refused():
+    table = dd.from_pandas(pd.DataFrame({"v": np.where(TRUTH == 0, 0, np.nan)}), npartitions=6)
+    with pytest.raises(ValueError, match=r"Part 0 .*verified has shape .* 1000 rows"):
+        AutoPL(**SMALL).fit(in_parts(X, 1000), TRUTH, verified=table["v"].dropna())
+
+
+def test_masked_rows_are_not_verified():
+    verified = np.ma.array(np.zeros(200, int), mask=np.arange(200) > 0)
+    model = AutoPL(**SMALL).fit(X[:200], TRUTH[:200], verified=verified)
+    assert model.transduction_.tolist() == [0, *TRUTH[1:200]]
+
+
+def test_the_columns_of_a_polars_frame_keep_their_names():
+    votes = pl.DataFrame(votes_of(TRUTH, [0.9, 0.5, 0.7]), schema=["p", "q", "r"])
+    assert AutoVote(**SMALL).fit(in_parts(X), votes).sources_.index.tolist() == ["p", "q", "r"]
+
+
+def test_equal_rows_of_other_groups_are_each_scored_without_their_own_group():
+    rows, groups = np.tile(X[:1500], (2, 1)), np.repeat([0, 1, 2], 1000)
+    tags = np.repeat([[1.0, 0], [0, 1]], 1500, axis=0)
+    held_out = AutoMultiLabel(**SMALL).fit(in_parts(rows, 1000), tags, groups=groups).held_out_
+    found = held_out.log_odds(rows, rows, tags)
+    by_fold = np.array([tagger.log_odds(rows) for tagger in held_out.taggers])
+    # One fold's model gives all of a group's scores, and each group has its own.
+    same = np.isclose(found, by_fold, atol=1e-6).reshape(3, 3, -1).all(axis=2)
+    assert same.sum(axis=0).tolist() == same.sum(axis=1).tolist() == [1, 1, 1]
+
+
+def test_tags_that_are_too_faint_for_the_search_are_found_in_all_rows():
+    random = np.random.default_rng(1)
+    rows = random.normal(size=(64_000, 4))
+    a, b, c, d = rows.T
+    likely = np.c_[np.sin(2 * a) * b > 0, np.cos(2 * c) > 0.3, a * d > 0]
+    tags = random.random(likely.shape) < 0.01 + 0.02 * likely
+    model = AutoMultiLabel(**SMALL).fit(in_parts(rows[:60_000], 30_000), tags[:60_000])
+    # The search's own ridge gives 0.775.
+    assert roc_auc_score(likely[60_000:], model.predict_proba(rows[60_000:])) > 0.8

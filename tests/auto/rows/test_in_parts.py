@@ -123,7 +123,7 @@ def test_the_sums_give_the_textbook_fits_with_and_without_each_fold(unknown):
     )
     # So wide a kernel expresses nearly all of every row, so nothing is added to the ridge.
     wide = Kernel(given_space(rows), rows[:60], 0.004)
-    fits = ByFolds.fit(job, wide, 1.0, lambda part: part.labels).predictors()
+    fits = ByFolds.fit(job, wide, [1.0], lambda part: part.labels).predictors()
 
     kernel = np.exp(-0.004 * ((X[:900, None] - X[:60]) ** 2).sum(axis=2))
     table, penalty = np.c_[kernel, np.ones(900)], np.pad(kernel[:60], (0, 1))

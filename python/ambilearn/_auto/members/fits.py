@@ -28,6 +28,7 @@ from .unknown import conjugate_gradients, filled_targets, held_out_scores
 Targets: TypeAlias = Callable[[Part[Any]], Floats]
 # The conjugate gradients over parts stop at this share of the first residual. A step is a pass.
 _TOLERANCE, _MOST_STEPS = 0.01, 15
+_LEAST_LOG_ALPHA = -4
 
 
 class Fit(Protocol):
@@ -47,13 +48,25 @@ class Fit(Protocol):
 
 
 def regress(
-    rows: Rows[Any], member: Member, setting: Setting, targets: Targets, report: Report
+    rows: Rows[Any],
+    member: Member,
+    setting: Setting,
+    targets: Targets,
+    report: Report,
+    *,
+    lower_ridge: bool = False,
 ) -> Fit:
-    """Factor the regression, and fit it. A target that is NaN is unknown."""
+    """Factor the regression, and fit it. A target that is NaN is unknown.
+
+    A signal that is too faint for the search's few rows asks for the largest ridge. With
+    `lower_ridge`, rows in parts take as much less as their folds show to be better.
+    """
     if isinstance(rows, InMemory):
         values = targets(rows.sample)
         return LeaveOneOut(member.factor(setting, report), _of_useful(rows.sample, values))
-    fit = ByFolds.fit(rows, member.landmark_kernel(setting), setting.ridge, targets)
+    powers = range(setting.log_alpha, _LEAST_LOG_ALPHA - 1, -2) if lower_ridge else ()
+    ridges = [3.0**power for power in powers] or [setting.ridge]
+    fit = ByFolds.fit(rows, member.landmark_kernel(setting), ridges, targets)
     report(1)
     return fit
 
@@ -104,13 +117,14 @@ class ByFolds:
         return {name: vars(self)[name] for name in ("landmarks", "intercept", "weights")}
 
     @classmethod
-    def fit(cls, rows: Rows[Any], kernel: Kernel, ridge: float, targets: Targets) -> Self:
+    def fit(cls, rows: Rows[Any], kernel: Kernel, ridges: list[float], targets: Targets) -> Self:
+        """Go down the `ridges` for as long as the held-out squared error falls."""
         landmarks, sample = Landmarks(kernel), rows.sample
         width, points = landmarks.width, kernel.space.view.transform(sample.samples)
-        require_memory(128 * width**2, f"A fit on {width - 1:,} landmarks", "Lower n_landmarks.")
-        penalty, first = Penalty(landmarks, ridge, points), targets(sample)
+        require_memory(160 * width**2, f"A fit on {width - 1:,} landmarks", "Lower n_landmarks.")
+        penalty, first = Penalty(landmarks, ridges[-1], points), targets(sample)
         intercept = np.nansum(first, axis=0, dtype=np.float64) / (~np.isnan(first)).sum(0).clip(1)
-        precision, lower = penalty.precision(points, rows.n_rows), np.tri(width, dtype=bool)
+        precision, unexpressed = penalty.precision(points, rows.n_rows), penalty.ridge - ridges[-1]
 
         def sums(part: Part[Any]) -> list[Any]:
             centred = np.subtract(targets(part), intercept, dtype=np.float32)
@@ -120,9 +134,15 @@ class ByFolds:
             return [triangles, moments, np.isnan(centred[part.useful]).sum()]
 
         grams = np.zeros((FOLDS, width, width))
-        grams[:, lower], moments, n_unknown = rows.sum(sums)
-        systems = Systems(penalty, grams, FOLDS, rough=False)
-        fit = cls(landmarks, intercept, systems.solve(moments), systems, moments)
+        grams[:, np.tri(width, dtype=bool)], moments, n_unknown = rows.sum(sums)
+        least = np.inf
+        for ridge in ridges:
+            penalty.ridge = unexpressed + ridge
+            systems = Systems(penalty, grams, FOLDS, rough=False)
+            weights = systems.solve(moments)
+            if (loss := sum(map(_squared_error, weights, grams, moments))) >= least:
+                break
+            fit, least = cls(landmarks, intercept, weights, systems, moments), loss
         return fit._without_unknown(rows, targets) if n_unknown else fit
 
     def held_out(self, part: Part[Any]) -> Floats:
@@ -169,6 +189,12 @@ def mix(weights: Floats, scores: Sequence[Floats] | Floats) -> Floats:
 def toward(old: Floats, new: Floats, step: float) -> Floats:
     """Go this share of the way."""
     return new if step == 1 else old + step * (new - old)
+
+
+def _squared_error(weights: Floats, lower: Floats, moments: Floats) -> float:
+    """That of one fold, less that of the intercept. `lower` is the lower triangle of its F'F."""
+    images = 2 * product(np.tril(lower), weights) - lower.diagonal()[:, None] * weights
+    return float(np.sum(weights * (images - 2 * moments)))
 
 
 def _of_useful(part: Part[Any], values: Floats) -> Floats:

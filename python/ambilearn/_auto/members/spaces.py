@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._blocks.rows import as_csr, is_mostly_zero
-from ..._blocks.scaling.choice import fit_scaler
+from ..._blocks.rows import as_csr
 from ..._blocks.scaling.columns import Columns
 from ..._utils.state import State
 from ..._utils.types import Floats, Matrix
@@ -83,12 +82,6 @@ def table_spaces(X: Matrix, *, amounts: bool = False) -> list[Space]:
 def standard_space(X: Matrix) -> Space:
     """Squared distances between z-scores. It makes the rows dense, so it is not for text."""
     return Space("standard", ScaledView.fit(X, np.arange(X.shape[1]), "standard"), "squared")
-
-
-def unit_space(X: Matrix) -> Space:
-    """Squared distances between rows of length 1: words as they are, and numbers on the sphere."""
-    scaler = fit_scaler(X, "auto", auto="sphere", keep_sparse=is_mostly_zero(X))
-    return Space("unit", scaler, "squared")
 
 
 def given_space(X: Matrix) -> Space:

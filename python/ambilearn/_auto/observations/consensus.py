@@ -84,7 +84,8 @@ class Consensus(State):
     def fit(cls, rows: Rows[Annotations], random: np.random.Generator, report: Report) -> Self:
         """Learn from the votes alone."""
         count = Count.fit(rows)
-        sources, votes = Sources.fit(rows, count, report), count.rules.people(rows.sample.labels)
+        sources = Sources.fit(rows, count, report)
+        votes = count.rules.people(rows.sample.of_typical(rows.sample.labels))
         votes = votes.take(rows_to_check(votes, random))
         posterior = softmax(sources.log_priors(votes) + sources.log_likelihoods(votes), axis=1)
         dependence, power = check_agreement(votes, posterior, random)

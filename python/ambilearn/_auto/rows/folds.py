@@ -29,6 +29,8 @@ class RowFolds(State):
 
     def __post_init__(self) -> None:
         self._check_shapes(common="common", keys="keys", folds="keys")
+        if self.keys is not None and not len(self.keys):
+            raise ValueError("RowFolds.keys is empty.")
 
     @classmethod
     def of_rows(cls, keys: Array) -> Self:

@@ -70,13 +70,6 @@ class InParts(Generic[Labelled]):
         read, sample = self.read, sample or change(self.sample)
         return replace(self, read=lambda *columns: change(read(*columns)), sample=sample)
 
-    def folds_by_row(self) -> RowFolds:
-        """What finds a row's fold from its values alone. With groups, that takes a pass."""
-        if self.sample.groups is None:
-            return self.folds
-        pieces = self.sum(lambda part: ((part.keys, part.folds),))  # a sum of tuples joins them
-        return RowFolds.given(*map(np.concatenate, zip(*pieces, strict=True)))
-
 
 def read_in_parts(
     reader: Reader, parts: Parts, columns: dict[str, Any], size: int, seed: int

@@ -114,7 +114,7 @@ class AutoCandidateModel(SingleLabelModel, ProbabilisticModel):
 
         self._keep(rows, attributes)
 
-    def _label_strata(self, y: MatrixLike, verified: Mask) -> Strata:
+    def _label_strata(self, y: MatrixLike, verified: Mask | None) -> Strata:
         if isinstance(y, Annotations):
             candidates, classes = y.mask, y.classes
         elif _is_blank(y):
@@ -128,9 +128,9 @@ class AutoCandidateModel(SingleLabelModel, ProbabilisticModel):
             if np.shape(as_values(y, "Y"))[1:] > (1,):  # a full row of a matrix may be a blank one
                 candidates &= ~candidates.all(axis=1, keepdims=True)
         strata = label_strata(candidates, classes, 1)
-        if verified.any():  # such a row may lose a rare candidate, which others still have
+        if verified is not None:  # a verified row may lose a rare candidate that others keep
             strata |= label_strata(candidates & ~verified[:, None], classes, "unverified")
-        return strata | {USEFUL: np.flatnonzero(candidates.any(axis=1) | verified)}
+        return strata | {USEFUL: np.flatnonzero(candidates.any(axis=1))}
 
 
 def _is_blank(y: MatrixLike) -> bool:

@@ -122,7 +122,7 @@ def fit_candidates(
     summary = summarize(len(searched), members, choice, probabilities, sets.mask[scored])
     summary += mention_doubts(sample.of_typical(verdict.judge(sample)[1]) > 0.5, repair)
     if not isinstance(rows, InMemory):
-        summary += f"\nAll that is about a sample. The kernels were fitted to {rows.n_rows:,} rows."
+        summary += "\nAll that is about a sample. The kernels were fitted to all rows."
     return CandidateFit(verdict, gain, tabulate(searched + members), summary)
 
 

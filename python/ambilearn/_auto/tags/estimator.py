@@ -158,7 +158,7 @@ class TagModel(AutoModel, MultiLabelModel):
             rows, self._spaces(sample.samples), plan, seed, stage(report, 0, 0.95)
         )
         self.held_out_: HeldOutRows | HeldOutFolds = (
-            HeldOutFolds(rows.folds_by_row(), by_fold)
+            HeldOutFolds.of(rows, by_fold)
             if isinstance(rows, InParts)
             else HeldOutRows(sample.keys, label_row_keys(sample.labels), log_odds)
         )
@@ -172,7 +172,7 @@ class TagModel(AutoModel, MultiLabelModel):
     def _read_tags(self, y: MatrixLike, n_rows: int | None) -> Floats:
         return read_assignments(y, n_rows, classes=self.classes_, allow_unknown=True)[0]
 
-    def _label_strata(self, y: MatrixLike, verified: Mask) -> Strata:
+    def _label_strata(self, y: MatrixLike, verified: Mask | None) -> Strata:
         matrix, names = read_labels(y, None, "Y")
         classes, known = np.arange(matrix.shape[1]) if names is None else names, pd.notna(matrix)
         strata = label_strata(matrix == 1, classes, 1)
@@ -235,7 +235,7 @@ class TagModel(AutoModel, MultiLabelModel):
         if isinstance(held_out, HeldOutFolds):
             for block in row_blocks(*Y.shape):
                 rows = take(samples, block)
-                log_odds = held_out.log_odds(rows, self._scale(rows))
+                log_odds = held_out.log_odds(rows, self._scale(rows), Y[block, self.learnt_labels_])
                 yield block, log_odds, np.zeros(len(log_odds), bool)
             return
         places, seen = held_out.find(samples, Y[:, self.learnt_labels_])

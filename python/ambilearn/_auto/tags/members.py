@@ -143,7 +143,7 @@ def _fit(rows: Rows[Floats], name: str, kernels: _Kernels, report: Report) -> Ta
     fitted = TagMember(name, np.empty_like(rows.sample.labels), [], [])
     steps = stages(report, len(kernels.members))
     for (member, own), step in zip(kernels.members, steps, strict=True):
-        fit = regress(rows, member, kernels.setting, labels_of, step)
+        fit = regress(rows, member, kernels.setting, labels_of, step, lower_ridge=True)
         fitted.scores[own] = fit.held_out(rows.sample)[own]
         fitted.models.append(fit.predictors())
         fitted.fits.extend([] if isinstance(rows, InMemory) else [copy(fit)])  # without its factors
