@@ -3,10 +3,11 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from ambilearn import Workflow
+from ambilearn import Workflow, datasets
 from tests.auto.rows.problems import read_parts, write_parts
 from tests.cli.running import read_answers, run
 from tests.cli.test_votes_and_review import answer
@@ -75,6 +76,42 @@ def test_in_python_the_answers_of_a_folder_stay_in_parts(trees, table, monkeypat
     with pytest.raises(ValueError, match=r"Workflow\(data.sample\)"):
         folder.evaluate()
     assert len(Workflow(folder.data.sample, "plknn").evaluate(cv=2)) == 2
+
+
+@pytest.mark.parametrize("roles", [{"labels": "species"}, {"vote_columns": "p,q,r"}], ids=str)
+def test_the_loop_on_a_folder_that_is_larger_than_the_sample_of_the_fit(roles):
+    random, names, size = np.random.default_rng(0), np.array(["ash", "elm", "oak"]), 3000
+    codes = random.integers(3, size=size)
+    table = pd.DataFrame(2 * np.eye(3)[codes] + random.normal(size=(size, 3))).add_prefix("x")
+    candidates = (codes[:, None] == np.arange(3)) | (random.random((size, 3)) < 0.4)
+    table["species"] = ["|".join(names[row]) for row in candidates]
+    for source in "pqr":
+        table[source] = names[np.where(random.random(size) < 0.6, codes, random.permutation(codes))]
+    table = table.assign(tag=[f"t{row}" for row in range(size)], plot=table.index // 5)
+    write_parts(table, "parts", [700, 1900])
+    truth, results = pd.Series(names[codes], table["tag"]), []
+    for source, name in ("parts", "a"), (table, "b"):
+        data = datasets.load(source, id="tag", features="x*", group="plot", **roles)
+        job = Workflow(data, params={"n_landmarks": 100, "scaling": "standard"})
+        asked = []
+        for number, (rows, drawn) in enumerate([(20, False), (60, True), (100, True)]):
+            job.review(rows, random=drawn).save(sheet := f"{name}{number}.csv")
+            asked += answer(sheet, truth)["id"].tolist()
+            job.verify(sheet)
+        result = job.disambiguate(accept=0.8)
+        answers = result.answers if source is table else result.answers.compute()
+        right = answers.set_index("id")["label"] == truth
+        assert result.counts["verified_rows"] == len(set(asked)) == 180
+        assert right[asked].all()
+        assert result.audit.n_rows == (160 if "labels" in roles else 100)  # votes are corrected
+        assert result.audit.interval[0] < right.mean() < result.audit.interval[1]
+        assert right[answers["accepted"].to_numpy()].mean() > 0.8
+        assert result.to_check["id"].tolist() == truth.index[job.review(10).rows].tolist()
+        model = job.fit()
+        assert model.audit.interval == result.audit.interval
+        assert pd.Series(np.asarray(model.method.transduction_) == truth)[asked].all()
+        results.append(right.mean())
+    assert results[0] == pytest.approx(results[1], abs=0.01)
 
 
 def test_an_id_that_two_parts_share_finds_no_row(trees):

@@ -4,11 +4,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from ambilearn import Workflow, datasets, experiment, review, workflow
-from ambilearn.partial import PLKNN
+from ambilearn.partial import PLKNN, AutoPL
+from ambilearn.votes import AutoVote
 from tests.cli.running import read_answers, run
+from tests.workflow.test_audit_rules import spy_on
 
 
 def test_a_mapping_can_be_corrected_and_withdrawn(trees):
@@ -23,7 +28,11 @@ def test_a_mapping_can_be_corrected_and_withdrawn(trees):
     [
         ({"999": "ash"}, "has the id '999'.* and the id= that"),
         ({"149": "elmm"}, "Did you mean 'elm'"),
-        ({"149": "birch"}, "Those are ash, elm, oak"),
+        ({"149": "birch"}, "Row 1 of the mapping .* Those are ash, elm, oak"),
+        ({"149": ["ash", "elm"]}, "none of the classes"),
+        (pd.Series(["ash", "elm"], ["149", "149"]), "Row 2 .* 'elm', but another .* 'ash'"),
+        ({149: "ash", "149": "elm"}, "'elm', but another answer says 'ash'"),
+        (["a.csv"], "got a list. Pass each sheet's path"),
     ],
 )
 def test_a_slip_is_named_and_adds_nothing(trees, answers, message):
@@ -31,6 +40,73 @@ def test_a_slip_is_named_and_adds_nothing(trees, answers, message):
     with pytest.raises(ValueError, match=message):
         job.verify({"000": "ash"}, answers)
     assert job.disambiguate().counts["verified_rows"] == 0
+
+
+def test_a_mapping_replaces_a_label_however_its_id_is_spelt(trees):
+    job = Workflow(trees.load(), "plknn").verify(pd.Series("ash", ["001", "002", "002"]), {})
+    result = job.verify({1: "elm", 2: None}).disambiguate()
+    assert (result.answers["label"][1], result.counts["verified_rows"]) == ("elm", 1)
+
+
+@pytest.mark.parametrize("task", ["partial", "mipl", "votes"])
+def test_the_loop_runs_on_a_data_set_that_was_built_by_hand_with_integers(trees, task):
+    codes, ids = {"ash": 10, "elm": 20, "oak": 30}, 7 * np.arange(150)[::-1]
+    X, truth = trees.table.filter(like="x").to_numpy(), trees.truth.map(codes).set_axis(ids)
+    loaded = trees.load(voted=task == "votes")
+    votes = loaded.votes.astype(object).map(codes.get) if task == "votes" else None
+    X = [np.stack([row, row + 0.1]) for row in X] if task == "mipl" else X
+    names = [codes[name] for name in loaded.label_names]
+    job = Workflow(datasets.Dataset(X, loaded.Y, task, names, ids=ids, votes=votes))
+    job.verify(truth.iloc[:5]).review(30, random=True).save("audit.csv")
+    sheet = pd.read_csv("audit.csv")
+    sheet.assign(verified=truth[sheet["id"]].to_numpy()).to_csv("audit.csv", index=False)
+    result = job.verify("audit.csv").disambiguate(accept=0.8)
+    known = [*ids[:5], *sheet["id"]]
+    assert result.answers.set_index("id")["label"][known].tolist() == truth[known].tolist()
+    assert result.audit.n_rows == job.fit().audit.n_rows == 30
+
+
+def test_the_method_in_a_pipeline_gets_the_groups_and_the_verified_rows(trees, monkeypatch):
+    data = trees.load(trees.table.assign(plot=trees.table.index // 4), voted=True, group="plot")
+    job = Workflow(data, make_pipeline(StandardScaler(), AutoVote(scaling="standard")))
+    fits = spy_on(monkeypatch, AutoVote)
+    earlier = trees.ask(job, "a.csv", 25, random=True)
+    trees.ask(job.verify("a.csv"), "b.csv", 30, random=True)
+    assert job.verify("b.csv").disambiguate().audit.n_rows == 30
+    assert set(trees.table["tag"][fits[-1]["verified_at_random"]]) == set(earlier)
+    assert fits[-1]["groups"] is data.groups
+
+
+def test_a_pipeline_with_its_own_encoder_gets_the_table(trees):
+    encoder = make_column_transformer((OneHotEncoder(), ["soil"]), remainder="passthrough")
+    table = trees.table.assign(soil=["clay", "sand"] * 75)
+    with pytest.warns(datasets.DataWarning, match="categories"):
+        pipeline, data = make_pipeline(encoder, PLKNN()), trees.load(table, features="x*,soil")
+    model = Workflow(data, pipeline).fit()
+    expected = pipeline.fit(data.feature_frame, data.label_frame).predict(data.feature_frame)
+    assert model.predict(table).answers["label"].tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("method", [AutoVote(), AutoPL(), AutoPL(noise="auto")], ids=repr)
+def test_a_row_whose_labels_are_overruled_comes_early_until_it_is_verified(trees, method):
+    table, right = trees.table.copy(), trees.truth.iloc[0]
+    table[["x0", "x1", "x2"]] += 3 * datasets.encode_labels(trees.truth).to_numpy()
+    table.loc[0, ["species", "p", "q", "r"]] = [*["elm" if right == "ash" else "ash"] * 2, "", ""]
+    job = Workflow(trees.load(table, voted=isinstance(method, AutoVote)), method)
+    result = job.disambiguate()
+    assert result.answers["doubt"].idxmax() == 0
+    assert 0 in job.review(5).rows
+    assert result.to_check.index.tolist() == job.review(len(result.to_check)).rows.tolist()
+    assert 0 in result.to_check.index
+    assert 0 not in review.least_sure(job.verify({"000": right}).fit().method)[:10]
+
+
+def test_overruled_rows_do_not_crowd_out_the_least_sure():
+    sure = np.linspace(0.5, 0.99, 20)
+    method = PLKNN(n_neighbors=1).fit(sure[:, None], [{"a"}, {"b"}] * 10)
+    method.label_distributions_ = np.column_stack([sure, 1 - sure])
+    method.doubts_ = np.where(np.arange(20) >= 10, sure, 0)
+    assert review.least_sure(method)[:12].tolist() == [0, 1, 2, 3, 19, 4, 5, 6, 7, 18, 8, 9]
 
 
 def test_a_sheet_is_read_again_and_must_agree_with_other_answers(trees):

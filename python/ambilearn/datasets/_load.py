@@ -195,9 +195,12 @@ def load_for_model(
     names, in_order = vars(first).get("feature_names_in_"), numbered(first.n_features_in_)
     if names is None:
         schema = schema_of_features(schema.feature_names or in_order, schema)
+    elif isinstance(first, TableEncoder):
+        schema = schema_of_features(first, schema)
+    elif first is not last and list(names) == schema.feature_names:
+        schema = replace(schema, as_frame=True)  # a pipeline's own steps read the categories
     else:
-        features = first if isinstance(first, TableEncoder) else names
-        schema = replace(schema_of_features(features, schema), as_frame=True)
+        schema = replace(schema_of_features(names, schema), as_frame=True)
     # They tell whether a vote of -1 is a class.
     classes = schema.label_names or list(map(str, vars(last).get("classes_", ())))
     given = {name: value for name, value in options.items() if value is not None}

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from .._auto.estimator import AutoModel
 from .._labels.classes import ClassIndex
 from .._labels.reading import read_assignments
 from .._registry import declared_task
@@ -67,12 +68,12 @@ def answers(
     >>> answers(model, [[4.0]])["label"].tolist()
     ['dog']
     """
-    check_is_fitted(innermost(model))
-    _refuse_parts(innermost(model), X)
+    check_is_fitted(method := innermost(model))
+    _refuse_parts(method, X)
     if X is None:
-        table, graded = _of_training_samples(innermost(model), Y)
-    elif Y is not None and _takes_votes(innermost(model)):
-        table, graded = _weighed(innermost(model), as_the_method_sees(model, X), Y)
+        table, graded = _of_training_samples(method, Y)
+    elif Y is not None and _takes_votes(method):
+        table, graded = _weighed(method, as_the_method_sees(model, X), Y)
     else:
         table = _predicted(model, X, separator) if Y is None else _chosen(model, X, Y)
         kind = "confidences" if hasattr(model, "predict_proba") else "scores"
@@ -83,9 +84,13 @@ def answers(
     return table.join(graded.astype(np.float64).add_prefix("score:")) if scores else table
 
 
+def takes_parts(estimator: BaseEstimator) -> bool:
+    return isinstance(estimator, AutoModel) and estimator.takes_parts
+
+
 def _refuse_parts(method: BaseEstimator, X: MatrixLike | None) -> None:
     rows = getattr(method, "transduction_", None) if X is None else X
-    if is_dask(rows) and getattr(method, "takes_parts", False):
+    if is_dask(rows) and takes_parts(method):
         raise ValueError(
             "These rows lie in parts, and one table of answers would gather them all. Use the "
             "model's own Dask arrays, such as transduction_ or predict(X), or pass one part."

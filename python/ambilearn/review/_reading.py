@@ -13,6 +13,7 @@ from ..datasets._tables.sources import read_grid
 
 PAGE_SUFFIXES = (".html", ".htm")
 PAGE_MARK = '<meta name="generator" content="ambilearn review sheet">'
+READ_COLUMNS = ("id", "verified", "sample", "candidates", "votes")
 _DRAW = re.compile(r"random (\d+) of \d+(?: from (\d+) rows)?(?:, after (\d+) verified)?")
 _TALLY = re.compile(r" \([\d.e+-]+\)$")
 
@@ -75,9 +76,7 @@ def read_sheet(path: str | os.PathLike[str], *, encoding: str | None = None) -> 
                 "save it as 'CSV UTF-8' or as .xlsx."
             ) from error
         raise ValueError(Note.of(error).under(str(source))) from error
-    places = [
-        grid.header.find(name) for name in ("id", "verified", "sample", "candidates", "votes")
-    ]
+    places = [grid.header.find(name) for name in READ_COLUMNS]
     if None in places[:2]:
         raise ValueError(f"{source} is no review sheet: it needs the columns 'id' and 'verified'.")
     ids, answers, records, candidates, votes = (

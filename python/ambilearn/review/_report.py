@@ -23,8 +23,7 @@ from ..ops import nearest_neighbors
 from ._answers import answers as answer_table
 from ._answers import as_the_method_sees
 from ._files import write
-from ._pages.content import contents
-from ._rows import ShownRows, fitted_method, least_sure
+from ._rows import ShownRows, check_order, fitted_method, sources_of, uncertainties
 
 _LEAST_EXPLAINED, _MOST_EXPLAINED = 20, 200
 _MOST_CONFUSED = 25
@@ -75,7 +74,7 @@ def write_report(
         n_wrong=np.sum(doubts > 0.5) if "doubt" in table else None,
         totals=totals.sort_values("after", ascending=False, kind="stable"),
         confusions=_confusions(shown.classes, given.T @ chosen),
-        sources=getattr(shown.method, "sources_", None),
+        sources=sources_of(shown.method),
         points=[] if points is None else _map(shown, points, labels, doubtful),
         doubtful=list(_explanations(shown, points, table, labels, doubtful)),
     )
@@ -92,10 +91,10 @@ def _confusions(classes: Array, counts: Floats) -> dict[str, object]:
 
 
 def _doubtful(shown: ShownRows, confidences: Floats, doubts: Floats) -> Indices:
-    """The first rows of `least_sure` that are in any doubt; more if many look wrongly labelled."""
-    order = least_sure(shown.method)
-    order = order[(confidences[order] < 1) | (doubts[order] > 0.5)]
-    return order[: min(_LEAST_EXPLAINED + np.sum(doubts > 0.5), _MOST_EXPLAINED)]
+    """The first rows to check that are in any doubt, and all others that look wrongly labelled."""
+    order = check_order(uncertainties(shown.method)[(confidences < 1) | (doubts > 0.5)])
+    kept = (np.arange(len(order)) < _LEAST_EXPLAINED) | (doubts[order] > 0.5)
+    return order[kept][:_MOST_EXPLAINED]
 
 
 def _points(model: Any, data: Dataset) -> Matrix | None:
@@ -144,6 +143,6 @@ def _explanations(
                 "given": shown.given_text(other),
                 "label": shown.classes[labels[other]],
             }
-            for other, content in zip(rows, contents(shown, rows, brief=True), strict=True)
+            for other, content in zip(rows, shown.contents(rows, brief=True), strict=True)
         ]
         yield row, answer, lines

@@ -1,6 +1,8 @@
 """Which rows to ask about, and what a person needs to see of each."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,16 +17,20 @@ from .._utils.types import Array, Csr, Floats, Indices, is_sparse
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..datasets import Dataset
+from ..datasets._media.images import thumbnail
+from ..votes._model import VoteModel
 
 # More columns than this would hide the ones that tell a person something.
 _MOST_FEATURES = 30
+_BETWEEN_OVERRULED = 4
 
 
 def least_sure(model: BaseEstimator) -> Indices:
     """Return the positions of a model's training rows, those most worth verifying first.
 
     They are ordered by the lead of the best label's confidence over the second's. Where the model
-    doubts that any given label is true, that doubt counts as a rival label.
+    doubts that any given label is true, that doubt counts as a rival label. After every four rows
+    comes the next of those with a doubt above 0.5, however sure its answer is.
 
     Examples
     --------
@@ -33,18 +39,29 @@ def least_sure(model: BaseEstimator) -> Indices:
     >>> int(least_sure(PLKNN(n_neighbors=2).fit(X, Y))[0])
     2
     """
-    return np.argsort(leads(fitted_method(model)), kind="stable")
+    return check_order(uncertainties(fitted_method(model)))
 
 
-def leads(method: BaseEstimator) -> Floats:
-    """The one rule for which rows to check first: those with the smallest lead, from -1 to 1."""
+def uncertainties(method: BaseEstimator) -> pd.DataFrame:
+    """Each training row's `lead`, from -1 to 1, and the `doubt` that any given label is true."""
     ordered = np.sort(np.pad(method.label_distributions_, [(0, 0), (1, 0)]), axis=1)
     best, second = ordered[:, -1], ordered[:, -2]
+    doubts = getattr(method, "doubts_", np.zeros(len(best)))
+    doubts = np.where((best == 1) & (doubts == 1), 0, doubts)  # such a row has been verified
     # Such a model's answer is one of the given labels, so its confidences leave the doubt out.
     if hasattr(method, "suggestions_"):
-        doubts = np.where(method.suggestions_ == method.transduction_, 0, method.doubts_)
-        best, second = best * (1 - doubts), np.maximum(second * (1 - doubts), doubts)
-    return np.asarray((best - second).round(9))
+        rival = np.where(method.suggestions_ == method.transduction_, 0, method.doubts_)
+        best, second = best * (1 - rival), np.maximum(second * (1 - rival), rival)
+    return pd.DataFrame({"lead": (best - second).round(9), "doubt": doubts.round(9)})
+
+
+def check_order(rows: pd.DataFrame) -> Indices:
+    """The one rule for which rows to check first. Return the index of these `uncertainties`."""
+    # An expert should see overruled labels. But such answers are mostly right, and a sheet of
+    # nothing else would find few mistakes.
+    overruled = rows["doubt"].where(rows["doubt"] > 0.5).rank(method="first", ascending=False)
+    places = np.fmin(rows["lead"].rank(method="first"), _BETWEEN_OVERRULED * overruled + 0.5)
+    return rows.index.to_numpy()[np.argsort(np.asarray(places), kind="stable")]
 
 
 def overruled(model: BaseEstimator, data: Dataset) -> pd.DataFrame:
@@ -76,6 +93,10 @@ def overruled(model: BaseEstimator, data: Dataset) -> pd.DataFrame:
     return pd.DataFrame({"majority": majority, "unanimous": majority & alike})
 
 
+def sources_of(method: BaseEstimator) -> pd.DataFrame | None:
+    return method.sources_ if isinstance(method, VoteModel) else None
+
+
 def fitted_method(model: BaseEstimator) -> BaseEstimator:
     check_is_fitted(method := innermost(model))
     if not hasattr(method, "label_distributions_"):
@@ -84,6 +105,14 @@ def fitted_method(model: BaseEstimator) -> BaseEstimator:
             "partial-label or votes method."
         )
     return method
+
+
+class Content(NamedTuple):
+    """What a page shows of a row."""
+
+    image: bytes | None  # a JPEG
+    texts: list[tuple[str, str]]
+    features: list[tuple[object, object]]
 
 
 @dataclass(frozen=True)
@@ -147,7 +176,7 @@ class ShownRows:
         """The columns of text, and that of images."""
         return [*self.data.text, *filter(None, [self.data.image])]
 
-    def content(self, rows: Indices) -> pd.DataFrame:
+    def features(self, rows: Indices) -> pd.DataFrame:
         """The rows' text and images, then the first of their other features."""
         X, names = self.data.X, pd.Index(self.data.feature_names)
         if self.data.task.bags:
@@ -157,6 +186,17 @@ class ShownRows:
         table = X.iloc[rows] if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X)[rows])
         table = table.set_axis(names, axis=1).reset_index(drop=True)
         return table[[*self.media, *names.drop(self.media)[:_MOST_FEATURES]]]
+
+    def contents(self, rows: Indices, *, brief: bool = False) -> Iterator[Content]:
+        """Each row's `features`, for a page. If `brief`, each is small and short."""
+        data, table = self.data, self.features(rows).astype(object)
+        for _, row in table.mask(pd.isna(table), "").iterrows():
+            image = thumbnail(row[data.image], 112 if brief else 320) if data.image else None
+            texts = [(name, str(row[name])) for name in data.text]
+            features = list(row.iloc[len(self.media) :].items())
+            if brief:
+                texts = [(name, t if len(t) <= 281 else f"{t[:280]}…") for name, t in texts]
+            yield Content(image, texts, features[:6] if brief else features)
 
 
 def _largest(row: Csr, names: pd.Index) -> str:

@@ -1,7 +1,11 @@
 """Review sheets: some rows, what they hold, and an empty column for their true labels."""
 
+import hashlib
 import io
+import json
 import os
+import uuid
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,25 +13,17 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from .._templates import render
 from .._utils.extras import require
 from .._utils.spreadsheet import to_csv
 from .._utils.types import Indices, MatrixLike
 from ..datasets import Dataset
 from ._files import write
-from ._pages.sheet import sheet_page
-from ._reading import PAGE_SUFFIXES, draw_record
+from ._reading import PAGE_MARK, PAGE_SUFFIXES, READ_COLUMNS, draw_record
 from ._rows import ShownRows, fitted_method
 
-_OWN_COLUMNS = {
-    "id",
-    "candidates",
-    "votes",
-    "label",
-    "confidence",
-    "suggestion",
-    "verified",
-    "sample",
-}
+_OWN_COLUMNS = {*READ_COLUMNS, "label", "confidence", "suggestion"}
+_KEYS = 9  # the digits with which a page's labels are chosen
 _LONGEST_CELL = 32_767  # in Excel
 
 
@@ -67,7 +63,7 @@ def write_sheet(
     records = [draw_record(place, *draw) for place in range(len(positions))]
     table, suffix = _table(shown, positions, random, records), Path(path).suffix.lower()
     if suffix in PAGE_SUFFIXES:
-        content = sheet_page(Path(path).stem, table, shown, positions, random).encode()
+        content = _page(Path(path).stem, table, shown, positions, random).encode()
     elif suffix == ".xlsx":
         content = _workbook(table, shown.classes.tolist())
     elif suffix == ".csv":
@@ -79,7 +75,7 @@ def write_sheet(
 
 def _table(shown: ShownRows, rows: Indices, random: bool, records: list[str]) -> pd.DataFrame:
     """What to read comes before `verified`, and the other features after it."""
-    method, content = shown.method, shown.content(rows)
+    method, content = shown.method, shown.features(rows)
     content.columns = [f"data: {n}" if str(n).casefold() in _OWN_COLUMNS else n for n in content]
     own: dict[str, Any] = {shown.heading: [shown.given_text(row) for row in rows]}
     if not random:
@@ -90,6 +86,36 @@ def _table(shown: ShownRows, rows: Indices, random: bool, records: list[str]) ->
     first, rest = content.iloc[:, : len(shown.media)], content.iloc[:, len(shown.media) :]
     middle = pd.DataFrame(own | {"verified": "", "sample": records})
     return pd.concat([pd.DataFrame({"id": shown.ids[rows]}), first, middle, rest], axis=1)
+
+
+def _page(name: str, table: pd.DataFrame, shown: ShownRows, rows: Indices, random: bool) -> str:
+    """`table` is the CSV that the page saves."""
+    labels, gap = list(map(str, shown.classes)), uuid.uuid4().hex
+    pieces = to_csv(table.assign(verified=gap)).split(gap)
+    cells = [to_csv(pd.DataFrame({"x": [label]})).partition("\n")[2][:-1] for label in labels]
+    fingerprint = hashlib.sha256(json.dumps([pieces, labels]).encode()).hexdigest()
+    state = {"name": name, "key": fingerprint, "classes": labels, "pieces": pieces, "cells": cells}
+    entries = [entry.to_dict() for _, entry in table.iterrows()]
+    offered = [_offered(shown, row, entry) for row, entry in zip(rows, entries, strict=True)]
+    return render(
+        "sheet.html",
+        mark=PAGE_MARK,
+        name=name,
+        random=random,
+        state=json.dumps(state),
+        heading=shown.heading,
+        classes=shown.classes,
+        cards=zip(entries, shown.contents(rows), offered, shown.given[rows], strict=True),
+    )
+
+
+def _offered(shown: ShownRows, row: int, entry: Mapping[Hashable, object]) -> list[int]:
+    """The classes that get a key. With few classes, each has the same key in every row."""
+    if len(shown.classes) <= _KEYS:
+        return list(range(len(shown.classes)))
+    likely = [str(entry[name]) for name in ("label", "suggestion") if name in entry]
+    more = [place for place, label in enumerate(shown.classes) if str(label) in likely]
+    return list(dict.fromkeys([*shown.offered(row)[: _KEYS - 2].tolist(), *more]))
 
 
 def _workbook(table: pd.DataFrame, classes: list[Any]) -> bytes:

@@ -4,8 +4,7 @@ from ._cluster import cluster
 from ._disambiguation import DisambiguationResult
 from ._methods import compare, describe_methods
 from ._model import Predictions, TrainedModel
-from ._sheet import ReviewSheet
-from ._tables import AnswerTable, TagRanking
+from ._tables import AnswerTable, ReviewSheet, TagRanking
 from ._test_part import load_test
 from ._workflow import Workflow
 

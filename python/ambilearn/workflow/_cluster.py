@@ -9,6 +9,7 @@ from types import ModuleType
 import joblib
 
 from .._utils.extras import require
+from .._utils.parallel import cluster_errors
 
 _CONNECT_SECONDS = 10
 
@@ -32,13 +33,8 @@ def cluster(address: str, *, send_modules: bool = False) -> Iterator[None]:
             client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise OSError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-        with client, joblib.parallel_config(backend="dask", client=client):
-            try:
-                yield
-            except Exception as error:  # whatever first asked the missing scheduler for something
-                if client.status == "running":
-                    raise
-                raise ConnectionError(f"The Dask scheduler at {address} was lost.") from error
+        with client, joblib.parallel_config(backend="dask", client=client), cluster_errors(client):
+            yield
 
 
 def _local_modules() -> list[ModuleType]:

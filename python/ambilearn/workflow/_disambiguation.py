@@ -16,7 +16,7 @@ from .._labels.classes import ClassIndex
 from .._utils.types import Floats, Indices, Mask
 from ..base import Task
 from ..datasets import Dataset
-from ..review._rows import leads
+from ..review._rows import check_order, sources_of, uncertainties
 from ..votes import AutoVote
 from ._fitting import FitResult
 from ._rows import Data, excerpt, per_part, true_labels
@@ -51,13 +51,13 @@ class DisambiguationResult(AnswerTable):
         self, data: Data, fit: FitResult, verified: Verified, accept: float | None
     ) -> None:
         self.method, self._model, self._verified = fit.method, fit.model, verified
-        self.sources: pd.DataFrame | None = getattr(fit.method, "sources_", None)
+        self.sources = sources_of(fit.method)
         self.audit, tops = judge(data, fit.method, verified)
         accepted = self.audit._accept(tops, accept) if self.audit and accept else None
         super().__init__(data, *per_part(partial(_answer, verified, accepted), fit.method))
 
         summaries = data.map(*per_part(partial(_summarise, verified, accepted), fit.method))
-        counts, labels, doubtful = zip(*summaries, strict=True)
+        counts, labels, doubtful, signs = zip(*summaries, strict=True)
         totals: Counter[str] = Counter()
         for own in counts:
             totals.update(own)
@@ -70,8 +70,8 @@ class DisambiguationResult(AnswerTable):
             self.counts["dependence"] = fit.method.dependence_
         classes = pd.Index(data.label_names, name="label")
         self.shares = pd.DataFrame({"uncorrected": sum(labels) / data.n_rows}, classes)
-        first = pd.concat(doubtful).sort_values("lead", kind="stable")
-        self.to_check = first.head(SHOWN_ROWS).drop(columns="lead")
+        first = check_order(pd.concat(signs).sort_index())[:SHOWN_ROWS]
+        self.to_check = pd.concat(doubtful).loc[first]
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the page of `review.write_report`. That of a large folder shows a sample."""
@@ -123,8 +123,8 @@ def _answer(
 
 def _summarise(
     verified: Verified, accepted: Mask | None, part: Dataset, method: BaseEstimator
-) -> tuple[dict[str, int], Indices, pd.DataFrame]:
-    """A part's counts, its answers for each class, and the rows that it would have checked."""
+) -> tuple[dict[str, int], Indices, pd.DataFrame, pd.DataFrame]:
+    """A part's counts, also by class, and the answers and uncertainties of its rows to check."""
     table = _answer(verified, accepted, part, method)
     known = table.index.isin(verified.labels)
     ambiguous = part.label_frame.sum(axis=1) != 1  # a row with no vote is ambiguous too
@@ -141,7 +141,9 @@ def _summarise(
     if (scored := ~np.isnan(right)).any():
         marks |= {"disambiguation_accuracy": right[scored], "true_labels": scored}
         marks["verified_true_labels"] = scored & known
-    table["lead"] = leads(method)
-    doubtful = table[~known & (table["lead"] < 1)].nsmallest(SHOWN_ROWS, "lead")
+    signs = uncertainties(method).set_axis(table.index)
+    signs = signs[~known & ((signs["lead"] < 1) | (signs["doubt"] > 0.5))]
+    first = check_order(signs)[: 2 * SHOWN_ROWS]  # enough, whatever the other parts' rows are
     counts = {name: int(rows.sum()) for name, rows in marks.items()}
-    return counts, np.bincount(columns, minlength=len(part.label_names)), doubtful
+    by_class = np.bincount(columns, minlength=len(part.label_names))
+    return counts, by_class, table.loc[first], signs.loc[first]

@@ -6,20 +6,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from .._registry import check_task, declared_task, find_method, methods
-from .._utils.cached import cached_property
+from .._registry import check_task, methods
 from .._utils.note import Note, Option, refusal
 from .._utils.types import MatrixLike
 from .._utils.warn import warn_user
-from .._utils.wrappers import innermost
+from .._utils.wrappers import innermost, last_step
 from ..base import Task
+from ..base._model import Learner
 from ..datasets import Dataset, DatasetInParts, TableEncoder
 from ..experiment import Tuned
-from ._methods import Lineup, check_parameters
+from ..experiment._run import models
+from ..review._answers import takes_parts
+from ._methods import check_parameters
 from ._rows import Data
 from ._verified import Verified
 
@@ -33,30 +36,48 @@ class Recipe(NamedTuple):
     estimator: BaseEstimator
     search: Tuned | None
 
+    @property
+    def task(self) -> Task | None:
+        return models.task_of(self.estimator)
+
+    def takes(self, argument: str) -> bool:
+        """Whether `fit` has this argument, at the end of any pipelines."""
+        return bool(has_fit_parameter(last_step(self.estimator)[1], argument))
+
+    def check(self, data: Data) -> None:
+        """Refuse a method that cannot learn from the data."""
+        name, method = self.name, innermost(self.estimator)
+        check_task(name, self.task, "the data set", data.task)
+        if isinstance(data, DatasetInParts) and not takes_parts(self.estimator):
+            template = (
+                "{name} needs all rows in one place. For a folder of parts, use {--method auto}."
+            )
+            raise refusal("method-in-memory", template, name=name)
+        if not data.feature_names and self.task is not Task.VOTES:
+            template = "{name} needs features, but the data has only votes. Use {--method auto}."
+            raise refusal("method-needs-features", template, name=name)
+        if not (data.task.ambiguous or (isinstance(method, Learner) and method.accepts_unknown)):
+            _refuse_blanks(name, data.sample)
+        check_parameters(self.estimator)
+
 
 class FitResult(NamedTuple):
-    method: BaseEstimator
-    model: BaseEstimator  # what takes the data's own X: the method, behind any encoder
+    """An estimator that was fitted to `X`: the data's samples, after any `encoder`."""
+
+    estimator: BaseEstimator
+    encoder: TableEncoder | None
+    X: MatrixLike
     tuned: dict[str, Any]  # the values that a search chose
 
+    @property
+    def method(self) -> BaseEstimator:
+        return innermost(self.estimator)
 
-def prepare(lineup: Lineup, data: Data, tune: bool) -> Recipe:
-    """The one method of `lineup`, unless it cannot learn from the data."""
-    [(name, estimator)] = lineup.estimators.items()
-    method = innermost(estimator)
-    task = declared_task(method)
-    check_task(name, task, "the data set", data.task)
-    by_parts = [find_method("auto", one) for one in (Task.PARTIAL, Task.VOTES, Task.MULTILABEL)]
-    if isinstance(data, DatasetInParts) and type(estimator) not in by_parts:
-        template = "{name} needs all rows in one place. For a folder of parts, use {--method auto}."
-        raise refusal("method-in-memory", template, name=name)
-    if not data.feature_names and task is not Task.VOTES:
-        template = "{name} needs features, but the data has only votes. Use {--method auto}."
-        raise refusal("method-needs-features", template, name=name)
-    if not data.task.ambiguous and not getattr(method, "accepts_unknown", False):
-        _refuse_blanks(name, data.sample)
-    check_parameters(estimator)
-    return Recipe(name, estimator, lineup.search(name) if tune else None)
+    @property
+    def model(self) -> BaseEstimator:
+        """What takes the data's own samples."""
+        steps = [("table", self.encoder), ("method", self.estimator)]
+        return Pipeline(steps) if self.encoder else self.estimator
 
 
 def _refuse_blanks(name: str, data: Dataset) -> None:
@@ -77,57 +98,34 @@ class Fitter:
     data: Data
     verbose: bool
     _fits: dict[object, FitResult] = field(default_factory=dict)
-
-    @cached_property
-    def encoded(self) -> tuple[TableEncoder | None, MatrixLike]:
-        """The fitted encoder, if the features need one, and the samples as a method takes them."""
-        data = self.data
-        if isinstance(data, DatasetInParts):
-            return data.encoder, data.X
-        if not data.feature_names:
-            return None, data.feature_frame
-        if isinstance(data.X[0] if isinstance(data.X, list) else data.X, pd.DataFrame):
-            encoder = data.make_encoder()
-            return encoder, encoder.fit_transform(data.X)
-        return None, data.X
+    _encoded: tuple[TableEncoder | None, MatrixLike] | None = None
 
     def fit(self, recipe: Recipe, seen: Verified) -> FitResult:
-        at_random = frozenset([*seen.correcting, *seen.sample])
-        key = recipe.name, frozenset(seen.labels.items()), at_random
-        result = self._fits.pop(key, None) or self._fit(recipe, seen, at_random)
+        key = recipe.name, frozenset(seen.labels.items()), seen.at_random
+        result = self._fits.pop(key, None) or self._fit(recipe, seen)
         self._fits = dict([*self._fits.items(), (key, result)][-_KEPT_FITS:])
         return result
 
-    def _fit(self, recipe: Recipe, seen: Verified, at_random: frozenset[int]) -> FitResult:
-        data, method, extras = self.data, clone(recipe.estimator), {}
-        group = data.schema.roles.get("group") if data.schema else None
-        if data.groups is not None and has_fit_parameter(method, "groups"):
-            extras["groups"] = data.groups
-        elif group and not recipe.search:
-            template = (
-                "{name} takes no groups, so {--group} only keeps {group!r} out of the features."
-            )
-            warn_user(Note("groups-unused", template, name=recipe.name, group=group))
-        takes_verified = has_fit_parameter(method, "verified")
-        if seen.labels and takes_verified:
-            extras["verified"] = seen.column(0, data.n_rows)
-            if at_random and has_fit_parameter(method, "verified_at_random"):
-                extras["verified_at_random"] = np.isin(np.arange(data.n_rows), list(at_random))
-        y = _targets(recipe, data, Verified() if takes_verified else seen)
-        encoder, X = self.encoded
-        tuned = self._tune(recipe.name, recipe.search, y) if recipe.search else {}
-        talks = self.verbose and "verbose" in method.get_params()
-        method.set_params(**tuned, **({"verbose": True} if talks else {})).fit(X, y, **extras)
+    def _fit(self, recipe: Recipe, seen: Verified) -> FitResult:
+        recipe.check(self.data)
+        estimator, extras = clone(recipe.estimator), _extras(recipe, self.data, seen)
+        y = _targets(recipe, self.data, Verified() if recipe.takes("verified") else seen)
+        encoder, X = self._encoded = self._encoded or _encode(self.data, estimator)
+        tuned = self._tune(recipe.name, recipe.search, X, y) if recipe.search else {}
+        talks = self.verbose and "verbose" in estimator.get_params()
+        estimator.set_params(**tuned, **({"verbose": True} if talks else {}))
+        # Routing would refuse a pipeline's prefix. None leaves it as the user has set it.
+        with config_context(enable_metadata_routing=False if extras else None):
+            estimator.fit(X, y, **extras)
         if talks:
-            method.set_params(verbose=False)
-        model = Pipeline([("table", encoder), ("method", method)]) if encoder else method
-        return FitResult(innermost(method), model, tuned)
+            estimator.set_params(verbose=False)
+        return FitResult(estimator, encoder, X, tuned)
 
-    def _tune(self, name: str, search: Tuned, y: MatrixLike) -> dict[str, Any]:
+    def _tune(self, name: str, search: Tuned, X: MatrixLike, y: MatrixLike) -> dict[str, Any]:
         if grid := search.searched():
             if self.verbose:
                 print(f"Tuning {', '.join(grid)} of {name}...", file=sys.stderr)
-            return dict(clone(search).fit(self.encoded[1], y, self.data.groups).best_params_)
+            return dict(clone(search).fit(X, y, self.data.groups).best_params_)
         kind = type(innermost(search))
         pinned = Option(*(f"has its whole grid pinned by {way}" for way in ("--set", "params=")))
         why = pinned if Tuned(kind()).searched() else "chooses its own settings"
@@ -136,14 +134,41 @@ class Fitter:
         return {}
 
 
+def _encode(data: Data, estimator: BaseEstimator) -> tuple[TableEncoder | None, MatrixLike]:
+    """A fitted encoder and its samples. As in `evaluate`, a pipeline may bring its own instead."""
+    if isinstance(data, DatasetInParts):
+        return data.encoder, data.X
+    if not data.feature_names or models.declares_encoder(estimator):
+        return None, data.feature_frame
+    if not models.is_table(data.X) or models.proves_encoder(estimator, data.X, data.Y):
+        return None, data.X
+    encoder = data.make_encoder()
+    return encoder, encoder.fit_transform(data.X)
+
+
+def _extras(recipe: Recipe, data: Data, seen: Verified) -> dict[str, object]:
+    """The groups and the verified labels, as far as `fit` takes them."""
+    extras = models.group_arguments(recipe.estimator, data.groups)
+    group = data.schema.roles.get("group") if data.schema else None
+    if group and not (extras or recipe.search):
+        template = "{name} takes no groups, so {--group} only keeps {group!r} out of the features."
+        warn_user(Note("groups-unused", template, name=recipe.name, group=group))
+    if seen.labels and recipe.takes("verified"):
+        prefix, _ = last_step(recipe.estimator)
+        extras[f"{prefix}verified"] = seen.column(0, data.n_rows)
+        if seen.at_random and recipe.takes("verified_at_random"):
+            drawn = np.isin(np.arange(data.n_rows), list(seen.at_random))
+            extras[f"{prefix}verified_at_random"] = drawn
+    return extras
+
+
 def _targets(recipe: Recipe, data: Data, verified: Verified) -> Any:
     """The labels for `fit`. Each of the `verified` ones becomes its row's only candidate."""
-    method = innermost(recipe.estimator)
     is_ours = type(recipe.estimator) in methods().values()
     if isinstance(data, DatasetInParts) or (is_ours and not verified.labels):
         return data.annotations
-    task, Y, labels = declared_task(method), data.label_frame, verified.column(0, data.n_rows)
-    known = pd.notna(labels)
+    task, Y, labels = recipe.task, data.label_frame, verified.column(0, data.n_rows)
+    known, method = pd.notna(labels), innermost(recipe.estimator)
     by_class = getattr(method, "accepts_classes", task in (Task.MULTI_INSTANCE, Task.VOTES, None))
     if by_class and data.task.one_label:
         return Y.idxmax(axis=1).mask(known, labels)

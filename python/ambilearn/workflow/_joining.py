@@ -1,10 +1,11 @@
 """Joining a review sheet to the data: its ids to rows, and its answers to classes."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._labels.classes import ClassIndex, as_retyped, match_ids
 from .._utils.note import Note, Place, refusal
@@ -29,17 +30,15 @@ class Answer(NamedTuple):
 class JoinedSheet(NamedTuple):
     name: str
     sheet: Sheet
+    rows: set[int]  # all that the sheet names, with an answer or without
     answers: list[Answer]
     corrected: bool  # the answers seem to have been copied into the data's own labels
 
 
 def join(name: str, sheet: Sheet, data: Data) -> JoinedSheet:
     """Refuse an id that names no row, and an answer that names no class."""
-    found, classes, columns = (
-        _find_rows(sheet.ids, data),
-        _classes(data),
-        ClassIndex(data.label_names),
-    )
+    found = _find_rows(sheet.ids, data)
+    classes, columns = _classes(data), ClassIndex(data.label_names)
     positions = classes.find([text or "" for text in sheet.answers], retyped=True)
     answers, strange, towards_answer = [], [], []
     entries = zip(sheet.ids, sheet.answers, positions, sheet.lines, sheet.given, found, strict=True)
@@ -66,7 +65,32 @@ def join(name: str, sheet: Sheet, data: Data) -> JoinedSheet:
         line, names = min(strange)
         _doubt_the_rows(data, Place.in_argument(name, line), names, len(strange))
     corrected = len(towards_answer) >= _FEWEST_CORRECTED and all(towards_answer)
-    return JoinedSheet(name, sheet, answers, corrected)
+    return JoinedSheet(name, sheet, {match[0] for match in found if match}, answers, corrected)
+
+
+def join_mapping(
+    pairs: Iterable[tuple[object, Any]], earlier: JoinedSheet | None, data: Data
+) -> JoinedSheet:
+    """Pairs of an id and a label or None. They replace the `earlier` answers for their rows."""
+    ids, answers = [], []
+    for id, label in pairs:
+        ids.append(str(id))
+        answers.append(None if pd.isna(label) is True else str(label).strip() or None)
+    lines = list(range(1, len(ids) + 1))
+    new = join("the mapping", Sheet(ids, answers, lines, False, 0, None, [[]] * len(ids)), data)
+    kept = [one for one in earlier.answers if one.row not in new.rows] if earlier else []
+    return new._replace(answers=kept + new.answers)
+
+
+def refuse_repeated_ids(data: Data) -> None:
+    hashes = data.map(lambda part: pd.util.hash_array(part.row_ids.astype(str).astype(object)))
+    if (repeated := pd.Index(np.concatenate(hashes)).duplicated()).any():
+        template = (
+            "{place} repeats an id, so an answer could not find its row. Name a column of distinct "
+            "values with {--id}."
+        )
+        place = Place(int(repeated.argmax()) + 1, form="Data row {row}")
+        raise refusal("review-repeated-id", template, place)
 
 
 def _classes(data: Data) -> ClassIndex:

@@ -10,6 +10,7 @@ from .._registry import declared_task, find_method, methods
 from .._utils.seeding import seeded
 from .._utils.wrappers import innermost
 from ..base import Task
+from ..base._model import Model
 from ..datasets import Dataset
 from ..experiment._run.models import check_model
 
@@ -83,7 +84,7 @@ def instance(name: str, task: str | None = None) -> BaseEstimator:
 
 
 def check_parameters(estimator: BaseEstimator) -> None:
-    if hasattr(estimator, "check_parameters"):  # one from elsewhere need not have it
+    if isinstance(estimator, Model):
         estimator.check_parameters()
 
 

@@ -1,7 +1,8 @@
-"""Tables of answers: whole for a file, and made part by part for a folder."""
+"""Tables of answers or of rows to verify: whole for a file, and by parts for a folder."""
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,9 @@ from .. import review
 from .._utils.atomic import write_folder_atomically
 from .._utils.cached import cached_property
 from .._utils.parts import dask
-from .._utils.types import MatrixLike
+from .._utils.types import Indices, MatrixLike
 from ..datasets import Dataset
-from ._rows import Data, Result
+from ._rows import Data, Result, excerpt
 
 SHOWN_ROWS = 10
 
@@ -103,3 +104,28 @@ def _rank(
     found: pd.DataFrame = getattr(method, job)(X, part.label_frame, **({"top": top} if top else {}))
     found.insert(0, "id", part.row_ids[found["row"]])
     return found[["id", "label", "score"]].astype({"score": float})
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewSheet:
+    """The result of `Workflow.review`.
+
+    Attributes
+    ----------
+    rows : array of int
+        The positions in the data of the rows to ask about, in the order of the sheet.
+    random : bool
+    method : fitted estimator
+    """
+
+    rows: Indices
+    random: bool
+    method: BaseEstimator = field(repr=False)
+    _data: Data = field(repr=False)
+    _left_out: int = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the sheet as .csv, .xlsx or .html. One that holds answers is never overwritten."""
+        shown, method, rows = excerpt(self._data, self.method, self.rows)
+        draw = {"left_out": self._left_out, "n_rows": self._data.n_rows}
+        review.write_sheet(path, method, shown, rows, random=self.random, **draw)

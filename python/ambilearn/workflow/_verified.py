@@ -58,6 +58,10 @@ class Verified:
     def n_chosen(self) -> int:
         return len(self.labels) - len(self.sample) - len(self.correcting)
 
+    @property
+    def at_random(self) -> frozenset[int]:
+        return frozenset([*self.correcting, *self.sample])
+
     def without_audit(self) -> "Verified":
         """What a fit may see, if the audit is to judge it."""
         held = set(self.sample)
@@ -101,7 +105,7 @@ def merged(sheets: Collection[JoinedSheet]) -> dict[int, Hashable]:
 
 def _why_biased(joined: JoinedSheet, n_rows: int) -> Note | None:
     """Why a random sheet's answers cannot stand for the data's rows."""
-    name, sheet, _, corrected = joined
+    name, sheet = joined.name, joined.sheet
     blank = [answer is None for answer in sheet.answers]
     if blank != sorted(blank):
         template = (
@@ -117,7 +121,7 @@ def _why_biased(joined: JoinedSheet, n_rows: int) -> Note | None:
         return Note(
             "audit-outgrown", template, name=name, then=sheet.n_rows, now=n_rows, draw=_DRAW
         )
-    if corrected:
+    if joined.corrected:
         template = (
             "The answers of {name} seem to be in the data's labels now, so the fit would see them. "
             "Give the labels that the sheet was made with, or draw a new sample."

@@ -1,38 +1,37 @@
 """A data set with its verified rows, and the jobs that are done on them."""
 
 import os
-from collections.abc import Hashable, Mapping
+import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from .. import experiment
-from .._registry import declared_task, methods
+from .._registry import methods
 from .._utils.note import Note, Option, refusal
-from .._utils.types import is_sparse
+from .._utils.types import Indices, is_sparse
 from .._utils.warn import warn_user
 from .._utils.wrappers import innermost
 from ..base import Task
 from ..datasets import Dataset, DatasetInParts, TableSchema
 from ..datasets._load import may_be_table
+from ..experiment._run.models import is_table
 from ..ops._checks import check_count
-from ..review import Sheet, read_sheet
+from ..review import read_sheet
 from ..review._answers import as_the_method_sees
-from ..review._rows import leads
-from ._describe import describe
+from ..review._rows import check_order, uncertainties
+from ..votes import AutoVote
 from ._disambiguation import DisambiguationResult, judge
-from ._fitting import Fitter, Recipe, prepare
-from ._joining import JoinedSheet, join
+from ._fitting import Fitter, Recipe
+from ._joining import JoinedSheet, join, join_mapping, refuse_repeated_ids
 from ._methods import Lineup
 from ._model import TrainedModel
-from ._rows import Data, per_part
-from ._sheet import ReviewSheet, refuse_repeated_ids
-from ._tables import TagRanking
+from ._rows import Data, per_part, true_labels
+from ._tables import ReviewSheet, TagRanking
 from ._verified import VERIFY, Verified, merged
 
 _METHODS = Option("'ambilearn methods'", "ambilearn.methods()")
@@ -50,7 +49,7 @@ class Workflow:
     data : Dataset or DatasetInParts
         From `datasets.load`. Do not change it afterwards.
     method : str or estimator, default="auto"
-        A name as for `find_method`, or an estimator, of which a copy is fitted.
+        A name as for `find_method`, or an estimator or a pipeline, of which a copy is fitted.
     seed : int, default=0
         Seeds the draws, the folds, a named method, and a `random_state` that is None.
     params : dict, optional
@@ -87,16 +86,35 @@ class Workflow:
         self._method, self._params, self._seed, self._tune = method, dict(params or {}), seed, tune
         self._fitter = Fitter(data, verbose)
         self._sheets: dict[Path | None, JoinedSheet] = {}  # None stands for all mappings
-        self._mapped: dict[str, Hashable] = {}
 
     @property
     def estimator(self) -> BaseEstimator:
         """An unfitted copy of the method that `fit` saves and `evaluate` scores."""
-        return self._recipe().estimator
+        return self._recipe(self.data.task).estimator
 
     def describe(self) -> dict[str, Any]:
         """Return the counts that ``ambilearn info`` prints, and any votes' `sources`."""
-        return describe(self._in_memory("describe"))
+        data = self._in_memory("describe")
+        Y = data.label_frame
+        blank = Y.isna().all(axis=1).to_numpy()
+        if data.unlabelled is not None:
+            blank = blank | data.unlabelled  # these rows have every label as a candidate
+        present = Y[~blank] == 1
+        sizes = present.sum(axis=1).to_numpy() if len(present) else np.zeros(1, dtype=int)
+        facts = {
+            "label_counts": present.sum().to_dict(),
+            "labels_a_row": {"mean": sizes.mean(), "min": sizes.min(), "max": sizes.max()},
+            "unlabelled_rows": np.count_nonzero(blank),
+            "instances": sum(np.shape(bag)[0] for bag in data.X) if data.task.bags else None,
+            "true_labels": np.count_nonzero(~np.isnan(true_labels(data)).all(axis=1)),
+            "groups": None if data.groups is None else len(set(data.groups)),
+            "stored_folds": None if data.folds is None else len(data.folds),
+            "test_rows": None if data.test is None else data.test.n_rows,
+        }
+        if data.task is Task.VOTES and present.to_numpy().any():
+            with warnings.catch_warnings(action="ignore"):  # reading the file has said it all
+                facts["sources"] = AutoVote().fit(None, data.annotations).sources_
+        return facts
 
     def review(self, rows: int = 50, *, random: bool = False) -> ReviewSheet:
         """Choose unverified rows to ask about: the least sure, or `random` ones for an audit."""
@@ -107,12 +125,13 @@ class Workflow:
             raise ValueError("Every row is verified already, so there is nothing to ask.")
         refuse_repeated_ids(self.data)
         method = self._fitter.fit(recipe, verified.without_audit()).method
+        known = list(verified.labels)
         if random:
-            order = np.random.default_rng(self._seed).permutation(self.data.n_rows)
+            order: Indices = np.random.default_rng(self._seed).permutation(self.data.n_rows)
+            asked = order[~np.isin(order, known)][:rows]
         else:
-            found = self.data.map(*per_part(lambda _, own: leads(own), method))
-            order = np.argsort(np.concatenate(found), kind="stable")
-        asked = order[~np.isin(order, list(verified.labels))][:rows]
+            found = self.data.map(*per_part(lambda _, own: uncertainties(own), method))
+            asked = check_order(pd.concat(found, ignore_index=True).drop(known))[:rows]
         return ReviewSheet(asked, random, method, self.data, verified.n_chosen if random else 0)
 
     def verify(
@@ -121,11 +140,12 @@ class Workflow:
         """Add verified labels to those given before, and return the workflow.
 
         Each of `answers` is the path of a filled sheet, or a mapping or Series from id to label,
-        which counts as chosen rows. The random sheet that is given last is the audit. A sheet that
-        is given again is read again, and a mapping replaces or, with None, withdraws earlier
-        mappings' labels. After an error, nothing is added.
+        which counts as chosen rows. In data without ids, those are the rows' numbers from 1. The
+        random sheet that is given last is the audit. A sheet that is given again is read again, and
+        a mapping replaces or, with None, withdraws earlier mappings' labels. After an error,
+        nothing is added.
         """
-        task, sheets, mapped = self.data.task, dict(self._sheets), dict(self._mapped)
+        task, sheets = self.data.task, dict(self._sheets)
         if answers and task.label_sets:
             template = (
                 "{verify} gives a row one label, but this is {task} data. If just one of the "
@@ -135,16 +155,20 @@ class Workflow:
             raise refusal("verify-sets", template, verify=VERIFY, task=task, other=other)
         for given in answers:
             if isinstance(given, Mapping | pd.Series):
-                mapped |= {str(id): label for id, label in given.items()}
-                sheets[None] = join("the mapping", _as_sheet(mapped), self.data)
-                continue
-            sheets.pop(key := Path(given).resolve(), None)
-            sheets[key] = join(str(given), read_sheet(given), self.data)
-            if not sheets[key].answers:
-                template = "{name} has no answer in its column 'verified'."
-                warn_user(Note("sheet-blank", template, name=str(given)))
+                sheets[None] = join_mapping(given.items(), sheets.get(None), self.data)
+            elif isinstance(given, str | os.PathLike):
+                sheets.pop(key := Path(given).resolve(), None)
+                sheets[key] = join(str(given), read_sheet(given), self.data)
+                if not sheets[key].answers:
+                    template = "{name} has no answer in its column 'verified'."
+                    warn_user(Note("sheet-blank", template, name=str(given)))
+            else:
+                raise ValueError(
+                    f"verify() got a {type(given).__name__}. Pass each sheet's path as an argument "
+                    "of its own, or a mapping or Series from id to label."
+                )
         merged(sheets.values())
-        self._sheets, self._mapped = sheets, mapped
+        self._sheets = sheets
         return self
 
     def disambiguate(self, *, accept: float | None = None) -> DisambiguationResult:
@@ -162,22 +186,21 @@ class Workflow:
 
     def fit(self) -> TrainedModel:
         """Fit a model for new rows to every answer. An audit judges a fit without its answers."""
-        data, recipe, audit = self.data, self._recipe(), None
+        data, recipe, audit = self.data, self._recipe(self.data.task), None
         if not data.feature_names:
             template = "{name} has no feature to predict from. Use {other}."
             name = data.sample.name or "The data"
             raise refusal("fit-no-features", template, name=name, other=_DISAMBIGUATE)
-        verified, task = self._verified(recipe), declared_task(innermost(recipe.estimator))
-        if verified.sample and task and task.ambiguous:
+        verified = self._verified(recipe)
+        if verified.sample and recipe.task and recipe.task.ambiguous:
             blind = self._fitter.fit(recipe, verified.without_audit())
             audit = judge(data, blind.method, verified)[0]
-        _, model, tuned = self._fitter.fit(recipe, verified)
-        plain = self._fitter.encoded[0] is None and not is_sparse(data.X)
+        fit = self._fitter.fit(recipe, verified)
+        plain = not (fit.encoder or is_sparse(fit.X) or is_table(fit.X))
         if plain and data.schema and may_be_table(data.sample.name):  # new rows may have blanks
-            encoder = data.sample.make_encoder().fit(data.sample.feature_frame)
-            model = Pipeline([("table", encoder), ("method", model)])
+            fit = fit._replace(encoder=data.sample.make_encoder().fit(data.sample.feature_frame))
         schema = data.schema or TableSchema(list(map(str, data.feature_names)))
-        return TrainedModel(model, {"schema": schema}, audit, tuned)
+        return TrainedModel(fit.model, {"schema": schema}, audit, fit.tuned)
 
     def complete(self, *, top: int | None = None) -> TagRanking:
         """Rank the tags that rows or bags lack by how likely they are missing; keep the `top`."""
@@ -189,56 +212,47 @@ class Workflow:
 
     def evaluate(self, *, cv: Any = "auto", scoring: Any = None) -> pd.DataFrame:
         """Run `experiment.evaluate` on the method of `fit`. Verified labels are not used."""
-        data, (_, estimator, search) = self._in_memory("evaluate"), self._recipe()
+        data, recipe = self._in_memory("evaluate"), self._recipe(self.data.task)
+        recipe.check(data)
         how = {"cv": cv, "scoring": scoring, "verbose": self._fitter.verbose}
-        return experiment.evaluate(search or estimator, data, random_state=self._seed, **how)
+        model = recipe.search or recipe.estimator
+        return experiment.evaluate(model, data, random_state=self._seed, **how)
 
-    def _lineup(self, task: Task) -> Lineup:
-        return Lineup([self._method], task, self._params, self._seed)
-
-    def _recipe(self) -> Recipe:
-        return prepare(self._lineup(self.data.task), self.data, self._tune)
+    def _recipe(self, task: Task) -> Recipe:
+        """`task` says what "auto" stands for."""
+        lineup = Lineup([self._method], task, self._params, self._seed)
+        [(name, estimator)] = lineup.estimators.items()
+        return Recipe(name, estimator, lineup.search(name) if self._tune else None)
 
     def _chooser(self) -> Recipe:
         """The method that gives each row one of its labels, even if no row has several."""
         task = self.data.task
-        lineup = self._lineup(Task.MIPL if task.bags else Task.PARTIAL if task.label_sets else task)
-        [(name, estimator)] = lineup.estimators.items()
-        if not (own := declared_task(innermost(estimator))) or not own.ambiguous:
+        recipe = self._recipe(Task.MIPL if task.bags else Task.PARTIAL if task.label_sets else task)
+        if not (recipe.task and recipe.task.ambiguous):
             template = (
                 "{name} is not a partial-label method; see {methods}. Derive your own from "
                 "ambilearn.base.PartialLabelModel."
             )
-            raise refusal("method-not-partial", template, name=name, methods=_METHODS)
+            raise refusal("method-not-partial", template, name=recipe.name, methods=_METHODS)
         if task.label_sets:
             raise ValueError(f"In {task} data all labels apply, so there is none to choose.")
-        return prepare(lineup, self.data, self._tune)
+        return recipe
 
     def _verified(self, recipe: Recipe, accept: float | None = None) -> Verified:
-        corrects = has_fit_parameter(recipe.estimator, "verified_at_random")
-        sheets = self._sheets.values()
+        sheets, corrects = self._sheets.values(), recipe.takes("verified_at_random")
         return Verified.of(sheets, self.data.n_rows, corrects=corrects, accept=accept)
 
     def _rank(self, job: str, top: int | None) -> TagRanking:
         if top is not None:
             check_count(top, "top")
-        lineup = self._lineup(Task.MIML if self.data.task.bags else Task.MULTILABEL)
-        [(name, estimator)] = lineup.estimators.items()
-        if not hasattr(innermost(estimator), job):
-            able = ["auto", *(key for key, one in methods().items() if hasattr(one, job))]
-            raise ValueError(f"{name} does not {job} labels. Choose from {', '.join(able)}.")
-        fit = self._fitter.fit(prepare(lineup, self.data, self._tune), Verified())
-        encoder, X = self._fitter.encoded
-        samples = as_the_method_sees(fit.model[-1] if encoder else fit.model, X)
-        return TagRanking(self.data, fit.method, job, top, samples)
+        recipe = self._recipe(Task.MIML if self.data.task.bags else Task.MULTILABEL)
+        if not hasattr(innermost(recipe.estimator), job):
+            able = ", ".join(key for key, one in methods().items() if hasattr(one, job))
+            raise ValueError(f"{recipe.name} does not {job} labels. Choose from auto, {able}.")
+        fit = self._fitter.fit(recipe, Verified())
+        return TagRanking(self.data, fit.method, job, top, as_the_method_sees(fit.estimator, fit.X))
 
     def _in_memory(self, job: str) -> Dataset:
         if isinstance(self.data, DatasetInParts):
             raise ValueError(f"{job} needs all rows in one place. Use Workflow(data.sample).")
         return self.data
-
-
-def _as_sheet(labels: Mapping[str, Any]) -> Sheet:
-    answers = [None if pd.isna(label) else str(label).strip() or None for label in labels.values()]
-    lines = list(range(1, len(labels) + 1))
-    return Sheet(list(labels), answers, lines, False, 0, None, [[] for _ in lines])

@@ -1,1 +1,0 @@
-"""What the pages in `_templates` show of the rows."""
