@@ -16,6 +16,7 @@ OPTIONS = "--labels grape --id bottle --truth truth"
 def test_the_demo_learns_digits_and_shows_progress_in_a_pipe():
     result = run("evaluate --folds 2")
     assert float(re.search(r"^ *accuracy +([\d.]+)", result.stdout, re.MULTILINE)[1]) > 0.95
+    assert "500 rows, 10 labels" in result.stdout
     assert re.findall(r"(\d+)%", result.stderr) == ["0", "50", "100"]
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import logging
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -65,9 +66,22 @@ def test_a_file_that_cannot_be_replaced_on_windows_is_refused_before_the_work(wi
         raise PermissionError(13, "Permission denied")
 
     Path("out.csv").touch()
-    monkeypatch.setattr("ambilearn.cli._options.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("ambilearn.cli._files.sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(Path, "open", refuse)
     assert "open in another program" in run(f"disambiguate {WINE} -o out.csv", status=2).stderr
+
+
+@pytest.mark.parametrize(("error", "silent"), [(ConnectionError, True), (ValueError, False)])
+def test_nothing_is_logged_after_a_scheduler_was_lost(wine, monkeypatch, error, silent):
+    def fail(*_, **__):
+        raise error("It is gone.")
+
+    monkeypatch.setattr("ambilearn.workflow.cluster", fail)
+    try:
+        assert run(f"{COMPARE} --scheduler unused", status=2).stderr == "Error: It is gone.\n"
+        assert logging.getLogger("asyncio").isEnabledFor(logging.ERROR) != silent
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def test_escapes_in_the_data_never_reach_the_terminal():

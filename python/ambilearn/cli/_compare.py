@@ -12,9 +12,10 @@ import click
 
 import ambilearn
 
-from . import _inputs, _methods, _options, _output, _reading, _scores
+from . import _files, _methods, _options, _output, _reading
 from ._folders import own_folder
 from ._options import Command
+from ._request import Request
 
 
 def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Command]:
@@ -29,7 +30,7 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
 
 
 @click.command(cls=_reading.DataCommand)
-@click.argument("paths", metavar="DATA...", type=_options.INPUT, nargs=-1, required=True)
+@click.argument("paths", metavar="DATA...", type=_files.INPUT, nargs=-1, required=True)
 @click.option(
     "--methods", required=True, metavar="A,B", help="As --method; A is tested against the rest."
 )
@@ -53,7 +54,7 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
     "--report",
     "-o",
     "reports",
-    type=_options.OUTPUT,
+    type=_files.OUTPUT,
     multiple=True,
     help="Write a .html, .csv, .md or .tex file; repeatable.",
 )
@@ -72,25 +73,17 @@ def _numbers(flag: str, kind: type, description: str) -> Callable[[Command], Com
 )
 @_options.scheduler
 def compare(
+    request: Request,
     paths: tuple[Path, ...],
     methods: str,
-    settings: tuple[str, ...],
     sweep: tuple[str, ...],
-    tune: bool,
     p: list[float] | None,
     r: list[int] | None,
     epsilon: list[float] | None,
     instance_dependent: bool,
-    scoring: list[str],
-    per_class: bool,
-    folds: int | str,
-    seed: int,
     reports: tuple[Path, ...],
     transpose: bool | None,
     checkpoint: Path | None,
-    scheduler: str | None,
-    as_json: bool,
-    reading: dict[str, Any],
     **options: Any,
 ) -> None:
     """Compare methods on shared folds, with significance tests.
@@ -105,7 +98,6 @@ def compare(
       ambilearn compare ecoli.arff --methods plsrd,lalo --p 0.1,0.4,0.7 --r 1,2 -o table.tex
       ambilearn compare lost.mat MSRCv2.mat --methods sure,ipal --tune --transpose -o table.tex
     """
-    _inputs.check_outputs()
     for report in reports:
         ambilearn.experiment.Comparison.check_path(report)
     spellings = list(filter(str.strip, methods.split(",")))
@@ -118,25 +110,24 @@ def compare(
         candidates |= {"instance_dependent": True} if instance_dependent else {}
     distinct_stems = len({path.stem for path in paths}) == len(paths)
     datasets = {
-        path.stem if distinct_stems else str(path): _inputs.read(path, reading, task)
-        for path in paths
+        path.stem if distinct_stems else str(path): request.read(path, task) for path in paths
     }
-    scoring = scoring + ["per_class"] * per_class
     # Runs that would fit other folds get other folders.
-    request = paths, reading, methods, settings, sweep, tune, candidates, options["drop"], folds
-    with nullcontext(checkpoint) if checkpoint else own_folder(f"{request}{seed}") as folder:
-        with _inputs.running(scheduler, None, *spellings):
+    fitted = replace(request, as_json=False, scheduler=None, scoring=(), per_class=False)
+    key = str((fitted, paths, methods, sweep, candidates, options["drop"]))
+    with nullcontext(checkpoint) if checkpoint else own_folder(key) as folder:
+        with request.running(None, *spellings):
             result = ambilearn.workflow.compare(
                 spellings,
                 datasets,
-                params=_methods.parse_settings(settings),
+                params=_methods.parse_settings(request.settings),
                 sweep=_methods.parse_settings(sweep, lists=True),
-                tune=tune,
-                seed=seed,
-                cv=_options.as_cv(folds, seed),
+                tune=request.tune,
+                seed=request.seed,
+                cv=request.cv,
                 candidates=candidates,
                 checkpoint=folder,
-                scoring=scoring,
+                scoring=request.measures,
                 verbose=True,
                 **options,
             )
@@ -146,17 +137,16 @@ def compare(
             for report in reports:
                 result.save(report, transpose=transpose)
         finally:
-            _show(result, datasets, scoring, as_json, transpose)
+            _show(request, result, datasets, transpose)
 
 
 def _show(
+    request: Request,
     result: "ambilearn.experiment.Comparison",
     datasets: dict[str, Any],
-    scoring: list[str],
-    as_json: bool,
     transpose: bool | None,
 ) -> None:
-    if as_json:
+    if request.as_json:
         described = {name: _output.describe(data) for name, data in datasets.items()}
         _output.show_json(result.to_dict() | {"datasets": described})
         return
@@ -165,12 +155,14 @@ def _show(
     # A file or a pipe gets one line for each row, however long.
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     tables = list(result.tables(transpose=transpose, width=width).values())
-    for other in (one for one in scoring if one != result.measure and one in result.scores):
+    for other in (
+        one for one in request.measures if one != result.measure and one in result.scores
+    ):
         more = replace(result, measure=other).tables(transpose=transpose, width=width)
         tables += [table for heading, table in more.items() if heading.startswith("Scores")]
     for table in tables:
         _output.show_table(table.attrs["caption"], table, table.to_numpy(), table.attrs["bold"])
     cases = result.scores.groupby(["method", "dataset", "setting"], sort=False)
-    for (method, dataset, setting), folds in cases if "per_class" in scoring else ():
+    for (method, dataset, setting), folds in cases if "per_class" in request.measures else ():
         classes = ambilearn.experiment.split_per_class(folds.dropna(axis=1, how="all"))[1]
-        _scores.show_classes(classes, f"{method} on {dataset} {setting}".strip())
+        _output.show_classes(classes, f"{method} on {dataset} {setting}".strip())

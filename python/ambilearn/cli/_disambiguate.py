@@ -1,19 +1,18 @@
 """`ambilearn disambiguate` and `ambilearn review`: one label for each row, and rows to verify."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 import ambilearn
 
-from . import _inputs, _methods, _options, _output, _reading
-from ._options import MethodOptions
+from . import _files, _options, _output, _reading
 from ._output import show
+from ._request import Request
 
 
 @click.command(cls=_reading.DataCommand)
-@click.argument("path", metavar="DATA", type=_options.DATA)
+@_options.data
 @_options.output(
     "FILE.csv", "Gets each row's id, label, confidence, runner_up, doubt and suggestion."
 )
@@ -24,19 +23,10 @@ from ._output import show
     metavar="RATE",
     help="With a random sheet, mark the rows that are right at this rate, such as 0.9.",
 )
-@click.option(
-    "--report", type=_options.OUTPUT, metavar="FILE.html", help="Write a page of pictures."
-)
+@click.option("--report", type=_files.OUTPUT, metavar="FILE.html", help="Write a page of pictures.")
 @_options.method
 def disambiguate(
-    path: Path,
-    output: Path,
-    sheets: tuple[Path, ...],
-    accept: float | None,
-    report: Path | None,
-    how: MethodOptions,
-    as_json: bool,
-    reading: dict[str, Any],
+    request: Request, path: Path, output: Path, accept: float | None, report: Path | None
 ) -> None:
     """Say which candidate or vote is true, and how surely.
 
@@ -47,15 +37,14 @@ def disambiguate(
       ambilearn disambiguate birds.csv --labels species --id ring -o answers.csv
       ambilearn disambiguate items.csv --votes votes.csv --verified audit.csv --accept 0.9 -o a.csv
     """
-    with _inputs.workflow(path, reading, how, "partial", "mipl") as job:
-        result = job.verify(*sheets).disambiguate(accept=accept)
+    with request.workflow(path, "partial", "mipl") as job:
+        result = job.disambiguate(accept=accept)
         result.save(output)
         if report:
             result.report(report)
-    if as_json:
-        facts = {"method": _methods.name_of(result.method, how.method), "output": output}
+    if request.as_json:
         found = {"check_first": result.to_check, "sources": result.sources, "audit": result.audit}
-        _output.show_json(_output.describe(job.data) | facts | result.counts, **found)
+        request.show_json(job.data, result.method, output=output, **result.counts, **found)
         return
     _output.show_data(path, job.data)
     _show_counts(type(result.method).__name__, result.counts, _output.wrote(output, report))
@@ -114,22 +103,13 @@ def _show_audit(result: "ambilearn.workflow.DisambiguationResult", rate: float |
 
 
 @click.command(cls=_reading.DataCommand)
-@click.argument("path", metavar="DATA", type=_options.DATA)
+@_options.data
 @_options.output("SHEET", "The .csv, .xlsx or .html sheet to write.")
 @click.option("--rows", type=click.IntRange(1), default=50, metavar="N", help="50 by default.")
 @click.option("--random", is_flag=True, help="Draw the rows at random, for an audit.")
 @_options.verified
 @_options.method
-def review(
-    path: Path,
-    output: Path,
-    rows: int,
-    random: bool,
-    sheets: tuple[Path, ...],
-    how: MethodOptions,
-    as_json: bool,
-    reading: dict[str, Any],
-) -> None:
+def review(request: Request, path: Path, output: Path, rows: int, random: bool) -> None:
     """Write the least sure rows, or random ones, for somebody to verify.
 
     \b
@@ -137,12 +117,13 @@ def review(
       ambilearn review items.csv --votes votes.csv -o first.html
       ambilearn review items.csv --votes votes.csv --verified first.csv --random -o audit.html
     """
-    with _inputs.workflow(path, reading, how, "partial", "mipl") as job:
-        sheet = job.verify(*sheets).review(rows, random=random)
+    with request.workflow(path, "partial", "mipl") as job:
+        sheet = job.review(rows, random=random)
         sheet.save(output)
-    if as_json:
-        facts = {"method": _methods.name_of(sheet.method, how.method), "output": output}
-        _output.show_json(_output.describe(job.data) | facts, asked=len(sheet.rows), random=random)
+    if request.as_json:
+        request.show_json(
+            job.data, sheet.method, output=output, asked=len(sheet.rows), random=random
+        )
         return
     _output.show_data(path, job.data)
     show(f"Wrote {len(sheet.rows)} {'random' if random else 'least sure'} rows to {output}.")

@@ -1,40 +1,33 @@
 """`ambilearn evaluate`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 import ambilearn
 
-from . import _inputs, _methods, _options, _output, _reading, _scores
-from ._options import MethodOptions
+from . import _files, _options, _output, _reading
+from ._request import DEMO_ROWS, Request
 
-_DEMO = "scikit-learn's digits with generated candidates (p = 0.7, r = 3)"
+if TYPE_CHECKING:
+    import pandas as pd
+
+_DEMO = f"{DEMO_ROWS} of scikit-learn's digits with generated candidates (p = 0.7, r = 3)"
 
 
 @click.command(cls=_reading.DataCommand)
-@click.argument("path", metavar="[DATA]", type=_options.INPUT, required=False)
+@click.argument("path", metavar="[DATA]", type=_files.INPUT, required=False)
 @_options.method
 @_options.tune
 @_options.folds
-@click.option("--test", type=_options.INPUT, help="Fit on all of DATA, and score on this file.")
+@click.option("--test", type=_files.INPUT, help="Fit on all of DATA, and score on this file.")
 @_options.scoring
 @_options.per_class
-def evaluate(
-    path: Path | None,
-    how: MethodOptions,
-    tune: bool,
-    folds: int | str,
-    test: Path | None,
-    scoring: list[str],
-    per_class: bool,
-    as_json: bool,
-    reading: dict[str, Any],
-) -> None:
+def evaluate(request: Request, path: Path | None, test: Path | None) -> None:
     """Measure how well a method predicts rows it has not seen.
 
-    With no DATA, it runs on scikit-learn's digits with generated candidates.
+    With no DATA, it runs on some of scikit-learn's digits with generated candidates.
 
     \b
     Examples:
@@ -43,42 +36,56 @@ def evaluate(
       ambilearn evaluate lost.mat --method sure --tune
       ambilearn evaluate birds.csv --labels species --id ring --group recording
     """
-    if path is None and (test or any(reading.values())):
+    if path is None and (test or any(request.reading.values())):
         raise click.UsageError("Options for reading data need a DATA file.")
-    if test and folds != "auto":
+    if test and request.folds != "auto":
         raise click.UsageError("Give either --test or --folds.")
-    with _inputs.workflow(path, reading, how, tune=tune) as job:
+    with request.workflow(path) as job:
         data = job.data.sample
         if test:
-            _inputs.refuse_model_file(test)
-            data.test = ambilearn.workflow.load_test(test, data, **reading)
-        cv = _options.as_cv(folds, how.seed)
-        scores = job.evaluate(cv=cv, scoring=scoring + ["per_class"] * per_class)
-    protocol, chosen = _protocol(data, folds, len(scores), how.seed), scores.attrs.get("tuned", [])
+            _files.refuse_model_file(test)
+            data.test = ambilearn.workflow.load_test(test, data, **request.reading)
+        scores = job.evaluate(cv=request.cv, scoring=request.measures)
+    protocol, chosen = _protocol(request, data, len(scores)), scores.attrs.get("tuned", [])
     scores, classes = ambilearn.experiment.split_per_class(scores)
-    if as_json:
+    if request.as_json:
         spreads = scores.std().fillna(0)  # a single split has none
         metrics = {
             measure: {"mean": values.mean(), "std": spreads[str(measure)], "folds": values}
             for measure, values in scores.items()
         }
-        name = _methods.name_of(job.estimator, how.method)
-        about = {"data": path or "digits", "method": name, "protocol": protocol, "metrics": metrics}
-        found = {"per_class": classes if len(classes) else None, "tuned": chosen if tune else None}
-        _output.show_json(about | _output.describe(data), **found)
+        facts = {"data": path or "digits", "protocol": protocol, "metrics": metrics}
+        per_class, tuned = classes if len(classes) else None, chosen if request.tune else None
+        request.show_json(data, job.estimator, **facts, per_class=per_class, tuned=tuned)
         return
     _output.show_data(path or _DEMO, data)
-    _scores.show_measures(scores, f"{type(job.estimator).__name__}, {protocol}")
+    _show_measures(scores, f"{type(job.estimator).__name__}, {protocol}")
     if chosen:
         rows = [[str(fold), *map(str, values.values())] for fold, values in enumerate(chosen)]
         _output.show_table("Chosen inside each training fold:", ["fold", *chosen[0]], rows)
-    _scores.show_classes(classes)
+    _output.show_classes(classes)
 
 
-def _protocol(data: "ambilearn.datasets.Dataset", folds: int | str, count: int, seed: int) -> str:
+def _protocol(request: Request, data: "ambilearn.datasets.Dataset", count: int) -> str:
+    folds, seed = request.folds, request.seed
     if folds in ("auto", "stored") and data.test is not None:
         return f"scored on a test part of {data.test.n_rows}"
     if folds == "stored":
         return f"{count} stored folds"
     kind = "stratified" if str(folds).startswith("stratified") else "shuffled"
     return f"{count} {kind} folds{'' if data.groups is None else ' of whole groups'}, seed {seed}"
+
+
+def _show_measures(scores: "pd.DataFrame", caption: str) -> None:
+    several, rows = len(scores) > 1, []
+    for name, values in scores.items():
+        lower = name in ambilearn.metrics.LOWER_IS_BETTER
+        spread = f" ± {values.std():.3f}" if values.count() > 1 else ""
+        rows.append([name, f"{values.mean():.3f}{spread}" + " (lower is better)" * lower])
+    _output.show_table(caption, ["measure", "mean ± std" if several else "value"], rows)
+    if "constant_coverage" in scores:
+        _output.show()
+        _output.show("candidate_coverage is the share of predictions among the row's candidates;")
+        _output.show("constant_coverage is the same for always predicting the commonest candidate.")
+        if "accuracy" not in scores:
+            _output.show("With true labels (--truth), the share that is right could be measured.")

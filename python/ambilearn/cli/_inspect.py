@@ -2,36 +2,36 @@
 
 import warnings
 from pathlib import Path
-from typing import Any
 
 import click
 
 import ambilearn
 
-from . import _inputs, _methods, _options, _output, _reading
+from . import _files, _methods, _options, _output, _reading
+from ._request import Request
 
 _MOST_NAMES = 60
 
 
 @click.command(cls=_reading.DataCommand)
-@click.argument("path", metavar="DATA|MODEL", type=_options.INPUT)
-def info(path: Path, as_json: bool, reading: dict[str, Any]) -> None:
+@click.argument("path", metavar="DATA|MODEL", type=_files.INPUT)
+def info(request: Request, path: Path) -> None:
     """Show what is read from a data file and what is assumed, or describe a model file.
 
     \b
     Example:
       ambilearn info birds.csv --labels species --id ring
     """
-    if _inputs.is_model_file(path):
-        _describe_model(path, as_json)
+    if _files.is_model_file(path):
+        _describe_model(path, request.as_json)
         return
     with warnings.catch_warnings(record=True, action="always") as caught:
-        data = _inputs.read(path, reading)
+        data = request.read(path)
     alerts = list(dict.fromkeys(_output.worded(warning.message) for warning in caught))
     worded = map(_output.worded, data.notes)
     notes = [note for note in worded if not any(note in alert for alert in alerts)]
     facts = ambilearn.Workflow(data).describe()
-    if as_json:
+    if request.as_json:
         _output.show_json(_output.describe(data) | facts | {"notes": notes, "warnings": alerts})
         return
     counts, sizes = facts.pop("label_counts"), facts.pop("labels_a_row")

@@ -31,10 +31,6 @@ def implied_task(*spellings: str) -> "ambilearn.base.Task | None":
     return min(tasks, key=lambda task: task != "votes", default=None)
 
 
-def name_of(method: object, spelling: str) -> str:
-    return spelling.strip() if ":" in spelling else type(method).__name__.lower()
-
-
 def parse_settings(texts: Iterable[str], *, lists: bool = False) -> dict[str, Any]:
     """Read each NAME=VALUE. With `lists`, commas stand between several values."""
     settings = {}

@@ -19,9 +19,7 @@ if TYPE_CHECKING:
     from ..datasets import Dataset, DatasetInParts
 
 
-def show_json(result: dict[str, Any], **if_any: object) -> None:
-    """Each of `if_any` is added to the result, unless it is None."""
-    result = result | {key: value for key, value in if_any.items() if value is not None}
+def show_json(result: dict[str, Any]) -> None:
     write(json.dumps(_plain(result), indent=2, allow_nan=False, default=str) + "\n")
 
 
@@ -133,6 +131,11 @@ def show_rows(caption: str, frame: "pd.DataFrame") -> None:
     ]
     if rows:
         show_table(caption, frame, rows)
+
+
+def show_classes(classes: "pd.DataFrame", title: str = "Each label") -> None:
+    about = "the mean over the folds where it is defined; support is the sum."
+    show_rows(f"{title}: {about}", classes)
 
 
 def show_sources(sources: "pd.DataFrame", caption: str, most: int = 20) -> None:

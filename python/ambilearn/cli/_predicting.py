@@ -7,28 +7,20 @@ import click
 
 import ambilearn
 
-from . import _inputs, _options, _output, _reading
-from ._options import MethodOptions
+from . import _files, _options, _output, _reading
+from ._request import Request
 
 _OF_TRAINING = ("task", "truth", "group", "categorical", "text", "image", "embedding")
 _GIVEN = {"votes": " with their votes", "candidates": " among their candidates", None: ""}
 
 
 @click.command(cls=_reading.DataCommand)
-@click.argument("path", metavar="DATA", type=_options.DATA)
+@_options.data
 @_options.output("MODEL", "The model file to write.")
 @_options.verified
 @_options.method
 @_options.tune
-def fit(
-    path: Path,
-    output: Path,
-    sheets: tuple[Path, ...],
-    how: MethodOptions,
-    tune: bool,
-    as_json: bool,
-    reading: dict[str, Any],
-) -> None:
+def fit(request: Request, path: Path, output: Path) -> None:
     """Fit a model on all rows, and save it for 'predict'.
 
     DATA may be a folder of Parquet parts, which are never all in memory.
@@ -38,19 +30,18 @@ def fit(
       ambilearn fit birds.csv --labels species --id ring -o birds.model
       ambilearn fit photos.csv --labels tags --task multilabel -o photos.model
     """
-    with _inputs.workflow(path, reading, how, tune=tune) as job:
+    with request.workflow(path) as job:
         _refuse_outsiders(job.estimator)
-        model = job.verify(*sheets).fit()
+        model = job.fit()
     model.save(output)
-    name = type(model.method).__name__
-    if as_json:
-        facts = _output.describe(job.data) | {"method": name.lower(), "output": output}
-        _output.show_json(facts, tuned=model.tuned if tune else None, audit=model.audit)
+    if request.as_json:
+        tuned = model.tuned if request.tune else None
+        request.show_json(job.data, model.method, output=output, tuned=tuned, audit=model.audit)
         return
     _output.show_data(path, job.data)
     if model.tuned:
         _output.show(f"Tuned: {', '.join(f'{key}={one}' for key, one in model.tuned.items())}")
-    _output.show(f"Fitted {name}. Wrote {output}.")
+    _output.show(f"Fitted {type(model.method).__name__}. Wrote {output}.")
     if model.audit:
         _output.show_audit(model.audit)
         _output.show("That is about this file's labels, not about predictions for new rows.")
@@ -67,20 +58,12 @@ def _refuse_outsiders(estimator: Any) -> None:
 
 
 @click.command(cls=_reading.DataCommand, without=_OF_TRAINING)
-@click.argument("model_path", metavar="MODEL", type=_options.INPUT)
-@click.argument("path", metavar="DATA", type=_options.DATA)
+@click.argument("model_path", metavar="MODEL", type=_files.INPUT)
+@_options.data
 @_options.output("FILE.csv", "Gets each row's id, label and, if the model has one, confidence.")
 @click.option("--scores", is_flag=True, help="Add a column with each label's score.")
 @_options.scheduler
-def predict(
-    model_path: Path,
-    path: Path,
-    output: Path,
-    scores: bool,
-    scheduler: str | None,
-    as_json: bool,
-    reading: dict[str, Any],
-) -> None:
+def predict(request: Request, model_path: Path, path: Path, output: Path, scores: bool) -> None:
     """Label new rows with a saved model.
 
     Columns are matched by name. With --labels, a partial-label model picks among each new row's
@@ -92,19 +75,17 @@ def predict(
       ambilearn predict birds.model june.csv -o june-labelled.csv
       ambilearn predict birds.model june.csv --labels species -o june-labelled.csv
     """
-    _inputs.check_outputs()
     model = ambilearn.workflow.TrainedModel.load(model_path)
-    if scheduler and not path.is_dir():
+    if request.scheduler and not path.is_dir():
         raise ValueError("predict uses --scheduler only for a folder of Parquet parts: drop it.")
-    _inputs.refuse_model_file(path)
-    with _inputs.running(scheduler, path):
-        result = model.predict(path, scores=scores, **reading)
+    _files.refuse_model_file(path)
+    with request.running(path):
+        result = model.predict(path, scores=scores, **request.reading)
         result.save(output)
-    method, data, name = model.method, result.data, type(model.method).__name__
-    if as_json:
-        facts = {"task": method.task, "labels": method.classes_, "method": name.lower()}
-        _output.show_json(_output.describe(data) | facts | {"output": output})
+    method, data = model.method, result.data
+    if request.as_json:
+        request.show_json(data, method, task=method.task, labels=method.classes_, output=output)
         return
-    _output.show(f"Model: {name}, for the task {method.task}")
+    _output.show(f"Model: {type(method).__name__}, for the task {method.task}")
     _output.show(f"Features ({len(data.feature_names)}): {_output.shorten(data.feature_names, 20)}")
     _output.show(f"Labelled {data.n_rows} rows{_GIVEN[result.given]}. Wrote {output}.")

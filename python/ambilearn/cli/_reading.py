@@ -1,11 +1,14 @@
 """The options of `datasets.load`, as flags."""
 
 from collections.abc import Container
+from dataclasses import fields
 from typing import Any
 
 import click
 
-from ._options import INPUT, as_json
+from ._files import INPUT, check_outputs
+from ._options import as_json
+from ._request import Request
 
 # Not read from `base.Task`, whose import would make the help wait for scikit-learn.
 TASKS = ["partial", "multilabel", "miml", "multi-instance", "multiclass", "mipl", "votes"]
@@ -16,7 +19,7 @@ class DataOption(click.Option):
 
 
 class DataCommand(click.Command):
-    """Has --json, and the options of `datasets.load`, which its function gets as `reading`."""
+    """Has --json and the options of `datasets.load`. Its function gets a `Request` first."""
 
     def __init__(self, *arguments: Any, without: Container[str] = (), **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -28,23 +31,19 @@ class DataCommand(click.Command):
                 self.params.append(DataOption([f"--{name}"], **settings))
 
     def invoke(self, ctx: click.Context) -> Any:
+        check_outputs(ctx)
+        own = dict(ctx.params)
         names = [str(option.name) for option in self.params if isinstance(option, DataOption)]
-        own = {name: value for name, value in ctx.params.items() if name not in names}
-        reading = {name: ctx.params[name] for name in names}
-        return self.callback and ctx.invoke(self.callback, reading=reading, **own)
+        reading = {name: own.pop(name) for name in names}
+        shared = {field.name: own.pop(field.name) for field in fields(Request) if field.name in own}
+        return self.callback and ctx.invoke(self.callback, Request(reading, **shared), **own)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, reading in (("Options", False), ("Reading the data", True)):
+        options = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
+        for heading, kind in ("Options", click.Option), ("Reading the data", DataOption):
+            records = (one.get_help_record(ctx) for one in options if type(one) is kind)
             with formatter.section(heading):
-                formatter.write_dl(
-                    [
-                        record
-                        for option in self.get_params(ctx)
-                        if isinstance(option, DataOption) == reading
-                        and isinstance(option, click.Option)
-                        and (record := option.get_help_record(ctx))
-                    ]
-                )
+                formatter.write_dl(list(filter(None, records)))
 
 
 _READING: dict[str, dict[str, Any]] = {

@@ -122,7 +122,8 @@ def test_a_lost_scheduler_gives_one_line_and_leaves_no_answers(tmp_path):
         process = start(f"predict model parts -o answers --scheduler {address}")
         while process.poll() is None and not list(tmp_path.glob(".*/*.csv")):
             time.sleep(0.01)
-    [message] = process.communicate(timeout=120)[1].splitlines()
+    message = process.communicate(timeout=120)[1]
+    assert len(message.splitlines()) == 1, message
     assert f"The Dask scheduler at {address} was lost" in message
     assert process.returncode == 2
     assert sorted(path.name for path in Path().iterdir()) == ["model", "parts"]
