@@ -1,9 +1,7 @@
 """Reading 100 MB CSV files and writing answers beside pandas, and a very wide file by names.
 
-`load` parses every cell as text, and converts the numbers in a second step, so that `007` stays a
-code and a message can quote any cell. It also checks the quotes, the ids and the labels. With a
-hundred classes or more, nearly every candidate set is different, and `Y` takes 4 bytes for each row
-and class.
+Besides parsing, `load` checks the quotes, the ids and the labels. With a hundred classes or more,
+nearly every candidate set is different, and `Y` takes 4 bytes for each row and class.
 """
 
 import csv

@@ -13,7 +13,7 @@ from ambilearn._labels import cells
 from ambilearn._labels.notes import Notes
 from ambilearn.datasets import _matrices, load
 from ambilearn.datasets._tables import column as columns
-from ambilearn.datasets._tables import delimited
+from ambilearn.datasets._tables import delimited, long_csv, numbers, sources
 
 RANDOM = np.random.default_rng(0)
 ROWS = [
@@ -102,6 +102,18 @@ CASES = {
     "joined rows": (text('x,1,2,3,",2\ny,1,2,3,",2'), {}),
     "a return": (text("x,1,2,3,b\rog,2"), {}),
     "a NUL": (text("x,1,2,3,b\0og,2"), {}),
+    "a title": ("Survey\n\n" + text() + "\n\n", {}),
+    "a late footnote": (text() + "Counted in the spring,,,,,\n", {}),
+    "a total": (text() + "Total,1,2,3,,\n", {}),
+    "a row of NA": (text(",NA,,NA,,"), {}),
+    "a dash": (text("x,-,2,3,bog,2"), {}),
+    "a category NA": (text("NA,1,,3,NA,2"), {}),
+    "a padded category": (text("x, 1.5 ,2,3, bog ,2"), {}),
+    "a point among commas": (GERMAN.replace("r120;", "x;1.5;2;3;bog;2\nr120;"), {}),
+    "measurements as ids": (text("x,1.50,2,3,bog,2"), {"id": "mass", "ignore": "id"}),
+    "measurements as categories": (text("x,1.50,2,3,bog,2"), {"categorical": "mass"}),
+    "categories as groups": (text(), {"group": "site"}),
+    "a late zero before digits": (text("x,007,2,3,bog,2"), {}),
 }
 
 
@@ -119,6 +131,22 @@ def outcome(path, options):
     return type(data.X), values, names, data.notes, [str(one.message) for one in caught]
 
 
+def read_as_long(patch):
+    patch.setattr(delimited, "PIECE_BYTES", 1000)
+    patch.setattr(delimited, "BLOCK_BYTES", 150)
+    patch.setattr(delimited, "HEAD_BYTES", 1000)
+    patch.setattr(long_csv, "_FEWEST_SAMPLES", 1)
+    patch.setattr(_matrices, "_BLOCK_CELLS", 1)
+    patch.setattr(_matrices, "_FEWEST_ROWS", 70)
+    patch.setattr(cells, "_MANY_CELLS", 1)
+
+
+@pytest.fixture(autouse=True)
+def short_heads(monkeypatch):
+    for module in (columns, numbers, long_csv):
+        monkeypatch.setattr(module, "HEAD_ROWS", 50)
+
+
 @pytest.fixture
 def compare(tmp_path, monkeypatch):
     """Assert that a file is read alike as a short one, and in all the ways of a long one."""
@@ -127,12 +155,7 @@ def compare(tmp_path, monkeypatch):
         (path := tmp_path / "table.csv").write_bytes(content.encode())
         expected = outcome(path, options)
         with monkeypatch.context() as patch:
-            patch.setattr(delimited, "_PIECE_BYTES", 1000)
-            patch.setattr(delimited, "_BLOCK_BYTES", 150)
-            patch.setattr(columns, "HEAD_ROWS", 50)
-            patch.setattr(_matrices, "_BLOCK_CELLS", 1)
-            patch.setattr(_matrices, "_FEWEST_ROWS", 70)
-            patch.setattr(cells, "_MANY_CELLS", 1)
+            read_as_long(patch)
             assert outcome(path, options) == expected
 
     return compare
@@ -149,6 +172,31 @@ def damaged(content, draw):
 @pytest.mark.parametrize("case", CASES)
 def test_a_long_file_is_read_as_a_short_one(compare, case):
     compare(*CASES[case])
+
+
+@pytest.mark.parametrize(
+    "case",
+    ["plain", "windows", "tabs", "decimal comma", "quotes", "a title", "a byte-order mark", "like"],
+)
+def test_a_tidy_long_file_is_parsed_once(read, monkeypatch, case):
+    read_as_long(monkeypatch)
+    monkeypatch.setattr(sources, "_read_text", lambda *_: pytest.fail("It was read as text."))
+    content, options = CASES[case]
+    assert read(content, **options).feature_frame["mass"].iloc[-1] == float(ROWS[-1].split(",")[1])
+
+
+def test_a_measurement_that_equals_a_label_needs_no_second_parse(read, monkeypatch):
+    read_as_long(monkeypatch)
+    monkeypatch.setattr(sources, "_read_text", lambda *_: pytest.fail("It was read as text."))
+    X = read(column(lambda n: n / 7 if n % 3 else 0, label=lambda n: n % 2)).X
+    assert X[:, 0].tolist() == [n / 7 if n % 3 else 0 for n in range(200)]
+
+
+def test_bytes_that_are_not_text_are_found_in_the_middle(read, monkeypatch):
+    read_as_long(monkeypatch)
+    for row in ("é,1,2,3,bog,2", "x,1,2,3,é,2"):
+        with pytest.raises(ValueError, match="Line 122 is not UTF-8"):
+            read(text(row).encode("cp1252"))
 
 
 def test_damaged_files_are_too(compare):
@@ -173,8 +221,8 @@ def python_records(content, sep):
 
 @pytest.mark.parametrize("sep", [",", "§"])
 def test_records_and_their_lines_are_those_of_pythons_parser(monkeypatch, sep):
-    monkeypatch.setattr(delimited, "_PIECE_BYTES", 20)
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 5)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 20)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 5)
     clean = (
         'Title\n\na,b,c\r\n1,"x,y",\n,,\n"2","say ""no""",5" nail\n3, "two\nlines","\r\n"\n4,é,z'
     )
@@ -203,3 +251,9 @@ def test_a_late_cell_is_read_as_an_early_one(read, cell, number):
 def test_a_late_code_or_decimal_comma_decides_for_the_whole_column(read):
     assert read("x,label\n" + "7,a\n" * 1500 + "007,b\n").X["x"].tolist()[-2:] == ["7", "007"]
     assert read("x;label\n" + "7;a\n" * 1500 + "0,5;b\n").X[-2:, 0].tolist() == [7, 0.5]
+
+
+def test_among_measurements_only_an_early_code_makes_categories(read):
+    rows = [f"{n % 30}.5,a\n" for n in range(300)]
+    assert read("".join(["x,label\n", *rows, "007,b\n"])).X[-1, 0] == 7
+    assert read("".join(["x,label\n", "007,b\n", *rows])).X["x"][0] == "007"

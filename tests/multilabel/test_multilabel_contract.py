@@ -72,7 +72,7 @@ def test_the_methods_for_missing_labels_take_unknown_ones(trial):
 
 
 def test_a_fit_that_cannot_fit_in_memory_is_refused(trial, monkeypatch):
-    monkeypatch.setattr(_memory, "_ALWAYS_FITS", 0)
+    monkeypatch.setattr(_memory, "ALWAYS_FITS", 0)
     monkeypatch.setattr(_memory, "available_memory", lambda: 100)
     with pytest.raises(MemoryError, match="GB"):
         trial.fit()

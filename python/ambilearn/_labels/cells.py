@@ -90,6 +90,7 @@ class Cells:
     def unlabelled(self) -> Mask:
         return self.blank[self.codes]
 
+    @cached_property
     def counts(self) -> Counter[Any]:
         """How often each name occurs in the rows."""
         repeats = np.bincount(self.codes, minlength=len(self.blank))
@@ -146,8 +147,9 @@ def read_cells(
         return place(int(np.argmax(rows == entry)))
 
     if cells := _split_at_once(distinct, rows, notation):
-        written, cells = set(cells.names), cells.renamed(_cleaned)
+        texts, written, cells = distinct, set(cells.names), cells.renamed(_cleaned)
     else:
+        texts = [entry for entry in distinct if isinstance(entry, str)]
         items, sequences, notation = split_cells(distinct, notation, where)
         if sequences and (matrix := indicator_lists(items, notation, where)) is not None:
             empty = Cells.of([], rows, replace(notation, indicators=True))
@@ -165,8 +167,7 @@ def read_cells(
     if notes is not None and notation.match_case is False:
         cells = _merge_cases(cells, notes)
     if notes is not None and not notation.known.issuperset(cells.names):
-        texts = [entry for entry in distinct if isinstance(entry, str)]
-        warn_of_doubtful_names(cells.counts(), written, texts, notation, notes)
+        warn_of_doubtful_names(cells.counts, written, texts, notation, notes)
     return cells
 
 
@@ -230,7 +231,7 @@ def _names(
 
 def _merge_cases(cells: Cells, notes: Notes) -> Cells:
     """Let each spelling give way to the commonest one."""
-    spelt = spellings({name: n for name, n in cells.counts().items() if isinstance(name, str)})
+    spelt = spellings({name: n for name, n in cells.counts.items() if isinstance(name, str)})
     if pairs := [f"{quoted([a])} as {quoted([b])}" for a, b in spelt.items() if a != b]:
         notes.warn(
             "case-merged",

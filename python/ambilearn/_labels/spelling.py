@@ -17,7 +17,7 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """What two spellings of one name have in common."""
     # Superscripts stay (x2 is not x squared), so only full-width forms are mapped.
-    return tidy(text.translate(_FULL_WIDTH)).casefold()
+    return tidy(text if text.isascii() else text.translate(_FULL_WIDTH)).casefold()
 
 
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 # Smaller requests are not worth the reading of several files.
-_ALWAYS_FITS = 32 * 2**20
+ALWAYS_FITS = 32 * 2**20
 
 # Mount point, limit, usage and the page cache, which can be reclaimed, by the controller's name.
 _CGROUP_FILES = {
@@ -23,7 +23,7 @@ _CGROUP_FILES = {
 
 def require_memory(n_bytes: float, job: str, remedy: str) -> None:
     """Raise MemoryError, with the size needed and the `remedy`, if `n_bytes` are not free."""
-    if n_bytes > _ALWAYS_FITS and n_bytes > (free := available_memory()):
+    if n_bytes > ALWAYS_FITS and n_bytes > (free := available_memory()):
         raise MemoryError(
             f"{job} needs {n_bytes / 1e9:,.2f} GB of memory, but only {free / 1e9:,.2f} GB is "
             f"available. {remedy}"

@@ -1,6 +1,5 @@
 """Finding columns by their names, as people type them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
@@ -14,7 +13,7 @@ Columns: TypeAlias = str | Sequence[str]
 
 
 def column_key(name: str) -> str:
-    return re.sub(r"[ _]", "", fold(name))
+    return fold(name).replace(" ", "").replace("_", "")
 
 
 class Header:

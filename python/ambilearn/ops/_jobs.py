@@ -9,7 +9,7 @@ from contextvars import copy_context
 from threading import Event
 from typing import TypeVar
 
-from .._utils.memory import available_memory
+from .._utils.memory import ALWAYS_FITS, available_memory
 from .._utils.progress import Report, collect
 from .._utils.threads import JobContext, current_job, wait_for
 from ._runtime import serial_blas, thread_count
@@ -33,7 +33,7 @@ def side_by_side(
     """
     threads = thread_count()
     workers = min(threads, len(items))
-    if workers > 1:
+    if workers > 1 and workers * job_bytes > ALWAYS_FITS:
         workers = min(workers, int(available_memory() / max(2 * job_bytes, 1)))
     if workers <= 1:
         with serial_blas:

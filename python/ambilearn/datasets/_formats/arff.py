@@ -51,7 +51,7 @@ from .._files import Budget, read_text
 from .._matrices import MOST_FILLED, dense, feature_matrix
 from .._options import Options
 from .._settling import for_samples, settle_task
-from .._tables.features import refuse_identifier
+from .._tables.categories import refuse_identifier
 from .arff_labels import choose_labels, keel_columns, label_matrix
 from .arff_syntax import Relation, parse_arff
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from .._matrices import in_blocks
 
 HEAD_ROWS = 200  # these rule out most guesses about a column
 _LONGEST_FIXED_TEXT = 100
+_TEXTS = pa.string(), pa.large_string()
 
 
 class Distinct(NamedTuple):
@@ -30,21 +30,20 @@ class Distinct(NamedTuple):
         return np.bincount(self.codes)
 
 
-@dataclass(frozen=True, eq=False)
 class Column:
     """`cells` are texts as they were written, or numbers. A null is a blank.
 
     `declared` is "string" or "categorical", if a DataFrame, Parquet or JSON gives it that type.
     """
 
-    cells: pa.ChunkedArray
-    declared: str | None = None
+    def __init__(self, cells: pa.ChunkedArray, declared: str | None = None) -> None:
+        self.cells, self.declared = cells, declared
 
     @classmethod
-    def of_texts(cls, texts: Iterable[str]) -> Self:
+    def of_texts(cls, texts: Iterable[str], declared: str | None = None) -> Self:
         """Half of a surrogate pair, which no file can hold, becomes its escape."""
         cells = [text.encode(errors="backslashreplace") for text in texts]
-        return cls(pa.chunked_array([cells], pa.large_string()))
+        return cls(pa.chunked_array([cells], pa.large_string()), declared)
 
     @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:
@@ -64,43 +63,49 @@ class Column:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def take(self, rows: Indices | slice) -> Self:
-        cells = self.cells[rows] if isinstance(rows, slice) else self.cells.take(rows)
-        return type(self)(cells, self.declared)
+    def take(self, rows: Indices | slice) -> "Column":
+        if not isinstance(rows, slice):
+            return Column(self.cells.take(rows), self.declared)
+        is_whole = rows.indices(len(self)) == (0, len(self), 1)
+        return self if is_whole else Column(self.cells[rows], self.declared)
 
     @cached_property
-    def head(self) -> Self:
-        return self if len(self) <= HEAD_ROWS else self.take(slice(HEAD_ROWS))
+    def head(self) -> "Column":
+        return self.take(slice(HEAD_ROWS))
 
     @property
     def holds_numbers(self) -> bool:
-        return self.cells.type not in (pa.string(), pa.large_string())
+        return self.cells.type not in _TEXTS
 
     @cached_property
     def text(self) -> pa.ChunkedArray:
         """The cells as a CSV file would hold them, without spaces around them, and "" if blank."""
         if not self.holds_numbers:
-            cells = self.cells if self._is_bare else pc.utf8_trim_whitespace(self.cells)
-            return cells.fill_null("")
+            # As signed bytes, all but ASCII are below the space.
+            chunks = (text_bytes(chunk).view(np.int8) for chunk in self.cells.chunks)
+            is_bare = all(codes.min(initial=127) > ord(" ") for codes in chunks)
+            return (self.cells if is_bare else pc.utf8_trim_whitespace(self.cells)).fill_null("")
         if pa.types.is_integer(self.cells.type):
             return self.cells.cast(pa.string()).fill_null("")
         coded = self.cells.combine_chunks().dictionary_encode()
         texts = pa.array(map(cell_text, coded.dictionary.to_pylist()), pa.string())
         return pa.chunked_array([texts.take(coded.indices)]).fill_null("")
 
-    @cached_property
-    def _is_bare(self) -> bool:
-        """Whether all texts are ASCII with no space. As signed bytes, all others are lower."""
-        chunks = (text_bytes(chunk).view(np.int8) for chunk in self.cells.chunks)
-        return all(codes.min(initial=127) > ord(" ") for codes in chunks)
+    def coded(self) -> pa.ChunkedArray:
+        """The texts as written, in chunks that share one dictionary."""
+        return (self.text if self.holds_numbers else self.cells).dictionary_encode("encode")
 
     @cached_property
     def distinct(self) -> Distinct:
         if not len(self):
             return Distinct(np.zeros(0, np.intp), np.zeros(0, object))
-        chunks = self.text.dictionary_encode().chunks  # they share one dictionary
+        chunks = self.coded().chunks
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=np.intp)
-        return Distinct(codes, chunks[-1].dictionary.to_numpy(zero_copy_only=False))
+        written = Column(pa.chunked_array([chunks[-1].dictionary]))
+        if written.text.equals(written.cells):
+            return Distinct(codes, written.cells.to_numpy())
+        merged = Column(written.text).distinct  # some differ only in spaces
+        return Distinct(merged.codes[codes], merged.texts)
 
     @property
     def codes(self) -> Indices:
@@ -136,9 +141,18 @@ class Column:
         found = self.cells.is_null() if self.holds_numbers else pc.equal(self.text, "")
         return np.asarray(found.to_numpy())
 
+    @cached_property
+    def first(self) -> str:
+        """The first row's text, which rules out most guesses."""
+        return cell_text(self.cells[0].as_py()).strip()
+
     @property
     def is_empty(self) -> bool:
-        return not cell_text(self.cells[0].as_py()).strip() and bool(self.blank.all())
+        return not self.first and all(one.blank.all() for one in (self.head, self))
+
+    def for_numbers(self, decimal: str) -> "Column":
+        """The same cells, in the form that is quickest to read as numbers with this mark."""
+        return self
 
     def contains(self, mark: str) -> bool:
         """Whether this stands in some cell that is a text."""
@@ -150,13 +164,16 @@ class Column:
         )
 
 
+def text_edges(texts: pa.Array) -> Array:
+    """Where each text starts in Arrow's buffer, and where the last one ends."""
+    kind = np.int32 if texts.type == pa.string() else np.int64
+    return np.frombuffer(texts.buffers()[1], kind, texts.offset + len(texts) + 1)[texts.offset :]
+
+
 def text_bytes(texts: pa.Array) -> Array:
     """The bytes of all texts, one after the other."""
-    _, offsets, content = texts.buffers()
-    ends = np.frombuffer(
-        offsets, np.int32 if texts.type == pa.string() else np.int64, texts.offset + len(texts) + 1
-    )
-    return np.frombuffer(content or b"", np.uint8)[ends[texts.offset] : ends[-1]]
+    edges = text_edges(texts)
+    return np.frombuffer(texts.buffers()[2] or b"", np.uint8)[edges[0] : edges[-1]]
 
 
 def cell_text(cell: object) -> str:

@@ -13,15 +13,15 @@ from pyarrow import csv
 
 from ..._labels.notes import Notes
 from ..._utils.note import refusal
-from ..._utils.types import Array, Indices, Mask
+from ..._utils.types import Indices, Mask
 from ...ops._jobs import side_by_side
 from .._files import check_table, parsing
 from .layout import Records
-from .quotes import Span, check_quotes, is_plainly_quoted
+from .quotes import check_quotes, find_spans, is_plainly_quoted
 
-_PIECE_BYTES, _BLOCK_BYTES = 2**23, 2**19  # for a thread, and for the cache
+PIECE_BYTES, BLOCK_BYTES = 2**22, 2**20  # for a thread, and for the cache
 _LARGEST_BLOCK = 2**30
-_HEAD_BYTES, _HEAD_LINES = 130_000, 200
+HEAD_BYTES, _HEAD_LINES = 130_000, 200
 _LINE_END = re.compile(rb"\r\n?|\n")
 _SEP_LINE = re.compile(rb"sep=(.[\x80-\xbf]*)[ \t]*(?=[\r\n])")  # a first line that Excel honours
 _EXTRA_SPACES = re.compile(rb'("(?<![^ \r\n]")[^"]*+(?:""[^"]*+)*")|(?<![^ \r\n]) ++')
@@ -63,7 +63,7 @@ def read_delimited(content: memoryview, sep: str | None, notes: Notes) -> Record
     return Records(table, numbers, sizes, sep)
 
 
-def _cut(content: memoryview, size: int) -> list[memoryview]:
+def cut(content: memoryview, size: int) -> list[memoryview]:
     """Runs of whole lines, each a little longer than `size`."""
     cuts = [0, _end_of_line(content, size)]
     while cuts[-1] < len(content):
@@ -80,7 +80,7 @@ def _evenness(content: memoryview, sep: bytes) -> tuple[int, int, int]:
 
     A decimal comma, or a semicolon between labels, cuts the header differently from the rest.
     """
-    head = bytes(content[: _end_of_line(content, _HEAD_BYTES)])
+    head = bytes(content[: _end_of_line(content, HEAD_BYTES)])
     if sep not in head:
         return 0, 0, 1
     quoted = rb'"(?<![^%b \r\n]")[^"]*+(?:""[^"]*+)*"' % re.escape(sep)
@@ -94,26 +94,31 @@ def _read_pieces(content: memoryview, sep: bytes, notes: Notes) -> list[_Piece]:
     """Pieces are parsed side by side, unless the quotes need a look at the whole file."""
     check_table(0, width := _evenness(content, sep)[2])
 
-    def parse(lines: memoryview) -> _Piece | None:
-        blocks = _cut(lines, _BLOCK_BYTES)
-        counts = [_count_lines(np.frombuffer(block, np.uint8), sep) for block in blocks]
+    def read(lines: memoryview) -> _Piece | None:
+        blocks = cut(lines, BLOCK_BYTES)
+        counts = [count_lines(block, sep) for block in blocks]
         if None in counts:
             return None
-        table, sizes = _parse(lines, sep, width, max(map(len, blocks)) + 1, quoting=True)
+        table, sizes = _parse(lines, sep, width, max(map(len, blocks)))
         if sum(filter(None, counts)) == len(table):
             return _Piece(table, sizes, np.ones(len(table), bool))
-        return _Piece(table, sizes, _starts(bytes(lines), []))
+        return _Piece(table, sizes, _filled(bytes(lines).splitlines()))
 
-    pieces = side_by_side(parse, _cut(content, _PIECE_BYTES), job_bytes=10 * _PIECE_BYTES)
+    pieces = side_by_side(read, cut(content, PIECE_BYTES), job_bytes=10 * PIECE_BYTES)
     if all(pieces):
         return list(filter(None, pieces))
     del pieces
-    text, spans, quoting = _settle_quotes(bytes(content), sep, width, notes)
-    return [_Piece(*_parse(text, sep, width, len(text) + 1, quoting=quoting), _starts(text, spans))]
+    lines = (text := bytes(content)).splitlines()
+    if piece := _read_quoted(text, lines, sep, width, notes):
+        return [piece]
+    template = "Its quotes do not enclose cells, so they are read as ordinary characters."
+    notes.warn("plain-quotes", template)
+    return [_Piece(*_parse(text, sep, width, quote=False), _filled(lines))]
 
 
-def _count_lines(codes: Array, sep: bytes) -> int | None:
+def count_lines(block: memoryview, sep: bytes) -> int | None:
     """None if a record may take several lines, or a quote may be misplaced."""
+    codes = np.frombuffer(block, np.uint8)
     if not codes.min(initial=1):
         template = "It holds NUL characters. If it is UTF-16 text, give {--encoding utf-16}."
         raise refusal("nul", template)
@@ -125,39 +130,33 @@ def _count_lines(codes: Array, sep: bytes) -> int | None:
     return int(count) if is_plainly_quoted(codes, breaks, sep) else None
 
 
-def _starts(content: bytes, spans: list[Span]) -> Mask:
-    starts = np.array(list(map(bool, content.splitlines())), bool)
-    for span in spans:
-        starts[span.start + 1 : span.stop] = False
-    return starts
+def _filled(lines: list[bytes]) -> Mask:
+    return np.fromiter(map(bool, lines), bool, len(lines))
 
 
-def _settle_quotes(
-    content: bytes, sep: bytes, width: int, notes: Notes
-) -> tuple[bytes, list[Span], bool]:
-    """Many programs write TSV without quoting, so a quote there may be an ordinary character."""
+def _read_quoted(
+    content: bytes, lines: list[bytes], sep: bytes, width: int, notes: Notes
+) -> _Piece | None:
+    """None for a TSV file whose quotes are ordinary characters, as many programs write them."""
     try:
-        tidied, spans = check_quotes(content, sep)
+        content = check_quotes(content, sep)
     except ValueError:
-        if sep != b"\t" or len(widths := _widths(content.splitlines(), sep)) != 1 or 1 in widths:
+        if sep != b"\t" or len(widths := _widths(lines, sep)) != 1 or 1 in widths:
             raise
-    else:
-        doubtful = [span for span in spans if span.doubtful and width > 1]
-        lines = content.splitlines() if doubtful else []
-        merged = [s for s in doubtful if _widths(lines[s.start : s.stop], sep) == {width}]
-        if merged and sep != b"\t":
-            notes.warn(
-                "joined-rows",
+        return None
+    table, sizes = _parse(content, sep, width)
+    firsts, lasts, doubtful = find_spans(table, np.flatnonzero(_filled(lines)), sep)
+    for first, last in zip(firsts[doubtful].tolist(), lasts[doubtful].tolist(), strict=True):
+        if width > 1 and _widths(lines[first : last + 1], sep) == {width}:
+            if sep == b"\t":
+                return None
+            template = (
                 "Quotes join lines {first} to {last} into one row, though each looks like a "
-                'whole row. If they are, write a quote in a cell as """".',
-                first=merged[0].start + 1,
-                last=merged[0].stop,
+                'whole row. If they are, write a quote in a cell as """".'
             )
-        if not merged or sep != b"\t":
-            return tidied, spans, True
-    template = "Its quotes do not enclose cells, so they are read as ordinary characters."
-    notes.warn("plain-quotes", template)
-    return content, [], False
+            notes.warn("joined-rows", template, first=first + 1, last=last + 1)
+            break
+    return _Piece(table, sizes, np.isin(np.arange(len(lines)), firsts))
 
 
 def _widths(lines: list[bytes], sep: bytes) -> set[int]:
@@ -165,32 +164,19 @@ def _widths(lines: list[bytes], sep: bytes) -> set[int]:
 
 
 def _parse(
-    lines: bytes | memoryview, sep: bytes, width: int, block: int, *, quoting: bool
+    lines: bytes | memoryview, sep: bytes, width: int, block: int = 0, *, quote: bool = True
 ) -> tuple[pa.Table, Indices]:
-    """Records with another `width`, such as titles, are set aside, padded, and parsed again."""
-    table, others = _parse_even(lines, sep, width, block, quoting=quoting)
-    sizes = np.full(len(table) + len(others), width, np.int32)
-    if others:
-        places = [row.number - 1 for row in others]
-        sizes[places] = [row.actual_columns for row in others]
-        check_table(len(sizes), widest := int(sizes.max()))
-        padded = b"\n".join(r.text.encode() + sep * (widest - r.actual_columns) for r in others)
-        rest, _ = _parse_even(padded, sep, widest, len(padded) + 1, quoting=quoting)
-        order = np.argsort(np.r_[np.delete(np.arange(len(sizes)), places), places])
-        table = pa.concat_tables([table, rest], promote_options="default").take(order)
-    return table, sizes
+    """The records and their sizes. Those of another `width` are padded, and parsed again.
 
-
-def _parse_even(
-    lines: bytes | memoryview, sep: bytes, width: int, block: int, *, quoting: bool
-) -> tuple[pa.Table, list[csv.InvalidRow]]:
-    """The records that have `width` cells, and the others."""
-    others, names = [], list(map(str, range(width)))
+    `block` has room for any record. It is given only if no cell holds a line break.
+    """
+    others, names = list[csv.InvalidRow](), list(map(str, range(width)))
 
     def set_aside(row: csv.InvalidRow) -> str:
         others.append(row)
         return "skip"
 
+    block = (block or len(lines)) + 1
     with parsing("a table"):
         table = csv.read_csv(
             pa.BufferReader(pa.py_buffer(lines or b"\n")),
@@ -200,15 +186,19 @@ def _parse_even(
             ),
             csv.ParseOptions(
                 delimiter=sep.decode(),
-                quote_char=quoting and '"',
+                quote_char=quote and '"',
                 newlines_in_values=block > _LARGEST_BLOCK,  # else one block has all such values
                 invalid_row_handler=set_aside,
             ),
-            csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
+            csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
         )
-    return table, others
+    sizes = np.full(len(table) + len(others), width, np.int32)
+    if others:
+        places = [row.number - 1 for row in others]
+        sizes[places] = [row.actual_columns for row in others]
+        check_table(len(sizes), widest := int(sizes.max()))
+        padded = b"\n".join(r.text.encode() + sep * (widest - r.actual_columns) for r in others)
+        rest, _ = _parse(padded, sep, widest, quote=quote)
+        order = np.argsort(np.r_[np.delete(np.arange(len(sizes)), places), places])
+        table = pa.concat_tables([table, rest], promote_options="default").take(order)
+    return table, sizes

@@ -1,29 +1,25 @@
 """A table's feature columns: numbers, categories, texts and images."""
 
-import re
-from collections import Counter
+import os
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
 from ..._labels.notes import Notes, quoted
-from ..._labels.spelling import spellings, tidy
 from ..._utils.note import Note, refusal
 from ..._utils.types import Array, Floats, Indices
 from .._files import check_cost, table_cost
 from .._matrices import in_blocks, warn_of_blanks
+from .._media.images import check_images
 from .._options import Options
 from .._schema import TableSchema
+from .categories import read_categories
 from .column import Column
 from .grid import Grid
-from .media import image_paths, notice_media
-from .numbers import find_decimal, plain_numbers, seems_plain, written_numbers
+from .numbers import find_decimal, plain_columns, written_numbers
 from .roles import Roles
-
-_VECTOR = re.compile(r"\[[-+0-9.eE, ]++\]")
 
 
 def read_features(
@@ -33,7 +29,7 @@ def read_features(
     like, columns = options.like, roles.features
     values = {column: grid.column(column).texts for column in roles.text}
     if roles.image is not None:
-        values[roles.image] = image_paths(grid, roles.image)
+        values[roles.image] = _image_paths(grid, roles.image)
     if not values and not like:
         kind = Note("no-media", "a table without {--text} or {--image}")
         options.refuse(kind, "embedding")
@@ -46,14 +42,15 @@ def read_features(
     declared |= {c for c in plain if (name_of[c] in known if like else _are_codes(grid.column(c)))}
     others = [column for column in plain if column not in declared]
     decimal, found = _decimal_mark(grid, others, options, notes)
-    matrix, numbers = _plain_columns(grid, others, decimal, may_hold_codes=not like)
-    categories = {}
+    cells = {column: grid.column(column) for column in others}
+    matrix, numbers = plain_columns(cells, decimal, may_hold_codes=not like)
+    categories, blanks = {}, {}
     for column, name in ((column, name_of[column]) for column in plain):
         is_open = column not in numbers and column not in declared
         if is_open and (own := written_numbers(grid, column, decimal, options, notes)) is not None:
             matrix, numbers[column] = None, own
         if column not in numbers:
-            values[column], categories[name] = _read_categories(
+            values[column], categories[name], blanks[column] = read_categories(
                 grid.column(column), name, options, notes, guessed=column not in declared
             )
             check_cost(table_cost(n_columns=10 * len(categories)))  # they are slower than numbers
@@ -63,8 +60,7 @@ def read_features(
     numeric = [column for column in columns if column in numbers]
     if matrix is None:
         matrix = np.column_stack([np.zeros((len(grid), 0)), *map(numbers.__getitem__, numeric)])
-    blanks = dict(zip(numeric, _count_blanks(matrix, grid, numeric), strict=True))
-    blanks |= {c: grid.column(c).blank.sum() for c in plain if c not in numbers}
+    blanks.update(zip(numeric, _count_blanks(matrix, grid, numeric), strict=True))
     if categories and not like:
         template = (
             "Features that are categories: {names}. TableEncoder gives each category a 0/1 column."
@@ -90,20 +86,6 @@ def read_features(
     ]
     frame = pd.concat([block for block in blocks if block.size], axis=1)
     return frame[columns].set_axis(names, axis=1), schema
-
-
-def _plain_columns(
-    grid: Grid, columns: list[int], decimal: str, *, may_hold_codes: bool
-) -> tuple[Floats | None, dict[int, Floats]]:
-    """The columns that need no look at single cells; and their matrix, if one pass made it."""
-    cells = {column: grid.column(column) for column in columns}
-    likely = [column for column in columns if seems_plain(cells[column], decimal)]
-    convert = partial(plain_numbers, decimal=decimal, may_hold_codes=may_hold_codes)
-    of_one_kind = len({cells[column].holds_numbers for column in likely}) == 1
-    if of_one_kind and (matrix := convert([cells[column] for column in likely])) is not None:
-        return matrix, dict(zip(likely, matrix.T, strict=True))
-    found = {column: convert([cells[column]]) for column in likely}
-    return None, {column: own[:, 0] for column, own in found.items() if own is not None}
 
 
 def _are_codes(column: Column) -> bool:
@@ -143,47 +125,16 @@ def _count_blanks(matrix: Floats, grid: Grid, columns: list[int]) -> Indices:
     return np.asarray(np.sum(in_blocks(count, *matrix.shape), axis=0))
 
 
-def _read_categories(
-    column: Column, name: str, options: Options, notes: Notes, *, guessed: bool
-) -> tuple[Array, list[str]]:
-    """Each row's category or None, and the sorted categories."""
-    known = options.like.categories.get(name) if options.like else None
-    texts, counts = list(map(tidy, column.distinct.texts)), Counter[str]()
-    for text, count in zip(texts, column.distinct.counts.tolist(), strict=True):
-        counts[text] += count
-    spelt = {} if options.match_case else spellings(counts, known or [])
-    categories = [spelt.get(text, text) or None for text in texts]
-    distinct, n_filled = list(dict.fromkeys(filter(None, categories))), len(column) - counts[""]
-    if guessed and not options.like:
-        _refuse_vectors(distinct, n_filled, name)
-        notice_media(distinct, n_filled, name, notes)
-        refuse_identifier(distinct, n_filled, name)
-    if known is not None and (new := set(distinct).difference(known)):
-        template = "{name!r} has new categories, which count as none: {new}."
-        notes.warn("new-categories", template, name=name, new=quoted(sorted(new)))
-    return np.array(categories, dtype=object)[column.distinct.codes], sorted(distinct)
-
-
-def refuse_identifier(distinct: list[str], n_filled: int, name: str) -> None:
-    if len(distinct) >= max(5, 0.9 * n_filled):
-        raise refusal(
-            "names-rows",
-            "Column {name!r} has {count} different texts in {n_rows} rows, such as {first}, so "
-            "it names rows and cannot be a feature. Pass it to {--id} or {--ignore}.",
-            name=name,
-            count=len(distinct),
-            n_rows=n_filled,
-            first=quoted(distinct[:1]),
-        )
-
-
-def _refuse_vectors(distinct: list[str], n_filled: int, name: str) -> None:
-    """Lists of numbers, such as embeddings. A few that repeat, such as [0, 5], are categories."""
-    if len(distinct) >= max(5, 0.9 * n_filled) and all(map(_VECTOR.fullmatch, distinct)):
-        raise refusal(
-            "vectors",
-            "Column {name!r} holds lists of numbers, such as {first}. Give each number a "
-            "column of its own, or pass the column to {--ignore}.",
-            name=name,
-            first=quoted(distinct[:1]),
-        )
+def _image_paths(grid: Grid, column: int) -> Array:
+    """Absolute paths, so that the data can be used from any folder."""
+    cells = grid.column(column).texts
+    paths = [os.path.abspath(grid.folder / os.path.expanduser(cell)) for cell in cells]
+    for row, path in enumerate(paths):
+        if not os.path.isfile(path):
+            found = f"names {path!r}, which is no file" if cells[row] else "is blank"
+            template = (
+                "{place} {found}. Give each row the path of an image, from the table's folder."
+            )
+            raise refusal("no-image", template, grid.place(row, column), found=found)
+    check_images(paths, lambda row: grid.place(row, column))
+    return np.array(paths, dtype=object)

@@ -3,7 +3,6 @@
 import io
 import json
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +56,7 @@ def _column(series: "pd.Series[Any]") -> Column:
         with suppress(pa.ArrowException, OverflowError, UnicodeError):
             cells = pa.array(values, pa.large_string() if declared else None, from_pandas=True)
             return Column(pa.table([cells], ["cells"])[0], declared)
-    return replace(Column.of_texts(map(cell_text, series.tolist())), declared=declared)
+    return Column.of_texts(map(cell_text, series.tolist()), declared)
 
 
 def read_json_lines(text: str) -> Grid:

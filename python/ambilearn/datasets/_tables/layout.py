@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ..._labels.notes import Notes, counted
 from ..._labels.spelling import fold, tidy
+from ..._utils.cached import cached_property
 from ..._utils.note import Place, refusal
 from ..._utils.types import Indices
 from .._names import Header, column_key
@@ -42,35 +43,47 @@ class Records:
         pairs = zip(rows, self.sizes.tolist(), strict=True)
         return [[(cell or "").strip() for cell in row[:size]] for row, size in pairs]
 
+    @cached_property
+    def head(self) -> list[list[str]]:
+        return self[:SEARCHED_ROWS].lists()
+
+    def row(self, position: int) -> list[str]:
+        in_head = position < SEARCHED_ROWS
+        return self.head[position] if in_head else self[position : position + 1].lists()[0]
+
 
 def find_grid(records: Records, options: Options, notes: Notes) -> Grid:
-    if not len(records) or not len(records := _without_blanks(records)):
+    if len(records) and len(blank := blank_rows(records.table)):
+        records = records[np.delete(np.arange(len(records)), blank)]
+    if not len(records):
         raise ValueError("It is empty.")
     top = _header_position(records, options)
-    rows = records[top + 1 :]
+    start, stop = top + 1, len(records)
     if top < 0:
-        names = [str(number) for number in range(1, rows.sizes.max() + 1)]
+        names = [str(number) for number in range(1, records.sizes.max() + 1)]
         template = "There is no header, so the columns are named 1, 2, ...; see {--header-row}."
         notes.say("no-header", template)
+    elif start == stop:
+        raise ValueError("It has a header, but no data rows.")
     else:
-        names = list(map(tidy, records[top : top + 1].lists()[0]))
+        names = list(map(tidy, records.row(top)))
         if top:
             template = "The header is row {place.row}; what is above it is passed over."
             notes.say("header-row", template, Place(int(records.numbers[top])))
-        if _has_row_names(rows, len(names)):
+        longer = records.sep and (records.sizes[start:] == len(names) + 1).all()
+        if longer and not Column(records.table[len(names)][start:]).blank.any():
             names.insert(0, "")
             template = "Every row has one cell more than the header: its first is its name."
             notes.warn("row-names", template)
-        if len(rows) > 1 and not "".join(rows[:1].lists()[0]).strip("-\u2013\u2014"):
+        if stop > start + 1 and not "".join(records.row(start)).strip("-\u2013\u2014"):
             template = "{place} has only dashes, so it is left out."
-            notes.warn("dashes", template, Place(int(rows.numbers[0])))
-            rows = rows[1:]
-    while len(rows) > 1 and _is_footer(rows[-2:], len(names)):
+            notes.warn("dashes", template, Place(int(records.numbers[start])))
+            start += 1
+    while stop > start + 1 and _is_footer(records, stop - 1, len(names)):
+        stop -= 1
         template = "{place} is left out as a total or a footnote."
-        notes.warn("footer", template, Place(int(rows.numbers[-1])))
-        rows = rows[:-1]
-    if not len(rows):
-        raise ValueError("It has a header, but no data rows.")
+        notes.warn("footer", template, Place(int(records.numbers[stop])))
+    rows = records[start:stop]
     width = max(position for position, name in enumerate(names, 1) if name)
     columns = list(map(Column, rows.table.columns))
     _check_sizes(rows, columns[width:], width)
@@ -83,14 +96,14 @@ def find_grid(records: Records, options: Options, notes: Notes) -> Grid:
     return Grid(header, [columns[c] for c in kept].__getitem__, rows.numbers, rows.sep, top >= 0)
 
 
-def _without_blanks(records: Records) -> Records:
-    first, *others = map(Column, records.table.columns)
-    blank = np.flatnonzero(first.blank)
-    for column in others:
+def blank_rows(table: pa.Table) -> Indices:
+    """The first column holds texts or numbers; others may also be dictionaries of texts."""
+    blank = np.flatnonzero(Column(table[0]).blank)
+    for column in range(1, table.num_columns):
         if not len(blank):
-            return records
-        blank = blank[column.take(blank).blank]
-    return records[np.delete(np.arange(len(records)), blank)] if len(blank) else records
+            break
+        blank = blank[Column(table[column].take(blank).cast(pa.string())).blank]
+    return blank
 
 
 def _header_position(records: Records, options: Options) -> int:
@@ -100,7 +113,7 @@ def _header_position(records: Records, options: Options) -> int:
             template = "{--header-row} {place.row} is blank, or past the end of the file."
             raise refusal("no-such-row", template, Place(given))
         return int(records.numbers.searchsorted(given)) if given else -1
-    rows, wanted = records[:SEARCHED_ROWS].lists(), options.named_columns()
+    rows, wanted = records.head, options.named_columns()
     filled = [sum(map(bool, row)) for row in rows]
     # A title or a line of metadata fills a cell or two; a header fills most of the table's width.
     wide = [
@@ -122,15 +135,10 @@ def _header_position(records: Records, options: Options) -> int:
     return 0 if options.like and set(options.like.feature_names) <= set(rows[0]) else -1
 
 
-def _has_row_names(rows: Records, n_names: int) -> bool:
-    longer = rows.sep and len(rows) and (rows.sizes == n_names + 1).all()
-    return bool(longer and not Column(rows.table[n_names]).blank.any())
-
-
-def _is_footer(last: Records, width: int) -> bool:
-    above, row = last.lists()
+def _is_footer(records: Records, position: int, width: int) -> bool:
+    row = records.row(position)
     filled = [cell for cell in row if cell]
-    if fold(filled[0]).rstrip(":") in _TOTALS and filled[0] not in above:
+    if fold(filled[0]).rstrip(":") in _TOTALS and filled[0] not in records.row(position - 1):
         return all(map(_NUMBER.fullmatch, filled[1:]))
     return width > 2 and len(filled) == 1 and row[0].count(" ") > 1
 
@@ -141,7 +149,7 @@ def _check_sizes(rows: Records, unnamed: list[Column], width: int) -> None:
         wrong |= ~column.blank
     if wrong.any():
         first = int(wrong.argmax())
-        [row] = rows[first : first + 1].lists()
+        row = rows.row(first)
         size = max(position for position, cell in enumerate(row, 1) if cell)
         raise refusal(
             "uneven-row",

@@ -64,13 +64,16 @@ class _LabelMatcher:
         )
 
     def are_in(self, cells: Column, header: str) -> bool:
-        if pa.types.is_boolean(cells.cells.type) and self._numbered:
+        if self._numbered and cells.holds_numbers and pa.types.is_boolean(cells.cells.type):
             cells = Column(cells.cells.cast(pa.int8()))
         first = cells.head.distinct.texts
         if len(cells) < _FEWEST_ROWS and (self._numbered or all(map(NUMBER.fullmatch, first))):
             return False
         first = (first if len(first) >= _FIRST_VALUES else cells.distinct.texts)[:_FIRST_VALUES]
         if not any(max(labels, default=-1) >= 0 for labels in self._places_of(first)):
+            return False
+        in_head = self._places_of(cells.head.distinct.texts)
+        if sum(-1 in labels for labels in in_head) >= _FIRST_VALUES:  # a tenth of those rows
             return False
         (codes, values), counts = cells.distinct, cells.distinct.counts
         if len(found := self._places_of(values)) != len(values):
@@ -115,9 +118,8 @@ def check_runs(Y: Array, notes: Notes) -> None:
     """Neighbouring rows with one candidate set are often cuts of one recording or document."""
     if len(Y) < _FEWEST_ROWS:
         return
-    rows = np.arange(1, len(Y))
-    if len(rows) > _PAIRS:
-        rows = np.random.default_rng(0).choice(rows, _PAIRS)
+    draw = np.random.default_rng(0).integers
+    rows = draw(1, len(Y), _PAIRS) if len(Y) > _PAIRS + 1 else np.arange(1, len(Y))
     present = Y[rows] == 1
     # A table that is merely sorted by class repeats single labels, but not ambiguous sets.
     if (ambiguous := present.sum(axis=1) > 1).sum() < _FEWEST_ROWS / 2:
@@ -137,9 +139,9 @@ def check_runs(Y: Array, notes: Notes) -> None:
 
 def _counts_rows(column: Column) -> bool:
     """Whether the cells are different whole numbers that span the rows."""
-    if len(column) < _FEWEST_ROWS:
+    if len(column) < _FEWEST_ROWS or not column.first.isdecimal():
         return False
-    for cells in (column.take(slice(_FEWEST_ROWS)), column):  # the first rule out nearly all
+    for cells in (column.head, column):
         texts = cells.distinct.texts
         if len(texts) < len(cells) or not all(t.isdecimal() and len(t) < 19 for t in texts):
             return False

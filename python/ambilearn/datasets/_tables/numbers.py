@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from functools import partial
+from itertools import groupby
 from typing import LiteralString
 
 import numpy as np
@@ -12,12 +14,12 @@ import pyarrow.compute as pc
 from ..._labels.notes import Notes, quoted
 from ..._labels.spelling import fold, tidy
 from ..._utils.note import Note, Option, Place
-from ..._utils.types import Array, Floats, Indices, Mask
+from ..._utils.types import Array, Floats, Indices
 from .._matrices import in_blocks
 from .._options import Options
-from .column import Column, text_bytes
+from .categories import IMAGE_NAME
+from .column import HEAD_ROWS, Column, text_bytes, text_edges
 from .grid import Grid
-from .media import IMAGE_NAME
 
 BLANKS = {"", "?", "-", ".", "na", "n/a", "nan", "null", "none", "<na>"} | {
     f"#{error}" for error in ("n/a", "div/0!", "value!", "ref!", "num!", "name?", "null!")
@@ -37,6 +39,7 @@ _BOOLEANS = {"true": 1.0, "false": 0.0}
 _FRACTION = {mark: rf"^[-+]?[0-9]*[{mark}][0-9]+([eE][-+]?[0-9]+)?$" for mark in ".,"}
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _TELLING_CELLS = 2000
+_FEWEST_FRACTIONS = 20
 _CODE = re.compile(r"0[0-9]+")
 # Digits dressed with a currency, a percent sign, brackets or separators.
 _DRESSED = re.compile(r"[-+($€£¥ ]*+[0-9][0-9.,' ]*+[-%)$€£¥ ]*+")
@@ -46,10 +49,10 @@ _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]*+ ?([^\W\d]{1,5})")
 def find_decimal(columns: list[Column], sep: str, options: Options, notes: Notes) -> str | None:
     """The decimal mark that the cells of a text file show, if they show one."""
     head = slice(_TELLING_CELLS // max(len(columns), 1) + 1)
-    if sure := _commoner_mark([column.take(head) for column in columns[:_TELLING_CELLS]]):
+    if sure := commoner_mark([column.head.take(head) for column in columns[:_TELLING_CELLS]]):
         return sure
     marked = [column for column in columns if column.contains(",") or column.contains(".")]
-    if sure := _commoner_mark(marked):
+    if sure := commoner_mark(marked):
         return sure
     if options.like and options.like.sep == sep and options.like.found_decimal:
         return options.like.found_decimal
@@ -68,7 +71,7 @@ def find_decimal(columns: list[Column], sep: str, options: Options, notes: Notes
     return None
 
 
-def _commoner_mark(columns: list[Column]) -> str | None:
+def commoner_mark(columns: list[Column]) -> str | None:
     """Of the cells in which a point or a comma can only be the decimal mark."""
     points, commas = (
         len(cells := _fractions(columns, mark)) - len(_matching(cells, _GROUPED)) for mark in ".,"
@@ -87,58 +90,82 @@ def _matching(cells: pa.Array, pattern: str) -> pa.Array:
     return cells.filter(pc.match_substring_regex(cells, pattern))
 
 
-def plain_numbers(columns: list[Column], decimal: str, *, may_hold_codes: bool) -> Floats | None:
+def plain_columns(
+    columns: dict[int, Column], decimal: str, *, may_hold_codes: bool
+) -> tuple[Floats | None, dict[int, Floats]]:
+    """The columns that need no look at single cells; and their matrix, if one pass made it."""
+    columns = {c: column.for_numbers(decimal) for c, column in columns.items()}
+    likely = {c: column for c, column in columns.items() if _seems_plain(column, decimal)}
+    convert = partial(_as_matrix, decimal=decimal, may_hold_codes=may_hold_codes)
+    if likely and (matrix := convert(list(likely.values()))) is not None:
+        return matrix, dict(zip(likely, matrix.T, strict=True))
+    found = {c: convert([column]) for c, column in likely.items()}
+    return None, {c: own[:, 0] for c, own in found.items() if own is not None}
+
+
+def _seems_plain(column: Column, decimal: str) -> bool:
+    """By its first rows, since Arrow is slow to fail on all."""
+    if column.holds_numbers:
+        return True
+    if len(column) <= HEAD_ROWS:
+        return _number(column.first, decimal, None) is not None
+    return _converted(column.head, decimal) is not None
+
+
+def are_measurements(head: Floats | None) -> bool:
+    """Whether a column starts with many different fractions, which are hardly ids or labels."""
+    return head is not None and len(np.unique(head[head > np.floor(head)])) >= _FEWEST_FRACTIONS
+
+
+def _as_matrix(columns: list[Column], decimal: str, *, may_hold_codes: bool) -> Floats | None:
     """Rows x columns as Arrow converts them, or None if some cell needs `written_numbers`."""
     matrix = np.empty((len(columns[0]), len(columns)))
+    runs = [list(run) for _, run in groupby(columns, lambda column: column.holds_numbers)]
+    targets = np.split(matrix, np.cumsum(list(map(len, runs))[:-1], dtype=np.intp), axis=1)
 
     def fill(rows: slice) -> bool:
-        cells = Column.joined(pieces := [column.take(rows) for column in columns])
-        if (numbers := _converted(cells, decimal)) is None:
-            return False
-        numbers = numbers.reshape(len(columns), -1)
-        matrix[rows] = numbers.T
-        if not may_hold_codes or cells.holds_numbers:
-            return True
-        whole = numbers == np.floor(numbers)
-        return not any(
-            _holds_code(pieces[one], whole[one]) for one in np.flatnonzero(whole.any(axis=1))
-        )
+        for run, target in zip(runs, targets, strict=True):
+            cells = Column.joined([column.take(rows) for column in run])
+            if (numbers := _converted(cells, decimal, may_hold_codes=may_hold_codes)) is None:
+                return False
+            target[rows] = numbers.reshape(len(run), -1).T
+        return True
 
     return matrix if all(in_blocks(fill, *matrix.shape)) else None
 
 
-def seems_plain(column: Column, decimal: str) -> bool:
-    """By its first rows. Arrow is slow to fail on all."""
-    return _converted(column.head, decimal) is not None
+def _converted(column: Column, decimal: str, *, may_hold_codes: bool = False) -> Floats | None:
+    if column.holds_numbers:
+        return np.asarray(column.cells.cast(pa.float64(), safe=False))
 
-
-def _holds_code(column: Column, whole: Mask) -> bool:
-    """Whether one of the cells that are `whole` numbers is such as 007."""
-    cells = pc.utf8_trim_whitespace(column.cells.filter(whole))
-    zeros = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.not_equal(cells, "0")))
-    return any(map(_CODE.fullmatch, zeros.unique().to_pylist()))
-
-
-def _converted(column: Column, decimal: str) -> Floats | None:
-    def convert(cells: pa.ChunkedArray) -> Floats:
-        if decimal == "," and not column.holds_numbers:
-            cells = _swap_marks(pa.concat_arrays(cells.chunks))
-        return np.asarray(cells.cast(pa.float64(), safe=False))
+    def convert(chunked: pa.ChunkedArray) -> Floats | None:
+        cells = pa.concat_arrays(chunked.chunks)
+        numbers = np.asarray(_castable(cells, decimal).cast(pa.float64()))
+        return None if may_hold_codes and _holds_code(cells, numbers) else numbers
 
     with suppress(pa.ArrowInvalid):
         return convert(column.cells)
     with suppress(pa.ArrowInvalid):
-        text = pc.utf8_trim_whitespace(column.cells)
-        blank = pc.is_in(pc.ascii_lower(text), pa.array(BLANKS, text.type))
-        return convert(pc.if_else(blank, None, text))
+        blank = pc.is_in(pc.ascii_lower(column.text), pa.array(BLANKS, column.text.type))
+        return convert(pc.if_else(blank, None, column.text))
     return None
 
 
-def _swap_marks(cells: pa.Array) -> pa.Array:
-    """Commas become points, and points commas. Their codes differ only in the bit of value 2."""
-    codes = text_bytes(cells)
-    swapped = codes ^ ((codes | 2) == ord(".")) * np.uint8(2)
-    buffers = [*cells.buffers()[:2], pa.py_buffer(swapped)]
+def _holds_code(cells: pa.Array, numbers: Floats) -> bool:
+    """Whether one of the cells is such as 007."""
+    whole, edges = np.flatnonzero(numbers == np.floor(numbers)), text_edges(cells)
+    starts = edges.take(whole)
+    padded = (text_bytes(cells).take(starts) == ord("0")) & (edges[1:].take(whole) > starts + 1)
+    return any(map(_CODE.fullmatch, cells.take(whole[padded]).unique().to_pylist()))
+
+
+def _castable(cells: pa.Array, decimal: str) -> pa.Array:
+    """The same cells with a null for an empty one, and with a decimal point."""
+    filled, codes = pc.greater(pc.binary_length(cells), 0).fill_null(False), text_bytes(cells)
+    if decimal == ",":  # it swaps places with the point, from which it differs in one bit
+        is_mark = ((codes | 2) == ord(".")).view(np.uint8)
+        codes = (is_mark + is_mark) ^ codes
+    buffers = [filled.buffers()[1], cells.buffers()[1], pa.py_buffer(codes)]
     return pa.Array.from_buffers(cells.type, len(cells), buffers)
 
 
@@ -148,7 +175,9 @@ def written_numbers(
     """The column as numbers, or None if it holds categories. Each distinct cell is read once."""
     codes, texts = cells = grid.column(column).distinct
     if not options.like and any(map(_CODE.fullmatch, texts)):
-        return None
+        head = _converted(grid.column(column).head, decimal, may_hold_codes=True)
+        if not are_measurements(head):
+            return None
     parsed, counts = [_number(text, decimal, options.thousands) for text in texts], cells.counts
     numbers = np.array(parsed, dtype=np.float64)
     n_numbers = int(counts[~np.isnan(numbers)].sum())

@@ -1,6 +1,7 @@
 """From any source of a table to its grid."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,7 @@ from .folder import PARQUET, Folder
 from .frames import frame_grid, parquet_frame, read_json_lines
 from .grid import Grid
 from .layout import find_grid
+from .long_csv import read_long_csv
 from .workbook import read_workbook
 
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -42,6 +44,11 @@ def _read_file(path: Path, options: Options, notes: Notes) -> Grid:
         return read_json_lines(read_text(path, options.encoding))
     if suffix in _WORKBOOKS:
         return find_grid(read_workbook(path, options, notes), options, notes)
+    as_text = partial(_read_text, path, options)
+    return read_long_csv(path, options, notes, as_text) or as_text(notes)
+
+
+def _read_text(path: Path, options: Options, notes: Notes) -> Grid:
     content = read_utf8(path, options.encoding)
     if path != plain_name(path):
         count = bytes(content).count

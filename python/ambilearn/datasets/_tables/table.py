@@ -22,7 +22,8 @@ Untidy tables are read as follows.
   the word.
 - `12 kg`, `45%` or `1,234.5` among numbers: error naming the cell.
 - Semicolons, and only numbers like `1.250` or `1,250`: read as decimals, with a warning.
-- `007`, or 7 in the xlsx format `000`: text.
+- `007`, or 7 in the xlsx format `000`: text. But it is 7 further down a column whose first 200 rows
+  hold 20 different fractions, and no such code.
 - Dates: text; turn them into numbers to use them as features.
 - An xlsx formula: its stored result; an error if it has none.
 - A CSV row with too many or too few cells: error naming the row.
