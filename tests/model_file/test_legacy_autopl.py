@@ -7,8 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn.tree import ExtraTreeClassifier
 
-from ambilearn._persistence.legacy.autopl import Forest
-from ambilearn.ops._forest import find_leaves
+from ambilearn._persistence.legacy.autopl import Forest, find_leaves
 
 
 @pytest.fixture(scope="module")

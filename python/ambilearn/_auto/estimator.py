@@ -164,7 +164,7 @@ class AutoModel(Learner):
         row = self._blank_row(X)
         with recording():
             like = method(row) if like is None else like
-        return parts.array(parts.lazy(method, "answer"), like)
+        return parts.array(parts.delayed(method, "answer"), like)
 
     def _mean_score(
         self,

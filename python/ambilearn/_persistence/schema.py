@@ -76,7 +76,7 @@ STATES: dict[str, Any] = {
     # The engine of the automatic learners.
     "AmountView": views.AmountView,
     "Calibration": calibration.Calibration,
-    "Context": calibration.Context,
+    "Context": calibration.LabelContext,
     "Expansion": kernel.KernelPredictor,
     "FewFeatures": selection.FewFeatures,
     "GivenView": views.GivenView,

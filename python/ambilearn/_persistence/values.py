@@ -86,13 +86,13 @@ class Encoder:
 
     def _estimator(self, model: Any, name: str, where: str) -> list[Any]:
         own = [key for key in ESTIMATORS[name].attributes if key in vars(model)]
-        lazy = [key for key in own if is_dask(vars(model)[key])]
+        in_parts = [key for key in own if is_dask(vars(model)[key])]
         added = [
             key
             for key in vars(model)
             if _is_fitted_attribute(type(model), key) and key not in [*own, "_metadata_request"]
         ]
-        own = [key for key in own if key not in lazy]
+        own = [key for key in own if key not in in_parts]
         parts = [
             self._attributes(model, keys, where) for keys in (model.get_params(False), own, added)
         ]

@@ -124,7 +124,7 @@ class Parts:
         if self.sizes is not None:
             return self
         first = replace(self, arguments=[own[:1] for own in self.arguments])
-        return replace(self, sizes=[size or 0 for size in compute(first.lazy(count_samples))])
+        return replace(self, sizes=[size or 0 for size in compute(first.delayed(count_samples))])
 
     @property
     def edges(self) -> list[int]:
@@ -132,7 +132,7 @@ class Parts:
         assert self.sizes is not None
         return [int(edge) for edge in np.cumsum([0, *self.sizes])]
 
-    def lazy(self, function: Function, name: str = "part") -> list[Any]:
+    def delayed(self, function: Function, name: str = "part") -> list[Any]:
         """Return each part's result as a `Delayed`. The function travels once to each worker."""
         # Scattered data would die with its worker. And were it the result of a task, Dask's local
         # schedulers might read every part before they ran that task.
@@ -142,7 +142,7 @@ class Parts:
 
     def gather(self, function: Function, relay: Relay, *, in_waves: bool = False) -> list[Any]:
         """Return each part's result, and raise its warnings here."""
-        found = compute(self.lazy(partial(_hear, function)), in_waves=in_waves)
+        found = compute(self.delayed(partial(_hear, function)), in_waves=in_waves)
         outcomes: list[tuple[Any, list[Warning]]] = [one or (None, []) for one in found]
         pairs = zip(self.names, outcomes, strict=True)
         relay.repeat((source, warning) for source, (_, heard) in pairs for warning in heard)
@@ -150,10 +150,10 @@ class Parts:
 
     def total(self, function: Function) -> Any:
         """Return the sum of the parts' results: numbers, arrays, or lists of those."""
-        return compute([merge(self.lazy(function), _add)])[0]
+        return compute([merge(self.delayed(function), _add)])[0]
 
     def array(self, results: list[Any], like: Array, field: int | None = None) -> Any:
-        """Join lazy results, or one field of each, into a Dask array with rows like these."""
+        """Join delayed results, or one field of each, into a Dask array with rows like these."""
         arrays, empty = dask("array"), like[:0]
         sizes = [np.nan] * len(results) if self.sizes is None else self.sizes
         pick = partial(_pick, field, empty)
@@ -183,7 +183,7 @@ def dask(module: str = "") -> ModuleType:
 
 
 def frame(results: list[Any], like: pd.DataFrame, field: int | None = None) -> Any:
-    """Join lazy results, or one field of each, into a Dask DataFrame with columns like these."""
+    """Join delayed results, or one field of each, into a Dask DataFrame with columns like these."""
     empty = like.iloc[:0]
     blocks = [_task("pick", partial(_pick, field, empty), result) for result in results]
     with dask().config.set({"dataframe.convert-string": False}):  # a cell may be a set
@@ -191,7 +191,7 @@ def frame(results: list[Any], like: pd.DataFrame, field: int | None = None) -> A
 
 
 def merge(results: list[Any], combine: Callable[[Any, Any], Any]) -> Any:
-    """Combine lazy results in pairs. The order is fixed, so the workers cannot change a bit."""
+    """Combine delayed results in pairs. The order is fixed, so the workers cannot change a bit."""
     if len(results) == 1:
         return results[0]
     halves = results[: len(results) // 2], results[len(results) // 2 :]

@@ -19,7 +19,7 @@ from .._utils.types import Array, Floats, Indices, MatrixLike, is_sparse
 from ..ops._checks import as_matrix, check_finite
 from ..ops._runtime import serial_blas
 from ._docs import fill_docstring
-from ._rules import FRAME_RULES, SHARED_RULES, Rule
+from ._rules import FRAME_RULES, SHARED_RULES, ParameterRule
 from ._task import Task
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -58,7 +58,7 @@ class Model(BaseEstimator):
     """Base of whatever checks its parameters, and reads and scales rows."""
 
     auto_scaling: ClassVar[str | None] = "standard"
-    parameter_rules: ClassVar[dict[str, Rule]] = {}
+    parameter_rules: ClassVar[dict[str, ParameterRule]] = {}
     accepts_sparse: ClassVar[bool] = False
     # Then sparse rows need not be centred, which would fill them.
     _distances_only: ClassVar[bool] = False

@@ -11,22 +11,22 @@ from .._blocks.scaling import SCALINGS
 from ..ops._checks import check_choice, check_count, check_number
 
 # Takes a value and its parameter's name, and raises ValueError if the value is not allowed.
-Rule: TypeAlias = Callable[[Any, str], object]
+ParameterRule: TypeAlias = Callable[[Any, str], object]
 
-positive: Rule = check_number
-non_negative: Rule = partial(check_number, zero=True)
-share: Rule = partial(check_number, zero=True, most=1)
-positive_share: Rule = partial(check_number, most=1)
-count: Rule = check_count
-count_or_zero: Rule = partial(check_count, least=0)
+positive: ParameterRule = check_number
+non_negative: ParameterRule = partial(check_number, zero=True)
+share: ParameterRule = partial(check_number, zero=True, most=1)
+positive_share: ParameterRule = partial(check_number, most=1)
+count: ParameterRule = check_count
+count_or_zero: ParameterRule = partial(check_count, least=0)
 
 
-def one_of(*choices: str | None) -> Rule:
+def one_of(*choices: str | None) -> ParameterRule:
     """Allow exactly these values."""
     return partial(check_choice, choices=choices)
 
 
-def also(word: str | None, rule: Rule) -> Rule:
+def also(word: str | None, rule: ParameterRule) -> ParameterRule:
     """Allow `word` (such as "auto" or None) besides what `rule` allows."""
 
     def check(value: Any, name: str) -> None:
@@ -67,12 +67,12 @@ def _seed(value: Any, name: str) -> None:
 
 
 # The parameters that the bases read themselves.
-FRAME_RULES: dict[str, Rule] = {
+FRAME_RULES: dict[str, ParameterRule] = {
     "at_least_one": flag,
     "scaling": one_of(*SCALINGS),
     "verbose": flag,
 }
-SHARED_RULES: dict[str, Rule] = FRAME_RULES | {
+SHARED_RULES: dict[str, ParameterRule] = FRAME_RULES | {
     "C": positive,
     "bandwidth": positive,
     "cluster_ratio": positive_share,

@@ -50,7 +50,7 @@ class DatasetInParts:
     @cached_property
     def _parts(self) -> Parts:
         """Each has one argument, its `Dataset`."""
-        return replace(self._files, arguments=list(zip(self._files.lazy(self._read, "read"))))
+        return replace(self._files, arguments=list(zip(self._files.delayed(self._read, "read"))))
 
     @property
     def task(self) -> Task:
@@ -92,12 +92,12 @@ class DatasetInParts:
             return sparse.csr_matrix(rows) if is_sparse(rows) else rows  # all that Dask 2024 joins
 
         first = replace(self.sample, X=self.sample.feature_frame[:1])
-        return self._parts.array(self._parts.lazy(encode, "features"), encode(first))
+        return self._parts.array(self._parts.delayed(encode, "features"), encode(first))
 
     @cached_property
     def annotations(self) -> Parts:
         """Each part's `Annotations`, which an automatic learner takes as `y`."""
-        each = self._parts.lazy(lambda part: part.annotations, "annotations")
+        each = self._parts.delayed(lambda part: part.annotations, "annotations")
         return replace(self._parts, arguments=list(zip(each)))
 
     @cached_property
@@ -105,21 +105,21 @@ class DatasetInParts:
         """A Dask array of each row's group, or None."""
         if self.sample.groups is None:
             return None
-        blocks = self._parts.lazy(lambda part: part.groups.astype(object), "groups")
+        blocks = self._parts.delayed(lambda part: part.groups.astype(object), "groups")
         return self._parts.array(blocks, np.zeros(0, object))
 
     @cached_property
     def Y(self) -> Any:
         """`Dataset.label_frame`, as a Dask DataFrame."""
         like = pd.DataFrame(columns=self.label_names, dtype=np.float32)
-        return frame(self._parts.lazy(lambda part: part.label_frame, "labels"), like)
+        return frame(self._parts.delayed(lambda part: part.label_frame, "labels"), like)
 
     @cached_property
     def votes(self) -> Any:
         """`Dataset.votes`, as a Dask DataFrame, or None."""
         if self.sample.votes is None:
             return None
-        each = self._parts.lazy(
+        each = self._parts.delayed(
             lambda part: part.votes.reset_index(drop=True).astype(object), "votes"
         )
         return frame(each, pd.DataFrame(columns=self.schema.sources, dtype=object))

@@ -64,7 +64,7 @@ def test_neither_the_workers_nor_the_loss_of_one_change_a_bit(tmp_path):
                 with pytest.warns(UserWarning, match="come from a shuffle"):
                     parts = Parts.of(mixed[["x"]]).beside(mixed["y"], "y")
                 with joblib.parallel_config(backend="dask", client=client):
-                    same = compute(parts.lazy(lambda X, y: np.array_equal(X["x"], y)))
+                    same = compute(parts.delayed(lambda X, y: np.array_equal(X["x"], y)))
                 assert set(same) - {None} == {True}
     local = fit()
     np.testing.assert_array_equal(remote.predict_proba(X[:99]), local.predict_proba(X[:99]))

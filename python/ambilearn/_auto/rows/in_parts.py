@@ -56,7 +56,7 @@ class InParts(Generic[Labelled]):
 
     def map(self, function: Callable[[Part[Labelled]], dict[str, Array]]) -> dict[str, Any]:
         read = self.read
-        results = self.parts.lazy(lambda *own: list(function(read(*own)).values()), "answer")
+        results = self.parts.delayed(lambda *own: list(function(read(*own)).values()), "answer")
         return {
             name: self.parts.array(results, like, place)
             for place, (name, like) in enumerate(function(self.sample.take(np.arange(1))).items())

@@ -18,7 +18,7 @@ from ..._utils.progress import Report
 from ..._utils.types import Array, Mask, MatrixLike, Seed
 from ...base._model import with_parameters
 from ...base._partial import ProbabilisticModel
-from ...base._rules import Rule, one_of
+from ...base._rules import ParameterRule, one_of
 from ..observations.candidates import CandidateSets
 from ..observations.label_noise import posterior_with
 from ..rows.part import Part, Rows
@@ -32,7 +32,7 @@ from .estimator import SingleLabelModel
 class AutoCandidateModel(SingleLabelModel, ProbabilisticModel):
     """A subclass says in which spaces its samples are compared."""
 
-    parameter_rules: ClassVar[dict[str, Rule]] = {"noise": one_of("auto", None)}
+    parameter_rules: ClassVar[dict[str, ParameterRule]] = {"noise": one_of("auto", None)}
 
     _: KW_ONLY
     scaling: str | None = "auto"

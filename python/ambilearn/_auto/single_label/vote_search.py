@@ -21,8 +21,10 @@ from ..rows.part import Rows
 from ..rows.samples import Samples
 from .search import Search, keep_useful, search_members
 
-# The spaces are compared on up to the first number of rows. The kept ones search on the second.
-_TRIAL_ROWS, _SEARCH_ROWS = 800, 1500
+_SEARCH_ROWS = 1500
+# The spaces are compared on up to this many rows. If another one wins, the search uses no more
+# rows either, which pays for choosing the blend and for a dearer kernel.
+_TRIAL_ROWS = 800
 # The width is about the mean distance between rows, and the ridge 1/9.
 _START = Setting(-1, -2)
 # With less ridge, the regression would only learn the rules by heart.
@@ -51,7 +53,8 @@ def fit_vote_members(
     """Choose the members on the sample, and fit them to all rows."""
     samples, labels = rows.sample.only_useful().samples, targets(rows.sample)[rows.sample.useful]
     spaces = _useful_spaces(features, samples, labels)
-    members = [Member(space, samples, features.plan, sample_size=_SEARCH_ROWS) for space in spaces]
+    size = _SEARCH_ROWS if spaces[-1] is features.first else _TRIAL_ROWS
+    members = [Member(space, samples, features.plan, sample_size=size) for space in spaces]
     search = partial(_search, labels[members[0].sample])
     settings = search_members(members, search, stage(report, 0, 0.3))
     steps = zip(members, settings, stages(stage(report, 0.3, 1), len(members)), strict=True)

@@ -46,7 +46,7 @@ class Calibration(State):
 
 
 @dataclass(frozen=True)
-class Context(State):
+class LabelContext(State):
     """The probability of each label, given the features and the other labels of its row.
 
     A row's errors ``label - probability`` are taken as Gaussian, with the inverse covariance
@@ -61,7 +61,7 @@ class Context(State):
     def __post_init__(self) -> None:
         self._check_shapes(coupled="labels", precision="labels labels")
         if np.shape(self.coefficients) != (8,):
-            raise ValueError("Context.coefficients must be eight numbers.")
+            raise ValueError("LabelContext.coefficients must be eight numbers.")
 
     @classmethod
     def fit(cls, log_odds: Floats, labels: Floats, seed: int) -> Self:

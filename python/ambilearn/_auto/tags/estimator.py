@@ -28,7 +28,7 @@ from ..rows.in_parts import InParts
 from ..rows.part import Part, Rows
 from ..rows.samples import Samples, count
 from ..rows.survey import USEFUL, Strata, label_strata
-from .calibration import Context
+from .calibration import LabelContext
 from .held_out import HeldOutFolds, HeldOutRows
 from .tagger import fit_tagger
 
@@ -167,7 +167,7 @@ class TagModel(AutoModel, MultiLabelModel):
         # Among classes, a sample's other labels would give each answer away.
         n_constant = self.seen_classes_.sum() - len(self.learnt_labels_)
         if not (np.nansum(sample.labels, axis=1) + n_constant == 1).all():
-            self.context_ = Context.fit(log_odds, labels, seed)
+            self.context_ = LabelContext.fit(log_odds, labels, seed)
 
     def _read_tags(self, y: MatrixLike, n_rows: int | None) -> Floats:
         return read_assignments(y, n_rows, classes=self.classes_, allow_unknown=True)[0]
@@ -197,7 +197,7 @@ class TagModel(AutoModel, MultiLabelModel):
             return both[:top].reset_index(drop=True)
 
         parts = parts.counted()
-        tables = parts.having(parts.edges[:-1]).lazy(own, "rank")
+        tables = parts.having(parts.edges[:-1]).delayed(own, "rank")
         ranked: pd.DataFrame = frame(tables if top is None else [merge(tables, best)], like)
         return ranked
 

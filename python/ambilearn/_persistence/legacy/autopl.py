@@ -14,8 +14,8 @@ from ..._blocks.neighbors import NeighborIndex
 from ..._blocks.scaling.scaler import Scaler
 from ..._utils.state import State
 from ..._utils.types import Floats, Indices, Mask
-from ...ops._forest import find_leaves
 from ...ops._neighbors import neighbor_weights
+from ...ops._runtime import core, native
 
 
 @dataclass(frozen=True)
@@ -115,3 +115,16 @@ class NeighborAverage(State):
         weights = sum_to_one(neighbor_weights(X, self.search.rows, indices))
         mixed: Floats = as_graph(indices, weights, len(self.confidences)) @ self.confidences
         return mixed
+
+
+def find_leaves(
+    X: Floats, roots: Indices, features: Indices, thresholds: Floats, children: Indices
+) -> Indices:
+    """Return the node at which each float32 row ends in each tree.
+
+    A row at node n moves to ``children[n, x[features[n]] > thresholds[n]]``, until `features[n]` is
+    negative. An index out of range, or a child before its parent, raises ValueError.
+    """
+    leaves = np.empty((len(X), len(roots)), np.int32)
+    native(core.find_leaves)(X, roots, features, thresholds, children, leaves)
+    return leaves

@@ -18,10 +18,10 @@ from ..._utils.state import State
 from ..._utils.types import Floats, Indices, Mask
 
 # The weight of the prior on how often a cell is wrong, in votes.
-_PULL = 10.0
+_PRIOR_COUNT = 10.0
 # Those on how often a source is wrong, and on which class is true then, in wrong votes. The second
 # is large because a mistake that has not been seen yet would otherwise seem impossible.
-_ERRORS_PULL, _PATTERN_PULL = 3.0, 30.0
+_PRIOR_ERRORS, _PRIOR_PATTERN = 3.0, 30.0
 # Before its own record counts, a cell is wrong between these shares as often as a guess.
 _BEST, _WORST = 0.02, 0.95
 # The confidences are this power of the posterior, with at most this much of the votes' shares.
@@ -89,14 +89,16 @@ class Evidence(State):
             errors: Floats = made[sources].astype(np.float64)
             expected: Floats = due[sources].astype(np.float64)
             # A source errs a fixed multiple as often as all sources do with the same choice.
-            miss = usual[choices] * (errors + _ERRORS_PULL) / (expected + _ERRORS_PULL)
+            miss = usual[choices] * (errors + _PRIOR_ERRORS) / (expected + _PRIOR_ERRORS)
             miss = miss.clip(_BEST * room[choices], _WORST * room[choices])
             slips = counts * ~members[choices]
-            miss = ((slips.sum(axis=1) + _PULL * miss) / (counts.sum(axis=1) + _PULL))[:, None]
-            chances = (1 - miss) * sum_to_one(counts - slips + _PULL * inside[choices])
-            chances += miss * sum_to_one(slips + _PATTERN_PULL * outside[choices])
-            chances = sum_to_one(_PULL * chances + self.checked[cells] * known)
-            ratios = weights[sources, None] * np.log(np.maximum(chances, 1e-9) / self.shares)
+            miss = (
+                (slips.sum(axis=1) + _PRIOR_COUNT * miss) / (counts.sum(axis=1) + _PRIOR_COUNT)
+            )[:, None]
+            given = (1 - miss) * sum_to_one(counts - slips + _PRIOR_COUNT * inside[choices])
+            given += miss * sum_to_one(slips + _PRIOR_PATTERN * outside[choices])
+            given = sum_to_one(_PRIOR_COUNT * given + self.checked[cells] * known)
+            ratios = weights[sources, None] * np.log(np.maximum(given, 1e-9) / self.shares)
             voted, starts = np.unique(rows, return_index=True)
             total[voted] += np.add.reduceat(ratios, starts)
         return total
@@ -109,8 +111,8 @@ class Evidence(State):
         overall = np.clip(wrong.sum() / max(sizes @ room, 1e-9), 0.01, _WORST)
         return (
             sum_to_one(np.where(members, self.shares, 0.0)),
-            sum_to_one(np.where(members, 0.0, counts + _PATTERN_PULL * self.shares)),
-            (wrong + _PULL * overall * room) / (sizes + _PULL),
+            sum_to_one(np.where(members, 0.0, counts + _PRIOR_PATTERN * self.shares)),
+            (wrong + _PRIOR_COUNT * overall * room) / (sizes + _PRIOR_COUNT),
         )
 
 

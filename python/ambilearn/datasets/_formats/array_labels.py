@@ -15,12 +15,12 @@ from .._files import LABELS, check_cells
 from .._matrices import as_texts, dense
 from .._options import Options
 from .._settling import evident_task, for_samples, has_one_label_a_row, one_hot, read_label_names
-from .array_roles import Roles, Variable
+from .array_roles import ArrayRoles, Variable
 
 _BITS = ["0", "1", "-1", ""]
 
 
-def label_matrix(roles: Roles, n_rows: int, options: Options) -> tuple[Array, list[str]]:
+def label_matrix(roles: ArrayRoles, n_rows: int, options: Options) -> tuple[Array, list[str]]:
     role = "candidates" if "candidates" in roles else "labels"
     if role not in roles:
         if options.needs_labels:
@@ -46,7 +46,7 @@ def label_matrix(roles: Roles, n_rows: int, options: Options) -> tuple[Array, li
     return Y, list(map(str, range(Y.shape[1]))) if names is None else names.tolist()
 
 
-def true_labels(roles: Roles, n_rows: int, label_names: list[str], options: Options) -> Array:
+def true_labels(roles: ArrayRoles, n_rows: int, label_names: list[str], options: Options) -> Array:
     """A column number for each row, or a matrix if a row may have several true labels."""
     name, values = repr(roles["truth"].name), roles.by_row("truth", n_rows)
     if values.ndim == 1:
@@ -71,7 +71,7 @@ def true_labels(roles: Roles, n_rows: int, label_names: list[str], options: Opti
     return np.asarray(truth.argmax(axis=1))
 
 
-def has_label_sets(roles: Roles, n_rows: int) -> bool:
+def has_label_sets(roles: ArrayRoles, n_rows: int) -> bool:
     """Whether the variable that is named as true labels gives some row several."""
     role = "truth" if "truth" in roles else "labels"
     if role not in roles or "target" not in roles[role].name.lower():
@@ -81,7 +81,13 @@ def has_label_sets(roles: Roles, n_rows: int) -> bool:
 
 
 def find_task(
-    roles: Roles, Y: Array, y_true: Array | None, options: Options, *, bags: bool, several: bool
+    roles: ArrayRoles,
+    Y: Array,
+    y_true: Array | None,
+    options: Options,
+    *,
+    bags: bool,
+    several: bool,
 ) -> tuple[Task, bool]:
     """The task, and whether the file leaves no doubt of it.
 
@@ -122,7 +128,7 @@ def _wants_label_sets(options: Options) -> bool:
 
 
 def _columns_of(
-    roles: Roles, values: Array, label_names: list[str], name: str, *, by_position: bool
+    roles: ArrayRoles, values: Array, label_names: list[str], name: str, *, by_position: bool
 ) -> Indices:
     """The label column of each value: text is a label's name, and a number may be its place."""
     known = label_names

@@ -44,7 +44,7 @@ class Variable:
 
 
 @dataclass(frozen=True)
-class Roles:
+class ArrayRoles:
     """The variables of the training or the test part, by role."""
 
     found: dict[str, Variable]

@@ -59,7 +59,7 @@ from .._matrices import (
 from .._options import Options
 from .._settling import align_labels, settle_task
 from .array_labels import bag_labels, find_task, has_label_sets, label_matrix, true_labels
-from .array_roles import Roles, find_roles
+from .array_roles import ArrayRoles, find_roles
 from .variables import read_mat, read_npz
 
 _ROW_BYTES, _BAG_BYTES = 200, 1000  # about what reading one takes, beside its numbers
@@ -70,7 +70,7 @@ def read_arrays(path: Path, options: Options, notes: Notes) -> Dataset:
     matlab = plain_name(path).suffix.lower() == ".mat"
     variables = read_mat(path) if matlab else read_npz(path)
     training, testing = (
-        Roles(find_roles(variables, part, options), list(variables), notes, matlab)
+        ArrayRoles(find_roles(variables, part, options), list(variables), notes, matlab)
         for part in ("train", "test")
     )
     X = _features(training)
@@ -88,7 +88,7 @@ def read_arrays(path: Path, options: Options, notes: Notes) -> Dataset:
     return replace(data, test=test)
 
 
-def _dataset(roles: Roles, X: Any, options: Options, *, several: bool) -> Dataset:
+def _dataset(roles: ArrayRoles, X: Any, options: Options, *, several: bool) -> Dataset:
     n_rows, bags = count_samples(X), isinstance(X, list)
     Y, label_names = label_matrix(roles, n_rows, options)
     ids, groups, keys = (roles.texts(role, n_rows) for role in ("id", "group", "bag"))
@@ -111,7 +111,7 @@ def _dataset(roles: Roles, X: Any, options: Options, *, several: bool) -> Datase
     return settle_task(data, options.task, roles.notes, stated=stated)
 
 
-def _features(roles: Roles) -> Any:
+def _features(roles: ArrayRoles) -> Any:
     """A matrix, or a list of bags. Labels that lie in one cell with the bags join `roles`."""
     if "features" not in roles:
         raise refusal(
@@ -147,7 +147,7 @@ def _features(roles: Roles) -> Any:
     return bags
 
 
-def _folds(roles: Roles, n_rows: int) -> list[tuple[Indices, Indices]] | None:
+def _folds(roles: ArrayRoles, n_rows: int) -> list[tuple[Indices, Indices]] | None:
     if "train_rows" not in roles or "test_rows" not in roles:
         return None
     train, test = (
