@@ -11,7 +11,8 @@ import pytest
 
 from ambilearn._labels import cells
 from ambilearn._labels.notes import Notes
-from ambilearn.datasets import _matrices, load
+from ambilearn.datasets import DataWarning, _matrices, load
+from ambilearn.datasets._options import Options
 from ambilearn.datasets._tables import column as columns
 from ambilearn.datasets._tables import delimited, long_csv, numbers, sources
 
@@ -232,9 +233,11 @@ def test_records_and_their_lines_are_those_of_pythons_parser(monkeypatch, sep):
         if isinstance(expected, int):
             refused += 1
             with pytest.raises(ValueError, match=f"Row {expected} has a misplaced or unclosed"):
-                delimited.read_delimited(memoryview(content.encode()), sep, Notes())
+                delimited.read_delimited(memoryview(content.encode()), Options(sep=sep), Notes())
         else:
-            records = delimited.read_delimited(memoryview(content.encode()), sep, Notes())
+            records = delimited.read_delimited(
+                memoryview(content.encode()), Options(sep=sep), Notes()
+            )
             assert list(zip(records.numbers, records.lists(), strict=True)) == expected
     assert 20 < refused < 300
 
@@ -257,3 +260,15 @@ def test_among_measurements_only_an_early_code_makes_categories(read):
     rows = [f"{n % 30}.5,a\n" for n in range(300)]
     assert read("".join(["x,label\n", *rows, "007,b\n"])).X[-1, 0] == 7
     assert read("".join(["x,label\n", "007,b\n", *rows])).X["x"][0] == "007"
+
+
+@pytest.mark.parametrize("blank", ["-", "."])
+def test_a_late_dash_is_a_blank_and_needs_no_second_reading(blank, tmp_path, monkeypatch):
+    values = np.random.default_rng(0).random(3000).round(4)
+    cells = [*values[:2000], blank, *values[2001:]]
+    (path := tmp_path / "table.csv").write_text("x,labels\n" + "".join(f"{x},a|b\n" for x in cells))
+    read_as_long(monkeypatch)
+    monkeypatch.setattr(sources, "_read_text", lambda *_: pytest.fail("It was read as text."))
+    with pytest.warns(DataWarning, match="blank"):
+        found = load(path).X["x"]
+    np.testing.assert_array_equal(found, np.where(np.arange(3000) == 2000, np.nan, values))

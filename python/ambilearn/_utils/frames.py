@@ -4,7 +4,12 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import pandas as pd
-from narwhals.dependencies import get_pyarrow, is_into_dataframe, is_into_series
+from narwhals.dependencies import (
+    get_pyarrow,
+    is_into_dataframe,
+    is_into_series,
+    is_polars_lazyframe,
+)
 
 
 def to_pandas(value: Any) -> Any:
@@ -24,6 +29,8 @@ def to_pandas(value: Any) -> Any:
             if kind.is_integer() and frame[name].null_count():
                 converted[name] = _unrounded(converted[name], frame[name])
         return converted
+    if is_polars_lazyframe(value):
+        raise ValueError("A LazyFrame has no rows yet. Call its collect() first.")
     if is_into_series(value):
         series = nw.from_native(value, series_only=True)
         return _unrounded(series.to_pandas().rename(series.name or None), series)

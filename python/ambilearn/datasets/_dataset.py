@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -72,6 +73,8 @@ class Dataset:
         From `load`, how the file was read.
     name : str
         The name of the file that was read.
+    inputs : tuple of Path
+        That file, and any of votes, truth or a taxonomy. `Workflow` never writes over them.
     first_row : int
         Of a part of a folder, how many rows the parts before it have. Otherwise 0.
     """
@@ -95,6 +98,7 @@ class Dataset:
     embedding: str | None = None
     schema: TableSchema | None = field(default=None, kw_only=True)
     name: str = field(default="", kw_only=True)
+    inputs: tuple[Path, ...] = field(default=(), kw_only=True)
     first_row: int = field(default=0, kw_only=True)
     # `dataclasses.replace` hands this on, so that columns are not read as names a second time.
     _truth_as_read: Array | None = field(default=None, kw_only=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,8 +27,8 @@ class DatasetInParts:
     """What `load` returns for a folder of Parquet parts, whose rows are never all in memory.
 
     It shares with `Dataset` the attributes `task`, `label_names`, `feature_names`, `n_rows`,
-    `notes`, `schema`, `sample`, `annotations` and `groups`, and the method `map`. Computing one of
-    its Dask collections reads the files again.
+    `notes`, `schema`, `sample`, `inputs`, `annotations` and `groups`, and the method `map`.
+    Computing one of its Dask collections reads the files again.
 
     Attributes
     ----------
@@ -45,6 +46,7 @@ class DatasetInParts:
     _files: Parts  # each has one argument, which is that of `_read`
     _read: Callable[[bytes], Dataset]
     _relay: Relay
+    inputs: tuple[Path, ...] = ()
     _like: object = None  # as given to `load`
 
     @cached_property

@@ -229,13 +229,17 @@ def _load(
 ) -> Dataset | DatasetInParts:
     options = with_like(check_options(path, given), like)
     source = frame if isinstance(frame := to_pandas(path), pd.DataFrame) else Path(frame)
+    named = path, *map(given.get, ("votes", "truth", "taxonomy"))
+    inputs = tuple(Path(one).absolute() for one in named if isinstance(one, str | PathLike))
     if isinstance(source, Path) and source.is_dir():
-        return replace(FolderReader(Folder(source), options, seed).read(), _like=like)
+        return replace(
+            FolderReader(Folder(source), options, seed).read(), inputs=inputs, _like=like
+        )
     name, notes = source.name if isinstance(source, Path) else "DataFrame", Notes()
     with errors_of(name), limits_of(source):
         found = finish(_read(source, options, notes), options, notes)
     notes.raise_warnings(name)
-    return replace(found, notes=notes.lines, name=name)
+    return replace(found, notes=notes.lines, name=name, inputs=inputs)
 
 
 def _read(source: Path | pd.DataFrame, options: Options, notes: Notes) -> Dataset:

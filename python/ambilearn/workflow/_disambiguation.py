@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from .. import review
 from .._blocks.rows import draw
 from .._labels.classes import ClassIndex
+from .._utils.atomic import refuse_inputs
 from .._utils.types import Floats, Indices, Mask
 from ..base import Task
 from ..datasets import Dataset
@@ -75,6 +76,7 @@ class DisambiguationResult(AnswerTable):
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the page of `review.write_report`. That of a large folder shows a sample."""
+        refuse_inputs(path, self.data.inputs)
         if isinstance(self.data, Dataset):
             review.write_report(path, self._model, self.data, self.answers)
             return

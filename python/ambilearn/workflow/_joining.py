@@ -82,6 +82,25 @@ def join_mapping(
     return new._replace(answers=kept + new.answers)
 
 
+def refuse_positions(labels: "pd.Series[Any]", data: Data) -> None:
+    """Rows without ids count from 1, but the index of a user's own table counts from 0."""
+    labels = labels.dropna()
+    if data.sample.ids is not None or labels.index.dtype.kind != "i" or labels.index.name == "id":
+        return
+    columns = ClassIndex(data.label_names).find(list(map(str, labels)), retyped=True)
+
+    def n_given(shift: int) -> int:
+        found = _find_rows([str(number + shift) for number in labels.index], data)
+        return sum(bool(row and own in row[1]) for own, row in zip(columns, found, strict=True))
+
+    # The user of a DataFrame has that index at hand, so there the ids must fit better.
+    if len(labels) and n_given(1) + (not data.inputs) > n_given(0):
+        raise ValueError(
+            "The index of this Series may count rows from 0, but their ids count from 1. If it "
+            'holds ids, pass labels.rename_axis("id"). If not, add 1 to it first.'
+        )
+
+
 def refuse_repeated_ids(data: Data) -> None:
     hashes = data.map(lambda part: pd.util.hash_array(part.row_ids.astype(str).astype(object)))
     if (repeated := pd.Index(np.concatenate(hashes)).duplicated()).any():

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from .. import review
 from .._persistence import load_model, save_model
 from .._registry import declared_task
+from .._utils.atomic import refuse_inputs
 from .._utils.note import refusal
 from .._utils.wrappers import innermost
 from ..base import Task
@@ -65,6 +67,7 @@ class TrainedModel:
     metadata: dict[str, Any] = field(default_factory=dict, repr=False)
     audit: review.Audit | None = None
     tuned: dict[str, Any] = field(default_factory=dict)
+    _inputs: tuple[Path, ...] = field(default=(), repr=False)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -72,7 +75,8 @@ class TrainedModel:
         return cls(*load_model(path, return_metadata=True))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file, as `save_model` does, but never over a sheet that holds answers."""
+        """Write a model file, as `save_model` does, but never over the data or a filled sheet."""
+        refuse_inputs(path, self._inputs)
         review.check_overwrite(path)
         save_model(self.estimator, path, metadata=self.metadata)
 

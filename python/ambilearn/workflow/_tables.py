@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from .. import review
-from .._utils.atomic import write_folder_atomically
+from .._utils.atomic import refuse_inputs, write_folder_atomically
 from .._utils.cached import cached_property
 from .._utils.parts import dask
 from .._utils.types import Indices, MatrixLike
@@ -45,6 +45,7 @@ class AnswerTable:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the table as `review.save` does. Parts get a file each, in a new folder."""
+        refuse_inputs(path, self.data.inputs)
         if self._whole is not None:
             review.save(self._whole, path)
             return
@@ -126,6 +127,7 @@ class ReviewSheet:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the sheet as .csv, .xlsx or .html. One that holds answers is never overwritten."""
+        refuse_inputs(path, self._data.inputs)
         shown, method, rows = excerpt(self._data, self.method, self.rows)
         draw = {"left_out": self._left_out, "n_rows": self._data.n_rows}
         review.write_sheet(path, method, shown, rows, random=self.random, **draw)

@@ -27,7 +27,7 @@ from ..review._rows import check_order, uncertainties
 from ..votes import AutoVote
 from ._disambiguation import DisambiguationResult, judge
 from ._fitting import Fitter, Recipe
-from ._joining import JoinedSheet, join, join_mapping, refuse_repeated_ids
+from ._joining import JoinedSheet, join, join_mapping, refuse_positions, refuse_repeated_ids
 from ._methods import Lineup
 from ._model import TrainedModel
 from ._rows import Data, per_part, true_labels
@@ -154,6 +154,8 @@ class Workflow:
             other = Option.named("task", "mipl" if task.bags else "partial")
             raise refusal("verify-sets", template, verify=VERIFY, task=task, other=other)
         for given in answers:
+            if isinstance(given, pd.Series):
+                refuse_positions(given, self.data)
             if isinstance(given, Mapping | pd.Series):
                 sheets[None] = join_mapping(given.items(), sheets.get(None), self.data)
             elif isinstance(given, str | os.PathLike):
@@ -165,7 +167,7 @@ class Workflow:
             else:
                 raise ValueError(
                     f"verify() got a {type(given).__name__}. Pass each sheet's path as an argument "
-                    "of its own, or a mapping or Series from id to label."
+                    "of its own, or a mapping or pandas Series from id to label."
                 )
         merged(sheets.values())
         self._sheets = sheets
@@ -200,7 +202,7 @@ class Workflow:
         if plain and data.schema and may_be_table(data.sample.name):  # new rows may have blanks
             fit = fit._replace(encoder=data.sample.make_encoder().fit(data.sample.feature_frame))
         schema = data.schema or TableSchema(list(map(str, data.feature_names)))
-        return TrainedModel(fit.model, {"schema": schema}, audit, fit.tuned)
+        return TrainedModel(fit.model, {"schema": schema}, audit, fit.tuned, data.inputs)
 
     def complete(self, *, top: int | None = None) -> TagRanking:
         """Rank the tags that rows or bags lack by how likely they are missing; keep the `top`."""
@@ -245,7 +247,13 @@ class Workflow:
     def _rank(self, job: str, top: int | None) -> TagRanking:
         if top is not None:
             check_count(top, "top")
-        recipe = self._recipe(Task.MIML if self.data.task.bags else Task.MULTILABEL)
+        if (task := self.data.task).ambiguous:
+            template = (
+                "{job} needs tags, but this is {task} data. If all labels apply, add {other}."
+            )
+            other = Option.named("task", "miml" if task.bags else "multilabel")
+            raise refusal("rank-one-label", template, job=job, task=task, other=other)
+        recipe = self._recipe(Task.MIML if task.bags else Task.MULTILABEL)
         if not hasattr(innermost(recipe.estimator), job):
             able = ", ".join(key for key, one in methods().items() if hasattr(one, job))
             raise ValueError(f"{recipe.name} does not {job} labels. Choose from auto, {able}.")

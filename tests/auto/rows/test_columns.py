@@ -115,7 +115,7 @@ def test_a_rare_label_stays_a_class_if_other_rows_with_it_are_verified_otherwise
 
 def test_verified_labels_without_their_blanks_are_refused():
     table = dd.from_pandas(pd.DataFrame({"v": np.where(TRUTH == 0, 0, np.nan)}), npartitions=6)
-    with pytest.raises(ValueError, match=r"Part 0 .*verified has shape .* 1000 rows"):
+    with pytest.raises(ValueError, match=r"Part \d .*verified has shape .* 1000 rows"):
         AutoPL(**SMALL).fit(in_parts(X, 1000), TRUTH, verified=table["v"].dropna())
 
 

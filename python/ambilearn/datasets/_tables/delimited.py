@@ -16,6 +16,7 @@ from ..._utils.note import refusal
 from ..._utils.types import Indices, Mask
 from ...ops._jobs import side_by_side
 from .._files import check_table, parsing
+from .._options import Options
 from .layout import Records
 from .quotes import check_quotes, find_spans, is_plainly_quoted
 
@@ -33,14 +34,15 @@ class _Piece(NamedTuple):
     starts: Mask  # the lines on which a record starts
 
 
-def read_delimited(content: memoryview, sep: str | None, notes: Notes) -> Records:
+def read_delimited(content: memoryview, options: Options, notes: Notes) -> Records:
     """`content` is UTF-8. An empty line is no record, but a line of empty cells is one."""
     while bytes(content[: len(BOM_UTF8)]) == BOM_UTF8:
         content = content[len(BOM_UTF8) :]
-    sep = {"tab": "\t", "\\t": "\t"}.get(sep or "", sep)
+    sep = {"tab": "\t", "\\t": "\t"}.get(options.sep or "", options.sep)
     if hint := _SEP_LINE.match(content):
         content, sep = content[hint.end() :], sep or hint[1].decode()
-    sep = sep or max("\t;,", key=lambda sep: _evenness(content, sep.encode())[:2])
+    usual = "\t;," + ((options.like and options.like.sep) or "")
+    sep = sep or max(usual, key=lambda sep: _evenness(content, sep.encode())[:2])
     if len(sep) != 1 or sep in '"\r\n':
         template = "{--sep} must be one character, such as ';', or 'tab', not {sep!r}."
         raise refusal("bad-sep", template, sep=sep)

@@ -57,7 +57,7 @@ class _Parsed(Column):
         return Column(self._parsed) if decimal == self._decimal else self
 
     def contains(self, mark: str) -> bool:
-        if self._decimal and mark in ("|", ";"):  # the usual marks between labels
+        if self._decimal and mark in {"|", ";", ","} - {self._decimal}:  # usual between labels
             return False
         return self.head.contains(mark) or super().contains(mark)
 
@@ -121,7 +121,7 @@ def _read_ends(file: BinaryIO, size: int, options: Options, notes: Notes) -> tup
     file.seek(size - len(top) // 8)
     bottom, lines = b"".join(file.readlines()[1:]), top.splitlines(keepends=True)
     content = memoryview((top + bottom).decode().encode())  # only UTF-8 gets through
-    sample = find_grid(delimited.read_delimited(content, options.sep, notes), options, notes)
+    sample = find_grid(delimited.read_delimited(content, options, notes), options, notes)
     _require(sample.has_header and not notes.warnings and len(sample) > HEAD_ROWS)
     # The heads of the columns lie in the top, and the rows that might be a footer in the bottom.
     _require(sample.numbers[HEAD_ROWS] <= len(lines) < sample.numbers[-2])
@@ -138,7 +138,10 @@ def _read_rows(
     _require(sep.isascii() and sep != " ")
     named = {str(column): kind for column, kind in enumerate(types)}
     parse = csv.ParseOptions(delimiter=sep)
-    convert = csv.ConvertOptions(column_types=named, null_values=_NULLS, decimal_point=decimal)
+    quick, full = (
+        csv.ConvertOptions(column_types=named, null_values=nulls, decimal_point=decimal)
+        for nulls in (_NULLS, [*_NULLS, "-", "."])
+    )
     numbers_first = sorted(named, key=lambda name: named[name] != pa.float64())
 
     def read(piece: tuple[int, int]) -> pa.Table:
@@ -149,7 +152,10 @@ def _read_rows(
         _require(all(counts))
         size = max(map(len, blocks)) + 1
         reading = csv.ReadOptions(use_threads=False, block_size=size, column_names=list(named))
-        table = csv.read_csv(pa.BufferReader(lines), reading, parse, convert)
+        try:
+            table = csv.read_csv(pa.BufferReader(lines), reading, parse, quick)
+        except pa.ArrowInvalid:
+            table = csv.read_csv(pa.BufferReader(lines), reading, parse, full)
         blank = blank_rows(table.select(numbers_first))  # they show their blanks soonest
         _require(len(table) == sum(filter(None, counts)) and not len(blank))
         return table

@@ -54,4 +54,4 @@ def _read_text(path: Path, options: Options, notes: Notes) -> Grid:
         count = bytes(content).count
         n_cells = max(count(sep.encode()) for sep in {*",;\t", options.sep or ","})
         check_cost(table_cost(max(map(count, b"\r\n")), n_cells))
-    return find_grid(read_delimited(content, options.sep, notes), options, notes)
+    return find_grid(read_delimited(content, options, notes), options, notes)
