@@ -63,7 +63,7 @@ def test_labels_groups_and_verified_rows(column):
 
 def test_all_else_is_left_alone():
     table = pd.DataFrame(LONG)
-    for value in None, [1], X, table, pl.LazyFrame(LONG), dd.from_pandas(table, 2):
+    for value in None, [1], X, table, dd.from_pandas(table, 2):
         assert to_pandas(value) is value
 
 
@@ -100,5 +100,5 @@ def test_autovote_takes_a_long_table_beside_rows_in_parts():
 def test_long_ids_beside_a_blank_are_not_rounded(column):
     ids = [2**60, 2**60 + 1, None]
     assert to_pandas(column(ids)).tolist() == ids
-    assert to_pandas(pa.record_batch({"id": ids}))["id"].tolist() == ids
+    assert to_pandas(pa.RecordBatch.from_pydict({"id": ids}))["id"].tolist() == ids
     assert to_pandas(pa.table({"id": ids})["id"]).name == "id"

@@ -147,7 +147,7 @@ def _converted(column: Column, decimal: str, *, may_hold_codes: bool = False) ->
         return convert(column.cells)
     with suppress(pa.ArrowInvalid):
         blank = pc.is_in(pc.ascii_lower(column.text), pa.array(BLANKS, column.text.type))
-        return convert(pc.if_else(blank, None, column.text))
+        return convert(pc.if_else(blank, "nan", column.text))  # pyarrow 15 garbles a None here
     return None
 
 
