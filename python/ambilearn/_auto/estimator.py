@@ -93,8 +93,8 @@ class AutoModel(Learner):
         return Part(scaled, labels, useful, np.ones(n_rows, bool), sample_keys(samples), groups)
 
     def _plan(self, rows: Rows[Any], labels: Floats | Mask) -> Plan:
-        """`labels` is a matrix, for the useful rows of the sample."""
-        part = rows.sample.only_useful()
+        """`labels` is a matrix, for the rows of the sample, which must all be useful."""
+        part = rows.sample
         if (groups := part.groups) is None:
             groups = duplicate_groups(part.samples, part.keys, label_row_keys(labels))
         plan = Plan.make(

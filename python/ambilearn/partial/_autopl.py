@@ -53,15 +53,7 @@ class AutoPL(AutoCandidateModel):
     -----
     The procedure is this library's own. See docs/automatic.md.
 
-    Examples
-    --------
-    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
-    >>> candidates = [{"cat"}, {"cat", "dog"}, {"cat"}, {"dog"}, {"cat", "dog"}, {"dog"}]
-    >>> model = AutoPL().fit(X, candidates)
-    >>> model.transduction_.tolist()
-    ['cat', 'cat', 'cat', 'dog', 'dog', 'dog']
-    >>> model.predict([[4.8]]).tolist()
-    ['dog']
+    $example AutoPL
     """
 
     takes_parts = True

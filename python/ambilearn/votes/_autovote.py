@@ -161,7 +161,7 @@ class AutoVote(VoteModel):
             return spaces[spaces[0].name == "sphere" :]  # which would be the first one again
 
         unit = fit_scaler(samples, "auto", auto="sphere", keep_sparse=is_mostly_zero(samples))
-        return Features(Space("unit", unit, "squared"), bool(unit.lift), plan, others)
+        return Features(samples, Space("unit", unit, "squared"), bool(unit.lift), plan, others)
 
     def _weigh(self, votes: Annotations, probabilities: Floats | None) -> Floats:
         consensus, floor, silent = self.consensus_, self.model_.floor, votes.counts == 0

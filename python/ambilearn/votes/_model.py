@@ -184,12 +184,13 @@ class VoteModel(SingleLabelModel):
         self.mode_ = "exact"
         if not self.has_features_:
             return None
-        part = rows.sample.only_useful()
-        plan = self._plan(rows, part.labels.clamp(vote_shares(part.labels)))
+        useful = rows.through(Part.only_useful)
+        part = useful.sample
+        plan = self._plan(useful, part.labels.clamp(vote_shares(part.labels)))
         return self._compared(known_rows(part.samples), plan)
 
     def _compared(self, samples: Matrix, plan: Plan) -> Features:
-        return Features(given_space(samples), bool(self.scaler_.lift), plan)
+        return Features(samples, given_space(samples), bool(self.scaler_.lift), plan)
 
     def _fit_baseline(self, rows: Rows[Annotations], confidences: Floats, report: Report) -> None:
         """Take these answers as they are, and fit the model for new rows to their winners."""

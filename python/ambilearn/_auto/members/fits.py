@@ -120,7 +120,7 @@ class ByFolds:
     def fit(cls, rows: Rows[Any], kernel: Kernel, ridges: list[float], targets: Targets) -> Self:
         """Go down the `ridges` for as long as the held-out squared error falls."""
         landmarks, sample = Landmarks(kernel), rows.sample
-        width, points = landmarks.width, kernel.space.view.transform(sample.samples)
+        width, points = landmarks.width, sample.points(kernel.space.view)
         require_memory(160 * width**2, f"A fit on {width - 1:,} landmarks", "Lower n_landmarks.")
         penalty, first = Penalty(landmarks, ridges[-1], points), targets(sample)
         intercept = np.nansum(first, axis=0, dtype=np.float64) / (~np.isnan(first)).sum(0).clip(1)

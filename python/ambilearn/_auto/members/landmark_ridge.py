@@ -4,6 +4,7 @@ The sums are kept for each fold, so they give the fit without any one fold too.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -126,27 +127,23 @@ class LandmarkRidge:
         penalty = Penalty(self.landmarks, ridge, points)
         self.ridge = penalty.ridge
         self.groups = groups = np.zeros(count(points), np.intp) if groups is None else groups
-        self._alone = bool((groups == groups[0]).all())
+        self._errors = HeldOutErrors(groups)
         # The last fold holds the small groups, which their leverages take out of the fit to all.
-        large = (np.bincount(groups)[groups] > _LARGE_GROUP) & (not self._alone)
+        large = (np.bincount(groups)[groups] > _LARGE_GROUP) & (not self._errors.alone)
         own = group_folds(groups[large], _FOLDS)
         folds = np.full(len(groups), n_left_out := int(own.max(initial=-1)) + 1)
         folds[large] = own
         self._design = Design(self.landmarks, points, folds, n_left_out + 1)
         # Without a large group, the system may be far nearer to singular.
         precision = np.float64 if n_left_out else penalty.precision(points, len(folds))
-        summing = stage(report, 0, 1 if self._alone else 0.6)
+        summing = stage(report, 0, 1 if self._errors.alone else 0.6)
         grams = self._design.sums(precision, None, summing, KEPT_BYTES)[0]
         self._systems = Systems(penalty, grams, n_left_out, rough=rough)
-        self._errors = HeldOutErrors()
-        if not self._alone:
+        if not self._errors.alone:
             self._find_leverages(np.flatnonzero(~large), stage(report, 0.6, 1))
 
     def held_out(self, targets: Floats) -> Floats:
-        if self._alone:  # nothing is left to learn from
-            return np.zeros(targets.shape, np.float32)
-        errors = self._errors.apply(self.errors(targets, without_fold=True))
-        return np.subtract(targets, errors, out=errors, casting="same_kind")
+        return self._errors.scores(targets, partial(self.errors, without_fold=True))
 
     def errors(self, targets: Floats, *, without_fold: bool = False) -> Floats:
         intercept = targets.mean(axis=0, dtype=np.float64)

@@ -3,6 +3,7 @@
 Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2`` for the kernel ``exp(-gamma D)``.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -38,7 +39,8 @@ class HeldOutErrors:
     ``inverse(R[group, group]) @ errors[group]``. For a single row that is one division.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, groups: Indices) -> None:
+        self.alone = bool((groups == groups[0]).all())  # then nothing is left to learn from
         self._parts: list[tuple[Indices, Floats]] = []
 
     def add(self, rows: Indices, diagonal_blocks: Floats) -> None:
@@ -50,15 +52,18 @@ class HeldOutErrors:
                 inverses = np.linalg.inv(diagonal_blocks + 1e-9 * np.eye(rows.shape[1]))
         self._parts.append((rows, inverses.astype(np.float32)))
 
-    def apply(self, errors: Floats) -> Floats:
-        """Correct the errors in place."""
+    def scores(self, targets: Floats, errors_of: Callable[[Floats], Floats]) -> Floats:
+        """Return the held-out scores. `errors_of` applies R, and its result is overwritten."""
+        if self.alone:
+            return np.zeros(targets.shape, np.float32)
+        errors = errors_of(targets)
         for rows, inverses in self._parts:
             if rows.shape[1] == 1:
                 errors[rows] *= inverses
             else:
                 with serial_blas:
                     errors[rows] = inverses @ errors[rows]
-        return errors
+        return np.subtract(targets, errors, out=errors, casting="same_kind")
 
 
 class FullRidge:
@@ -82,16 +87,12 @@ class FullRidge:
         if not invert(table):
             raise np.linalg.LinAlgError("The kernel is not positive definite.")
         table -= np.float32(1 / (n_rows * (1 + ridge)))
-        self._inverse, self._correction = table, HeldOutErrors()
-        self._alone = bool((groups == groups[0]).all())
-        for rows in () if self._alone else by_size(groups):
+        self._inverse, self._correction = table, HeldOutErrors(groups)
+        for rows in () if self._correction.alone else by_size(groups):
             self._correction.add(rows, table[rows[:, :, None], rows[:, None, :]])
 
     def held_out(self, targets: Floats) -> Floats:
-        if self._alone:  # nothing is left to learn from
-            return np.zeros(targets.shape, np.float32)
-        errors = self._correction.apply(self._weights(targets))
-        return np.subtract(targets, errors, out=errors, casting="same_kind")
+        return self._correction.scores(targets, self._weights)
 
     def errors(self, targets: Floats) -> Floats:
         return self.ridge * self._weights(targets)

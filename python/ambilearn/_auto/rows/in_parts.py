@@ -96,13 +96,13 @@ def read_in_parts(
     source = "All parts" if whole else "In a sample of the rows"
     try:
         with recording():
-            differs = count_labels(strata(*drawn.columns)) != drawn.n_labels
+            n_labels = drawn.n_labels if whole else count_labels(strata(*drawn.columns))
         with recording() as heard:
             sample = with_columns(partial(reader._read_part, fitting=True))(*drawn.columns)
     except ValueError as error:
         raise ValueError(_located(Note.of(error), source, drawn, parts)) from error
     # In a part that has no other list, [0, 1] is two classes. Beside [1, 0] it is a matrix's row.
-    if differs.any() and not whole:
+    if (differs := n_labels != drawn.n_labels).any():
         cell = np.asarray(take(drawn.columns[1], np.flatnonzero(differs)[:1]), dtype=object)[0]
         raise ValueError(
             f"The cell {quoted([cell])} of y is read in one way in its own part, and in another "

@@ -36,11 +36,12 @@ _BY_CHANCE = 2.0
 
 
 class Features(NamedTuple):
-    """How the rows may be compared: in the `first` space, or in the `others` that suit some rows.
+    """The useful `samples`, to be compared in the `first` space or in the `others` that suit them.
 
     The first is `lifted` if its points lie on a sphere.
     """
 
+    samples: Samples
     first: Space
     lifted: bool
     plan: Plan
@@ -51,8 +52,8 @@ def fit_vote_members(
     rows: Rows[Annotations], features: Features, targets: Targets, report: Report
 ) -> list[Fit]:
     """Choose the members on the sample, and fit them to all rows."""
-    samples, labels = rows.sample.only_useful().samples, targets(rows.sample)[rows.sample.useful]
-    spaces = _useful_spaces(features, samples, labels)
+    samples, labels = features.samples, targets(rows.sample)[rows.sample.useful]
+    spaces = _useful_spaces(features, labels)
     size = _SEARCH_ROWS if spaces[-1] is features.first else _TRIAL_ROWS
     members = [Member(space, samples, features.plan, sample_size=size) for space in spaces]
     search = partial(_search, labels[members[0].sample])
@@ -61,9 +62,9 @@ def fit_vote_members(
     return [regress(rows, member, setting, targets, own) for member, setting, own in steps]
 
 
-def _useful_spaces(features: Features, samples: Samples, labels: Floats) -> list[Space]:
+def _useful_spaces(features: Features, labels: Floats) -> list[Space]:
     """The first space, unless others are clearly better. Each gets one trial, on a few rows."""
-    first, _, plan, others = features
+    samples, first, _, plan, others = features
     if others is None:
         return [first]
     rows = np.sort(plan.order[: min(_TRIAL_ROWS, len(labels) // 2 + 1)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def fit_votes(
         elif link.weights.any():
             again = consensus.fit_link(sample.labels.take(votes.rows), scores)
             factor = min(float(again.weights.sum() / link.weights.sum()), 1)
-        classifier = _classifier(fits, link.refitted(scores, factor, mean), sample, features)
+        classifier = _classifier(fits, link.refitted(scores, factor, mean), features)
         classifier = replace(classifier, floor=consensus.shared_errors(typical))
     return VoteFit(state, classifier, n_votes, n_right)
 
@@ -72,7 +72,7 @@ def fit_answers(
     rows = _link_rows(sample, np.random.default_rng(seed))
     scores = [fit.held_out(sample)[rows] for fit in fits]
     link = Link.fit(scores, answers[rows], answers[rows], np.zeros(len(rows), bool))
-    return _classifier(fits, link, sample, features)
+    return _classifier(fits, link, features)
 
 
 def _link_rows(part: Part[Annotations], random: np.random.Generator) -> Indices:
@@ -80,12 +80,10 @@ def _link_rows(part: Part[Annotations], random: np.random.Generator) -> Indices:
     return rows[draw(len(rows), max(_LINK_ENTRIES // len(part.labels.classes), 1000), random)]
 
 
-def _classifier(
-    fits: Sequence[Fit], link: Link, sample: Part[Any], features: Features
-) -> Classifier:
+def _classifier(fits: Sequence[Fit], link: Link, features: Features) -> Classifier:
     kept = np.flatnonzero(link.weights) if link.weights.any() else np.arange(1)
     models = [fits[member].predictors()[-1] for member in kept.tolist()]
     group_size = int(np.bincount(features.plan.groups).max())
     sphere = features.first.view if features.lifted else None
-    familiarity = Familiarity.fit(models[0], sample.only_useful().samples, group_size, sphere)
+    familiarity = Familiarity.fit(models[0], features.samples, group_size, sphere)
     return Classifier(models, link.weights[kept], None, link.offsets, 0.0, link.priors, familiarity)

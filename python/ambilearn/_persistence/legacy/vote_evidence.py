@@ -7,10 +7,10 @@ by the classes' shares is the vote's likelihood ratio.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.special import softmax
 
 from ..._auto.observations.count import vote_shares
+from ..._auto.rows.groups import sum_by
 from ..._blocks.graphs import sum_to_one
 from ..._blocks.rows import row_blocks
 from ..._labels.annotations import Annotations
@@ -105,7 +105,7 @@ class Evidence(State):
 
     def _pooled(self, members: Mask) -> tuple[Floats, Floats, Floats]:
         """For each choice: the true classes if it is right, and if it is wrong; how often it is."""
-        counts = _sums(self.choices, np.arange(len(self.choices)), len(members), self.counts)
+        counts = sum_by(self.choices, len(members), self.counts)
         sizes, wrong = counts.sum(axis=1), (counts * ~members).sum(axis=1)
         room = (1 - members @ self.shares).clip(0)
         overall = np.clip(wrong.sum() / max(sizes @ room, 1e-9), 0.01, _WORST)
@@ -114,9 +114,3 @@ class Evidence(State):
             sum_to_one(np.where(members, 0.0, counts + _PRIOR_PATTERN * self.shares)),
             (wrong + _PRIOR_COUNT * overall * room) / (sizes + _PRIOR_COUNT),
         )
-
-
-def _sums(groups: Indices, rows: Indices, n_groups: int, values: Floats) -> Floats:
-    """For each group, the sum of its rows of `values`."""
-    chosen = sparse.csr_array((np.ones(len(rows)), (groups, rows)), shape=(n_groups, len(values)))
-    return np.asarray(chosen @ values)
