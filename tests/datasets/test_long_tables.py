@@ -7,14 +7,17 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from ambilearn._labels import cells
 from ambilearn._labels.notes import Notes
-from ambilearn.datasets import DataWarning, _matrices, load
+from ambilearn.datasets import DataWarning, load
 from ambilearn.datasets._options import Options
 from ambilearn.datasets._tables import column as columns
 from ambilearn.datasets._tables import delimited, long_csv, numbers, sources
+from ambilearn.datasets._tables.column import Column
+from ambilearn.ops import _jobs
 
 RANDOM = np.random.default_rng(0)
 ROWS = [
@@ -137,8 +140,8 @@ def read_as_long(patch):
     patch.setattr(delimited, "BLOCK_BYTES", 150)
     patch.setattr(delimited, "HEAD_BYTES", 1000)
     patch.setattr(long_csv, "_FEWEST_SAMPLES", 1)
-    patch.setattr(_matrices, "_BLOCK_CELLS", 1)
-    patch.setattr(_matrices, "_FEWEST_ROWS", 70)
+    patch.setattr(_jobs, "_BLOCK_CELLS", 1)
+    patch.setattr(_jobs, "_FEWEST_ROWS", 70)
     patch.setattr(cells, "_MANY_CELLS", 1)
 
 
@@ -272,3 +275,14 @@ def test_a_late_dash_is_a_blank_and_needs_no_second_reading(blank, tmp_path, mon
     with pytest.warns(DataWarning, match="blank"):
         found = load(path).X["x"]
     np.testing.assert_array_equal(found, np.where(np.arange(3000) == 2000, np.nan, values))
+
+
+def test_a_column_that_keeps_each_text_once_reads_as_before():
+    cells = ["a|b", None, " a|b", "", "é", "é"] * 3
+    column = Column(pa.chunked_array([cells[:7], cells[7:]]))
+    assert column.distinct.texts.tolist() == ["a|b", "", "é"]
+    assert "cells" not in vars(column)
+    assert column.blank.tolist() == [not cell for cell in cells]
+    assert (len(column), column.contains("|"), column.contains(";")) == (18, True, False)
+    assert column.take(np.array([2, 1])).cells.to_pylist() == [" a|b", None]
+    assert column.cells.to_pylist() == cells

@@ -1,6 +1,7 @@
 """Votes in every form, and the refusal of tables that are not votes."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,9 @@ from ambilearn import datasets
 from ambilearn._labels import vote_cells
 from ambilearn._labels.verified import read_verified
 from ambilearn._labels.votes import read_votes
-from ambilearn.datasets import DataWarning, encode_labels
+from ambilearn.datasets import Annotations, DataWarning, encode_labels
 from ambilearn.votes import from_long
+from ambilearn.workflow import Workflow
 
 NAN = np.nan
 LONG = pd.DataFrame({"id": list("xxzw"), "source": list("pqqp"), "label": ["a", "b", "a|b", "c"]})
@@ -145,6 +147,39 @@ def test_a_data_set_notices_changed_votes_without_filling_in_the_blanks(monkeypa
         data.votes = changed
         assert data.annotations is not read
         assert listed(data.annotations) == listed(changed)
+
+
+def test_the_frame_of_votes_is_made_only_for_those_who_ask(monkeypatch):
+    table = pd.DataFrame({"id": list("xxyyzz"), "source": list("pqprqr"), "label": list("aabbab")})
+    with monkeypatch.context() as patch:
+        patch.delattr(Annotations, "to_frame")
+        data, emptied = datasets.load(table), datasets.load(table)
+        assert Workflow(data).disambiguate().answers["label"][:2].tolist() == ["a", "b"]
+        read, emptied.votes = data.annotations, None
+        assert (emptied.votes, emptied.annotations.kind) == (None, "candidates")
+        other = replace(data, votes=pd.DataFrame({"s": list("bbb")}))
+        assert other.annotations.source_names.tolist() == ["s"]
+    data.ids = data.ids[:1]  # the frame has the ids that were read
+    expected = table.pivot(index="id", columns="source", values="label")
+    assert data.votes.astype(object).fillna("").to_dict() == expected.fillna("").to_dict()
+    assert data.votes is data.votes
+    assert data.annotations is read
+
+
+def test_the_last_of_many_repeated_votes_counts():
+    random = np.random.default_rng(0)
+    sizes = {"id": 40, "source": 5, "label": 3}
+    table = pd.DataFrame({name: random.integers(size, size=600) for name, size in sizes.items()})
+    table = "x" + table.astype(str)
+    final = table.groupby(["id", "source"])["label"].transform("last")
+    is_changed = (table["label"] != final).to_numpy()
+    with pytest.warns(datasets.DataWarning, match=rf"Row {is_changed.argmax() + 1} of") as caught:
+        data = datasets.load(table)
+    assert f"({is_changed.sum()} such votes" in str(caught[0].message)
+    votes, last = data.annotations, table.drop_duplicates(["id", "source"], keep="last")
+    assert any(f"{len(table) - len(last) - is_changed.sum()} left out" in one for one in data.notes)
+    found = data.ids[votes.rows], votes.source_names[votes.sources], votes.classes[votes.choices]
+    assert sorted(zip(*found, strict=True)) == sorted(last.itertuples(index=False, name=None))
 
 
 def test_a_long_table_may_hold_sets_and_blanks():

@@ -211,9 +211,8 @@ class Annotations(VoteArrays):
 
     def cells(self) -> FilledCells:
         """What each source said of each row, as a tuple of labels."""
-        opens = np.diff(self.rows * (len(self.source_names) + 1) + self.sources, prepend=-1) != 0
-        first = np.flatnonzero(opens)
-        sizes, codes = np.diff(first, append=len(opens)), self.choices[first]
+        first = np.flatnonzero(self.opens_cell)
+        sizes, codes = np.diff(first, append=len(self.rows)), self.choices[first]
         entries = [tuple(self.classes[own].tolist()) for own in self.members]
         for cell in np.flatnonzero(sizes > 1).tolist():  # tallies
             own = self.choices[first[cell] : first[cell] + sizes[cell]].tolist()

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ class ClassIndex:
 
     def positions(self, labels: Iterable[Any]) -> Indices:
         """The class that is equal to each label."""
-        return np.array([self._places.get(label, -1) for label in _listed(labels)], np.intp)
+        return np.fromiter(map(self._places.get, _listed(labels), repeat(-1)), np.intp)
 
     def find(self, labels: Iterable[Any], *, retyped: bool = False) -> Indices:
         """The class that is equal to each label, or else the only one that it can mean.
@@ -121,4 +122,4 @@ def as_retyped(value: Any) -> str:
 
 
 def _listed(values: Iterable[Any]) -> list[Any]:
-    return list(values.tolist() if isinstance(values, np.ndarray) else values)
+    return list(values.tolist() if isinstance(values, np.ndarray | pd.Series) else values)

@@ -10,7 +10,7 @@ from .._utils.frames import to_pandas
 from .._utils.graphs import dask
 from .._utils.note import Option, Place
 from .._utils.parts import compute
-from .._utils.types import Array, Indices, Mask, MatrixLike, is_dask
+from .._utils.types import Array, Indices, MatrixLike, is_dask
 from .annotations import Annotations
 from .cells import Cells, number_names, read_cells
 from .classes import match_ids
@@ -20,6 +20,7 @@ from .notation import Notation
 from .notes import Notes, counted, quoted
 from .spelling import label_key
 from .tag_votes import LOST_TAGS, read_tag_cells
+from .vote_arrays import kept_places
 from .vote_cells import FilledCells, wide_frame
 from .vote_tables import LONG_COLUMNS, factorize_cells
 
@@ -119,7 +120,7 @@ def from_long(
     )
     notes.raise_warnings("table")
     frame = wide_frame(cells.take(kept), index, pd.Index(names, tupleize_cols=False))
-    if kept.sum() < np.sum(sources.codes >= 0):
+    if len(kept) < np.sum(sources.codes >= 0):
         frame.attrs[LOST_TAGS] = True
     return frame
 
@@ -141,22 +142,33 @@ def votes_of_file(
     `order` sorts the labels that got a vote, which are the classes.
     """
     entries = [labels or [] for labels in cells.members]
-    given = np.flatnonzero(np.array(list(map(bool, entries)), bool)[cells.codes])
-    found = FilledCells(rows[given], np.zeros(len(given), np.intp), cells.codes[given], entries)
+    filled = np.array(list(map(bool, entries)), bool)[cells.codes]
+    given = kept_places(filled)
     names, tallied = np.array(["votes"], object), np.ones(1, bool) if sources is None else None
-    if sources is not None:
+    if sources is None:
+        columns = np.zeros(np.count_nonzero(filled), np.intp)
+    else:
         columns, distinct = pd.factorize(sources[given], sort=True)
         names = np.asarray(distinct, object)
-        meanings = number_names([tuple(sorted(entry)) for entry in entries])[1][found.codes]
-        voters = columns
+    # Small codes save much of the memory that sorting takes.
+    columns = columns.astype(np.min_scalar_type(-len(names)))
+    codes = cells.codes[given].astype(np.min_scalar_type(-len(entries) - 1))
+    found = FilledCells(rows[given], columns, codes, entries)
+    if sources is not None:
+        meanings = number_names([tuple(sorted(entry)) for entry in entries])[1].astype(codes.dtype)
         if (is_pooled := np.isin(names, list(pooled))).any():
-            voters = np.where(is_pooled[columns], len(names) + np.arange(len(columns)), columns)
-        kept = _last_votes(found.rows, voters, meanings, notes, lambda vote: place(given[vote]))
-        found = found._replace(sources=columns).take(kept)
+            columns = np.where(is_pooled[columns], len(names) + np.arange(len(columns)), columns)
+
+        def place_of(vote: int) -> Place:
+            return place(np.flatnonzero(filled)[vote])
+
+        found = found.take(_last_votes(found.rows, columns, meanings[codes], notes, place_of))
     # The cells, and so the choices, come in the order in which a frame of them would be read.
-    found = found.take(np.lexsort((found.sources, found.rows)))
+    if sources is None or pooled:
+        found = found.take(np.lexsort((found.sources, found.rows)))
     codes, used = pd.factorize(found.codes)
-    found = found._replace(codes=codes, entries=[entries[code] for code in used])
+    columns = found.sources.astype(np.intp)
+    found = FilledCells(found.rows, columns, codes, [entries[code] for code in used])
     classes = np.array(order({label for entry in found.entries for label in entry}))
     votes = Annotations.of_cells(found, n_rows, classes, names, True, tallied)
     return votes.with_tallies(votes.tallied | np.isin(names, list(pooled))) if pooled else votes
@@ -164,33 +176,42 @@ def votes_of_file(
 
 def _last_votes(
     rows: Indices, sources: Indices, labels: Indices, notes: Notes, place: Callable[[int], Place]
-) -> Mask:
-    """Keep each source's last vote on each row, and say what was dropped. `labels` are codes."""
-    pairs = pd.factorize(rows * (sources.max(initial=0) + 1) + sources)[0]
-    last = np.zeros(len(pairs), np.intp)
-    np.maximum.at(last, pairs, np.arange(len(pairs)))
-    kept, changed = last[pairs] == np.arange(len(pairs)), labels != labels[last[pairs]]
-    if repeats := np.count_nonzero(~kept & ~changed):
+) -> Indices:
+    """Each source's last vote on each row, by row and then by source. `labels` are codes.
+
+    `notes` says what was dropped.
+    """
+    pairs = rows * (int(sources.max(initial=0)) + 1)
+    pairs += sources
+    order, is_last = pairs.argsort(kind="stable"), np.ones(len(pairs), bool)
+    pairs = pairs[order]
+    is_last[:-1] = pairs[1:] != pairs[:-1]
+    if is_last.all():
+        return order
+    last, earlier = order[is_last], np.flatnonzero(~is_last)
+    # The number of last votes before an earlier one is the place of its own last one.
+    differs = labels[order[earlier]] != labels[last[earlier - np.arange(len(earlier))]]
+    changed = order[earlier[differs]]
+    if repeats := len(earlier) - len(changed):
         notes.say(
             "repeated-votes",
             "Equal repeats of a vote count once: {count} left out.",
             count=repeats,
         )
-    if changed.any():
+    if len(changed):
         notes.warn(
             "changed-vote",
             "{place} is a vote that its source changed later ({votes} in all). The last one "
             "counts. If the source meant that either may be true, join them in one cell, as "
             "cat|dog. If it meant that both apply, {tags}.",
-            place(int(changed.argmax())),
-            votes=counted(int(changed.sum()), "such vote"),
+            place(int(changed.min())),
+            votes=counted(len(changed), "such vote"),
             tags=Option(
                 "pass --task multilabel",
                 "pass tags=True to from_long, or task='multilabel' to load",
             ),
         )
-    mask: Mask = kept
-    return mask
+    return last
 
 
 def _gather(table: Any) -> Sequence[_Coded]:

@@ -72,9 +72,20 @@ class VoteArrays:
         """The rows that have a vote or a verified label."""
         return (self.counts > 0) | (self.verified >= 0)
 
-    @cached_property
+    @property
+    def opens_cell(self) -> Mask:
+        """The first vote of each source on each row. A tally has one vote for each label."""
+        opens = np.ones(len(self.rows), bool)
+        opens[1:] = (self.rows[1:] != self.rows[:-1]) | (self.sources[1:] != self.sources[:-1])
+        return opens
+
+    @property
     def without_sample(self) -> Self:
         """The same, without the labels that were verified at random."""
+        return self._without_sample if self.at_random.any() else self
+
+    @cached_property
+    def _without_sample(self) -> Self:
         verified = np.where(self.at_random, -1, self.verified)
         return replace(self, verified=verified, at_random=np.zeros(self.n_rows, bool))
 
@@ -103,6 +114,9 @@ class VoteArrays:
         """Rows x classes, read-only: the labels that are named on each row."""
         if len(self.rows) == self.n_rows and self.counts.all():
             mask: Mask = self.members.take(self.choices, axis=0)
+        elif not self.are_tags and len(self.members) == len(self.classes):  # no choice is a set
+            mask = np.zeros((self.n_rows, len(self.classes)), bool)
+            mask[self.rows, self.choices] = True
         elif self.kind in ("votes", "tag votes"):
             mask = self.tallies() > 0
         else:
@@ -132,10 +146,15 @@ class VoteArrays:
             self, rows=self.rows[kept], sources=self.sources[kept], choices=self.choices[kept]
         )
 
-    def take(self, rows: Indices) -> Self:
-        """Some rows, in any order. Every choice keeps its number."""
+    def take(self, rows: Indices | slice) -> Self:
+        """Some rows, in any order, or a run of them. Every choice keeps its number."""
         counts = self.counts[rows]
-        votes = spans(self.starts[:-1][rows], counts)
+        votes: Indices | slice
+        if isinstance(rows, slice):
+            first, stop, _ = rows.indices(self.n_rows)
+            votes = slice(self.starts[first], self.starts[stop])
+        else:
+            votes = spans(self.starts[:-1][rows], counts)
         return replace(
             self,
             rows=np.repeat(np.arange(len(counts)), counts),
@@ -196,7 +215,7 @@ def number_sets(sets: Mask, *, merge: bool = True) -> tuple[Mask, Indices]:
         numbers[single] = sets[single].argmax(axis=1)
     codes = number_rows(sets, several) if merge else np.arange(len(several))
     numbers[several] = n_classes + codes
-    first = several[np.diff(np.maximum.accumulate(codes), prepend=-1) > 0]
+    first = several[first_places(codes)]
     members = np.eye(n_classes + len(first), n_classes, dtype=bool)
     sets.take(first, axis=0, out=members[n_classes:], mode="clip")
     return members, numbers
@@ -211,6 +230,18 @@ def number_rows(sets: Mask, rows: Indices) -> Indices:
         own, distinct = pd.factorize(word)
         codes = pd.factorize(codes * len(distinct) + own)[0] if position else own
     return codes
+
+
+def first_places(codes: Indices) -> Indices:
+    """Where each code first stands. The codes count from 0 in the order in which they come."""
+    highest, is_new = np.maximum.accumulate(codes), np.ones(len(codes), bool)
+    is_new[1:] = highest[1:] > highest[:-1]
+    return np.flatnonzero(is_new)
+
+
+def kept_places(kept: Mask) -> Indices | slice:
+    """An index for the entries that are marked. If those are all, it makes no copy."""
+    return slice(None) if kept.all() else np.flatnonzero(kept)
 
 
 def spans(starts: Indices, sizes: Indices) -> Indices:

@@ -23,7 +23,7 @@ class FilledCells(NamedTuple):
     codes: Indices
     entries: list[Any]
 
-    def take(self, which: Indices | Mask) -> "FilledCells":
+    def take(self, which: Indices | Mask | slice) -> "FilledCells":
         return FilledCells(self.rows[which], self.sources[which], self.codes[which], self.entries)
 
 
@@ -35,12 +35,16 @@ def list_votes(
     Each entry is a list of labels. By default, a source holds tallies if it repeats a label in some
     cell. Such a cell is always a tally.
     """
+    columns = ClassIndex(classes).positions(chain.from_iterable(cells.entries))
+    lengths = np.fromiter(map(len, cells.entries), np.intp, len(cells.entries))
+    if (lengths == 1).all():  # each cell is one vote
+        at, by = (np.ascontiguousarray(own, np.intp) for own in (cells.rows, cells.sources))
+        votes = at, by, columns[cells.codes], np.eye(len(classes), dtype=bool)
+        return votes, np.zeros(n_sources, bool) if tallied is None else tallied
     repeats = np.array([len(set(entry)) < len(entry) for entry in cells.entries], bool)[cells.codes]
     if tallied is None:
         tallied = np.bincount(cells.sources[repeats], minlength=n_sources) > 0
     is_tally, n_entries = tallied[cells.sources] | repeats, len(cells.entries)
-    columns = ClassIndex(classes).positions(chain.from_iterable(cells.entries))
-    lengths = np.fromiter(map(len, cells.entries), np.intp, n_entries)
     # Only sets get a row of a mask: a column of ids, given by mistake, has a class for each row.
     is_set = (np.bincount(cells.codes[~is_tally], minlength=n_entries) > 0) & (lengths > 1)
     sets = np.zeros((is_set.sum(), len(classes)), bool)

@@ -162,7 +162,7 @@ class Parts:
 
     def total(self, function: Function) -> Any:
         """Return the sum of the parts' results: numbers, arrays, or lists of those."""
-        return compute([merge(self.delayed(function), _add)])[0]
+        return compute([merge(self.delayed(function), add)])[0]
 
     def array(self, results: list[Any], like: Array, field: int | None = None) -> Any:
         """Join delayed results, or one field of each, into a Dask array with rows like these."""
@@ -314,5 +314,6 @@ def _combine(combine: Callable[[Any, Any], Any], first: Any, second: Any) -> Any
     return second if first is None else first if second is None else combine(first, second)
 
 
-def _add(first: Any, second: Any) -> Any:
-    return list(map(_add, first, second)) if isinstance(first, list) else first + second
+def add(first: Any, second: Any) -> Any:
+    """The sum of two numbers or arrays, or of two lists of those."""
+    return list(map(add, first, second)) if isinstance(first, list) else first + second

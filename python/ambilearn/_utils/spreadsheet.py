@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_SUSPECT = "|".join(map(re.escape, _FORMULA_STARTS)) + "|\r"
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -13,7 +14,10 @@ def to_csv(frame: pd.DataFrame, separator: str = ",") -> str:
     """An apostrophe goes before text that a spreadsheet would run as a formula."""
     safe = frame.rename(columns=_defuse)
     for name in safe.select_dtypes(exclude="number"):
-        safe[name] = safe[name].map(_defuse)
+        cells = safe[name]
+        # A search of the whole column is far quicker than a look at each cell.
+        if not isinstance(cells.dtype, pd.StringDtype) or cells.str.contains(_SUSPECT).any():
+            safe[name] = cells.map(_defuse)
     text = safe.to_csv(sep=separator, index=False, lineterminator="\n")
     # Excel takes a file without a byte-order mark for a legacy encoding.
     return text if text.isascii() else "\ufeff" + text

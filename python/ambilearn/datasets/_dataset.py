@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,28 @@ class _TaskField:
 
     def __set__(self, data: object, name: str) -> None:
         vars(data)["task"] = Task(name)
+
+
+class UnframedVotes(NamedTuple):
+    """Stands for `Dataset.votes` until somebody asks for that frame, which can be very large."""
+
+    votes: Annotations
+    ids: Array | None
+
+
+class _VotesField:
+    """A field that holds a frame, and makes it from `UnframedVotes` when it is first read."""
+
+    def __get__(self, data: "Dataset | None", owner: type | None = None) -> pd.DataFrame | None:
+        if data is None:
+            return None
+        if isinstance(held := vars(data)["votes"], UnframedVotes):
+            frame = held.votes.to_frame(held.ids)
+            vars(data).update(_votes=held.votes, _votes_as_read=frame.copy(), votes=frame)
+        return cast(pd.DataFrame | None, vars(data)["votes"])
+
+    def __set__(self, data: object, votes: "pd.DataFrame | UnframedVotes | None") -> None:
+        vars(data)["votes"] = to_pandas(votes)
 
 
 @dataclass(eq=False, repr=False)
@@ -67,7 +89,8 @@ class Dataset:
         have no vote.
     votes : DataFrame of shape (n_rows, n_sources), or None
         What each source said, as `votes.AutoVote` takes it. `Y` then marks the labels that got a
-        vote; for the task "tag-votes", those that most of the row's sources gave.
+        vote; for the task "tag-votes", those that most of the row's sources gave. After `load`, the
+        frame is made when it is first used. `annotations` needs none, and far less memory.
     text : list of str
     image, embedding, prompt : str or None
         The columns of `X` that hold text, the one that holds paths of images, and the model that
@@ -95,7 +118,7 @@ class Dataset:
     test: "Dataset | None" = None
     notes: list[Note] = field(default_factory=list)
     unlabelled: Mask | None = None
-    votes: pd.DataFrame | None = None
+    votes: _VotesField = _VotesField()
     text: list[str] = field(default_factory=list)
     image: str | None = None
     embedding: str | None = None
@@ -116,8 +139,7 @@ class Dataset:
     _parents: frozenset[str] = field(default=frozenset(), kw_only=True)  # of a taxonomy, as keys
 
     def __post_init__(self) -> None:
-        self.X = to_pandas_each(self.X)
-        self.Y, self.votes = to_pandas(self.Y), to_pandas(self.votes)
+        self.X, self.Y = to_pandas_each(self.X), to_pandas(self.Y)
         self.ids, self.groups = to_pandas(self.ids), to_pandas(self.groups)
         by_row = "Y", "votes", "y_true", "ids", "groups"
         check_order(self.X, **{name: vars(self)[name] for name in by_row})
@@ -158,6 +180,8 @@ class Dataset:
 
         It follows any change to those, and no cell of a file is parsed again.
         """
+        if self.task.voted and isinstance(held := vars(self)["votes"], UnframedVotes):
+            return held.votes
         if self.task.voted and self.votes is not None:
             read, frame = self._votes, self._votes_as_read
             unchanged = frame is not None and same_frame(frame, self.votes)
@@ -209,6 +233,11 @@ class Dataset:
             f"{'bags' if self.task.bags else 'rows'}, "
             f"{len(self.feature_names)} features, {len(self.label_names)} labels>"
         )
+
+
+def changed(data: Dataset, **changes: Any) -> Dataset:
+    """As `dataclasses.replace`, which reads every field, and so would make the frame of votes."""
+    return replace(data, **{"votes": vars(data)["votes"]} | changes)
 
 
 def with_truth(data: Dataset, columns: Array) -> Dataset:

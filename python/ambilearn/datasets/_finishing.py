@@ -11,9 +11,10 @@ from .._labels.annotations import Annotations
 from .._labels.notes import Notes, counted, quoted
 from .._labels.remedies import SEVERAL_ROWS
 from .._utils.types import Array, is_sparse
-from ._dataset import Dataset, current_schema
+from ..ops._jobs import in_blocks
+from ._dataset import Dataset, UnframedVotes, changed, current_schema
 from ._like import align_features
-from ._matrices import dense, in_blocks, warn_of_blanks
+from ._matrices import dense, warn_of_blanks
 from ._options import Options
 from ._settling import align_labels, warn_of_one_class
 
@@ -40,16 +41,16 @@ def finish(data: Dataset, options: Options, notes: Notes) -> Dataset:
     if data._votes is not None:
         rated = any(note.code == "rating" for note in notes.lines)
         data = _with_votes(data, replace(data._votes, rated=rated))
-    return replace(data, test=data.test and finish(data.test, options, notes))
+    return changed(data, test=data.test and finish(data.test, options, notes))
 
 
 def _with_votes(data: Dataset, votes: Annotations) -> Dataset:
     assert data.schema is not None
     if votes.classes.tolist() != data.label_names:
         votes = votes.among(data.label_names)
-    frame, names = votes.to_frame(data.ids), votes.source_names
+    names = votes.source_names
     schema = replace(data.schema, sources=names.tolist(), tallied=names[votes.tallied].tolist())
-    return replace(data, votes=frame, schema=schema, _votes=votes, _votes_as_read=frame.copy())
+    return replace(data, votes=UnframedVotes(votes, data.ids), schema=schema, _votes=votes)
 
 
 def _check_cells(data: Dataset, notes: Notes) -> bool:

@@ -16,7 +16,7 @@ from .._labels.people import public_name
 from .._utils.frames import to_pandas
 from .._utils.note import Note, errors_of, refusal
 from .._utils.warn import warn_user
-from ._dataset import Dataset, numbered
+from ._dataset import Dataset, changed, numbered
 from ._encoder import TableEncoder
 from ._files import limits_of, plain_name, read_text
 from ._finishing import finish
@@ -30,6 +30,7 @@ from ._options import Options, Table, check_options
 from ._reading_parts import FolderReader
 from ._schema import TableSchema
 from ._settling import drop_unlabelled
+from ._tables.column import release_memory
 from ._tables.exported import is_packed
 from ._tables.folder import Folder
 from ._tables.sources import SUFFIXES
@@ -279,9 +280,10 @@ def _load(
     name, notes = source.absolute().name if isinstance(source, Path) else "DataFrame", Notes()
     with errors_of(name), limits_of(source):
         found = finish(_read(source, options, notes), options, notes)
+    release_memory()
     name = public_name(Path(name).stem) + Path(name).suffix  # a report shows it
     notes.raise_warnings(name)
-    return replace(found, notes=notes.lines, name=name, inputs=inputs)
+    return changed(found, notes=notes.lines, name=name, inputs=inputs)
 
 
 def _read(source: Path | pd.DataFrame, options: Options, notes: Notes) -> Dataset:

@@ -1,9 +1,8 @@
 """Checks and conversions of the arrays that readers find."""
 
-from collections.abc import Callable
 from itertools import compress
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,21 +10,9 @@ from scipy import sparse
 
 from .._labels.notes import Notes, counted, quoted
 from .._utils.types import Array, Indices, Matrix, is_sparse
-from ..ops._jobs import side_by_side
 from ._files import check_cells, check_columns
 
 MOST_FILLED = 10**7  # entries of a matrix that is mostly zeros, and is still held dense
-_BLOCK_CELLS, _FEWEST_ROWS = 2**18, 1024
-Result = TypeVar("Result")
-
-
-def in_blocks(function: Callable[[slice], Result], n_rows: int, width: int) -> list[Result]:
-    """Call a function on runs of rows that stay in the cache, side by side if there are several."""
-    size = max(_BLOCK_CELLS // max(width, 1), _FEWEST_ROWS)
-    blocks = [slice(first, first + size) for first in range(0, n_rows, size)]
-    if len(blocks) < 2:
-        return list(map(function, blocks))
-    return side_by_side(function, blocks, job_bytes=40 * size * width)
 
 
 def feature_matrix(values: Any, notes: Notes) -> Matrix:

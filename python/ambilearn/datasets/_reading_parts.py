@@ -37,7 +37,7 @@ from .._utils.parts import Parts
 from .._utils.types import Array, Indices, is_dask, take
 from ..base import Task
 from . import _survey
-from ._dataset import Dataset, take_labels
+from ._dataset import Dataset, changed, take_labels
 from ._files import limits_of
 from ._finishing import finish, group_repeated_ids
 from ._in_parts import DatasetInParts
@@ -315,7 +315,7 @@ def _read_part(options: Options, sealed: bytes, warn: bool) -> Dataset:
         data = finish(data, options, notes)
     if warn:
         notes.raise_warnings(file.path.name)
-    return replace(
+    return changed(
         data,
         ids=file.first + data.row_ids if data.ids is None else data.ids,
         groups=data.groups if part.groups is None else part.groups,

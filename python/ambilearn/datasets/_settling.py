@@ -15,9 +15,9 @@ from .._labels.notes import Notes, counted, quoted
 from .._utils.note import Note, Place, refusal
 from .._utils.types import Array, Indices, Mask
 from ..base import Task
+from ..ops._jobs import in_blocks
 from ._dataset import Dataset
 from ._files import MEMORY, check_cells
-from ._matrices import in_blocks
 from ._options import Options
 
 _MANY_LABELS = 2000
@@ -141,7 +141,7 @@ def settle_task(data: Dataset, wanted: str | None, notes: Notes, *, stated: bool
         if (blank := _without_labels(Y, np.isnan(sums))).any():
             data = replace(data, unlabelled=blank)
         if task is Task.VOTES:
-            Y = np.where(blank[:, None], np.float32(np.nan), Y)
+            Y = np.where(blank[:, None], np.float32(np.nan), Y) if blank.any() else Y
         else:
             Y = _candidates(data, sums, notes)
     return replace(data, task=task, Y=Y, y_true=y_true)

@@ -9,6 +9,8 @@ from contextvars import copy_context
 from threading import Event
 from typing import TypeVar
 
+import numpy as np
+
 from .._utils.memory import ALWAYS_FITS, available_memory
 from .._utils.progress import Report, collect
 from .._utils.threads import JobContext, current_job, wait_for
@@ -16,6 +18,8 @@ from ._runtime import serial_blas, thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_BLOCK_CELLS, _FEWEST_ROWS = 2**18, 1024
+_LARGE_PIECE = 30 * 2**20
 
 
 def side_by_side(
@@ -53,6 +57,20 @@ def side_by_side(
         finally:
             job.stop.set()
             pool.shutdown(cancel_futures=True)
+
+
+def in_blocks(
+    function: Callable[[slice], Result], n_rows: int, width: int, fewest_rows: int = 0
+) -> list[Result]:
+    """Call a function on runs of rows that stay in the cache, side by side if there are several."""
+    size = max(_BLOCK_CELLS // max(width, 1), _FEWEST_ROWS, fewest_rows)
+    blocks = [slice(first, first + size) for first in range(0, n_rows, size)]
+    if len(blocks) < 2:
+        return list(map(function, blocks))
+    # glibc gives free memory back beyond twice the largest piece that it has freed, up to 32 MB.
+    # After this one, each block reuses the pages of the last, and does not wait for new ones.
+    np.empty(_LARGE_PIECE, np.uint8)
+    return side_by_side(function, blocks, job_bytes=40 * size * width)
 
 
 def _keep_apart(seat: int, workers: int) -> None:

@@ -123,12 +123,11 @@ def overruled(model: BaseEstimator, data: Dataset) -> pd.DataFrame:
     >>> overruled(model, data).sum().to_dict()
     {'majority': 1, 'unanimous': 1}
     """
-    if data.task is not Task.VOTES or data.votes is None:
+    if data.task is not Task.VOTES or (votes := data.annotations).kind != "votes":
         raise ValueError("data has no votes. Load it with votes, vote_columns or task='votes'.")
     rows = ShownRows(data, fitted_method(model))
     answers = ClassIndex(rows.method.classes_).positions(rows.method.transduction_)
     majority = winners(rows.given)[np.arange(len(answers)), answers] == 0
-    votes = data.annotations
     dissent = votes.choices != votes.choices[votes.starts[votes.rows]]
     alike = (votes.counts > 1) & (np.bincount(votes.rows, dissent, votes.n_rows) == 0)
     return pd.DataFrame({"majority": majority, "unanimous": majority & alike})

@@ -15,6 +15,7 @@ from .._auto.observations.flags import RANDOM
 from .._auto.observations.flips import Flips
 from .._auto.observations.ratings import Ratings
 from .._auto.observations.records import Record, weigh_votes
+from .._auto.observations.vote_blocks import map_blocks
 from .._auto.rows.part import InMemory, Part, Rows
 from .._auto.rows.samples import Samples
 from .._auto.single_label.verdicts import LabelVerdict
@@ -224,20 +225,24 @@ class AutoVote(VoteModel):
         state, model, sums = fit_votes(rows, self._features(rows), grades, seed, report)
         self.consensus_, self.model_ = state.observations.consensus, model
 
+        def answer(votes: Annotations, *scores: Floats) -> list[Floats]:
+            posterior, confidences = state.observations.answers(votes, list(scores))
+            return [confidences, state.observations.consensus.doubts(votes, posterior)]
+
         def attributes(part: Part[Annotations]) -> dict[str, Array]:
-            votes, unlabelled = part.labels, np.flatnonzero(~part.useful)
-            posterior, confidences = state.observations.answers(part, state.scores(part))
+            confidences, doubts = map_blocks(answer, part.labels, *state.scores(part))
+            unlabelled = np.flatnonzero(~part.useful)
             confidences[unlabelled] = model.judge(take(part.samples, unlabelled))[0]
             return {
                 "transduction_": classes[best_classes(confidences, grades)],
                 "label_distributions_": confidences,
-                "doubts_": state.observations.consensus.doubts(votes, posterior),
+                "doubts_": doubts,
             }
 
-        self._keep(rows, attributes)
         # Nothing shows how far off a lone rating is, so the posterior just repeats it.
         judges_lone = self.has_features_ and grades is None
         record = Record.fit(rows, sums, self.consensus_.count, judges_lone)
+        self._keep(rows, attributes)
         if isinstance(self.consensus_, Ratings):  # a harsh source seldom agrees, but is no guesser
             cleared = (record.flags == RANDOM) & self.consensus_.informative
             return replace(record, flags=np.where(cleared, 0, record.flags))

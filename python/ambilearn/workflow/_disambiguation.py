@@ -76,11 +76,14 @@ class DisambiguationResult(AnswerTable):
         accepted = self.audit._accept(tops, accept) if self.audit and accept else None
         answer = partial(_answer, verified, self.audit, accepted)
         super().__init__(data, *per_part(answer, fit.method))
+        whole = self._whole  # only the tables of parts are made again
+        table_of = answer if whole is None else lambda *_: whole
 
         classes = pd.Index(
             [*data.label_names, *verified.new_classes(data.label_names)], name="label"
         )
-        summaries = data.map(*per_part(partial(_summarise, verified, answer, classes), fit.method))
+        summarise = partial(_summarise, verified, table_of, classes)
+        summaries = data.map(*per_part(summarise, fit.method))
         counts, labels, doubtful, signs, doubted = zip(*summaries, strict=True)
         totals: Counter[str] = Counter()
         for own in counts:

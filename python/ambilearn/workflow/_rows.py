@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from copy import copy
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -13,7 +12,7 @@ from sklearn.base import BaseEstimator
 from .._utils.types import Array, Floats, Indices, MatrixLike
 from ..base import Task
 from ..datasets import Annotations, Dataset, DatasetInParts
-from ..datasets._dataset import separate_truth
+from ..datasets._dataset import UnframedVotes, changed, separate_truth
 from ..review._tags import NO, YES
 
 Data: TypeAlias = Dataset | DatasetInParts
@@ -98,8 +97,7 @@ def excerpt(
     features, labels, *arrays = zip(*data.map(pick, *columns), strict=True)
     Y, ids, *answers = map(np.concatenate, arrays)
     X, names = pd.concat(features, ignore_index=True), data.label_names
-    shown = replace(data.sample, X=X, Y=Y, label_names=names, ids=ids, y_true=None)
+    shown = changed(data.sample, X=X, Y=Y, label_names=names, ids=ids, y_true=None)
     if data.task is Task.VOTES:
-        shown._votes = Annotations.concatenate(labels)
-        shown.votes = shown._votes_as_read = shown._votes.to_frame()
+        shown.votes = UnframedVotes(Annotations.concatenate(labels), None)
     return shown, with_answers(shown, *answers), kept.searchsorted(rows)

@@ -86,7 +86,7 @@ class Consensus(State):
         count = Count.fit(rows)
         sources = Sources.fit(rows, count, report)
         votes = count.rules.people(rows.sample.of_typical(rows.sample.labels))
-        votes = votes.take(rows_to_check(votes, random))
+        votes = votes.take(rows_to_check(votes.counts, random))
         posterior = softmax(sources.log_priors(votes) + sources.log_likelihoods(votes), axis=1)
         dependence, power = check_agreement(votes, posterior, random)
         return cls(count, replace(sources, scales=power * sources.scales), dependence)

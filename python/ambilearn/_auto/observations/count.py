@@ -1,6 +1,7 @@
 """The count of the votes, in which only rules have weights of their own."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..._utils.state import State
 from ..._utils.types import Floats, Mask
 from ..rows.part import Rows
 from .rules import Rules
+from .vote_blocks import sum_blocks_of
 
 # The votes that every row gets in advance.
 _PRIOR_VOTES = 0.5
@@ -45,9 +47,9 @@ class Count(State):
     @classmethod
     def fit(cls, rows: Rows[Annotations]) -> Self:
         width = len(rows.sample.labels.members)
-        given, together, n_rows = rows.sum(lambda part: _choices(part.labels, width))
+        given, together, n_rows = sum_blocks_of(rows, partial(_choices, width=width))
         rules, n_votes = Rules.fit(rows, given, n_rows), given.sum(axis=1)
-        totals, leanings = rows.sum(lambda part: _shares(part.labels, rules.weights))
+        totals, leanings = sum_blocks_of(rows, partial(_shares, weights=rules.weights))
         priors, people = (1 + totals) / np.sum(1 + totals), ~rules.sources
         tilts = priors ** -_panel_bias(priors, leanings[people], n_votes[people])
         # How often rules fire for a class tells of their authors, and not of the class.

@@ -36,11 +36,11 @@ class Agreement(NamedTuple):
 
 
 def rows_to_check(
-    votes: Annotations, random: np.random.Generator, most_votes: int = _MOST_VOTES
+    n_votes: Indices, random: np.random.Generator, most_votes: int = _MOST_VOTES
 ) -> Indices:
-    """Some of the rows that have several votes."""
-    rows = np.flatnonzero(votes.counts > 1)
-    counts = votes.counts[rows].astype(np.float64)
+    """Some of the rows that have several votes. `n_votes` has the number on each row."""
+    rows = np.flatnonzero(n_votes > 1)
+    counts = n_votes[rows].astype(np.float64)
     load = max(counts.sum() / most_votes, np.sum(counts**2) / _MOST_PAIRS, 1)
     return rows[draw(len(rows), int(len(rows) / load), random)]
 

@@ -14,6 +14,7 @@ from ..._labels.annotations import Annotations
 from ..._utils.types import Csr, Floats, Indices, Mask
 from ..rows.part import Rows
 from .dependence import agreements, rows_to_check, said
+from .vote_blocks import map_blocks, sum_blocks_of
 
 FLAGS = np.array(["", "constant", "random", "copy"], object)
 CONSTANT, RANDOM, COPY = 1, 2, 3
@@ -92,14 +93,15 @@ def find_flags(rows: Rows[Annotations], rules: Mask, weak: Mask) -> tuple[Indice
     """
     sample = rows.sample.of_typical(rows.sample.labels)
     witnesses, single = ~rules & ~weak, np.append(~sample.tallied, False)
-    company = Company(*rows.sum(lambda part: _company(part.labels, witnesses)))
+    company = Company(*sum_blocks_of(rows, lambda votes: _company(votes, witnesses)))
     flags = single * _idle(company, witnesses)
-    votes = _plain(sample, ~rules & single & (flags == 0))
-    like = np.full(len(votes.source_names), -1)
+    suspects, like = ~rules & single & (flags == 0), np.full(len(sample.source_names), -1)
+    [counts] = map_blocks(lambda votes: [_plain(votes, suspects).counts], sample)
     # Beside the pair, one other source shows a duplicate, and it takes two to show any skill.
     for find, fewest in (_duplicates, 3), (_copies, 4):
-        votes = votes.only(votes.counts[votes.rows] >= fewest)
-        some = votes.take(rows_to_check(votes, np.random.default_rng(0), _MOST_VOTES))
+        counts[counts < fewest] = 0
+        drawn = rows_to_check(counts, np.random.default_rng(0), _MOST_VOTES)
+        some = _plain(sample.take(drawn), suspects)
         first, second = find(some, *_pairs(some))
         like[second], like[first] = first, second
     return np.where(like >= 0, COPY, flags[:-1]), like

@@ -14,6 +14,7 @@ from ..._labels.annotations import Annotations
 from ..._utils.state import State
 from ..._utils.types import Floats, Mask
 from ..rows.part import Rows
+from .vote_blocks import sum_blocks_of
 
 # A source is a rule if chance would give all its votes one choice less often than this.
 _BY_CHANCE = 0.01
@@ -54,7 +55,7 @@ class Rules(State):
         chosen, weights = members[usual[rules]], np.ones(len(rules))
         if not rules.any():
             return cls(rules, weights, chosen, np.zeros(chosen.shape))
-        accord, overlap, seen, totals = rows.sum(lambda part: _witness(part.labels, rules))
+        accord, overlap, seen, totals = sum_blocks_of(rows, lambda votes: _witness(votes, rules))
         bonus = _NARROWNESS * np.log(n_rows / n_votes[rules]).clip(0)
         bonus += _ACCORD * (accord + 1) / (overlap + 3)
         # Rules that vote for sets tie on many rows, and a bonus would give all those to one class.

@@ -97,7 +97,8 @@ class Sources(State):
 
     def likelihood(self, votes: Annotations) -> Likelihood:
         n_choices, n_classes = self.members.shape
-        cells = votes.sources % len(self.matrices) * n_choices + votes.choices
+        cells = (np.arange(len(self.scales)) % len(self.matrices) * n_choices)[votes.sources]
+        cells += votes.choices
         table = self.matrices.reshape(-1, n_classes)
         if len(votes.members) > n_choices:
             # A new set is as likely as it is that anybody would name one of its classes.

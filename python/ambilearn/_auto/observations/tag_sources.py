@@ -207,7 +207,7 @@ def _shrunk(errors: Floats, others: Floats, usual: Floats) -> Floats:
 
 def _dependence(votes: Annotations, posterior: Floats, random: np.random.Generator) -> float:
     """Each tag has two classes of its own, since its errors are more or less common."""
-    if not len(some := rows_to_check(votes, random, _CHECKED_VOTES)):
+    if not len(some := rows_to_check(votes.counts, random, _CHECKED_VOTES)):
         return 0.0
     rows, tags = common_cells(votes := votes.take(some))
     present, places = posterior[some[rows], tags], np.unique(tags, return_inverse=True)[1]

@@ -13,6 +13,7 @@ from ..members.fits import Fit
 from ..rows.part import Part
 from .consensus import Answers, Consensus
 from .records import weigh_votes
+from .vote_blocks import sum_blocks
 
 # The rounds go on as long as one changes this share of the answers.
 _MANY_CHANGES = 0.2
@@ -38,21 +39,30 @@ class Votes:
     def targets(self, part: Part[Annotations]) -> Floats:
         return self.consensus.targets(self.labels(part))
 
-    def answers(self, part: Part[Annotations], scores: list[Floats]) -> Answers:
-        found = self.consensus.answers(part.labels, self._probabilities(scores))
-        return Answers(*map(part.labels.clamp, found))
+    def answers(self, votes: Annotations, scores: list[Floats]) -> Answers:
+        found = self.consensus.answers(votes, self._probabilities(scores))
+        return Answers(*map(votes.clamp, found))
 
     def observe(self, part: Part[Annotations], scores: list[Floats]) -> tuple[Floats, list[Floats]]:
         """The sums are those of the sources' record, and each class's rows."""
-        targets = blind = posterior = self.answers(part, scores).posterior
+        if scores:
+            return self._observe(part.labels, part.useful, scores)
+        # With no member, nobody learns from the targets.
+        sums = sum_blocks(
+            lambda own, kept: self._observe(own, kept, [])[1], part.labels, part.useful
+        )
+        return np.zeros((len(part.useful), 0)), sums
+
+    def _observe(
+        self, votes: Annotations, useful: Mask, scores: list[Floats]
+    ) -> tuple[Floats, list[Floats]]:
+        targets = blind = posterior = self.answers(votes, scores).posterior
         if self.consensus.correction:
             # The link expects targets that are nearly certain, which corrected answers are not.
             targets, plain = winners(posterior), replace(self.consensus, correction=None)
-            blind = plain.answers(part.labels, self._probabilities(scores)).posterior
-        return self.consensus.targets(targets), [
-            weigh_votes(part.labels, blind),
-            posterior[part.useful].sum(axis=0),
-        ]
+            blind = plain.answers(votes, self._probabilities(scores)).posterior
+        sums = [weigh_votes(votes, blind), posterior[useful].sum(axis=0)]
+        return self.consensus.targets(targets), sums
 
     def updated(self, sums: list[Floats], sample: Part[Annotations], fits: Sequence[Fit]) -> Self:
         """Learn what the members' scores are worth."""

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ..._labels.notation import COLLECTIONS
 from ..._utils.cached import cached_property
 from ..._utils.types import Array, Indices, Mask
-from .._matrices import in_blocks
+from ...ops._jobs import in_blocks
 
 HEAD_ROWS = 200  # these rule out most guesses about a column
 _LONGEST_FIXED_TEXT = 100
@@ -35,10 +35,20 @@ class Column:
 
     `declared` is "string" or "categorical", if a DataFrame, Parquet or JSON gives it that type.
     It is "collections" if some cells were lists or mappings, which `cell_text` writes as JSON.
+    Texts that repeat are kept only once, as soon as their codes are known.
     """
+
+    _packed: "tuple[Indices, Column] | None" = None  # each row's place among the written texts
 
     def __init__(self, cells: pa.ChunkedArray, declared: str | None = None) -> None:
         self.cells, self.declared = cells, declared
+        self.holds_numbers, self._length = cells.type not in _TEXTS, len(cells)
+
+    @cached_property
+    def cells(self) -> pa.ChunkedArray:
+        assert self._packed is not None
+        codes, written = self._packed
+        return written.cells.take(codes)
 
     @classmethod
     def of_texts(cls, texts: Iterable[str], declared: str | None = None) -> Self:
@@ -64,21 +74,20 @@ class Column:
         return cls(pa.chunked_array(chunks, columns[0].type), declared)
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return self._length
 
     def take(self, rows: Indices | slice) -> "Column":
-        if not isinstance(rows, slice):
-            return Column(self.cells.take(rows), self.declared)
-        is_whole = rows.indices(len(self)) == (0, len(self), 1)
-        return self if is_whole else Column(self.cells[rows], self.declared)
+        if isinstance(rows, slice) and rows.indices(len(self)) == (0, len(self), 1):
+            return self
+        if self._packed:
+            codes, written = self._packed
+            return Column(written.cells.take(codes[rows]), self.declared)
+        cells = self.cells[rows] if isinstance(rows, slice) else self.cells.take(rows)
+        return Column(cells, self.declared)
 
     @cached_property
     def head(self) -> "Column":
         return self.take(slice(HEAD_ROWS))
-
-    @property
-    def holds_numbers(self) -> bool:
-        return self.cells.type not in _TEXTS
 
     @cached_property
     def text(self) -> pa.ChunkedArray:
@@ -99,23 +108,40 @@ class Column:
         return (self.text if self.holds_numbers else self.cells).dictionary_encode("encode")
 
     @cached_property
-    def distinct(self) -> Distinct:
+    def _numbered(self) -> tuple[Indices, pa.ChunkedArray]:
+        """The fields of `distinct`, with the texts still in Arrow."""
         if not len(self):
-            return Distinct(np.zeros(0, np.intp), np.zeros(0, object))
+            return np.zeros(0, np.intp), pa.chunked_array([], pa.string())
         chunks = self.coded().chunks
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=np.intp)
         written = Column(pa.chunked_array([chunks[-1].dictionary]))
+        if not self.holds_numbers and 2 * len(written) <= len(self):
+            self._packed = codes, written
+            for name in "cells", "text":
+                vars(self).pop(name, None)
+            del chunks
+            release_memory()
         if written.text.equals(written.cells):
-            return Distinct(codes, written.cells.to_numpy())
-        merged = Column(written.text).distinct  # some differ only in spaces
-        return Distinct(merged.codes[codes], merged.texts)
+            return codes, written.cells
+        merged, texts = Column(written.text)._numbered  # some differ only in spaces
+        return merged[codes], texts
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        codes, texts = self._numbered
+        return Distinct(codes, texts.to_numpy())
+
+    @property
+    def text_codes(self) -> Indices:
+        """The codes of `distinct`. No Python strings are made, which matters for ids."""
+        return self._numbered[0]
 
     @property
     def codes(self) -> Indices:
         """A number for each row, which is the same in rows with equal cells."""
         if pa.types.is_floating(self.cells.type):  # which are slow to write as text
             return np.asarray(pd.factorize(self.cells.to_numpy())[0])
-        return self.distinct.codes
+        return self.text_codes
 
     @property
     def texts(self) -> Array:
@@ -141,13 +167,16 @@ class Column:
 
     @property
     def blank(self) -> Mask:
+        if self._packed:
+            codes, written = self._packed
+            return written.blank[codes]
         found = self.cells.is_null() if self.holds_numbers else pc.equal(self.text, "")
         return np.asarray(found.to_numpy())
 
     @cached_property
     def first(self) -> str:
         """The first row's text, which rules out most guesses."""
-        return cell_text(self.cells[0].as_py()).strip()
+        return cell_text(self.head.cells[0].as_py()).strip()
 
     @property
     def is_empty(self) -> bool:
@@ -159,12 +188,19 @@ class Column:
 
     def contains(self, mark: str) -> bool:
         """Whether this stands in some cell that is a text."""
+        if self._packed:
+            return self._packed[1].contains(mark)
         chunks = [] if self.holds_numbers else self.cells.chunks
         # A search of the bytes is far quicker than one of each cell.
         found = any(mark.encode() in text_bytes(chunk).tobytes() for chunk in chunks)
         return found and any(
             pc.any(pc.match_substring(one.text, mark)).as_py() for one in (self.head, self)
         )
+
+
+def release_memory() -> None:
+    """Arrow keeps what it has freed, and NumPy cannot use that."""
+    pa.default_memory_pool().release_unused()
 
 
 def text_edges(texts: pa.Array) -> Array:

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from ..._labels.notes import Notes, quoted
 from ..._utils.note import Note, Option, refusal
 from ..._utils.types import Floats, Indices
+from ...ops._jobs import in_blocks
 from .._files import check_cost, table_cost
-from .._matrices import in_blocks, warn_of_blanks
+from .._matrices import warn_of_blanks
 from .._options import Options
 from .._schema import TableSchema
 from .categories import read_categories

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..._labels.notes import Notes, quoted
+from ..._labels.vote_arrays import first_places
 from ..._utils.note import Note, Option, refusal
 from ..._utils.types import Indices
 from ...base import Task
@@ -72,7 +73,7 @@ def recognise_votes(grid: Grid, sample: Grid, options: Options, notes: Notes) ->
     if options.votes_in_table or (sure and source is not None and len(free) == 3):
         return long
     rows = _numbers(grid, key)
-    repeats = len(rows) - len(pd.unique(rows))
+    repeats = len(rows) - len(first_places(rows))
     if repeats <= (0 if options.has_votes else _FEW_REPEATS * len(rows)):
         return options
     if options.has_votes and sure:
@@ -113,8 +114,8 @@ def items_of(grid: Grid, roles: Roles, options: Options, notes: Notes) -> tuple[
     if (blank := grid.column(roles.id).blank).any():
         place = grid.place(int(blank.argmax()), roles.id)
         raise refusal("blank-id", "{place} is blank. Give the vote's id.", place)
-    rows = grid.column(roles.id).distinct.codes
-    first = np.unique(rows, return_index=True)[1]
+    rows = grid.column(roles.id).text_codes
+    first = first_places(rows)
     if changes := _changes(grid, _of_items(roles), rows):
         column, row = next(iter(changes.items()))
         other = grid.place(first[rows[row]], roles.id)
@@ -184,15 +185,17 @@ def _id_column(grid: Grid, options: Options, free: list[int]) -> int | None:
     if options.id is not None:
         return grid.header.find(options.id)
     plain = grid.named(["id"], free)
-    repeats = plain is not None and len(pd.unique(_numbers(grid, plain))) < len(grid)
+    repeats = plain is not None and _numbers(grid, plain).max(initial=-1) + 1 < len(grid)
     return plain if repeats else grid.named(ID_HEADERS, free)
 
 
 def _numbers(grid: Grid, column: int) -> Indices:
     """Equal cells get one number, but each blank its own."""
     cells = grid.column(column)
-    keys = np.where(cells.blank, -1 - np.arange(len(cells)), cells.distinct.codes)
-    return np.asarray(pd.factorize(keys)[0])
+    codes = cells.text_codes
+    if not (blank := cells.blank).any():
+        return codes
+    return np.asarray(pd.factorize(np.where(blank, -1 - np.arange(len(cells)), codes))[0])
 
 
 def _of_items(roles: Roles) -> list[int]:
@@ -201,7 +204,7 @@ def _of_items(roles: Roles) -> list[int]:
 
 def _changes(grid: Grid, columns: list[int], rows: Indices) -> dict[int, int]:
     """The columns in which a cell differs from the first of its item, each with that row."""
-    first, found = np.unique(rows, return_index=True)[1], {}
+    first, found = first_places(rows), {}
     for column in columns:
         codes = grid.column(column).codes
         if (differs := codes != codes[first][rows]).any():

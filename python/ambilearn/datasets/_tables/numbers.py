@@ -15,8 +15,8 @@ from ..._labels.notes import Notes, quoted
 from ..._labels.spelling import fold, tidy
 from ..._utils.note import Note, Option, Place, refusal
 from ..._utils.types import Array, Floats, Indices
+from ...ops._jobs import in_blocks
 from .._cells import BLANKS, WORDS_FOR_BLANK, read_number
-from .._matrices import in_blocks
 from .._options import Options
 from .categories import IMAGE_NAME
 from .column import HEAD_ROWS, Column, text_bytes, text_edges

@@ -10,7 +10,7 @@ from ..._labels.indicators import BLANK_IS_ABSENT, read_indicators, yes_or_no_ma
 from ..._labels.notes import Notes, quoted
 from ..._labels.people import ANONYMOUS, public_names
 from ..._labels.spelling import label_key
-from ..._labels.vote_arrays import number_rows
+from ..._labels.vote_arrays import kept_places, number_rows
 from ..._utils.note import Place, refusal
 from ..._utils.types import Array, Indices, Mask
 from ...base import Task
@@ -95,22 +95,22 @@ def long_cells(
     elif are_tags:
         given = given | (True if source is None else ~grid.column(source).blank)
         cells = _ticked_lines(grid, source, label, rows, notes)
-    lines = np.flatnonzero(given)
+    lines = kept_places(given)
     if source is not None:
-        if (blank := grid.column(source).blank[lines]).any():
-            template = "{place} is blank. Name the source, or another column with {--source}."
-            raise refusal("blank-source", template, grid.place(lines[blank.argmax()], source))
         codes, texts = grid.column(source).distinct
+        if (blank := grid.column(source).blank & given).any():
+            template = "{place} is blank. Name the source, or another column with {--source}."
+            raise refusal("blank-source", template, grid.place(int(blank.argmax()), source))
         column = grid.header.names[source]
         names = texts.tolist() if options.source else public_names(texts, column, notes)
-        sources = np.array(names, object)[codes[lines]]
+        sources = pd.Categorical(np.array(names, object))[codes[lines]]
     cells = cells.take(lines)
     declared = cells.declared == "categorical"
     return VoteCells(
         rows[lines],
         sources,
         cells,
-        lambda n: grid.place(lines[n], label),
+        lambda n: grid.place(np.flatnonzero(given)[n], label),
         declared,
         pooled=(ANONYMOUS,) if ANONYMOUS in names else (),
         are_tags=are_tags,

@@ -228,10 +228,10 @@ def read_vote_cells(
     votes = _with_gold(votes, notes)
     if is_doubted:
         refuse_sources_as_rows(votes, notes, if_votes)
-    pairs = votes.rows * len(votes.source_names) + votes.sources  # a tally has one for each label
-    is_pooled = np.isin(votes.source_names, list(given.pooled))[votes.sources]
     count = np.count_nonzero(
-        ~cells.unlabelled if given.sources is None else np.diff(pairs, prepend=-1) | is_pooled
+        ~cells.unlabelled
+        if given.sources is None
+        else votes.opens_cell | np.isin(votes.source_names, list(given.pooled))[votes.sources]
     )
     silent = int(np.sum(votes.counts == 0))
     template = "{votes}; no vote in {rows}."
