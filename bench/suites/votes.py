@@ -4,7 +4,8 @@ In 13 sets people vote, in 8 language models or classifiers, and in 5 rules or k
 Accuracy is on the rows that have a truth, and a tie of the majority gets its expected credit.
 A set's *gap* is its mean confidence less its accuracy. Text goes through `TableEncoder`. The
 verified rows are 100 random rows with a truth, or half of them if there are fewer than 200; the
-figures are for the other rows, as means of six draws.
+figures are for the other rows, as means of six draws. They must gain as much as the same rows give
+to Dawid-Skene, and end at least as high.
 
 The design was chosen with these sets in view, so the figures may flatter it. On rules_basketball
 most of the lead comes from ties, which could as well have gone the other way.
@@ -52,20 +53,21 @@ def run() -> Iterator[Result]:
     detail = f"{table['text'].count()} sets; mean {mean['text']:+.1f}"
     yield Result("with text", "points gained, at worst", table["text"].min(), -1, detail=detail)
     subject = f"{_VERIFIED} verified rows"
-    yield Result(
-        subject, "points gained", mean["gain"], 1.5, detail=f"at worst {table['gain'].min():+.1f}"
-    )
+    detail = f"Dawid-Skene {mean['rival gain']:+.1f}; ours at worst {table['gain'].min():+.1f}"
+    yield Result(subject, "points gained", mean["gain"], mean["rival gain"], detail=detail)
+    yield Result(subject, "points over Dawid-Skene with those rows", mean["verified lead"], 0)
     yield Result(subject, "points of gap, mean size", mean["verified gap"], at_most=3.5)
 
 
 def _measure(data: VoteSet) -> pd.Series:
     model, scored = AutoVote().fit(None, data.votes), voted_rows(data)
+    rival = DawidSkene().fit(None, data.votes)
     right = (model.transduction_ == data.truth)[scored]
     confidences = model.label_distributions_.max(axis=1)[scored]
     row = {
         "AutoVote": right.mean(),
         "majority": majority_accuracy(data),
-        "Dawid-Skene": recovered(DawidSkene().fit(None, data.votes), data),
+        "Dawid-Skene": recovered(rival, data),
         "gap": 100 * (confidences.mean() - right.mean()),
         "sure": np.sum(confidences > _SURE),
         "sure right": np.sum(right[confidences > _SURE]),
@@ -73,23 +75,32 @@ def _measure(data: VoteSet) -> pd.Series:
     if data.X is not None:
         X = TableEncoder(text="text").fit_transform(data.X)
         row["text"] = 100 * (recovered(AutoVote().fit(X, data.votes), data) - right.mean())
-    draws = [_with_verified(data, model, seed) for seed in range(_DRAWS)]
-    row["gain"], row["verified gap"] = np.mean(draws, axis=0)
+    draws = [_with_verified(data, model, rival, seed) for seed in range(_DRAWS)]
+    row |= pd.DataFrame(draws).mean().to_dict()
     return pd.Series(row)
 
 
-def _with_verified(data: VoteSet, plain: AutoVote, seed: int) -> tuple[float, float]:
-    """The gain on the other rows, and the size of their gap, in points."""
+def _with_verified(
+    data: VoteSet, plain: AutoVote, rival: DawidSkene, seed: int
+) -> dict[str, float]:
+    """On the other rows, in points: both methods' gains, our lead, and the size of our gap."""
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(voted_rows(data)))
     drawn, others = np.split(rows, [min(_VERIFIED, len(rows) // 2)])
     verified = np.full(len(data.truth), None)
     drawn = drawn[np.isin(data.truth[drawn], plain.classes_)]  # fit refuses a class with no vote
     verified[drawn] = data.truth[drawn]
     model = AutoVote().fit(None, data.votes, verified=verified, verified_at_random=True)
-    before, after = (np.mean((one.transduction_ == data.truth)[others]) for one in (plain, model))
-    return 100 * (after - before), 100 * abs(
-        model.label_distributions_[others].max(axis=1).mean() - after
+    helped = DawidSkene().fit(None, data.votes, verified=verified)
+    before, after, rival_before, rival_after = (
+        100 * np.mean((one.transduction_ == data.truth)[others])
+        for one in (plain, model, rival, helped)
     )
+    return {
+        "gain": after - before,
+        "rival gain": rival_after - rival_before,
+        "verified lead": after - rival_after,
+        "verified gap": abs(100 * model.label_distributions_[others].max(axis=1).mean() - after),
+    }
 
 
 def _lead(row: pd.Series) -> float:

@@ -4,6 +4,10 @@ Six public sets have one split each. Music has people's votes and a table of num
 have rules, and TF-IDF of 3,000 words and pairs of words. The peers end in a tuned logistic
 regression. A pair of figures is the accuracy on the voted rows, and then on new rows.
 
+On music, an expert then answers the 50 least sure rows, twice, with a fit after each batch. That
+must do as well as the best of three other uses of 100 answers: the same loop with Dawid-Skene or
+with the majority, and AutoVote's first answers with the 100 least agreed rows corrected.
+
 Then three generated annotators, each right in 80% of the rows, label 3,000 rows of five tables.
 
 The design was chosen with these sets in view, so the figures may flatter it. CROWDLAB depends much
@@ -12,12 +16,14 @@ on the classifier that it is given.
 
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ambilearn import datasets
-from ambilearn.votes import AutoVote, DawidSkene
+from ambilearn._utils.types import Indices
+from ambilearn.votes import AutoVote, DawidSkene, MajorityVote
 
 from ..data import data_path
 from ..reference.votes import Peers
@@ -33,6 +39,7 @@ from ..vote_data import (
 )
 
 _METHODS = ("AutoVote", "majority", "CROWDLAB", "Dawid-Skene")
+_BATCHES, _ANSWERS = 2, 50
 _TABLES = ("adult", "churn", "covertype", "phoneme", "thyroid")
 
 
@@ -50,7 +57,7 @@ def run() -> Iterator[Result]:
     data = load_votes("semeval", terms=None)
     accuracy = AutoVote().fit(data.X, data.votes).score(data.new_X, data.new_truth)
     yield Result("semeval, all terms", "of new rows right", accuracy, 0.79)
-    yield Result("music, 2 x 50 answers", "of rows right", reviewed(load_votes("music")), 0.91)
+    yield _with_answers(load_votes("music"))
     rows = []
     for name in _TABLES:
         rows.append(row := _with_annotators(name))
@@ -78,16 +85,39 @@ def _beside(row: list[float]) -> str:
     return f"majority {row[1]:.3f}, Dawid-Skene {row[2]:.3f}"
 
 
-def reviewed(data: VoteSet, batches: int = 2, size: int = 50) -> float:
+def _with_answers(data: VoteSet) -> Result:
+    right = AutoVote().fit(data.X, data.votes).transduction_ == data.truth
+    start = right.mean()
+    right[_least_sure(MajorityVote().fit(None, data.votes), _BATCHES * _ANSWERS)] = True
+    rivals = {
+        "Dawid-Skene": _reviewed(DawidSkene(), data),
+        "majority": _reviewed(MajorityVote(), data),
+        "least agreed rows corrected": right.mean(),
+    }
+    others = ", ".join(f"{name} {accuracy:.3f}" for name, accuracy in rivals.items())
+    return Result(
+        f"music, {_BATCHES} x {_ANSWERS} answers",
+        "of rows right",
+        _reviewed(AutoVote(), data),
+        max(rivals.values()),
+        detail=f"from {start:.3f}; {others}",
+    )
+
+
+def _reviewed(model: Any, data: VoteSet) -> float:
     """The accuracy once the least sure rows have been verified, batch by batch."""
     verified = np.full(len(data.truth), None)
-    model = AutoVote().fit(data.X, data.votes)
-    for _ in range(batches):
-        second, first = np.sort(model.label_distributions_, axis=1)[:, -2:].T
-        asked = np.argsort(first - second, kind="stable")[:size]
+    model.fit(data.X, data.votes)
+    for _ in range(_BATCHES):
+        asked = _least_sure(model, _ANSWERS)
         verified[asked] = data.truth[asked]
         model.fit(data.X, data.votes, verified=verified)
     return recovered(model, data)
+
+
+def _least_sure(model: Any, count: int) -> Indices:
+    second, first = np.sort(model.label_distributions_, axis=1)[:, -2:].T
+    return np.argsort(first - second, kind="stable")[:count]
 
 
 def _accuracies(data: VoteSet) -> list[list[float]]:
