@@ -27,6 +27,11 @@ def product(A: Array, B: Array, *, transpose: bool = False) -> Floats:
     return out
 
 
+def add_product(A: Floats, B: Floats, total: Floats) -> None:
+    """Add ``A @ B`` to a C-ordered `total`, in its precision."""
+    native(core.add_product)(*_operand(A, total), *_operand(B, total), total)
+
+
 def gram(A: Array) -> Floats:
     """Compute ``A.T @ A`` for half the work of `product`. It is exactly symmetric."""
     if A.ndim != 2:

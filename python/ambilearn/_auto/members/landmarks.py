@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..._blocks.gram_sum import ROWS_FOR_SINGLE, rounds_safely
 from ..._blocks.rows import row_blocks
 from ..._utils.types import Floats, take
 from ...ops._cholesky import inverse_factor
@@ -18,10 +19,6 @@ from .kernel import Kernel, KernelPredictor
 
 # Just above the rounding errors in the eigenvalues of a float32 kernel.
 JITTER = 2e-5
-# Below this many rows for each landmark, finding out whether float32 will do costs what it saves.
-_ROWS_FOR_SINGLE = 12
-# float32 will do if its rounding is this many times smaller than the system's least eigenvalue.
-_MARGIN = 10
 # The share of the targets' spread by which the moments' rounding may move the outputs.
 _OUTPUT_ROUNDING = 1e-3
 
@@ -133,28 +130,21 @@ class Penalty:
 
         `products` holds the lower triangle of F'F, as `ops._product.add_gram` sums it.
         """
-        system = self._add_to(products.copy())
+        system = self.add_to(products.copy())
         return _make_definite(system, 1e-15 * np.trace(system))
 
     def precision(self, points: Samples, n_rows: int) -> type[np.floating]:
-        """Return the type in which to multiply the blocks of F'F, for `n_rows` rows like `points`.
-
-        float32 takes half the time. One block shows its rounding, which grows with the root of the
-        rows, and also gives a low estimate of the system.
-        """
+        """Return the type in which to sum F'F, for `n_rows` rows like `points`."""
         width = self.landmarks.width
-        if n_rows < _ROWS_FOR_SINGLE * width:
+        if n_rows < ROWS_FOR_SINGLE * width:
             return np.float64
         size = next(row_blocks(count(points), width)).stop
         table = self.landmarks.table(take(points, np.arange(size) * count(points) // size))
-        exact, n_blocks = gram(table.astype(np.float64)), n_rows / size
-        # The largest eigenvalue of a symmetric matrix of independent errors.
-        rounding = 2 * np.sqrt(np.square(gram(table) - exact).sum() / width * n_blocks)
-        system = self._add_to(n_blocks * exact)
-        system.flat[:: width + 1] -= _MARGIN * rounding
-        return np.float32 if inverse_factor(system) else np.float64
+        system = self.add_to(gram(table.astype(np.float64)) * (n_rows / size))
+        return np.float32 if rounds_safely(table, system, n_rows) else np.float64
 
-    def _add_to(self, products: Floats) -> Floats:
+    def add_to(self, products: Floats) -> Floats:
+        """Turn F'F into the system, in place."""
         products[:-1, :-1] += self.ridge * self._matrix
         return products
 
