@@ -13,6 +13,7 @@ namespace ambilearn {
 namespace {
 
 constexpr Index kScreened = kPanelWidth<float>;
+constexpr Index kMerged = 48;
 constexpr Index kMostUnmeasured = 32;  // pairs for each place in a list; only ties fill that
 
 // A power of two that brings every entry within 1, so that single precision cannot overflow.
@@ -27,18 +28,89 @@ template <class T>
 double squared_distance(MatrixIn<T> x, Index row, MatrixIn<T> z, Index other) {
   const T *a = x.row(row).data(), *b = z.row(other).data();
   const Index size = x.cols();
+  const auto term = [=](Index i) {
+    const double difference = double(a[i]) - double(b[i]);
+    return difference * difference;
+  };
+  // Four terms a step, so that few additions wait for the one before.
+  const Index quarter = size / 16 * 4;
   double total = 0;
 #pragma omp simd reduction(+ : total)
-  for (Index i = 0; i < size; ++i) {
-    const double difference = double(a[i]) - double(b[i]);
-    total += difference * difference;
+  for (Index i = 0; i < quarter; ++i) {
+    total += (term(i) + term(i + quarter)) + (term(i + 2 * quarter) + term(i + 3 * quarter));
   }
+  for (Index i = 4 * quarter; i < size; ++i) total += term(i);
   return total;
 }
 
 double squared_distance(const SparseRows& x, Index row, const SparseRows& z, Index other) {
   return sparse_distance<Squared>(x, row, z, other);
 }
+
+// One row of a tile. A value is off by at most its margin.
+struct Estimates {
+  const float *values, *norms;
+  Index size;
+  float error;
+  double slack;
+
+  double margin(Index column) const { return slack + error * norms[column]; }
+
+  // Lists the columns that could lie within `reach` and be among the `wanted` nearest.
+  AMBILEARN_INLINE Index nominate(double reach, Index wanted, std::int32_t* hits) const {
+    auto limit = static_cast<float>(reach + slack);
+    const Index count = count_below(limit, -error);
+    if (count == 0) return 0;
+    if (count > wanted + wanted / 2 + 4) {
+      limit = std::min(limit, static_cast<float>(ceiling(wanted) + 2 * slack));
+    }
+    Index found = 0;
+    for (Index first = 0; first < size; first += 2 * kScreened) {
+      std::uint64_t bits = lanes_below(first, limit);
+      if (first + kScreened < size) bits |= lanes_below(first + kScreened, limit) << kScreened;
+      for (; bits != 0; bits &= bits - 1) hits[found++] = first + __builtin_ctzll(bits);
+    }
+    while (found > 0 && hits[found - 1] >= size) --found;  // the padding
+    return found;
+  }
+
+ private:
+  std::uint64_t lanes_below(Index first, float limit) const {
+    std::uint32_t bits = 0;
+#pragma GCC unroll 1
+    for (int lane = 0; lane < kScreened; ++lane) {
+      bits |= std::uint32_t{values[first + lane] - error * norms[first + lane] <= limit} << lane;
+    }
+    return bits;
+  }
+
+  Index count_below(float limit, float sign) const {
+    std::int32_t count = 0;
+#pragma omp simd reduction(+ : count)
+    for (Index i = 0; i < size; ++i) count += values[i] + sign * norms[i] <= limit;
+    return count;
+  }
+
+  // A bound on `wanted` of the values with their columns' margins, and on few more, by bisection.
+  AMBILEARN_INLINE float ceiling(Index wanted) const {
+    auto least = ordered(std::numeric_limits<float>::infinity()), most = ordered(0.f);
+#pragma omp simd reduction(min : least) reduction(max : most)
+    for (Index i = 0; i < size; ++i) {
+      const auto value = ordered(values[i] + error * norms[i]);
+      least = value < least ? value : least;
+      most = value > most ? value : most;
+    }
+    float low = from_ordered<float>(least), high = from_ordered<float>(most);
+    if (wanted == 1) return low;
+    for (int step = 0; step < 12; ++step) {
+      const float middle = (low + high) / 2;
+      const Index count = count_below(middle, error);
+      (count < wanted ? low : high) = middle;
+      if (count >= wanted && count <= wanted + wanted / 4 + 1) break;
+    }
+    return high;
+  }
+};
 
 // The nearest references found so far for each row, nearest first and ties by index.
 class Shortlists {
@@ -50,7 +122,8 @@ class Shortlists {
         references_(references),
         indices_(indices),
         distances_(distances),
-        unmeasured_(context.threads()) {
+        unmeasured_(context.threads()),
+        shifts_(context.threads(), Buffer<Index>(indices.cols() + kScreened)) {
     require(indices.rows() == x.count() && distances.rows() == x.count() &&
                 distances.cols() == indices.cols() && indices.cols() > 0,
             "The outputs have the wrong shape.");
@@ -67,38 +140,34 @@ class Shortlists {
   // upper bound, and are measured when their rows' last tile has been seen.
   void screen(const Tile<float>& tile, const Rounding<float> rounding, const Index* rows,
               const Index* columns, bool skip_self) {
-    const float *norms = rounding.column_norms + tile.first_column, error = rounding.bound;
     std::vector<Pair>& unmeasured = unmeasured_[tile.thread];
     x_.visit_with(references_, [&](const auto& x, const auto& references) {
-      vectorised([&, norms, error](auto) {
+      vectorised([&](auto) {
         for (Index offset = 0; offset < tile.rows; ++offset) {
           const Index row = rows ? rows[tile.first_row + offset] : tile.first_row + offset;
-          const double* worst = farthest(row);
           // The constant covers products too small for single precision.
-          const double slack = error * rounding.row_norms[offset] + 1e-30;
-          for (Index first = 0; first < tile.columns; first += kScreened) {
-            const auto reach = static_cast<float>(*worst * scale * scale + slack);
-            const float* rough = tile.row(offset) + first;
-            std::uint32_t hits = 0;
-#pragma GCC unroll 1
-            for (int lane = 0; lane < kScreened; ++lane) {
-              hits |= std::uint32_t{rough[lane] - error * norms[first + lane] <= reach} << lane;
-            }
-            for (; hits != 0; hits &= hits - 1) {
-              const Index column = tile.first_column + first + __builtin_ctz(hits);
-              if (column >= tile.first_column + tile.columns) break;
+          const Estimates rough{tile.row(offset), rounding.column_norms + tile.first_column,
+                                tile.columns, rounding.bound,
+                                rounding.bound * rounding.row_norms[offset] + 1e-30};
+          std::int32_t hits[kTileColumns + kScreened];
+          const Index count =
+              rough.nominate(*farthest(row) * scale * scale, indices_.cols() + skip_self, hits);
+          for (Index first = 0; first < count; first += kMerged) {
+            Batch batch;
+            for (Index hit = first; hit < std::min(count, first + kMerged); ++hit) {
+              const Index column = tile.first_column + hits[hit];
               const Index reference = columns ? columns[column] : column;
               if (skip_self && reference == row) continue;
               if constexpr (std::is_same_v<std::decay_t<decltype(x)>, SparseRows>) {
-                const double value = rough[__builtin_ctz(hits)] / scale / scale;
-                const double margin =
-                    (slack + error * rounding.column_norms[column]) / scale / scale;
-                insert(row, reference, value + margin);
+                const double value = rough.values[hits[hit]] / scale / scale;
+                const double margin = rough.margin(hits[hit]) / scale / scale;
+                offer(row, reference, value + margin, batch);
                 unmeasured.push_back({row, reference, value - margin});
               } else {
-                insert(row, reference, squared_distance(x, row, references, reference));
+                offer(row, reference, squared_distance(x, row, references, reference), batch);
               }
             }
+            merge(row, batch, tile.thread);
           }
         }
       });
@@ -117,13 +186,22 @@ class Shortlists {
     double least;  // its squared distance is no smaller
   };
 
+  // New entries for one list.
+  struct Batch {
+    Index size = 0, references[kMerged];
+    double distances[kMerged];
+  };
+
   // Replaces the bounds in the lists of a tile's rows by distances.
   void measure(const Tile<float>& tile, std::vector<Pair>& pairs, bool last) {
     const auto beaten = [&](const Pair& pair) { return pair.least > *farthest(pair.row); };
     pairs.erase(std::remove_if(pairs.begin(), pairs.end(), beaten), pairs.end());
     clear(tile.first_row, tile.rows);
     for (const auto& [row, reference, least] : pairs) {
-      insert(row, reference, squared_distance(x_.sparse(), row, references_.sparse(), reference));
+      Batch batch;
+      const double distance = squared_distance(x_.sparse(), row, references_.sparse(), reference);
+      offer(row, reference, distance, batch);
+      merge(row, batch, tile.thread);
     }
     pairs.clear();
     for (Index row = tile.first_row; !last && row < tile.first_row + tile.rows; ++row) {
@@ -138,28 +216,60 @@ class Shortlists {
     distances_.middleRows(first, count).setConstant(std::numeric_limits<double>::infinity());
   }
 
-  void insert(Index row, Index reference, double distance) {
-    Index *indices = &indices_(row, 0), place = indices_.cols() - 1;
+  static bool precedes(double distance, Index reference, double other_distance, Index other) {
+    return (distance < other_distance) | ((distance == other_distance) & (reference < other));
+  }
+
+  void offer(Index row, Index reference, double distance, Batch& batch) {
+    batch.references[batch.size] = reference;
+    batch.distances[batch.size] = distance;
+    batch.size += precedes(distance, reference, *farthest(row), indices_(row, indices_.cols() - 1));
+  }
+
+  // An entry's new place is the number of those that precede it. Counting them takes no branch
+  // that depends on the data, which makes it several times faster than inserting one by one.
+  AMBILEARN_INLINE void merge(Index row, const Batch& batch, int thread) {
+    if (batch.size == 0) return;
+    const Index size = indices_.cols();
+    Index *indices = &indices_(row, 0), *shifts = shifts_[thread].data(), places[kMerged];
     double* distances = &distances_(row, 0);
-    if (distance > distances[place]) return;
-    if (distance == distances[place] && reference > indices[place]) return;
-    for (; place > 0 && distance < distances[place - 1]; --place) {
-      distances[place] = distances[place - 1];
-      indices[place] = indices[place - 1];
+    std::fill_n(shifts, size, 0);
+    Index least = size;
+    for (Index i = 0; i < batch.size; ++i) {
+      const double distance = batch.distances[i];
+      const Index reference = batch.references[i];
+      Index place = size;
+#pragma omp simd reduction(+ : place)
+      for (Index old = 0; old < size; ++old) {
+        const Index ahead = precedes(distance, reference, distances[old], indices[old]);
+        shifts[old] += ahead;
+        place -= ahead;
+      }
+      least = std::min(least, place);
+#pragma omp simd reduction(+ : place)
+      for (Index j = 0; j < batch.size; ++j) {
+        place += precedes(batch.distances[j], batch.references[j], distance, reference);
+      }
+      places[i] = place;
     }
-    for (; place > 0 && distance == distances[place - 1] && reference < indices[place - 1];
-         --place) {
-      distances[place] = distance;
-      indices[place] = indices[place - 1];
+    // What drops out lands on the last place, and is overwritten by what belongs there.
+    for (Index old = size - 1; old >= least; --old) {
+      const Index place = std::min(old + shifts[old], size - 1);
+      distances[place] = distances[old];
+      indices[place] = indices[old];
     }
-    distances[place] = distance;
-    indices[place] = reference;
+    for (Index i = 0; i < batch.size; ++i) {
+      if (places[i] >= size) continue;
+      distances[places[i]] = batch.distances[i];
+      indices[places[i]] = batch.references[i];
+    }
   }
 
   const Rows &x_, &references_;
   MatrixOut<Index> indices_;
   MatrixOut<double> distances_;
   std::vector<std::vector<Pair>> unmeasured_;  // of each thread
+  std::vector<Buffer<Index>> shifts_;          // likewise
 };
 
 // The items of cell c are items[starts[c], starts[c + 1]), in ascending order.
