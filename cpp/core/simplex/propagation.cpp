@@ -57,7 +57,7 @@ double Propagation::inflow(Index entry, const std::vector<double>& values) const
 Convergence Propagation::run(Context& context, MatrixIn<double> source, double share, bool project,
                              Index max_iterations, double tolerance,
                              MatrixOut<double> confidences) const {
-  constexpr Index kBlock = 1024;
+  constexpr Index kBlock = 256;
   const std::vector<double> supply = gather(source);
   std::vector<double> current = gather(confidences), next(current.size(), 1.0);
   std::vector<double> moves(block_count(rows(), kBlock));
@@ -83,13 +83,16 @@ Convergence Propagation::run(Context& context, MatrixIn<double> source, double s
   };
 
   Convergence status{false};
-  while (!status.converged && status.iterations < max_iterations) {
-    context.parallel_for(moves.size(), step);
-    current.swap(next);
-    status.residual = std::sqrt(std::accumulate(moves.begin(), moves.end(), 0.0) / double(rows()));
-    status.converged = status.residual <= tolerance;
-    ++status.iterations;
-  }
+  context.with_threads([&] {
+    while (!status.converged && status.iterations < max_iterations) {
+      context.parallel_for(moves.size(), step);
+      current.swap(next);
+      status.residual =
+          std::sqrt(std::accumulate(moves.begin(), moves.end(), 0.0) / double(rows()));
+      status.converged = status.residual <= tolerance;
+      ++status.iterations;
+    }
+  });
   confidences.setZero();
   for (Index row = 0; row < rows(); ++row) {
     for (Index entry = row_offsets_[row]; entry < row_offsets_[row + 1]; ++entry) {
