@@ -2,6 +2,7 @@
 #include "core/distance/center_distances.hpp"
 #include "core/distance/dissimilarity.hpp"
 #include "core/distance/gaussian.hpp"
+#include "core/distance/landmark_table.hpp"
 #include "core/distance/neighbors.hpp"
 #include "core/distance/sparse_bags.hpp"
 
@@ -53,6 +54,14 @@ void bind_distance(py::module_& module) {
   bind_form<const SparseRows&>(module, &center_distances, &sparse_self_similarity);
   module.def("gaussian_product", &gaussian_product, "context"_a, "x"_a, "z"_a, "gamma"_a,
              "weights"_a, WithoutGil(), "The Gaussian kernel times the weights.");
+  module.def("landmark_table", &landmark_table, "context"_a, "x"_a, "z"_a, "shift"_a, "wide"_a,
+             "out"_a, WithoutGil(),
+             "Write the shifted kernel to the landmarks, and a column of 1.");
+  module.def("landmark_moments", &landmark_moments, "context"_a, "x"_a, "z"_a, "shift"_a, "wide"_a,
+             "kept"_a, "targets"_a, WithoutGil(), "The transposed targets times that table.");
+  module.def("add_landmark_outputs", &add_landmark_outputs, "context"_a, "x"_a, "z"_a, "shift"_a,
+             "wide"_a, "kept"_a, "weights"_a, "mask"_a, "out"_a, WithoutGil(),
+             "Add that table times the transposed weights, at the entries in the mask.");
   module.def("mean_distance", &mean_distance, "context"_a, "x"_a, WithoutGil(),
              "The mean Euclidean distance between different rows.");
   module.def("nearest_neighbors", &nearest_neighbors, "context"_a, "x"_a, "references"_a,

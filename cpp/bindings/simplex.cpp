@@ -16,8 +16,10 @@ void bind_simplex(py::module_& module) {
            KeepFirst());
   module.def("asymmetry", &asymmetry, "context"_a, "matrix"_a, "probe"_a, WithoutGil(),
              "matrix @ probe - probe @ matrix, in one pass.");
+  module.def("squared_product", &squared_product, "context"_a, "factor"_a, "values"_a, WithoutGil(),
+             "|factor' values|^2, for values that are mostly zero.");
   module.def("simplex_qp", &simplex_qp, "context"_a, "hessian"_a, "linear"_a, "mask"_a,
-             "max_iterations"_a, "tolerance"_a, "solution"_a, WithoutGil(),
+             "max_iterations"_a, "tolerance"_a, "reduction"_a, "solution"_a, WithoutGil(),
              "Minimise a quadratic over the rows' simplices, starting from the solution.");
   module.def("project_rows", &project_rows, "context"_a, "values"_a, "mask"_a, "out"_a,
              WithoutGil(), "Project each row onto the simplex over its entries in the mask.");

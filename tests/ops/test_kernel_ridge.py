@@ -6,8 +6,10 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 
+from ambilearn._auto.members.landmarks import JITTER
 from ambilearn.ops import KernelRidge
 from ambilearn.ops._kernel_ridge import ExactRidge, KernelModel, prefers_single
+from ambilearn.partial import _ridge
 from ambilearn.partial._ridge import NystromRidge
 
 RNG = np.random.default_rng(0)
@@ -71,13 +73,40 @@ def test_nystrom_equals_ridge_on_scikit_learns_features():
     unexpressed = 1 - np.square(features.transform(X)).sum(axis=1).mean()
     repeated = np.vstack([features.components_, features.components_[:5]])
     for landmarks in features.components_, repeated:
-        ridge = NystromRidge(X, landmarks, **SETTINGS)
+        ridge = NystromRidge(X, landmarks, TARGETS > 0, **SETTINGS)
         assert ridge.ridge == pytest.approx(0.05 + unexpressed, abs=1e-4)
         oracle = Ridge(ridge.ridge).fit(features.transform(X), TARGETS)
         expected = oracle.predict(features.transform(NEW))
         assert_allclose(ridge.model(TARGETS).predict(NEW), expected, atol=1e-7)
         ridge.fit(1 - TARGETS)
         assert_allclose(ridge.fit(TARGETS)[0], oracle.predict(features.transform(X)), atol=1e-4)
+
+
+@pytest.mark.parametrize(("n_features", "gamma"), [(30, 0.02), (3, 0.2), (3, 4.0)])
+@pytest.mark.parametrize("kept_bytes", [0, 2**19, 2**29])
+def test_nystrom_on_many_rows_scores_only_candidates(monkeypatch, n_features, gamma, kept_bytes):
+    monkeypatch.setattr(_ridge, "KEPT_BYTES", kept_bytes)
+    random = np.random.default_rng(2)
+    rows = random.normal(size=(5000, n_features))
+    mask = random.random((len(rows), 4)) < 0.5
+    targets = mask * (1 + np.sin(rows[:, :1] + np.arange(4))) / 2
+    landmarks = rows[:300]
+    ridge = NystromRidge(rows, landmarks, mask, gamma=gamma, ridge=0.05)
+    factor = np.linalg.cholesky(rbf_kernel(landmarks, gamma=gamma) + JITTER * np.eye(300))
+    table = np.linalg.solve(factor, rbf_kernel(landmarks, rows, gamma=gamma)).T
+    oracle = Ridge(ridge.ridge).fit(table, targets)
+    expected = oracle.predict(table)
+
+    ridge.fit(mask / 2)
+    outputs, minimum = ridge.fit(targets)
+    assert_allclose(outputs, mask * expected, atol=1e-3)
+    objective = np.square(targets - expected).sum() + ridge.ridge * np.square(oracle.coef_).sum()
+    assert minimum == pytest.approx(objective, rel=1e-4)
+    # A refined model also sheds some of the jitter, so it may do better than the oracle.
+    model = ridge.model(targets)
+    norm = (model.weights * (rbf_kernel(landmarks, gamma=gamma) @ model.weights)).sum()
+    reached = np.square(targets - model.predict(rows)).sum() + ridge.ridge * norm
+    assert reached <= objective * (1 + 1e-5)
 
 
 def test_a_model_whose_parts_do_not_fit_is_refused():

@@ -66,6 +66,17 @@ def test_the_graph_form_equals_the_formed_hessian():
     assert smoother.roughness(target) == pytest.approx(np.square(difference @ target).sum())
 
 
+@pytest.mark.parametrize("weight", [1.0, 30.0])
+def test_a_rough_solution_goes_most_of_the_way_and_a_repeat_goes_on(weight):
+    _, target, mask = make_problem(200, 5, 0)
+    graph = sparse.random(200, 200, 0.02, "csr", random_state=0) / 2
+    exact = GraphSmoother(graph, mask).solve(target, weight)
+    rough, P = GraphSmoother(graph, mask, "approximate"), mask / mask.sum(axis=1, keepdims=True)
+    for _ in range(2):
+        error, P = np.linalg.norm(P - exact), rough.solve(target, weight, start=P)
+        assert np.linalg.norm(P - exact) < 0.1 * error
+
+
 def test_a_warm_start_at_the_solution_takes_no_iteration():
     problem = make_problem(40, 5, 50)
     cold = simplex_qp(*problem)

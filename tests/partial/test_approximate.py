@@ -5,6 +5,7 @@ from sklearn.datasets import load_digits
 
 from ambilearn import datasets
 from ambilearn._blocks import mode as _mode
+from ambilearn._blocks import neighbors
 from ambilearn._blocks.neighbors import NeighborIndex
 from ambilearn.multilabel import MLKNN, SLRM
 from ambilearn.ops._neighbors import nearest_neighbors
@@ -28,6 +29,15 @@ def test_the_index_finds_nearly_all_neighbours(offset):
     assert (found.distances <= exact.distances[:, -1:] + 1e-3).mean() > 0.95
     assert_allclose(found.distances, np.linalg.norm(X[found.indices] - X[:, None], axis=2), 1e-4)
     assert_array_equal(approximate(X).indices, found.indices)
+
+
+def test_cells_found_region_by_region_serve_as_well(monkeypatch):
+    monkeypatch.setattr(neighbors, "_CELLS_A_REGION", 20)
+    index, found = NeighborIndex.fit_find(DIGITS, 10, "approximate", 0)
+    exact = nearest_neighbors(DIGITS, n_neighbors=10)
+    assert len(index.centers) == round(2 * len(DIGITS) ** 0.5)
+    assert (found.distances <= exact.distances[:, -1:] + 1e-3).mean() > 0.95
+    assert_array_equal(index.find().indices, found.indices)
 
 
 def test_new_rows_find_themselves_among_the_references():

@@ -102,10 +102,6 @@ float exponent_factor(double gamma) {
   return static_cast<float>(-std::min<double>(gamma, std::numeric_limits<float>::max()));
 }
 
-inline float floored_exp(float exponent) {
-  return exp_nonpositive(exponent > -25 ? exponent : -25.f);
-}
-
 // Writes a tile's kernel values, less `shift`, to `out`, which may be the tile itself.
 void exponentiate(const Tile<float> tile, float factor, const float* shift, float* out,
                   Index out_stride) {

@@ -3,8 +3,14 @@
 
 #include "core/linalg/rows.hpp"
 #include "core/runtime/parallel.hpp"
+#include "core/runtime/simd.hpp"
 
 namespace ambilearn {
+
+// The floor keeps subnormal numbers, which are slow, out of later products.
+inline float floored_exp(float exponent) {
+  return exp_nonpositive(exponent > -25 ? exponent : -25.f);
+}
 
 enum class Dissimilarity { kSquared, kManhattan, kChiSquare };
 

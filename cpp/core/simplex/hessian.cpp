@@ -30,4 +30,31 @@ Vector<double> asymmetry(Context& context, MatrixIn<double> matrix, VectorIn<dou
   return sums.colwise().sum();
 }
 
+void FactoredHessian::prefetch(Index row) const {
+  // The first entries, after which the processor follows by itself.
+  const Index first = factor_.starts[row], end = std::min(factor_.starts[row + 1], first + 32);
+  for (Index entry = first; entry < end; entry += 8) {
+    __builtin_prefetch(factor_.values + entry);
+    __builtin_prefetch(factor_.columns + entry);
+  }
+}
+
+double squared_product(Context& context, const SparseRows& factor, MatrixIn<double> values) {
+  require(values.rows() == factor.count, "The values do not match the factor.");
+  std::vector<std::vector<std::pair<Index, double>>> by_label(values.cols());
+  for (Index row = 0; row < values.rows(); ++row) {
+    for (Index label = 0; label < values.cols(); ++label) {
+      if (values(row, label) != 0) by_label[label].emplace_back(row, values(row, label));
+    }
+  }
+  Vector<double> sums(values.cols());
+  std::vector<Vector<double>> scratch(context.threads());
+  context.parallel_for(values.cols(), [&](Index label, int thread) {
+    Vector<double>& product = scratch[thread].setZero(factor.width);
+    for (const auto& [row, value] : by_label[label]) factor.add_to(row, value, product.data());
+    sums[label] = product.squaredNorm();
+  });
+  return sums.sum();
+}
+
 }  // namespace ambilearn

@@ -13,6 +13,7 @@ class Hessian {
   virtual ~Hessian() = default;
   virtual Index order() const = 0;
   virtual double diagonal(Index row) const = 0;
+  virtual void prefetch(Index) const {}
   virtual void spread(Index row, double value, double* scratch) const { scratch[row] = value; }
   // `value` is v[row].
   virtual double collect(Index row, double value, const double* scratch) const = 0;
@@ -57,6 +58,7 @@ class FactoredHessian final : public Hessian {
   }
   Index order() const override { return factor_.count; }
   double diagonal(Index row) const override { return shift_ + weight_ * factor_.squared_norm(row); }
+  void prefetch(Index row) const override;
   void spread(Index row, double value, double* scratch) const override {
     factor_.add_to(row, value, scratch);
   }
@@ -68,5 +70,8 @@ class FactoredHessian final : public Hessian {
   SparseRows factor_;
   double weight_, shift_;
 };
+
+// |F' values|^2, for values that are mostly zero.
+double squared_product(Context& context, const SparseRows& factor, MatrixIn<double> values);
 
 }  // namespace ambilearn

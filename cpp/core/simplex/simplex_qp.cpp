@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/simplex/projection.hpp"
 
@@ -38,7 +39,7 @@ class Solver {
   }
 
   Convergence solve(MatrixIn<double> linear, Index max_iterations, double tolerance,
-                    MatrixOut<double> solution) {
+                    double reduction, MatrixOut<double> solution) {
     const Entries linear_entries = gather(linear);
     set_step_sizes(largest(linear_entries));
     point_ = gather(solution);
@@ -47,14 +48,17 @@ class Solver {
     level_gradient();
 
     Convergence status;
-    for (;; ++status.iterations) {
+    for (double previous = INFINITY;; ++status.iterations) {
       Entries target = point_ - step_sizes_.cwiseProduct(gradient_);
       project(target);
       status.residual = largest(target - point_);
+      if (status.iterations == 0) tolerance = std::max(tolerance, reduction * status.residual);
       status.converged = status.residual <= tolerance;
       if (status.converged || status.iterations == max_iterations) break;
       const bool same_face = ((target.array() > 0) == (point_.array() > 0)).all();
       step_towards(target);
+      // A rough solution is reached sooner by these steps alone, as long as they gain this much.
+      if (status.residual < std::exchange(previous, status.residual) / 2 && reduction > 0) continue;
       // While the face is still changing, solving it closely would be wasted.
       const double goal = std::max(0.3 * tolerance, (same_face ? 1e-4 : 0.05) * status.residual);
       // A descent that a bound cut short goes on along the smaller face. Freeing entries at once
@@ -79,6 +83,17 @@ class Solver {
   void for_each_entry(Visit visit) const {
     for (Index row = 0; row < rows(); ++row) {
       for (Index entry = offsets_[row]; entry < offsets_[row + 1]; ++entry) visit(row, entry);
+    }
+  }
+
+  // A label's rows lie too far apart for the processor to foresee them.
+  template <class Visit>
+  void for_each_place(Index label, Visit visit) const {
+    constexpr std::size_t kAhead = 6;
+    const std::vector<Place>& places = by_label_[label];
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      if (i + kAhead < places.size()) hessian_.prefetch(places[i + kAhead].row);
+      visit(places[i].row, places[i].entry);
     }
   }
 
@@ -118,12 +133,12 @@ class Solver {
       if (by_label_[label].empty()) return;
       Buffer<double>& scratch = scratch_[thread];
       scratch.assign(rows(), 0.0);
-      for (const auto [row, entry] : by_label_[label]) {
+      for_each_place(label, [&](Index row, Index entry) {
         if (values[entry] != 0) hessian_.spread(row, values[entry], scratch.data());
-      }
-      for (const auto [row, entry] : by_label_[label]) {
+      });
+      for_each_place(label, [&](Index row, Index entry) {
         product[entry] = wanted[entry] ? hessian_.collect(row, values[entry], scratch.data()) : 0;
-      }
+      });
     });
     return product;
   }
@@ -232,14 +247,15 @@ class Solver {
 
 Convergence simplex_qp(Context& context, const Hessian& hessian, MatrixIn<double> linear,
                        MatrixIn<bool> mask, Index max_iterations, double tolerance,
-                       MatrixOut<double> solution) {
+                       double reduction, MatrixOut<double> solution) {
   const Index rows = hessian.order(), labels = mask.cols();
   require(rows > 0 && mask.rows() == rows && linear.rows() == rows && solution.rows() == rows &&
               linear.cols() == labels && solution.cols() == labels,
           "H, C and the mask differ in shape.");
   Solver solver(context, hessian, mask);
   Convergence status;
-  context.with_threads([&] { status = solver.solve(linear, max_iterations, tolerance, solution); });
+  context.with_threads(
+      [&] { status = solver.solve(linear, max_iterations, tolerance, reduction, solution); });
   return status;
 }
 

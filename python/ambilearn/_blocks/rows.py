@@ -28,6 +28,12 @@ def draw(n_rows: int, count: int, random: np.random.RandomState | np.random.Gene
     return np.sort(random.permutation(n_rows)[:count])
 
 
+def apportion(groups: Indices, count: int) -> Iterator[tuple[Indices, int]]:
+    """Share `count` among groups by their sizes. Yield the rows and share of each that gets any."""
+    shares = np.diff(np.r_[0, np.bincount(groups).cumsum()] * count // len(groups))
+    return ((np.flatnonzero(groups == at), int(shares[at])) for at in np.flatnonzero(shares))
+
+
 def dense_rows(rows: Matrix) -> Floats:
     """Make checked rows dense, without checking dense ones a second time."""
     return as_matrix(rows, "X") if is_sparse(rows) else rows

@@ -81,8 +81,7 @@ class MLKNN(MultiLabelModel):
         return expit(self.decision_function(X))
 
     def _fit(self, rows: Floats, labels: Floats, report: Report) -> None:
-        index = NeighborIndex.fit(rows, self.n_neighbors, self.mode)
-        neighbors = index.find(report=report).indices
+        index, (neighbors, _) = NeighborIndex.fit_find(rows, self.n_neighbors, self.mode, 0, report)
         present = labels == 1
         # counts[c, j, label]: rows of class c (absent, present) that get j votes for the label.
         counts = np.zeros((2, neighbors.shape[1] + 1, labels.shape[1]))

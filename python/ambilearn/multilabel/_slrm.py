@@ -119,8 +119,9 @@ class SLRM(MultiLabelModel):
         shape = (len(rows), len(rows))
         if self.graph_weight == 0 or len(rows) == 1:
             return sparse.csr_array(shape, dtype=rows.dtype)
-        index = NeighborIndex.fit(rows, self.n_neighbors, self.mode)
-        indices, distances = index.find(report=report)
+        _, (indices, distances) = NeighborIndex.fit_find(
+            rows, self.n_neighbors, self.mode, 0, report
+        )
         graph = as_graph(indices, np.exp(-0.5 * (distances / (distances.mean() or 1)) ** 2))
         graph = graph.maximum(graph.T)
         unit: Any = laplacian(graph / graph.sum())

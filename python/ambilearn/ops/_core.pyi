@@ -100,6 +100,23 @@ def gaussian_kernel(
 def gaussian_product(
     context: Context, x: Rows, z: Rows, gamma: float, weights: Floats
 ) -> Floats: ...
+def landmark_table(
+    context: Context, x: Rows, z: Rows, shift: Floats, wide: bool, out: Floats
+) -> None: ...
+def landmark_moments(
+    context: Context, x: Rows, z: Rows, shift: Floats, wide: bool, kept: Floats, targets: Floats
+) -> Floats: ...
+def add_landmark_outputs(
+    context: Context,
+    x: Rows,
+    z: Rows,
+    shift: Floats,
+    wide: bool,
+    kept: Floats,
+    weights: Floats,
+    mask: Mask,
+    out: Floats,
+) -> None: ...
 def mean_distance(context: Context, x: Rows) -> float: ...
 def nearest_neighbors(
     context: Context,
@@ -189,6 +206,7 @@ class Propagation:
     def agreement(self, confidences: Floats) -> float: ...
 
 def asymmetry(context: Context, matrix: Floats, probe: Floats) -> Floats: ...
+def squared_product(context: Context, factor: SparseRows, values: Floats) -> float: ...
 def simplex_qp(
     context: Context,
     hessian: Hessian,
@@ -196,6 +214,7 @@ def simplex_qp(
     mask: Mask,
     max_iterations: int,
     tolerance: float,
+    reduction: float,
     solution: Floats,
 ) -> Convergence: ...
 def project_rows(context: Context, values: Floats, mask: Mask, out: Floats) -> None: ...

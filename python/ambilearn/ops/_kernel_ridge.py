@@ -107,6 +107,10 @@ class ExactRidge:
         minimum = inner(first_targets, first_errors) + inner(change, errors + first_errors)
         return targets - errors, minimum
 
+    def minimum(self, targets: Floats) -> float:
+        """Return the minimum of the objective."""
+        return self.fit(targets)[1]
+
     def model(self, targets: Floats, error: float = 1e-7) -> KernelModel:
         """Return the fitted function. A float32 factor leaves about this `error` in the outputs."""
         model, probe = self._rough_model(targets), slice(0, None, len(targets) // 256 + 1)

@@ -19,6 +19,8 @@ from ._rows import sparse_rows
 from ._runtime import core, native
 
 _MAX_ITER = 1000
+# The approximate mode may leave this share of a round's move undone. The next makes up for it.
+_ROUGH_REDUCTION = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,17 +94,19 @@ class GraphSmoother:
     def __init__(self, graph: Csr | sparse.csr_matrix, mask: Mask, mode: str = "exact") -> None:
         # The approximate mode's targets come from float32, so they have no more digits than this.
         self._mask, self._tol = mask, 1e-7 if mode == "exact" else 1e-5
-        self._difference = sparse.csr_array(sparse.identity(len(mask), format="csr") - graph)
-        self._transposed = sparse_rows(self._difference.T.tocsr())
+        self._reduction = 0.0 if mode == "exact" else _ROUGH_REDUCTION
+        difference = sparse.csr_array(sparse.identity(len(mask), format="csr") - graph)
+        self._transposed = sparse_rows(difference.T.tocsr())
 
     def solve(self, target: Floats, weight: float, *, start: Floats | None = None) -> Floats:
         """Return the minimiser, searching from `start`."""
         hessian = core.FactoredHessian(self._transposed, weight, 1.0)
-        return _solve(hessian, target, self._mask, start, _MAX_ITER, self._tol).solution
+        limits = _MAX_ITER, self._tol, self._reduction
+        return _solve(hessian, target, self._mask, start, *limits).solution
 
     def roughness(self, confidences: Floats) -> float:
         """Return ``|(I - graph) P|^2``."""
-        return float(np.square(self._difference @ confidences).sum())
+        return native(core.squared_product)(self._transposed, confidences)
 
 
 def project_rows(values: Floats, mask: Mask) -> Floats:
@@ -119,9 +123,10 @@ def _solve(
     start: Floats | None,
     max_iter: int,
     tol: float,
+    reduction: float = 0.0,
 ) -> SimplexSolution:
     solution = np.zeros(mask.shape) if start is None else np.array(start, np.float64, order="C")
-    status = native(core.simplex_qp)(hessian, linear, mask, max_iter, tol, solution)
+    status = native(core.simplex_qp)(hessian, linear, mask, max_iter, tol, reduction, solution)
     remedy = "The problem is badly conditioned; the result is feasible but may not be optimal."
     return SimplexSolution(solution=solution, **read_convergence(status, "The simplex QP", remedy))
 

@@ -10,7 +10,7 @@ from .._utils.progress import Report, stage
 from .._utils.types import Floats, Mask, Matrix, is_sparse
 from ..base._partial import PartialLabelModel
 from ..ops._cholesky import Cholesky
-from ..ops._kernel_ridge import ExactRidge, KernelModel
+from ..ops._kernel_ridge import ExactRidge, KernelModel, inner
 from ..ops._runtime import serial_blas
 from ._ridge import NystromRidge, factor_ridge
 
@@ -45,12 +45,13 @@ def alternate(
     with serial_blas:  # once, instead of around each of the loop's many short native calls
         for round_number in range(1, max_iter + 1):
             previous, confidences = confidences, update(outputs, confidences)
+            changes.append(inner(change := confidences - previous, change))
+            report(round_number / max_iter)
+            if round_number == max_iter or changes[-1] <= tol**2 * len(confidences):
+                break
             outputs, loss = ridge.fit(confidences)
             objectives.append(loss + penalty(confidences))
-            changes.append(np.square(confidences - previous).sum())
-            report(round_number / max_iter)
-            if changes[-1] <= tol**2 * len(confidences):
-                break
+    objectives.append(ridge.minimum(confidences) + penalty(confidences))
     return Alternation(
         confidences, ridge.model(confidences), np.array(objectives), np.array(changes)
     )

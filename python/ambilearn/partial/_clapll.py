@@ -98,8 +98,9 @@ class CLAPLL(PartialLabelModel):
             self.mode_ = choose_kernel_mode(self.mode, X)
         else:
             self.mode_ = choose_mode(self.mode, len(Y), EXACT_SEARCH_LIMIT)
-        index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
-        indices = index.find(report=stage(report, 0, 0.5)).indices
+        index, (indices, _) = NeighborIndex.fit_find(
+            X, self.n_neighbors, self.mode_, self.random_state, stage(report, 0, 0.5)
+        )
         by_features = sum_to_one(neighbor_weights(X, None, indices))
         if self.similarity == "jaccard":
             by_labels = sum_to_one(_jaccard(Y, indices))

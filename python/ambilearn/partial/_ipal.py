@@ -83,8 +83,9 @@ class IPAL(PartialLabelModel):
 
     def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_mode(self.mode, len(Y), EXACT_SEARCH_LIMIT)
-        index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
-        indices = index.find(report=stage(report, 0, 0.7)).indices
+        index, (indices, _) = NeighborIndex.fit_find(
+            X, self.n_neighbors, self.mode_, self.random_state, stage(report, 0, 0.7)
+        )
         self.graph_ = as_graph(indices, sum_to_one(neighbor_weights(X, None, indices)))
         P, self.n_iter_ = propagate(self.graph_, Y, self.propagation, self.max_iter, self.tol)
         self.model_ = NeighborReconstruction(index, best_label(P, Y), Y.shape[1])

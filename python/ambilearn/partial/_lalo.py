@@ -78,8 +78,8 @@ class LALO(AlternatingModel):
 
     def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, X)
-        index = NeighborIndex.fit(X, self.n_neighbors, self.mode_, self.random_state)
-        indices, distances = index.find()
+        _, found = NeighborIndex.fit_find(X, self.n_neighbors, self.mode_, self.random_state)
+        indices, distances = found
         reach = distances.max(axis=1, initial=0).mean() or 1.0
         self.graph_ = normalized_affinity(as_graph(indices, np.exp(-np.square(distances / reach))))
         steps = smoothing_steps(self.graph_, Y, self.graph_weight)

@@ -91,8 +91,8 @@ class PLAGGD(AlternatingModel):
     def _fit(self, X: Matrix, Y: Mask, report: Report) -> Floats:
         self.mode_ = choose_kernel_mode(self.mode, X)
         features = unit_rows(X.astype(np.float64))
-        index = NeighborIndex.fit(features, self.n_neighbors, self.mode_, self.random_state)
-        indices = index.find().indices
+        _, found = NeighborIndex.fit_find(features, self.n_neighbors, self.mode_, self.random_state)
+        indices = found.indices
 
         def beside_features(P: Floats) -> Matrix:
             """A row of W rebuilds features and confidences at once, so they stand side by side."""

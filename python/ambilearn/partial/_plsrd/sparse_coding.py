@@ -22,7 +22,7 @@ def reconstruction_graph(
     """Return the sparse codes of all rows, over all other rows or over each one's neighbours."""
     neighbors = None
     if mode == "approximate":
-        neighbors = NeighborIndex.fit(X, DICTIONARY_SIZE, mode, random_state).find().indices
+        neighbors = NeighborIndex.fit_find(X, DICTIONARY_SIZE, mode, random_state)[1].indices
     if (workers := effective_n_jobs(n_jobs)) == 1:
         return graph_rows(X, slice(0, X.shape[0]), neighbors, sparsity, report)
 
