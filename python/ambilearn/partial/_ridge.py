@@ -6,7 +6,7 @@ from sklearn.utils import check_random_state
 
 from .._auto.members.kernel import Kernel
 from .._auto.members.landmark_ridge import KEPT_BYTES
-from .._auto.members.landmarks import Landmarks, Penalty
+from .._auto.members.landmarks import JITTER, Landmarks, Penalty
 from .._auto.members.spaces import given_space
 from .._blocks.confidences import uniform_confidences
 from .._blocks.gram_sum import ROWS_FOR_SINGLE, GramSum
@@ -28,7 +28,7 @@ class NystromRidge:
     """One weight for each of n landmarks: m n^2 to set up, then two passes over the rows a fit.
 
     The variance that the landmarks cannot express joins the ridge, as it does in effect in the
-    exact model. The kernel is float32. Where the system is small or needs float64 sums, the final
+    exact model. The kernel is float32. Where the system is small or nearly singular, the final
     model is refined by two passes in float64. Targets and outputs are zero outside `candidates`.
     """
 
@@ -55,7 +55,9 @@ class NystromRidge:
             products.add(table.rows(block))
             if report:
                 report(block.stop / n_rows)
-        self._root, self._refines = penalty.root(products.total()), products.precision is np.float64
+        self._root = penalty.root(products.total())
+        # Where the landmarks express nearly everything, the jitter holds the fit back too.
+        self._refines = products.precision is np.float64 or self.ridge - ridge < 100 * JITTER
         # The last targets with their whitened moments, and the last outputs with their weights.
         shape = table.width, candidates.shape[1]
         self._targets, self._moments = np.zeros(candidates.shape), np.zeros(shape)
