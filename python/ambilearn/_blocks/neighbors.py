@@ -40,7 +40,7 @@ def _cell_centers(sample: Floats, n_cells: int, random: np.random.RandomState) -
     return np.vstack([cluster(sample[members], size).centers for members, size in parts])
 
 
-def _probes(queries: Floats, centers: Floats, n_rows: int, n_neighbors: int) -> Indices:
+def _probes(queries: Matrix, centers: Floats, n_rows: int, n_neighbors: int) -> Indices:
     count = probe_count(n_rows, len(centers), n_neighbors)
     return nearest_neighbors(queries, centers, n_neighbors=count).indices
 

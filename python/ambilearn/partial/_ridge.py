@@ -60,7 +60,8 @@ class NystromRidge:
         self._refines = products.precision is np.float64 or self.ridge - ridge < 100 * JITTER
         # The last targets with their whitened moments, and the last outputs with their weights.
         shape = table.width, candidates.shape[1]
-        self._targets, self._moments = np.zeros(candidates.shape), np.zeros(shape)
+        self._targets: Floats = np.zeros(candidates.shape)
+        self._moments: Floats = np.zeros(shape)
         self._outputs, self._weights = np.zeros(candidates.shape), np.zeros(shape)
 
     def minimum(self, targets: Floats) -> float:
