@@ -1,25 +1,59 @@
 """IPAL, LALO, PL-AGGD and SURE with their default parameters, in NumPy.
 
 Each takes scaled rows, and returns the confidences and the function that scores new scaled rows.
+`SCIKIT_FITS` holds the same methods with scikit-learn's estimators for their regressions.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 from scipy import optimize, sparse
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import KernelCenterer
 
 from ambilearn._utils.types import Floats, Indices, Mask
 
 from . import kernels
 
 Fit: TypeAlias = tuple[Floats, Callable[[Floats], Floats]]
+Ridge: TypeAlias = Callable[[Floats, float], Callable[[Floats], tuple[Floats, Floats]]]
 NEIGHBORS, RIDGE = 10, 0.05
 
 
-def fit_ipal(X: Floats, candidates: Mask) -> Fit:
+def scikit_ridge(kernel: Floats, ridge: float) -> Callable[[Floats], tuple[Floats, Floats]]:
+    """As `kernels.kernel_ridge`. Centring the kernel and the targets leaves the bias free."""
+    centred, means = KernelCenterer().fit_transform(kernel), kernel.mean(axis=0)
+
+    def solve(targets: Floats) -> tuple[Floats, Floats]:
+        level = targets.mean(axis=0)
+        weights = KernelRidge(ridge, kernel="precomputed").fit(centred, targets - level).dual_coef_
+        return weights, level - means @ weights
+
+    return solve
+
+
+def scipy_weights(X: Floats) -> tuple[Indices, Floats]:
+    """Each row's neighbours, and the non-negative weights that rebuild it from them."""
     indices = kernels.nearest_neighbors(X, NEIGHBORS)
-    weights = np.array([optimize.nnls(X[near].T, x)[0] for x, near in zip(X, indices, strict=True)])
+    pairs = zip(X, indices, strict=True)
+    return indices, np.array([optimize.nnls(X[near].T, x)[0] for x, near in pairs])
+
+
+def scikit_weights(X: Floats) -> tuple[Indices, Floats]:
+    indices = NearestNeighbors(n_neighbors=NEIGHBORS).fit(X).kneighbors(return_distance=False)
+    regression = LinearRegression(positive=True, fit_intercept=False)
+    pairs = zip(X, indices, strict=True)
+    return indices, np.array([regression.fit(X[near].T, x).coef_ for x, near in pairs])
+
+
+def fit_ipal(
+    X: Floats, candidates: Mask, weigh: Callable[[Floats], tuple[Indices, Floats]] = scipy_weights
+) -> Fit:
+    indices, weights = weigh(X)
     graph = _graph(indices, _normalized(weights))
     P = uniform = _normalized(candidates)
     for _ in range(100):
@@ -38,7 +72,7 @@ def fit_ipal(X: Floats, candidates: Mask) -> Fit:
     return P, lambda new: np.array([score_row(x) for x in new])
 
 
-def fit_lalo(X: Floats, candidates: Mask) -> Fit:
+def fit_lalo(X: Floats, candidates: Mask, ridge: Ridge = kernels.kernel_ridge) -> Fit:
     indices = kernels.nearest_neighbors(X, NEIGHBORS)
     distances = np.linalg.norm(X[indices] - X[:, None], axis=2)
     graph = _graph(indices, np.exp(-((distances / distances[:, -1].mean()) ** 2)))
@@ -53,15 +87,15 @@ def fit_lalo(X: Floats, candidates: Mask) -> Fit:
             if np.square(P - previous).sum() <= (1e-7 / 0.005) ** 2 * len(P):
                 return P
 
-    return _alternate(X, _normalized(candidates), update, 30)
+    return _alternate(X, _normalized(candidates), update, 30, ridge)
 
 
-def fit_sure(X: Floats, candidates: Mask) -> Fit:
+def fit_sure(X: Floats, candidates: Mask, ridge: Ridge = kernels.kernel_ridge) -> Fit:
     def update(outputs: Floats, _: Floats) -> Floats:
         outputs[np.arange(len(X)), np.where(candidates, outputs, -np.inf).argmax(axis=1)] += 0.15
         return kernels.project_rows(outputs, candidates)
 
-    return _alternate(X, candidates.astype(float), update, 50)
+    return _alternate(X, candidates.astype(float), update, 50, ridge)
 
 
 def fit_plaggd(X: Floats, candidates: Mask) -> Fit:
@@ -92,10 +126,14 @@ def simplex_weights(X: Floats, indices: Indices) -> Floats:
 
 
 def _alternate(
-    X: Floats, P: Floats, update: Callable[[Floats, Floats], Floats], rounds: int
+    X: Floats,
+    P: Floats,
+    update: Callable[[Floats, Floats], Floats],
+    rounds: int,
+    ridge: Ridge = kernels.kernel_ridge,
 ) -> Fit:
     gamma = kernels.mean_distance(X) ** -2 / 2
-    solve_ridge = kernels.kernel_ridge(kernels.gaussian_kernel(X, X, gamma), RIDGE)
+    solve_ridge = ridge(kernels.gaussian_kernel(X, X, gamma), RIDGE)
     for _ in range(rounds):
         previous, P = P, update(P - RIDGE * solve_ridge(P)[0], P)
         if np.square(P - previous).sum() <= 1e-8 * len(P):
@@ -115,4 +153,14 @@ def _normalized(weights: Floats | Mask) -> Floats:
     return scaled
 
 
-FITS = {"IPAL": fit_ipal, "LALO": fit_lalo, "PLAGGD": fit_plaggd, "SURE": fit_sure}
+FITS: dict[str, Callable[..., Fit]] = {
+    "IPAL": fit_ipal,
+    "LALO": fit_lalo,
+    "PLAGGD": fit_plaggd,
+    "SURE": fit_sure,
+}
+SCIKIT_FITS: dict[str, Callable[..., Fit]] = {
+    "IPAL": partial(fit_ipal, weigh=scikit_weights),
+    "LALO": partial(fit_lalo, ridge=scikit_ridge),
+    "SURE": partial(fit_sure, ridge=scikit_ridge),
+}
