@@ -51,6 +51,21 @@ def test_optimality_conditions_hold(X, sparsity):
     assert optimality_miss(X, graph, sparsity) <= 1e-6
 
 
+@pytest.mark.parametrize("by_neighbors", [False, True])
+@pytest.mark.parametrize("sparsity", [1e-4, 1e-6])
+def test_codes_as_long_as_the_rows_stay_exact_through_many_exchanges(by_neighbors, sparsity):
+    X = unit_gaussian(140, 56)
+    neighbors = nearest_neighbors(X, n_neighbors=len(X) - 1).indices if by_neighbors else None
+    graph = graph_rows(X, slice(0, len(X)), neighbors, sparsity)
+    assert optimality_miss(X, graph, sparsity) <= 1e-6
+
+
+def test_rows_that_are_equal_in_single_precision_are_told_apart():
+    # The last row is longer than the one before, so it rebuilds the first more cheaply.
+    graph = sparse_graph([[0.5, 0.0], [1.0, 0.0], [1 + 3e-8, 0.0]], 0.05).toarray()
+    assert_allclose(graph[0], [0, 0, (0.5 * (1 + 3e-8) - 0.05) / (1 + 3e-8) ** 2], atol=1e-14)
+
+
 @pytest.mark.parametrize(("rows", "width"), [(60, 8), (200, 100), (20, 50)])
 def test_codes_equal_coordinate_descent(rows, width):
     X = unit_gaussian(rows, width)

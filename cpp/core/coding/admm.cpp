@@ -3,6 +3,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/coding/selection.hpp"
 #include "core/linalg/blas.hpp"
 
 namespace ambilearn {
@@ -32,7 +33,7 @@ template <class T>
 Admm<T>::Admm(Context& context, MatrixIn<double> x, double sparsity, const AdmmSettings& settings)
     : settings_(settings),
       depth_(x.cols()),
-      stride_(round_up(depth_, kPanelWidth<T>)),
+      stride_(round_up(depth_, 8)),
       whitened_(x.rows() * stride_),
       packed_(depth_, x.rows()),
       moment_(depth_, depth_) {
@@ -69,10 +70,9 @@ Convergence Admm<T>::run(Context& context, Index first, Scratch& scratch,
   const Index count = codes.size(), columns = packed_.padded_columns();
   scratch.state.assign(count * columns, 0);
   scratch.products.resize(count * columns);
-  scratch.found.atoms.resize(columns);
-  scratch.found.weights.resize(columns);
-  for (auto* buffer :
-       {&scratch.state_images, &scratch.code_images, &scratch.errors, &scratch.error_images}) {
+  scratch.found.resize(columns + 4);
+  scratch.error_images.resize(count * moment_.padded_columns());
+  for (auto* buffer : {&scratch.state_images, &scratch.code_images, &scratch.errors}) {
     buffer->assign(count * stride_, 0);
   }
   Convergence status{false, 0, 0};
@@ -80,10 +80,16 @@ Convergence Admm<T>::run(Context& context, Index first, Scratch& scratch,
     form_errors(first, count, scratch);
     const LeftOperand<T> errors{scratch.errors.data(), count, stride_};
     multiply(errors, packed_, scratch.products.data(), columns);
-    multiply(errors, moment_, scratch.error_images.data(), stride_);
+    const T relaxation =
+        static_cast<T>(status.iterations == 0 ? settings_.first_relaxation : settings_.relaxation);
+    const bool last = status.iterations + 1 == settings_.max_iterations;
+    if (!last) multiply(errors, moment_, scratch.error_images.data(), moment_.padded_columns());
     T change = 0;
     for (Index slot = 0; slot < count; ++slot) {
-      change = std::max(change, update_row(first + slot, slot, scratch, codes[slot]));
+      // The row is not in its own dictionary.
+      const T own_product = std::exchange(scratch.products[slot * columns + first + slot], T(0));
+      change = std::max(change, update_state(slot, relaxation, scratch, codes[slot]));
+      if (!last) update_images(first + slot, slot, relaxation, own_product, codes[slot], scratch);
     }
     status.residual = change / threshold_;
     status.converged = status.residual < settings_.tolerance;
@@ -112,24 +118,14 @@ void Admm<T>::form_errors(Index first, Index count, Scratch& scratch) const {
   });
 }
 
-// Moves t towards v + Z e, updates Z't to match, and reads off v and Z'v. Returns the largest move.
+// Moves t towards v + Z e, and reads off v. Returns the largest move.
 template <class T>
-T Admm<T>::update_row(Index row, Index slot, Scratch& scratch, Code<T>& code) const {
-  const Index length = stride_, columns = packed_.padded_columns();
-  const T relaxation = static_cast<T>(settings_.relaxation), threshold = threshold_;
+T Admm<T>::update_state(Index slot, T relaxation, Scratch& scratch, Code<T>& code) const {
+  const Index columns = packed_.padded_columns();
+  const T threshold = threshold_;
   T* state = &scratch.state[slot * columns];
-  T* product = &scratch.products[slot * columns];
-  T* state_image = &scratch.state_images[slot * length];
-  T* code_image = &scratch.code_images[slot * length];
-  const T* error_image = &scratch.error_images[slot * length];
-  const T* own = &whitened_[row * length];
-  // The row is not in its own dictionary.
-  const T own_product = std::exchange(product[row], T(0));
-
-  std::int32_t* atoms = scratch.found.atoms.data();
-  T* weights = scratch.found.weights.data();
-
-  const auto [count, largest] = vectorised([=](auto) {
+  const T* product = &scratch.products[slot * columns];
+  const T largest = vectorised([=](auto) {
     const auto clip = [=](T value) {
       const T below = value < threshold ? value : threshold;
       return below > -threshold ? below : -threshold;
@@ -142,23 +138,36 @@ T Admm<T>::update_row(Index row, Index slot, Scratch& scratch, Code<T>& code) co
       const auto size = ordered(std::abs(step));
       move = move > size ? move : size;
     }
+    return from_ordered<T>(move);
+  });
+  const Index count = places_above(state, columns, threshold, scratch.found.data());
+  code.atoms.assign(scratch.found.begin(), scratch.found.begin() + count);
+  code.weights.resize(count);
+  for (Index i = 0; i < count; ++i) {
+    code.weights[i] = state[code.atoms[i]] - std::copysign(threshold, state[code.atoms[i]]);
+  }
+  return largest;
+}
+
+// Updates Z't and Z'v to match.
+template <class T>
+void Admm<T>::update_images(Index row, Index slot, T relaxation, T own_product, const Code<T>& code,
+                            Scratch& scratch) const {
+  const Index length = stride_;
+  T* state_image = &scratch.state_images[slot * length];
+  T* code_image = &scratch.code_images[slot * length];
+  const T* error_image = &scratch.error_images[slot * moment_.padded_columns()];
+  const T* own = &whitened_[row * length];
+  vectorised([=, &code](auto) {
 #pragma omp simd
     for (Index j = 0; j < length; ++j) {
       const T plain = code_image[j] + error_image[j] - own_product * own[j];
       state_image[j] += relaxation * (plain - state_image[j]);
       code_image[j] = 0;
     }
-    Index size = 0;
-    for_each_above(state, columns, threshold, [&](Index atom) {
-      atoms[size] = static_cast<std::int32_t>(atom);
-      weights[size++] = state[atom] - std::copysign(threshold, state[atom]);
-    });
-    add_rows(T(1), weights, atoms, size, whitened_.data(), length, code_image);
-    return std::pair{size, from_ordered<T>(move)};
+    add_rows(T(1), code.weights.data(), code.atoms.data(), code.atoms.size(), whitened_.data(),
+             length, code_image);
   });
-  code.atoms.assign(atoms, atoms + count);
-  code.weights.assign(weights, weights + count);
-  return largest;
 }
 
 template class Admm<float>;

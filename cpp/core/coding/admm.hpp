@@ -23,8 +23,8 @@ struct Code {
 };
 
 struct AdmmSettings {
-  double penalty;     // rho, as a multiple of the mean squared length of a row
-  double relaxation;  // 1 is plain ADMM
+  double penalty;                       // rho, as a multiple of the mean squared length of a row
+  double first_relaxation, relaxation;  // in the first iteration and after it; 1 is plain ADMM
   Index max_iterations;
   double tolerance;  // on the largest change of a multiplier or weight, relative to the threshold
 };
@@ -36,7 +36,7 @@ class Admm {
   struct Scratch {
     Buffer<T> state, products;                                  // t and Z e
     Buffer<T> errors, state_images, code_images, error_images;  // e, Z't, Z'v and Z'Z e
-    Code<T> found;
+    std::vector<std::int32_t> found;
   };
 
   Admm(Context& context, MatrixIn<double> x, double sparsity, const AdmmSettings& settings);
@@ -47,7 +47,9 @@ class Admm {
 
  private:
   void form_errors(Index first, Index count, Scratch& scratch) const;
-  T update_row(Index row, Index slot, Scratch& scratch, Code<T>& code) const;
+  T update_state(Index slot, T relaxation, Scratch& scratch, Code<T>& code) const;
+  void update_images(Index row, Index slot, T relaxation, T own_product, const Code<T>& code,
+                     Scratch& scratch) const;
 
   AdmmSettings settings_;
   T threshold_;

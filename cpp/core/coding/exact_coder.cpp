@@ -8,19 +8,29 @@
 #include <memory>
 #include <numeric>
 
-#include "core/linalg/blas.hpp"
+#include "core/coding/selection.hpp"
 
 namespace ambilearn {
 namespace {
 
 // A few over-relaxed ADMM iterations find most of a long code at once; a short one is cheaper to
 // grow from nothing. So is a long one among many atoms, since each iteration reads them all twice.
-constexpr AdmmSettings kWarmStart{1, 1.8, 10, 0};
+constexpr AdmmSettings kWarmStart{1, 3, 1.8, 8, 0};
 constexpr double kLongCode = 40, kFewAtoms = 2000, kAtomsPerCoded = 15;
-// Rows that share a product of correlations; their factors must stay in cache together.
-constexpr Index kFinishRows = 6;
+// Rows that share a product of correlations. Fewer if the table of inner products wants the cache.
+constexpr Index kFinishRows = 24, kFinishRowsWithGram = 12;
 // Looking inner products up beats computing them when atoms are long and the table is in cache.
-constexpr Index kLargestGram = 3000, kShortestForGram = 64;
+constexpr Index kLargestGram = 4000, kShortestForGram = 64;
+// A product nominates at most this many atoms. They may be a little short of the bound, by this
+// factor, since admitting the others can push them over.
+constexpr Index kMostNominated = 128;
+constexpr double kNearBound = 0.85;
+// As shares of the sparsity. After a longer move than kReach, a new product is cheaper than
+// measuring the atoms that may have reached the bound. Atoms within kSpare of it are nominated too,
+// so that the nominees stay complete while the residual moves by less than that.
+constexpr double kReach = 0.4, kSpare = 0.03;
+// Ends a round in which rounding makes atoms take turns.
+constexpr int kStepsInRound = 16;
 
 // Scattered reads of a large table would otherwise miss the TLB nearly every time.
 void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
@@ -29,56 +39,40 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t
 #endif
 }
 
-// A magnitude that about 30 of the values reach, without sorting: the 24th largest of 64 maxima.
-float nomination_level(const float* values, Index count) {
-  constexpr int kBuckets = 64, kRank = 24;
+// In place of a correlation: it is above no threshold, not even a negative one.
+constexpr float kHidden = std::numeric_limits<float>::quiet_NaN();
+
+// Hides the active atoms from `scan`. Afterwards they are above any threshold, in case they leave.
+template <class Scan>
+void without_active(const MixedLasso& solver, float* correlations, Scan scan) {
+  for (const std::int32_t atom : solver.atoms()) correlations[atom] = kHidden;
+  scan();
+  for (const std::int32_t atom : solver.atoms()) correlations[atom] = 2;
+}
+
+// Writes the residual at unit length, where none is too small for single precision, and returns
+// the length that it had.
+double round_residual(const double* residual, Index count, float* out) {
+  return vectorised([=](auto width) {
+    const double length = std::max(std::sqrt(dot(width, residual, residual, count)), 1e-150);
+    const double scale = 1 / length;
+#pragma omp simd
+    for (Index i = 0; i < count; ++i) out[i] = static_cast<float>(scale * residual[i]);
+    return length;
+  });
+}
+
+// How far the residual is from one that `round_residual` wrote.
+double distance(const double* residual, const float* rounded, double length, Index count) {
   return vectorised([=](auto) {
-    float maxima[kBuckets] = {};
-    for (Index first = 0; first < count; first += kBuckets / 2) {
-      float* half = maxima + first % kBuckets;
-#pragma omp simd
-      for (int i = 0; i < kBuckets / 2; ++i) {
-        half[i] = half[i] > std::abs(values[first + i]) ? half[i] : std::abs(values[first + i]);
-      }
+    double total = 0;
+#pragma omp simd reduction(+ : total)
+    for (Index i = 0; i < count; ++i) {
+      const double difference = residual[i] - length * rounded[i];
+      total += difference * difference;
     }
-    int larger[kBuckets] = {};
-    for (const float other : maxima) {
-#pragma omp simd
-      for (int i = 0; i < kBuckets; ++i) larger[i] += other > maxima[i];
-    }
-    auto level = ordered(std::numeric_limits<float>::max());
-#pragma omp simd reduction(min : level)
-    for (int i = 0; i < kBuckets; ++i) {
-      const auto offer = ordered(larger[i] < kRank ? maxima[i] : std::numeric_limits<float>::max());
-      level = offer < level ? offer : level;
-    }
-    return from_ordered<float>(level);
+    return std::sqrt(total);
   });
-}
-
-void collect_above(const float* values, Index count, double level, Index atoms,
-                   std::vector<std::int32_t>& found) {
-  found.clear();
-  const auto threshold = static_cast<float>(std::min(level, 2.0));
-  vectorised([=, &found](auto) {
-    for_each_above(values, count, threshold, [&](Index atom) {
-      if (atom < atoms) found.push_back(static_cast<std::int32_t>(atom));
-    });
-  });
-}
-
-Code<double> largest_first(const Code<float>& code) {
-  std::vector<std::pair<float, Index>> order;
-  for (std::size_t i = 0; i < code.weights.size(); ++i) {
-    if (std::isfinite(code.weights[i])) order.emplace_back(-std::abs(code.weights[i]), i);
-  }
-  std::sort(order.begin(), order.end());
-  Code<double> sorted;
-  for (const auto& entry : order) {
-    sorted.atoms.push_back(code.atoms[entry.second]);
-    sorted.weights.push_back(code.weights[entry.second]);
-  }
-  return sorted;
 }
 
 }  // namespace
@@ -89,27 +83,24 @@ double dictionary_scale(double largest_square) {
   return std::ldexp(1.0, -std::max(exponent, -500));
 }
 
-double lasso_slack(double sparsity, double tolerance, double target_length) {
-  return std::max(0.01 * tolerance * sparsity,
-                  2 * std::numeric_limits<double>::epsilon() * target_length);
-}
-
 ExactCoder::ExactCoder(Context& context, MatrixIn<double> x, const GraphSettings& settings)
     : settings_(settings), packed_(x.cols(), x.rows()) {
-  const Index size = x.rows(), depth = x.cols(), stride = round_up(depth, 8);
+  const Index size = x.rows(), depth = x.cols(), stride = round_up(depth, kGroup);
   const double scale = dictionary_scale(x.rowwise().squaredNorm().maxCoeff());
   settings_.sparsity = std::clamp(settings.sparsity * scale * scale, 1e-300, 2.0);
   atoms_.resize(size * stride);
-  dictionary_ = {atoms_.data(), size, depth, stride, nullptr};
+  rounded_atoms_.resize(size * stride);
+  dictionary_ = {atoms_.data(), size, depth, stride};
+  rounded_ = {rounded_atoms_.data(), size, depth, stride};
   context.parallel_for(block_count(size, 256), [&](Index block, int) {
     for (Index row = block * 256; row < std::min(size, (block + 1) * 256); ++row) {
       Eigen::Map<Vector<double>>(&atoms_[row * stride], depth) = scale * x.row(row);
+      std::copy_n(dictionary_.atom(row), depth, &rounded_atoms_[row * stride]);
       packed_.set_column(row, dictionary_.atom(row));
     }
   });
   if (size <= kLargestGram && depth >= kShortestForGram) fill_gram(context);
-  find_copies();
-  const double support = typical_support(context);
+  const double support = survey(context);
   if (support >= kLongCode && size <= std::max(kFewAtoms, kAtomsPerCoded * support)) {
     admm_.emplace(context, atoms(), settings_.sparsity, kWarmStart);
   }
@@ -120,15 +111,16 @@ Eigen::Map<const Matrix<double>, 0, Eigen::OuterStride<>> ExactCoder::atoms() co
 }
 
 void ExactCoder::fill_gram(Context& context) {
-  const Index size = dictionary_.size, height = 128, blocks = block_count(size, height);
-  gram_.resize(size, size);
-  prefer_huge_pages(gram_.data(), gram_.size() * sizeof(double));
+  const Index size = dictionary_.size, height = 96, blocks = block_count(size, height);
+  gram_.resize(size, packed_.padded_columns());
+  prefer_huge_pages(gram_.data(), gram_.size() * sizeof(float));
   context.parallel_for(blocks, [&](Index block, int) {
     const Index first = block * height, rows = std::min(height, size - first);
-    blas::multiply(1, atoms().middleRows(first, rows), blas::Use::kPlain, atoms(),
-                   blas::Use::kTransposed, 0, gram_.middleRows(first, rows));
+    multiply({rounded_.atom(first), rows, rounded_.stride}, packed_, &gram_(first, 0),
+             gram_.cols());
   });
-  dictionary_.gram = gram_.data();
+  rounded_.gram = gram_.data();
+  rounded_.gram_stride = gram_.cols();
 }
 
 void ExactCoder::find_copies() {
@@ -148,11 +140,33 @@ void ExactCoder::find_copies() {
   }
 }
 
-double ExactCoder::typical_support(Context& context) const {
+// Moves each weight to the first of the equal rows, other than `row` itself.
+void ExactCoder::use_first_copies(Index row, Code<double>& code) const {
+  auto& [atoms, weights] = code;
+  for (Index i = atoms.size(); i-- > 0;) {
+    const std::int32_t first =
+        first_copy_[atoms[i]] == row ? second_copy_[row] : first_copy_[atoms[i]];
+    if (first == atoms[i]) continue;
+    // Single precision may have let two of them share the weight.
+    const auto held = std::find(atoms.begin(), atoms.end(), first);
+    if (held == atoms.end()) {
+      atoms[i] = first;
+    } else {
+      weights[held - atoms.begin()] += weights[i];
+      atoms.erase(atoms.begin() + i);
+      weights.erase(weights.begin() + i);
+    }
+  }
+}
+
+// Finds the equal rows and, meanwhile, the mean length of a few codes, which it returns.
+double ExactCoder::survey(Context& context) {
   constexpr Index kSamples = 4;
   std::vector<Scratch> scratch(context.threads());
   Code<double> codes[kSamples];
-  context.parallel_for(kSamples, [&](Index sample, int thread) {
+  context.parallel_for(1 + kSamples, [&](Index task, int thread) {
+    if (task == 0) return find_copies();
+    const Index sample = task - 1;
     const Index row = (2 * sample + 1) * dictionary_.size / (2 * kSamples);
     finish(context, row, nullptr, 1, scratch[thread], &codes[sample]);
   });
@@ -167,28 +181,25 @@ Convergence ExactCoder::run(Context& context, Index first, Scratch& scratch,
   scratch.guesses.resize(count);
   if (admm_) admm_->run(context, first, scratch.admm, scratch.guesses);
   Convergence status;
-  const Index group = dictionary_.gram ? kFinishRows : 4 * kFinishRows;
+  const Index group = rounded_.gram ? kFinishRowsWithGram : kFinishRows;
   for (Index done = 0; done < count; done += group) {
     status.merge(finish(context, first + done, admm_ ? &scratch.guesses[done] : nullptr,
                         std::min(group, count - done), scratch, &codes[done]));
   }
+  for (Index slot = 0; slot < count; ++slot) use_first_copies(first + slot, codes[slot]);
   return status;
 }
 
 Convergence ExactCoder::finish(Context& context, Index first, const Code<float>* guesses,
                                Index count, Scratch& scratch, Code<double>* codes) const {
-  const Index depth = dictionary_.depth, columns = packed_.padded_columns();
-  const auto length = [&](const double* values) {
-    return Eigen::Map<const Vector<double>>(values, depth).norm();
-  };
+  const Index stride = dictionary_.stride, columns = packed_.padded_columns();
   scratch.solvers.resize(std::max<std::size_t>(scratch.solvers.size(), count));
-  scratch.residuals.resize(count * depth);
+  scratch.residuals.resize(count * stride);
   scratch.correlations.resize(count * columns);
   for (Index slot = 0; slot < count; ++slot) {
-    const double* target = dictionary_.atom(first + slot);
-    const double slack = lasso_slack(settings_.sparsity, settings_.tolerance, length(target));
-    scratch.solvers[slot].reset(dictionary_, target, settings_.sparsity, slack);
-    if (guesses) scratch.solvers[slot].start_from(largest_first(guesses[slot]), scratch.lasso);
+    MixedLasso& solver = scratch.solvers[slot];
+    solver.reset(dictionary_, rounded_, first + slot, settings_.sparsity, settings_.tolerance);
+    if (guesses) solver.start_from(guesses[slot], scratch.lasso);
     context.checkpoint();
   }
 
@@ -198,65 +209,87 @@ Convergence ExactCoder::finish(Context& context, Index first, const Code<float>*
   Convergence status;
   for (; !open.empty(); ++status.iterations) {
     const Index rows = open.size();
-    for (Index i = 0; i < rows; ++i) {
-      // At unit length, no residual is too small for single precision.
-      const double* residual = scratch.solvers[open[i]].residual();
-      lengths[i] = std::max(length(residual), 1e-150);
-      const double scale = 1 / lengths[i];
-      for (Index j = 0; j < depth; ++j)
-        scratch.residuals[i * depth + j] = float(scale * residual[j]);
-    }
-    multiply({scratch.residuals.data(), rows, depth}, packed_, scratch.correlations.data(),
-             columns);
     const bool last = status.iterations + 1 >= settings_.max_iterations;
+    for (Index i = 0; i < rows; ++i) {
+      MixedLasso& solver = scratch.solvers[open[i]];
+      if (last) solver.use_double(scratch.lasso);
+      lengths[i] = round_residual(solver.residual(), stride, &scratch.residuals[i * stride]);
+    }
+    multiply({scratch.residuals.data(), rows, stride}, packed_, scratch.correlations.data(),
+             columns);
     Index kept = 0;
     for (Index i = 0; i < rows; ++i) {
-      Lasso& solver = scratch.solvers[open[i]];
-      const bool moved =
-          improve(solver, first + open[i], &scratch.correlations[i * columns], lengths[i], scratch);
+      MixedLasso& solver = scratch.solvers[open[i]];
+      const Snapshot snapshot{&scratch.residuals[i * stride], lengths[i],
+                              &scratch.correlations[i * columns]};
+      snapshot.correlations[first + open[i]] = kHidden;
+      std::fill(snapshot.correlations + dictionary_.size, snapshot.correlations + columns, kHidden);
+      const bool moved = improve(solver, snapshot, scratch);
       if (moved && !last) {
         open[kept++] = open[i];
         continue;
       }
-      const double miss = moved ? solver.last_violation() : solver.violation();
-      status.residual = std::max(status.residual, miss / settings_.sparsity);
+      status.residual = std::max(status.residual, solver.violation(moved) / settings_.sparsity);
     }
     open.resize(kept);
     context.checkpoint();
   }
   status.converged = status.residual <= settings_.tolerance;
 
-  for (Index slot = 0; slot < count; ++slot) {
-    codes[slot] = scratch.solvers[slot].code();
-    for (std::int32_t& atom : codes[slot].atoms) {
-      atom = first_copy_[atom] == first + slot ? second_copy_[first + slot] : first_copy_[atom];
-    }
-  }
+  for (Index slot = 0; slot < count; ++slot) codes[slot] = scratch.solvers[slot].code();
   return status;
 }
 
-// One round for one row, given its rough correlations at unit residual. False once it is optimal.
-bool ExactCoder::improve(Lasso& solver, Index row, float* correlations, double residual_length,
-                         Scratch& scratch) const {
-  const Index columns = packed_.padded_columns();
-  correlations[row] = 0;
-  for (const std::int32_t atom : solver.code().atoms) correlations[atom] = 0;
-  const double bound = settings_.sparsity / residual_length;
-  const double error = double(dictionary_.depth + 4) * std::numeric_limits<float>::epsilon();
-  auto& nominees = scratch.nominees;
-
-  // Atoms just short of the bound are nominated too: admitting the others may push them over.
-  const double level = 0.999999 * nomination_level(correlations, columns);
-  collect_above(correlations, columns, std::max(level, 0.9 * bound), dictionary_.size, nominees);
-  const Index count = std::min<Index>(nominees.size(), Lasso::kNominees);
-  std::nth_element(nominees.begin(), nominees.begin() + count, nominees.end(), [&](auto a, auto b) {
-    return std::pair(-std::abs(correlations[a]), a) < std::pair(-std::abs(correlations[b]), b);
+// One round for one row. False once it is optimal.
+bool ExactCoder::improve(MixedLasso& solver, const Snapshot& snapshot, Scratch& scratch) const {
+  const Index stride = dictionary_.stride;
+  const double sparsity = settings_.sparsity;
+  const auto floor = static_cast<float>(std::min(kNearBound * sparsity / snapshot.length, 2.0));
+  without_active(solver, snapshot.correlations, [&] {
+    scratch.nominees.resize(kMostNominated);
+    scratch.nominees.resize(bucket_leaders(snapshot.correlations, packed_.padded_columns(),
+                                           kMostNominated, floor, scratch.nominees.data()));
   });
-  if (solver.admit(nominees.data(), count, scratch.lasso)) return true;
+  bool moved = solver.admit(scratch.nominees, scratch.lasso);
 
-  collect_above(correlations, columns, bound - error, dictionary_.size, nominees);
-  nominees.erase(std::remove(nominees.begin(), nominees.end(), row), nominees.end());
-  return solver.admit_all(nominees, scratch.lasso) || solver.refine(scratch.lasso);
+  scratch.residual.resize(stride);
+  for (int steps = 0; steps < kStepsInRound;) {
+    const double drift = distance(solver.residual(), snapshot.residual, snapshot.length, stride);
+    if (moved && drift > kReach * sparsity) break;
+    const double length = round_residual(solver.residual(), stride, scratch.residual.data());
+    screen(solver, snapshot, drift, length, scratch);
+    do {
+      moved = solver.admit(scratch.nominees, scratch.lasso) || solver.refine(scratch.lasso);
+      if (!moved) return false;
+    } while (++steps < kStepsInRound && distance(solver.residual(), scratch.residual.data(), length,
+                                                 stride) < kSpare * sparsity);
+  }
+  return true;
+}
+
+// Nominates every atom that may be within kSpare of the bound. The residual has moved by `drift`
+// since the snapshot, and is now `length` times scratch.residual.
+void ExactCoder::screen(const MixedLasso& solver, const Snapshot& snapshot, double drift,
+                        double length, Scratch& scratch) const {
+  const double level = (1 - kSpare) * settings_.sparsity;
+  const double error = double(dictionary_.depth + 4) * std::numeric_limits<float>::epsilon();
+  const auto threshold =
+      static_cast<float>(std::min((level - drift) / snapshot.length - error, 1.5));
+  auto &suspects = scratch.suspects, &nominees = scratch.nominees;
+  suspects.resize(packed_.padded_columns() + 4);
+  Index count = 0;
+  without_active(solver, snapshot.correlations, [&] {
+    count =
+        places_above(snapshot.correlations, packed_.padded_columns(), threshold, suspects.data());
+  });
+  scratch.measured.resize(round_up(count, kGroup));
+  rounded_.correlate(scratch.residual.data(), suspects.data(), count, scratch.measured.data());
+  const auto bound = static_cast<float>(std::min(level / length - error, 1.5));
+  nominees.resize(count + 4);
+  nominees.resize(places_above(scratch.measured.data(), count, bound, nominees.data()));
+  for (std::int32_t& nominee : nominees) nominee = suspects[nominee];
+  // An active atom may leave, and then want to come back.
+  nominees.insert(nominees.end(), solver.atoms().begin(), solver.atoms().end());
 }
 
 }  // namespace ambilearn

@@ -1,22 +1,21 @@
 // Exact sparse codes over the whole dictionary, a block of rows at a time.
 //
 // One single-precision product gives every row's correlations with every atom. It only nominates:
-// each row's `Lasso` judges its nominees in double precision. A row is finished when no atom comes
-// within the product's error bound of violating the optimality conditions without being judged.
+// each row's `MixedLasso` judges the nominees. No correlation moves further than the residual does,
+// so after a short move only the atoms that were near the bound are measured again. A row is
+// finished when every atom is either judged or known to be under the bound, rounding included.
 #pragma once
 
 #include <optional>
 
 #include "core/coding/admm.hpp"
-#include "core/coding/lasso.hpp"
+#include "core/coding/mixed_lasso.hpp"
 #include "core/coding/sparse_graph.hpp"
 
 namespace ambilearn {
 
 // A power of two that brings a squared length of `largest_square` within 1.
 double dictionary_scale(double largest_square);
-// Violations to ignore: well inside the tolerance, but above the rounding of a correlation.
-double lasso_slack(double sparsity, double tolerance, double target_length);
 
 class ExactCoder {
  public:
@@ -24,10 +23,11 @@ class ExactCoder {
   struct Scratch {
     Admm<float>::Scratch admm;
     std::vector<Code<float>> guesses;
-    std::vector<Lasso> solvers;
-    Lasso::Scratch lasso;
-    Buffer<float> residuals, correlations;
-    std::vector<std::int32_t> nominees;
+    std::vector<MixedLasso> solvers;
+    MixedLasso::Scratch lasso;
+    Buffer<float> residuals, correlations;  // a row for each open code, at unit residual
+    Buffer<float> residual, measured;
+    std::vector<std::int32_t> suspects, nominees;
   };
 
   ExactCoder(Context& context, MatrixIn<double> x, const GraphSettings& settings);
@@ -37,19 +37,30 @@ class ExactCoder {
                   std::vector<Code<double>>& codes) const;
 
  private:
+  // A residual as it went into the product, divided by `length`, and what came out.
+  struct Snapshot {
+    const float* residual;
+    double length;
+    float* correlations;
+  };
+
   void fill_gram(Context& context);
   void find_copies();
-  double typical_support(Context& context) const;
+  void use_first_copies(Index row, Code<double>& code) const;
+  double survey(Context& context);
   Convergence finish(Context& context, Index first, const Code<float>* guesses, Index count,
                      Scratch& scratch, Code<double>* codes) const;
-  bool improve(Lasso& solver, Index row, float* correlations, double residual_length,
-               Scratch& scratch) const;
+  bool improve(MixedLasso& solver, const Snapshot& snapshot, Scratch& scratch) const;
+  void screen(const MixedLasso& solver, const Snapshot& snapshot, double drift, double length,
+              Scratch& scratch) const;
   Eigen::Map<const Matrix<double>, 0, Eigen::OuterStride<>> atoms() const;
 
   GraphSettings settings_;
-  Dictionary dictionary_;
+  Dictionary<double> dictionary_;
+  Dictionary<float> rounded_;
   Buffer<double> atoms_;
-  Matrix<double> gram_;
+  Buffer<float> rounded_atoms_;
+  Matrix<float> gram_;
   Panels<float> packed_;
   std::vector<std::int32_t> first_copy_, second_copy_;
   std::optional<Admm<float>> admm_;

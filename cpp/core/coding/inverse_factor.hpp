@@ -1,33 +1,29 @@
-// An upper triangular T with T T' = inverse(G), for a Gram matrix G that gains and loses rows.
+// An upper triangular U with U U' = inverse(G), for a Gram matrix G that gains and loses rows.
 //
 // This is a Cholesky factor kept inverted, as in Goldfarb and Idnani's method: applying it is two
 // products in one pass over memory, with none of the serial dependence of a triangular solve.
 #pragma once
 
-#include "core/runtime/matrix.hpp"
+#include "core/coding/dictionary.hpp"
 
 namespace ambilearn {
 
 // Vectors given to and taken from the factor are zero-padded to `padded_size()`.
+template <class T>
 class InverseFactor {
  public:
-  static constexpr Index kGroup = 8;
-
   Index size() const { return size_; }
   Index padded_size() const { return round_up(size_ + 1, kGroup); }
-  void clear() {
-    size_ = 0;
-    values_.clear();
-  }
+  void clear() { size_ = 0; }
 
   // Sets out = inverse(G) * in, and returns in . out.
-  double solve(const double* in, double* out) const;
+  T solve(const T* in, T* out) const;
   // Adds a row with inner products g, given solved = inverse(G) * g and its squared distance from
   // the span of the others.
-  void append(const double* solved, double pivot);
+  void append(const T* solved, T pivot);
   // Removes a row. `solved`, the solution of a system in the old G, becomes that of the same system
   // without the row. Returns how much its `in . out` falls.
-  double remove(Index row, double* solved);
+  T remove(Index row, T* solved);
 
  private:
   // Columns are stored in groups of equal, padded length.
@@ -38,7 +34,7 @@ class InverseFactor {
   }
 
   Index size_ = 0;
-  Buffer<double> values_, carry_, removed_;
+  Buffer<T> values_, carry_;
 };
 
 }  // namespace ambilearn

@@ -1,4 +1,5 @@
-// An exact active-set solver for min |target - sum_j w_j atom_j|^2 / 2 + sparsity |w|_1.
+// An active-set solver for min |target - sum_j w_j atom_j|^2 / 2 + sparsity |w|_1, exact but for
+// the rounding of T.
 //
 // It never looks at the whole dictionary. The caller nominates a few atoms at a time, and the
 // solver admits those whose correlation with the residual exceeds the sparsity.
@@ -6,73 +7,79 @@
 
 #include "core/coding/admm.hpp"
 #include "core/coding/inverse_factor.hpp"
-#include "core/linalg/panels.hpp"
 
 namespace ambilearn {
 
-// Atoms of length at most 1, in zero-padded rows.
-struct Dictionary {
-  const double* atoms;
-  Index size, depth, stride;
-  const double* gram;  // all inner products, or null to compute them as needed
+// Atoms that are judged together.
+constexpr Index kNominees = 16;
 
-  const double* atom(Index index) const { return atoms + index * stride; }
-};
-
+template <class T>
 class Lasso {
  public:
-  static constexpr Index kNominees = 32;
-
   // Working memory, which all the solvers of one thread can share.
   struct Scratch {
-    Buffer<double> cross, among;  // inner products with the nominees: of active atoms, of nominees
-    Buffer<double> products, direction;
-    Buffer<double> gathered;  // the two operands of those products, when there is no Gram matrix
-    Panels<double> packed;
-
-    double square(Index slot) const { return among[slot * (kNominees + 1)]; }
+    Buffer<T> cross;  // a row for each active atom: its inner products with the nominees
+    Buffer<T> products, direction, room;
+    std::vector<char> active;  // by atom; all zero between calls
+    std::vector<std::int32_t> inactive;
+    Buffer<T> correlations;  // of the inactive nominees
   };
 
-  // Starts from the empty code. Violations below `slack` are ignored.
-  void reset(const Dictionary& dictionary, const double* target, double sparsity, double slack);
+  // Starts from the empty code for atom `target`. Violations below `slack` are ignored.
+  void reset(const Dictionary<T>& dictionary, Index target, T sparsity, T slack);
   // Restarts from a guess, likeliest atoms first, and moves to the optimum among its atoms.
-  void start_from(Code<double> guess, Scratch& scratch);
-  // Brings in the violators among at most kNominees atoms. False if there was none.
-  bool admit(const std::int32_t* nominees, Index count, Scratch& scratch);
-  // The same for any number of atoms, a batch at a time.
-  bool admit_all(const std::vector<std::int32_t>& nominees, Scratch& scratch);
+  void start_from(const Code<T>& guess, Scratch& scratch);
+  // Brings in the worst violators among the nominees. False if there was none.
+  bool admit(const std::vector<std::int32_t>& nominees, Scratch& scratch);
   // Corrects rounding that has built up in the active weights. False if there was none to speak of.
   bool refine(Scratch& scratch);
+  // Makes the factor anew if its rounding has grown to matter. Each exchange of atoms multiplies
+  // that.
+  void renew_if_worn(Scratch& scratch);
 
-  const Code<double>& code() const { return code_; }
-  const double* residual() const { return residual_.data(); }
+  // Returns the nominees that are not active. They stay in `scratch` until its next use.
+  const std::vector<std::int32_t>& inactive_among(const std::vector<std::int32_t>& nominees,
+                                                  Scratch& scratch) const;
+
+  Code<T> code() const { return {atoms_, {weights_.begin(), weights_.begin() + size()}}; }
+  const std::vector<std::int32_t>& atoms() const { return atoms_; }
+  const T* weights() const { return weights_.data(); }
+  const T* signs() const { return signs_.data(); }
+  const T* residual() const { return residual_.data(); }
+  const InverseFactor<T>& factor() const { return factor_; }
   // The largest miss of the optimality conditions seen since the weights last moved.
-  double violation() const { return violation_; }
+  T violation() const { return violation_; }
   // The miss that made them move.
-  double last_violation() const { return last_violation_; }
+  T last_violation() const { return last_violation_; }
 
  private:
-  Index size() const { return factor_.size(); }
-  void update_residual();
-  void correlate(const std::int32_t* atoms, Index count, double* out) const;
-  void load_nominees(const std::int32_t* nominees, Index count, Scratch& scratch) const;
-  double project(Index slot, Scratch& scratch) const;
-  bool enter(std::int32_t atom, Index slot, double* correlations, Scratch& scratch);
-  double measure_errors(Scratch& scratch) const;
-  void remove_errors(Scratch& scratch);
-  std::pair<Index, double> advance(const double* direction, double sign, double limit);
-  void append(std::int32_t atom, Index slot, double weight, double sign, double pivot,
-              Scratch& scratch);
-  double remove(Index position, Scratch& scratch);
+  // At most kNominees atoms, and their correlations with the residual as it moves.
+  struct Batch {
+    alignas(64) T correlations[kNominees] = {};
+    std::int32_t atoms[kNominees];
+    Index count = 0;
+  };
 
-  Dictionary dictionary_{};
-  const double* target_ = nullptr;
-  double sparsity_ = 0, slack_ = 0, violation_ = 0, last_violation_ = 0;
-  Index refinements_ = 0;
-  Code<double> code_;
-  std::vector<double> signs_;
-  Buffer<double> residual_;
-  InverseFactor factor_;
+  Index size() const { return factor_.size(); }
+  void clear();
+  void make_room(Index count, Scratch& scratch);
+  void update_residual();
+  Batch choose_batch(const std::vector<std::int32_t>& nominees, Scratch& scratch);
+  bool admit_batch(Batch& batch, Scratch& scratch);
+  T project(Index slot, Scratch& scratch) const;
+  bool enter(Index slot, Batch& batch, Scratch& scratch);
+  T measure_errors(Scratch& scratch);
+  void follow_direction(Scratch& scratch);
+  std::pair<Index, T> advance(T sign, T limit, Scratch& scratch);
+  void append(std::int32_t atom, T weight, T sign, T pivot, Scratch& scratch);
+  T remove(Index position, Scratch& scratch);
+
+  Dictionary<T> dictionary_{};
+  Index target_ = 0, refinements_ = 0;
+  T sparsity_ = 0, slack_ = 0, violation_ = 0, last_violation_ = 0;
+  std::vector<std::int32_t> atoms_;
+  Buffer<T> weights_, signs_, residual_;  // padded with zeros
+  InverseFactor<T> factor_;
 };
 
 }  // namespace ambilearn

@@ -5,6 +5,7 @@
 
 #include "core/coding/exact_coder.hpp"
 #include "core/coding/neighborhood.hpp"
+#include "core/coding/selection.hpp"
 
 namespace ambilearn {
 namespace {
@@ -28,10 +29,13 @@ Graph assemble(Context& context, Index rows, Index first, Index count, CodeBlock
     auto& found = entries[block];
     for (const auto& code : codes) {
       const Index start = found.size();
-      for (std::size_t i = 0; i < code.atoms.size(); ++i) {
-        if (code.weights[i] != 0) found.emplace_back(code.atoms[i], code.weights[i]);
+      const auto ranks = ranks_of(code.atoms);
+      found.resize(start + ranks.size());
+      for (std::size_t i = 0; i < ranks.size(); ++i) {
+        found[start + ranks[i]] = {code.atoms[i], code.weights[i]};
       }
-      std::sort(found.begin() + start, found.end());
+      const auto is_zero = [](const auto& entry) { return entry.second == 0; };
+      found.erase(std::remove_if(found.begin() + start, found.end(), is_zero), found.end());
       graph.offsets[++row] = found.size() - start;
     }
     found.shrink_to_fit();
@@ -61,17 +65,20 @@ class NeighborCoder {
     const double scale = dictionary_scale(atoms.rowwise().squaredNorm().maxCoeff());
     const double sparsity = std::clamp(settings.sparsity * scale * scale, 1e-300, 2.0);
     atoms *= scale;
-    solver_.reset({rows_.row(0), count, rows_.depth(), rows_.stride(), nullptr}, rows_.row(count),
-                  sparsity, lasso_slack(sparsity, settings.tolerance, atoms.row(count).norm()));
+    rounded_.assign(atoms.data(), atoms.data() + atoms.size());
+    solver_.reset({rows_.row(0), count, rows_.depth(), rows_.stride()},
+                  {rounded_.data(), count, rows_.depth(), rows_.stride()}, count, sparsity,
+                  settings.tolerance);
     everyone_.resize(count);
     std::iota(everyone_.begin(), everyone_.end(), 0);
 
     Convergence status;
     bool moved = true;
     for (; moved && status.iterations < settings.max_iterations; ++status.iterations) {
-      moved = solver_.admit_all(everyone_, scratch_) || solver_.refine(scratch_);
+      if (status.iterations + 1 == settings.max_iterations) solver_.use_double(scratch_);
+      moved = solver_.admit(everyone_, scratch_) || solver_.refine(scratch_);
     }
-    status.residual = (moved ? solver_.last_violation() : solver_.violation()) / sparsity;
+    status.residual = solver_.violation(moved) / sparsity;
     status.converged = status.residual <= settings.tolerance;
     code = solver_.code();
     for (std::int32_t& atom : code.atoms) atom = static_cast<std::int32_t>(neighbors[atom]);
@@ -81,8 +88,9 @@ class NeighborCoder {
  private:
   Neighborhood rows_;
   std::vector<std::int32_t> everyone_;
-  Lasso solver_;
-  Lasso::Scratch scratch_;
+  Buffer<float> rounded_;
+  MixedLasso solver_;
+  MixedLasso::Scratch scratch_;
 };
 
 template <class Coder>
@@ -97,14 +105,18 @@ Graph code_rows(Context& context, const Coder& coder, Index rows, Index first, I
 
 Graph admm_graph(Context& context, MatrixIn<double> x, Index first, Index count,
                  const GraphSettings& settings) {
-  const AdmmSettings plain{1, 1, settings.max_iterations, settings.tolerance};
+  const AdmmSettings plain{1, 1, 1, settings.max_iterations, settings.tolerance};
   return code_rows(context, Admm<double>(context, x, settings.sparsity, plain), x.rows(), first,
                    count);
 }
 
 Graph exact_graph(Context& context, MatrixIn<double> x, Index first, Index count,
                   const GraphSettings& settings) {
-  return code_rows(context, ExactCoder(context, x, settings), x.rows(), first, count);
+  Graph graph;
+  context.with_threads([&] {
+    graph = code_rows(context, ExactCoder(context, x, settings), x.rows(), first, count);
+  });
+  return graph;
 }
 
 Graph neighbor_graph(Context& context, const Rows& x, Index first, MatrixIn<Index> neighbors,

@@ -14,6 +14,7 @@
 #include <cstring>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "core/runtime/matrix.hpp"
 
@@ -61,28 +62,54 @@ struct Lanes {
       return Half::sum(halves[0] + halves[1]);
     }
   }
+  // Lane i of the result is the sum of values[i]. Far cheaper than `count` calls of `sum`.
+  template <int Registers = count>
+  AMBILEARN_INLINE static Type sum_each(const Type* values) {
+    if constexpr (Registers == 1) {
+      return values[0];
+    } else {
+      constexpr int half = Registers / 2;
+      return fold<half>(sum_each<half>(values), sum_each<half>(values + half),
+                        std::make_integer_sequence<int, count>{});
+    }
+  }
+
+ private:
+  // Adds lanes that are `Bit` apart: those of b where the lane's number has that bit, else of a.
+  template <int Bit, int... Lane>
+  AMBILEARN_INLINE static Type fold(const Type& a, const Type& b,
+                                    std::integer_sequence<int, Lane...>) {
+    const Type others = __builtin_shufflevector(a, b, (Lane & Bit ? Lane : Lane + count)...);
+    return __builtin_shufflevector(a, b, (Lane & Bit ? Lane + count : Lane)...) +
+           __builtin_shufflevector(others, others, (Lane ^ Bit)...);
+  }
 };
 
+// Each copies the closure for itself, so that its values can live in registers. A copy made by the
+// caller would read in wide pieces what it has just written in narrow ones, which stalls.
 namespace detail {
 template <class Body>
-[[gnu::flatten, gnu::noinline]] auto run_baseline(Body body) {
+[[gnu::flatten, gnu::noinline]] auto run_baseline(const Body& shared) {
+  Body body = shared;
   return body(Width<16>{});
 }
 #if defined(__x86_64__)
 template <class Body>
-[[gnu::flatten, gnu::target("avx2,fma")]] auto run_avx2(Body body) {
+[[gnu::flatten, gnu::target("avx2,fma")]] auto run_avx2(const Body& shared) {
+  Body body = shared;
   return body(Width<32>{});
 }
 template <class Body>
 [[gnu::flatten, gnu::target("avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")]] auto run_avx512(
-    Body body) {
+    const Body& shared) {
+  Body body = shared;
   return body(Width<64>{});
 }
 #endif
 }  // namespace detail
 
 template <class Body>
-auto vectorised(Body body) {
+auto vectorised(const Body& body) {
 #if defined(AMBILEARN_SANITIZE)
   // Only the widest form, which reads farthest, in baseline code: three would take minutes to
   // build.
@@ -154,22 +181,6 @@ void add_rows(T sign, const T* weights, const std::int32_t* indices, Index count
     const T *row = rows + indices[i] * length, weight = sign * weights[i];
 #pragma omp simd
     for (Index j = 0; j < length; ++j) out[j] += weight * row[j];
-  }
-}
-
-// Calls visit(i) for each i where |values[i]| > threshold, inside `vectorised`. Fast when those are
-// few. `count` is a multiple of 128 bytes.
-template <class T, class Visit>
-void for_each_above(const T* values, Index count, T threshold, Visit visit) {
-  using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-  constexpr Bits lanes = 128 / sizeof(T);
-  for (Index first = 0; first < count; first += lanes) {
-    Bits hits = 0;
-#pragma GCC unroll 1
-    for (Bits lane = 0; lane < lanes; ++lane) {
-      hits |= Bits{std::abs(values[first + lane]) > threshold} << lane;
-    }
-    for (; hits != 0; hits &= hits - 1) visit(first + __builtin_ctzll(hits));
   }
 }
 

@@ -34,8 +34,9 @@ def sparse_graph(
         In units of squared row length: on unit rows, 0.05 is typical and 1 gives an empty graph.
     solver : {"auto", "admm"}, default="auto"
         "auto" is exact: an active-set method, which starts from a few ADMM iterations where codes
-        are long. Of equal rows, the first gets the weight. "admm" is plain ADMM from zero, with
-        rho the mean squared row length; it shares the weight among equal rows.
+        are long. It searches in float32, then refines and checks each code in float64. Of equal
+        rows, the first gets the weight. "admm" is plain ADMM from zero, with rho the mean squared
+        row length; it shares the weight among equal rows.
     max_iter : int, default: 10,000 active-set rounds for "auto", 5,000 iterations for "admm"
     tol : float, default: 1e-6 for "auto", 1e-4 for "admm"
         As a share of `sparsity`: the largest miss of the optimality conditions ("auto"), or rho
