@@ -124,7 +124,7 @@ struct PackedGroups {
 // A run of bags as the left operand: rows of -2 (instance - centre), one bag after another.
 struct Batch {
   Buffer<double> values, norms;
-  std::vector<Index> starts, owners;  // each bag's first row, and each row's bag
+  std::vector<Index> starts;  // each bag's first row
 
   Index bags() const { return static_cast<Index>(starts.size()) - 1; }
   Index rows() const { return starts.back(); }
@@ -135,13 +135,11 @@ struct Batch {
     values.resize(run.weight * origin.size());
     norms.resize(run.weight);
     starts.assign(1, 0);
-    owners.clear();
     Index row = 0;
     for (Index rank = run.first; rank < run.last; ++rank) {
       for (Index member = 0; member < bags.size(rank); ++member, ++row) {
         norms[row] = bags.centre(width, rank, member, origin, -2, &values[row * origin.size()]);
       }
-      owners.resize(row, rank - run.first);
       starts.push_back(row);
     }
   }

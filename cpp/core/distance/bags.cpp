@@ -26,8 +26,8 @@ struct Comparer {
 
   PackedGroups packed;
   Batch batch;
-  Buffer<double> row_minima;     // kLanes for each row
-  Buffer<double> folds, totals;  // and for each bag: over one slot, and over all
+  Buffer<double> products, row_minima;  // kLanes for each row
+  Buffer<double> totals;                // and for each bag
   double noise = 0, gamma = 0;
 
   static double combine(double total, double term) {
@@ -50,32 +50,33 @@ struct Comparer {
   AMBILEARN_INLINE void reduce_slot(Width width, Index column) {
     using L = Lanes<double, Width>;
     const double *norms = &packed.norms[column], *real = &packed.real[column];
+    const double* row_norms = batch.norms.data();
     const Index features = packed.panels.depth();
-    std::fill(folds.begin(), folds.end(), Measure == BagMeasure::kGaussian ? 0 : kInfinity);
-    const auto take = [=, row_norms = batch.norms.data(), owners = batch.owners.data(),
-                       all_minima = row_minima.data(), all_folds = folds.data(), factor = -gamma,
-                       noise = noise](Index row, Index first,
-                                      const auto& product) AMBILEARN_INLINE {
-      const double norm = row_norms[row];
-      double squares[L::count];
-      L::store(squares, product + (norm + L::load(norms + first)));
-      double* minima = all_minima + row * kLanes + first;
-      double* fold = all_folds + owners[row] * kLanes + first;
+    double *all_products = products.data(), *all_minima = row_minima.data();
+    const double factor = -gamma, rounding = noise;
+    // Stored first and reduced afterwards: a bag's fold then stays in registers.
+    multiply_panel(width, LeftOperand<double>{batch.values.data(), batch.rows(), features},
+                   packed.panels.at(0, column), features,
+                   [=](Index row, Index first, const auto& product) AMBILEARN_INLINE {
+                     L::store(all_products + row * kLanes + first, product);
+                   });
+    for (Index bag = 0, bags = batch.bags(); bag < bags; ++bag) {
+      double fold[kLanes];
+      for (double& lane : fold) lane = Measure == BagMeasure::kGaussian ? 0 : kInfinity;
+      for (Index row = batch.starts[bag], end = batch.starts[bag + 1]; row < end; ++row) {
+        const double *row_products = all_products + row * kLanes, norm = row_norms[row];
+        double* minima = all_minima + row * kLanes;
 #pragma omp simd
-      for (int lane = 0; lane < L::count; ++lane) {
-        const double square = squares[lane];
-        if constexpr (Measure == BagMeasure::kGaussian) {
-          fold[lane] += exp_nonpositive(square > noise * norm ? factor * square : 0);
-        } else {
-          fold[lane] = lesser(fold[lane], square);
-          if constexpr (Measure != BagMeasure::kMin) minima[lane] = lesser(minima[lane], square);
+        for (Index lane = 0; lane < kLanes; ++lane) {
+          const double square = row_products[lane] + (norm + norms[lane]);
+          if constexpr (Measure == BagMeasure::kGaussian) {
+            fold[lane] += exp_nonpositive(square > rounding * norm ? factor * square : 0);
+          } else {
+            fold[lane] = lesser(fold[lane], square);
+            if constexpr (Measure != BagMeasure::kMin) minima[lane] = lesser(minima[lane], square);
+          }
         }
       }
-    };
-    multiply_panel(width, LeftOperand<double>{batch.values.data(), batch.rows(), features},
-                   packed.panels.at(0, column), features, take);
-    for (Index bag = 0, bags = batch.bags(); bag < bags; ++bag) {
-      const double* fold = &folds[bag * kLanes];
       double* total = &totals[bag * kLanes];
 #pragma omp simd
       for (Index lane = 0; lane < kLanes; ++lane) {
@@ -110,7 +111,7 @@ struct Comparer {
   template <class Width>
   AMBILEARN_INLINE void compare(Width width, Context& context, const Group& group,
                                 Index first_column, const double* sizes) {
-    folds.resize(batch.bags() * kLanes);
+    products.resize(batch.rows() * kLanes);
     row_minima.assign(batch.rows() * kLanes, kInfinity);
     totals.assign(batch.bags() * kLanes, kStart);
     for (Index slot = 0; slot < group.slots; ++slot) {
