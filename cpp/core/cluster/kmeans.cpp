@@ -209,8 +209,12 @@ void check(Index rows, Index features, const KMeansSettings& settings) {
 template <class T>
 KMeansResult kmeans(Context& context, MatrixIn<T> x, const KMeansSettings& settings) {
   check(x.rows(), x.cols(), settings);
-  DenseSpace<T> space(context, x, settings.clusters);
-  return cluster(context, space, settings);
+  KMeansResult result;
+  context.with_threads([&] {
+    DenseSpace<T> space(context, x, settings.clusters);
+    result = cluster(context, space, settings);
+  });
+  return result;
 }
 
 KMeansResult kmeans(Context& context, const SparseRows& x, const KMeansSettings& settings) {
