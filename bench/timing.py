@@ -1,7 +1,7 @@
 """How speed is measured: the sides take turns in one process, and the medians are compared."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import median
 
@@ -37,8 +37,15 @@ class Result:
 
 def race(**sides: Callable[[], object]) -> dict[str, float]:
     """Run the sides in turn, `REPEATS` times, and return each one's median in seconds."""
+    return _medians(sides, REPEATS)
+
+
+def _medians(sides: dict[str, Callable[[], object]], most_turns: int) -> dict[str, float]:
+    """After `REPEATS` turns, go on only while some side has run for less than a second in all."""
     seconds: dict[str, list[float]] = {name: [] for name in sides}
-    for _ in range(REPEATS):
+    for turn in range(most_turns):
+        if turn >= REPEATS and min(map(sum, seconds.values())) >= 1:
+            break
         for name, side in sides.items():
             time.sleep(_SETTLE_SECONDS)
             start = time.perf_counter()
@@ -77,6 +84,31 @@ def on_threads(count: int, side: Callable[[], object]) -> Callable[[], object]:
 
 
 def thread_gain(subject: str, side: Callable[[], object], at_least: float | None = 1.7) -> Result:
-    """How many times faster two threads are than one."""
-    seconds = race(**{"ours": on_threads(2, side), "one thread": on_threads(1, side)})
-    return speedup(subject, seconds, "one thread", at_least)
+    """How many times faster two threads are than one. A short job gets up to thrice the turns."""
+    sides = {"ours": on_threads(2, side), "one thread": on_threads(1, side)}
+    return speedup(subject, _medians(sides, 3 * REPEATS), "one thread", at_least)
+
+
+def thread_gain_beside(
+    subject: str,
+    ours: Callable[[], object],
+    peer: str,
+    theirs: Callable[[], object],
+    floor: Callable[[], object],
+) -> Iterator[Result]:
+    """The gain from a second thread, for a job in which not even BLAS gains 1.7 times.
+
+    The floor's gain shows what the machine gives. Ours must be well above the peer's.
+    """
+    sides = {"ours": ours, peer: theirs, "its floor": floor}
+    seconds = race(
+        **{f"{name} {count}": on_threads(count, sides[name]) for name in sides for count in (2, 1)}
+    )
+    gains = {name: seconds[f"{name} 1"] / seconds[f"{name} 2"] for name in sides}
+    yield speedup(
+        subject, {"ours": seconds["ours 2"], "one thread": seconds["ours 1"]}, "one thread"
+    )
+    for name, at_least in (peer, 1.2), ("its floor", None):
+        measure = f"x the thread gain of {name}"
+        detail = f"{gains['ours']:.2f} against {gains[name]:.2f}"
+        yield Result(subject, measure, gains["ours"] / gains[name], at_least, None, detail)

@@ -1,4 +1,8 @@
-"""The kernels on the distance engine beside NumPy and scikit-learn, on BirdSong."""
+"""The kernels on the distance engine beside NumPy and scikit-learn, on BirdSong.
+
+`gaussian_kernel` spends much of its time on filling 200 MB of new memory. So its gain from a second
+thread is held against scikit-learn's, and shown beside what BLAS gains in filling as much.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -13,22 +17,28 @@ from ambilearn.ops._neighbors import nearest_neighbors
 
 from ..data import data_path, unit_z_scores
 from ..reference import kernels
-from ..timing import Result, over_floor, race, speedup, thread_gain
+from ..timing import Result, over_floor, race, speedup, thread_gain, thread_gain_beside
 
 
 def run() -> Iterator[Result]:
     X = unit_z_scores(datasets.load(data_path("partial/BirdSong.mat")).X)
     other = X.copy()
 
+    def floor() -> object:
+        return X @ other.T
+
     def compare(
         subject: str, peer: str, at_least: float | None, **sides: Callable[[], object]
     ) -> Iterator[Result]:
         sides[peer] = sides.pop("theirs")
-        seconds = race(**sides, floor=lambda: X @ other.T)
+        seconds = race(**sides, floor=floor)
         yield speedup(subject, seconds, "NumPy")
         yield speedup(subject, seconds, peer, at_least)
         yield over_floor(subject, seconds)
-        yield thread_gain(subject, sides["ours"])
+        if subject == "gaussian_kernel":
+            yield from thread_gain_beside(subject, sides["ours"], peer, sides[peer], floor)
+        else:
+            yield thread_gain(subject, sides["ours"])
 
     error = np.abs(ops.gaussian_kernel(X, gamma=0.5) - rbf_kernel(X, gamma=0.5)).max()
     yield Result("gaussian_kernel", "off scikit-learn's", error, None, 1e-12)

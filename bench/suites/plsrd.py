@@ -1,6 +1,7 @@
 """One round's QP beside OSQP and NumPy, the Cholesky factor, and the whole fit, on Lost.
 
-`simplex_qp` runs only its products in parallel, which limits its gain from a second thread.
+`simplex_qp` is over in about 10 ms, and runs only its products in parallel. So its gain from a
+second thread is held against OSQP's, and shown beside that of one product in BLAS.
 """
 
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from ambilearn.partial import PLSRD
 from ..data import data_path, unit_z_scores
 from ..reference import kernels
 from ..reference.plsrd import fit_plsrd
-from ..timing import Result, over_floor, race, speedup, thread_gain
+from ..timing import Result, over_floor, race, speedup, thread_gain, thread_gain_beside
 
 
 def run() -> Iterator[Result]:
@@ -72,7 +73,7 @@ def one_round(X: Floats, mask: Mask) -> Iterator[Result]:
     yield speedup(subject, seconds, "OSQP", 10)
     yield speedup(subject, seconds, "NumPy")
     yield over_floor(subject, seconds)
-    yield thread_gain(subject, ours)
+    yield from thread_gain_beside(subject, ours, "OSQP", general, lambda: H @ uniform)
     gap = abs(kernels.qp_objective(H, C, ours()) / kernels.qp_objective(H, C, general()) - 1)
     yield Result(subject, "off OSQP's objective", gap, None, 1e-6)
 

@@ -31,7 +31,7 @@ def run() -> Iterator[Result]:
         results = list(against_spams(name, X))
         ratios.append(results[0].value)
         yield from results
-    yield Result("sparse_graph, geometric mean", "x faster than SPAMS", geometric_mean(ratios), 8)
+    yield Result("sparse_graph, geometric mean", "x faster than SPAMS", geometric_mean(ratios), 15)
     yield from admm_alone(sets["lost"])
 
 
