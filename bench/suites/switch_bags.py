@@ -1,8 +1,6 @@
 """The methods on medoids, just below and just above their switch to the approximate mode.
 
-It compares the fits on 5,000 and on 5,001 bags, in time and in precision. On USPS, `MIMLSVM` loses
-more than the half point allowed, because 1,000 landmarks are few there. `n_landmarks=2000` halves
-the loss, and doubles the time.
+It compares the fits on 5,000 and on 5,001 bags, in time and in precision.
 """
 
 from collections.abc import Iterator

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 from sklearn.svm import SVC
 
@@ -42,6 +43,16 @@ def test_with_every_bag_a_landmark_the_approximate_svms_are_nearly_the_exact_one
     )
     # They differ in their tolerances, and in that one of them penalises the bias.
     assert np.abs(approximate - exact).mean() < 0.1 * np.abs(exact).mean()
+
+
+def test_the_landmarks_of_mimlsvm_lie_near_the_border_of_the_labels():
+    bags = np.random.default_rng(0).uniform(-1, 1, (300, 1, 2))
+    labels = bags[:, 0, :1] > [0, 0.1]
+    model = MIMLSVM(mode="approximate", n_landmarks=40, scaling=None).fit(bags, labels)
+    rows = hausdorff(bags, model.medoids_, kind="average")
+    chosen = pairwise_distances_argmin(model.model_.centers, rows)
+    # Random bags would lie 0.5 from the border on average.
+    assert np.abs(bags[chosen, 0, 0]).mean() < 0.25
 
 
 def test_mimlsvm_samples_its_medoids_past_the_limit(monkeypatch):

@@ -24,6 +24,10 @@ from ..ops._kernel_ridge import KernelModel, kernel_gamma
 from ..ops._kernel_svm import join_svms, kernel_svm
 from ..ops._linear_svm import hinge_svms
 
+# The landmarks are chosen among this many times as many bags, by SVMs on this many times fewer.
+_SAMPLE_RATIO, _ROUGH_RATIO = 5, 4
+_TOL = 0.05
+
 
 @with_parameters
 class MIMLSVM(BagModel):
@@ -45,7 +49,7 @@ class MIMLSVM(BagModel):
         The kernel's width, as a multiple of the mean distance between rows.
     mode : {"auto", "exact", "approximate"}, default="auto"
         "approximate" clusters a sample of 5,000 bags, and fits the SVMs to all bags through
-        `n_landmarks` of them. "auto" chooses it above 5,000 bags.
+        `n_landmarks` of them, which lie near the margins. "auto" chooses it above 5,000 bags.
     n_landmarks : int, default=1000
         Used in approximate mode only.
     $at_least_one "auto"
@@ -115,11 +119,28 @@ class MIMLSVM(BagModel):
     def _fit_on_landmarks(
         self, bags: Bags, signs: Floats, random: np.random.RandomState, report: Report
     ) -> KernelModel:
-        landmarks = self._embed(bags.take(draw(len(bags), self.n_landmarks, random)))
-        landmark_map = LandmarkMap(landmarks, kernel_gamma(landmarks, self.bandwidth))
+        sample = draw(len(bags), _SAMPLE_RATIO * self.n_landmarks, random)
+        rows = self._embed(bags.take(sample))
+        gamma = kernel_gamma(rows, self.bandwidth)
+        landmarks = self._choose_landmarks(rows, signs[sample], gamma, random)
+        landmark_map = LandmarkMap(landmarks, gamma)
         blocks = ((place, self._embed(block)) for place, block in bags.blocks())
         features = landmark_map.features(
             blocks, len(bags), ones=True, report=stage(report, 0.2, 0.8)
         )
-        planes, _ = hinge_svms(features, self.C * signs, tol=0.05, report=stage(report, 0.8, 1))
+        planes, _ = hinge_svms(features, self.C * signs, tol=_TOL, report=stage(report, 0.8, 1))
         return landmark_map.model(landmark_map.whitening @ planes[:-1], planes[-1])
+
+    def _choose_landmarks(
+        self, rows: Floats, signs: Floats, gamma: float, random: np.random.RandomState
+    ) -> Floats:
+        """The exact SVMs have weights on support vectors only, so those of rough SVMs go first."""
+        if len(rows) <= self.n_landmarks:
+            return rows
+        order = random.permutation(len(rows))
+        few = rows[order[: -(-self.n_landmarks // _ROUGH_RATIO)]]
+        rough = LandmarkMap(few, gamma)
+        features = rough.features([(slice(0, len(rows)), rows)], len(rows), ones=True)
+        _, duals = hinge_svms(features, self.C * signs, tol=_TOL)
+        idle = ~duals[:, order].any(axis=0)
+        return rows[order[np.argsort(idle, kind="stable")[: self.n_landmarks]]]
