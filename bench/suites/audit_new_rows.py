@@ -1,4 +1,12 @@
-"""Whether `fit` states the accuracy for new rows rightly: 50 audits of 100 rows of each set."""
+"""Whether `fit` states the accuracy for new rows rightly: 50 audits of 100 rows of each set.
+
+Music's 300 test rows are the same in every draw, so their luck does not average out: their accuracy
+has a standard error of 0.025, and they are easier than the audited rows. So the mean confidence has
+its bound only where the new rows are held out anew in each draw. On every set, the confidences must
+have no larger a Brier score than those of Platt's scaling, which is scikit-learn's logistic
+regression fitted to the same audit. The model's own probabilities are good on these sets, so the
+noise of 100 rows makes either calibration a little worse than none.
+"""
 
 import tempfile
 import warnings
@@ -7,6 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import brier_score_loss
 
 from ambilearn import Workflow, datasets
 
@@ -15,28 +26,36 @@ from ..timing import Result
 
 SLOW = True
 _DRAWS, _ROWS = 50, 100
-# Of a set with no rows that nobody voted on, this share is held out, anew in each draw.
 _HELD_OUT = 0.4
-SETS = "music", "llm_emotion"
+# Each subject's set, and whether the new rows are its own test rows.
+CASES = {
+    "music": ("music", True),
+    "music, held out": ("music", False),
+    "llm_emotion": ("llm_emotion", False),
+}
 
 
 def run() -> Iterator[Result]:
-    for name in SETS:
-        holds, covered, size, excess = outcomes(name).mean()[["holds", "covered", "size", "excess"]]
-        yield Result(name, "of the intervals hold the accuracy on new rows", holds, 0.9)
-        yield Result(
-            name, "covered by the 90% sets", covered, 0.88, detail=f"{size:.2f} labels each"
-        )
-        yield Result(name, "confidence less accuracy", excess, -0.03, 0.03)
+    for subject, (name, fixed) in CASES.items():
+        mean = outcomes(name, fixed).mean()
+        yield Result(subject, "of the intervals hold the accuracy on new rows", mean["holds"], 0.9)
+        detail = f"{mean['size']:.2f} labels each"
+        yield Result(subject, "covered by the 90% sets", mean["covered"], 0.88, detail=detail)
+        bounds = (None, None) if fixed else (-0.03, 0.03)
+        detail = f"accuracy {mean['accuracy']:.3f}, and {mean['stated']:.3f} on the audited rows"
+        yield Result(subject, "confidence less accuracy", mean["excess"], *bounds, detail)
+        detail = "{brier:.4f} against {platt:.4f}; with no calibration {raw:.4f}".format(**mean)
+        ratio = mean["brier"] / mean["platt"]
+        yield Result(subject, "x the Brier score of Platt's scaling", ratio, None, 1, detail)
 
 
-def outcomes(name: str, draws: int = _DRAWS) -> pd.DataFrame:
+def outcomes(name: str, fixed: bool, draws: int = _DRAWS) -> pd.DataFrame:
     folder = data_path(f"votes/{name}")
     items, votes = (pd.read_csv(folder / f"{part}.csv") for part in ("items", "votes"))
     truth = pd.read_csv(folder / "truth.csv", dtype=str).set_index("id")["label"]
     items, found = items[items["id"].isin(truth.index)], []
     for seed in range(draws):
-        if (folder / "test.csv").exists():
+        if fixed:
             rows, new = items, pd.read_csv(folder / "test.csv", dtype={"truth": str})
         else:
             new = items.sample(frac=_HELD_OUT, random_state=seed)
@@ -53,14 +72,20 @@ def _audit_once(job: Workflow, truth: pd.Series, new: pd.DataFrame, path: Path) 
     sheet = pd.read_csv(path, dtype=str)
     sheet.assign(verified="new: " + truth[sheet["id"]].to_numpy()).to_csv(path, index=False)
     model, labels = job.verify(path).fit(), new["truth"].to_numpy()
-    answers = model.predict(new.drop(columns="truth"), sets=0.9).answers
-    accuracy, sets = np.mean(answers["label"] == labels), answers["set"].str.split("|")
-    low, high = model.new_rows.interval
+    rows, audit = new.drop(columns="truth"), model.new_rows
+    answers = model.predict(rows, sets=0.9).answers
+    right, sets = answers["label"] == labels, answers["set"].str.split("|")
+    accuracy, (low, high) = right.mean(), audit.interval
+    raw = model.estimator.predict_proba(rows.drop(columns="id")).max(axis=1)
+    platt = LogisticRegression().fit(logit(audit._tops)[:, None], audit._right)
     return {
         "accuracy": accuracy,
-        "stated": model.new_rows.accuracy,
+        "stated": audit.accuracy,
         "holds": low <= accuracy <= high,
         "covered": np.mean([label in own for label, own in zip(labels, sets, strict=True)]),
         "size": sets.map(len).mean(),
         "excess": answers["confidence"].mean() - accuracy,
+        "brier": brier_score_loss(right, answers["confidence"]),
+        "platt": brier_score_loss(right, platt.predict_proba(logit(raw)[:, None])[:, 1]),
+        "raw": brier_score_loss(right, raw),
     }
