@@ -2,6 +2,7 @@
 #include "core/linalg/blas.hpp"
 #include "core/linalg/cholesky.hpp"
 #include "core/linalg/inverse.hpp"
+#include "core/linalg/masked_product.hpp"
 #include "core/linalg/product.hpp"
 #include "core/linalg/rows.hpp"
 
@@ -56,6 +57,9 @@ void bind_linalg(py::module_& module) {
              "Add a.T @ a to the lower triangle of out; with wide, multiply in float64.");
   module.def("times_transposed_lower", &times_transposed_lower, "context"_a, "lower"_a, "rows"_a,
              WithoutGil(), "Multiply the rows, in place, by the transpose of a lower triangle.");
+  module.def("masked_product", &masked_product, "context"_a, borrowed("matrix"), borrowed("values"),
+             "mask"_a, "whole"_a, "out"_a, WithoutGil(),
+             "The matrix times the centred values, at the open entries.");
   module.attr("solve_block") = kSolveBlock;
   module.def("inverse_diagonal", &inverse_diagonal, "context"_a, "factor"_a, WithoutGil(),
              "The diagonal of the inverse of the factored matrix.");

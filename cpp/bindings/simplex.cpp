@@ -21,8 +21,12 @@ void bind_simplex(py::module_& module) {
   module.def("simplex_qp", &simplex_qp, "context"_a, "hessian"_a, "linear"_a, "mask"_a,
              "max_iterations"_a, "tolerance"_a, "reduction"_a, "solution"_a, WithoutGil(),
              "Minimise a quadratic over the rows' simplices, starting from the solution.");
-  module.def("project_rows", &project_rows, "context"_a, "values"_a, "mask"_a, "out"_a,
-             WithoutGil(), "Project each row onto the simplex over its entries in the mask.");
+  const auto bind_projection = [&](auto kernel) {
+    module.def("project_rows", kernel, "context"_a, "mask"_a, "whole"_a, "values"_a, WithoutGil(),
+               "Project each row, in place, onto the simplex over its entries in the mask.");
+  };
+  bind_projection(&project_rows<double>);
+  bind_projection(&project_rows<float>);
   py::class_<Propagation>(module, "Propagation", "The links of a graph between candidate entries.")
       .def(py::init<Context&, const SparseRows&, MatrixIn<bool>>(), "context"_a, "graph"_a,
            "mask"_a, WithoutGil())

@@ -29,8 +29,9 @@ inline void project_onto_simplex(double* values, Index count) {
   for (Index i = 0; i < count; ++i) values[i] = std::max(values[i] - largest - threshold, 0.0);
 }
 
-// Projects each row onto the simplex over its entries in `mask`; the others become zero.
-void project_rows(Context& context, MatrixIn<double> values, MatrixIn<bool> mask,
-                  MatrixOut<double> out);
+// Projects each row, in place, onto the simplex over its entries in `mask`; the others become zero.
+// `values` holds several runs side by side. In a run, the rows that `whole` marks have no mask.
+template <class T>
+void project_rows(Context& context, MatrixIn<bool> mask, MatrixIn<bool> whole, MatrixOut<T> values);
 
 }  // namespace ambilearn

@@ -73,8 +73,8 @@ class AutoModel(Learner):
             )
         else:
             check_order(X, **columns)
-            size = max(_SAMPLE_ROWS_PER_LANDMARK * self.n_landmarks, _LEAST_ROWS)
-            rows = read_in_parts(self, parts, columns, size, draw_seed(self.random_state))
+            seed = draw_seed(self.random_state)
+            rows = read_in_parts(self, parts, columns, self._sample_size, seed)
         with progress_bar(type(self).__name__, show=self.verbose) as report:
             self._fit_rows(rows, report)
         lazy = {name: value for name, value in vars(self).items() if is_dask(value)}
@@ -82,6 +82,10 @@ class AutoModel(Learner):
             for name, answers in lazy.items():
                 setattr(self, name, without_positions(answers))
         return self
+
+    @property
+    def _sample_size(self) -> int:
+        return max(_SAMPLE_ROWS_PER_LANDMARK * self.n_landmarks, _LEAST_ROWS)
 
     def _read_part(
         self, X: MatrixLike | None, y: MatrixLike, *, fitting: bool, **columns: Any

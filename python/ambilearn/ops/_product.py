@@ -5,7 +5,7 @@ NumPy's BLAS has a pool of its own, which goes on spinning against the core's af
 
 import numpy as np
 
-from .._utils.types import Array, Floats
+from .._utils.types import Array, Floats, Mask
 from ._checks import new_matrix
 from ._runtime import core, native, serial_blas
 
@@ -53,6 +53,17 @@ def times_transposed_lower(A: Floats, lower: Floats) -> Floats:
     """Turn A into ``A @ lower.T``, for half the work of `product`. Both are C-ordered float32."""
     native(core.times_transposed_lower)(lower, A)
     return A
+
+
+def centred_product(A: Floats, B: Floats, mask: Mask, whole: Mask) -> Floats:
+    """Compute ``A @ (B - B.mean(axis=0))`` at the open entries, for a B that is zero elsewhere.
+
+    A is square, and both are C-ordered float32. B holds runs side by side, each as wide as `mask`.
+    A row is open where `mask` is, or throughout in the runs that `whole` (rows x runs) marks.
+    """
+    out = np.empty(B.shape, np.float32)
+    native(core.masked_product, brief=A.size < 10**5)(A, B, mask, whole, out)
+    return out
 
 
 def _zeros(n_rows: int, n_columns: int, dtype: np.dtype) -> Floats:

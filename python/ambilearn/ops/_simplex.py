@@ -111,9 +111,15 @@ class GraphSmoother:
 
 def project_rows(values: Floats, mask: Mask) -> Floats:
     """Project each row of finite values onto the simplex over its entries in `mask`."""
-    projected = np.empty(values.shape)
-    native(core.project_rows, brief=values.size < 30_000)(values, mask, projected)
-    return projected
+    return project_runs(
+        np.array(values, np.float64, order="C"), mask, np.zeros((len(mask), 1), bool)
+    )
+
+
+def project_runs(values: Floats, mask: Mask, whole: Mask) -> Floats:
+    """The same in place, for runs side by side. `whole` (rows x runs) marks rows with no mask."""
+    native(core.project_rows, brief=values.size < 30_000)(mask, whole, values)
+    return values
 
 
 def _solve(

@@ -6,7 +6,8 @@ parts, and to move the moments is to move the targets.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
+from operator import iadd
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -22,7 +23,7 @@ from .kernel import Kernel, KernelPredictor
 from .landmark_ridge import Design, Systems
 from .landmarks import Landmarks, Penalty
 from .member import Member, Setting
-from .ridge import Ridge
+from .ridge import Entries, Ridge
 from .trees import BoostedTrees
 from .unknown import conjugate_gradients, filled_targets, held_out_scores
 
@@ -78,9 +79,12 @@ class LeaveOneOut:
 
     ridge: Ridge
     targets: Floats
+    only: Entries | None = None
 
     @cached_property
     def _scores(self) -> Floats:
+        if self.only:
+            return self.ridge.held_out(self.targets, self.only)
         return held_out_scores(self.ridge, self.targets)
 
     def held_out(self, part: Part[Any]) -> Floats:
@@ -184,7 +188,8 @@ class ByFolds:
 
 def mix(weights: Floats, scores: Sequence[Floats] | Floats) -> Floats:
     """Return the weighted sum of the members' scores, in their own precision."""
-    return np.asarray(sum(w * own for w, own in zip(weights.tolist(), scores, strict=True)))
+    terms = (w * own for w, own in zip(weights.tolist(), scores, strict=True))
+    return np.asarray(reduce(iadd, terms) if len(weights) else 0)
 
 
 def toward(old: Floats, new: Floats, step: float) -> Floats:

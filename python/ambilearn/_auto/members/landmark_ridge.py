@@ -17,7 +17,7 @@ from ..rows.groups import by_size, group_folds
 from ..rows.samples import Samples, count
 from .kernel import Kernel, KernelPredictor
 from .landmarks import Landmarks, Penalty, solve
-from .ridge import HeldOutErrors
+from .ridge import Entries, HeldOutErrors
 
 # The kernel between rows and landmarks is kept up to this size; the rest is computed on each pass.
 KEPT_BYTES = 2**29
@@ -142,7 +142,7 @@ class LandmarkRidge:
         if not self._errors.alone:
             self._find_leverages(np.flatnonzero(~large), stage(report, 0.6, 1))
 
-    def held_out(self, targets: Floats) -> Floats:
+    def held_out(self, targets: Floats, only: Entries | None = None) -> Floats:
         return self._errors.scores(targets, partial(self.errors, without_fold=True))
 
     def errors(self, targets: Floats, *, without_fold: bool = False) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, Self, TypeAlias
@@ -99,9 +100,13 @@ class Plan:
             f"A fit on {size:,} landmarks",
             "Lower n_landmarks.",
         )
-        if labels is None or size == n_rows:
-            return cls(order, groups, size)
-        return cls(order, groups, size, rare_rows(labels, order, size))
+        return cls(order, groups, None).with_landmarks(size, labels)
+
+    def with_landmarks(self, count: int, labels: Floats | Mask | None) -> Self:
+        """The same rows, in the approximate mode."""
+        if labels is None or count == len(self.order):
+            return type(self)(self.order, self.groups, count)
+        return type(self)(self.order, self.groups, count, rare_rows(labels, self.order, count))
 
     @property
     def mode(self) -> str:
@@ -126,6 +131,13 @@ class Member:
         if len(self.sample) == len(self._plan.order):
             return self._sample_points
         return self.space.view.transform(self._samples)
+
+    def under(self, plan: Plan) -> Self:
+        """The same member, for a plan that differs in its landmarks alone."""
+        member = copy(self)
+        member._plan = plan
+        vars(member).pop("_landmarks", None)
+        return member
 
     def gamma(self, setting: Setting) -> float:
         """The factor of the dissimilarities in the kernel's exponent."""

@@ -4,16 +4,28 @@ Each fit minimises ``|targets - f(X)|^2 + ridge |f|^2`` for the kernel ``exp(-ga
 """
 
 from collections.abc import Callable
-from typing import Protocol
+from functools import partial
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..._utils.types import Floats, Indices
+from ..._utils.types import Floats, Indices, Mask
 from ...ops._cholesky import invert
-from ...ops._product import product
+from ...ops._product import centred_product, product
 from ...ops._runtime import serial_blas
 from ..rows.groups import by_size
 from .kernel import Kernel, KernelPredictor
+
+
+class Entries(NamedTuple):
+    """The only targets that may differ from zero, and the only scores that will be read.
+
+    Targets are runs side by side. In each run these are the entries in `mask` (rows x classes),
+    and all entries of the rows that `whole` (rows x runs) marks. The rows of a group must agree.
+    """
+
+    mask: Mask
+    whole: Mask
 
 
 class Ridge(Protocol):
@@ -22,7 +34,7 @@ class Ridge(Protocol):
     ridge: float
     groups: Indices
 
-    def held_out(self, targets: Floats) -> Floats:
+    def held_out(self, targets: Floats, only: Entries | None = None) -> Floats:
         """Return each row's float32 scores from the fit without it, or without its group."""
 
     def errors(self, targets: Floats) -> Floats:
@@ -41,15 +53,16 @@ class HeldOutErrors:
 
     def __init__(self, groups: Indices) -> None:
         self.alone = bool((groups == groups[0]).all())  # then nothing is left to learn from
+        self._factors = np.ones((len(groups), 1), np.float32)  # of the single rows
         self._parts: list[tuple[Indices, Floats]] = []
 
     def add(self, rows: Indices, diagonal_blocks: Floats) -> None:
         """Take R's blocks, groups x size x size, for a groups x size matrix of rows."""
         if rows.shape[1] == 1:
-            inverses = 1 / diagonal_blocks.clip(1e-7)
-        else:
-            with serial_blas:
-                inverses = np.linalg.inv(diagonal_blocks + 1e-9 * np.eye(rows.shape[1]))
+            self._factors[rows] = 1 / diagonal_blocks.clip(1e-7)
+            return
+        with serial_blas:
+            inverses = np.linalg.inv(diagonal_blocks + 1e-9 * np.eye(rows.shape[1]))
         self._parts.append((rows, inverses.astype(np.float32)))
 
     def scores(self, targets: Floats, errors_of: Callable[[Floats], Floats]) -> Floats:
@@ -57,12 +70,10 @@ class HeldOutErrors:
         if self.alone:
             return np.zeros(targets.shape, np.float32)
         errors = errors_of(targets)
+        errors *= self._factors
         for rows, inverses in self._parts:
-            if rows.shape[1] == 1:
-                errors[rows] *= inverses
-            else:
-                with serial_blas:
-                    errors[rows] = inverses @ errors[rows]
+            with serial_blas:
+                errors[rows] = inverses @ errors[rows]
         return np.subtract(targets, errors, out=errors, casting="same_kind")
 
 
@@ -91,8 +102,11 @@ class FullRidge:
         for rows in () if self._correction.alone else by_size(groups):
             self._correction.add(rows, table[rows[:, :, None], rows[:, None, :]])
 
-    def held_out(self, targets: Floats) -> Floats:
-        return self._correction.scores(targets, self._weights)
+    def held_out(self, targets: Floats, only: Entries | None = None) -> Floats:
+        if only is None:
+            return self._correction.scores(targets, self._weights)
+        weights = partial(centred_product, self._inverse, mask=only.mask, whole=only.whole)
+        return self._correction.scores(targets, weights)
 
     def errors(self, targets: Floats) -> Floats:
         return self.ridge * self._weights(targets)

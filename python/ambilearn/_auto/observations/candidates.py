@@ -5,15 +5,17 @@ takes one product for each kernel.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from ..._blocks.confidences import uniform_confidences
 from ..._utils.cached import cached_property
-from ..._utils.types import Array, Floats, Indices, Mask
-from ...ops._simplex import project_rows
+from ..._utils.types import Array, Csr, Floats, Indices, Mask
+from ...ops._simplex import project_runs
 from ..members.fits import Fit, mix, toward
 from ..rows.duplicates import find_keys
 from ..rows.groups import sum_by
@@ -67,8 +69,19 @@ class CandidateSets:
         mask, given = (one.compress(classes, axis=1) for one in (self.mask, self.given))
         return replace(self, mask=mask, given=given)
 
-    def take(self, rows: Indices) -> Self:
+    def take(self, rows: Indices | slice) -> Self:
         return type(self)(self.mask[rows], self.verified[rows], self.given[rows], self.hidden[rows])
+
+    def hiding(self, hidden: Mask) -> Self:
+        """Not `replace`, which would forget what has been computed from the mask."""
+        sets = copy(self)
+        vars(sets)["hidden"] = hidden
+        return sets
+
+    @cached_property
+    def are_ambiguous(self) -> bool:
+        """Whether any row has a choice."""
+        return bool(np.count_nonzero(self.mask) > len(self.mask))
 
     @property
     def are_labels(self) -> bool:
@@ -80,6 +93,10 @@ class CandidateSets:
     @cached_property
     def uniform(self) -> Floats:
         return uniform_confidences(self.mask).astype(np.float32)
+
+    @cached_property
+    def sparse_uniform(self) -> Csr:
+        return sparse.csr_array(self.uniform).astype(np.float64)
 
     @cached_property
     def keys(self) -> Array:
@@ -112,9 +129,11 @@ class Candidates:
     def uniform(self, sets: CandidateSets) -> Floats:
         """The first confidences. Those of a hidden row are the classes' priors."""
         shown = self._shown(sets)
-        uniform = sets.uniform[:, None] * shown
-        priors = uniform.sum(axis=0, dtype=np.float64) / shown.sum(axis=0).clip(1)
-        return np.reshape(uniform + (1 - shown) * priors.astype(np.float32), (len(shown), -1))
+        priors = self._shown_totals(sets) / shown.sum(axis=0).clip(1)
+        first = np.repeat(sets.uniform[:, None], len(priors), axis=1)
+        for run, own in enumerate(priors):
+            first[shown[:, run, 0] == 0, run] = own
+        return first.reshape(len(shown), -1)
 
     def observe(self, part: Part[CandidateSets], scores: list[Floats]) -> tuple[Floats, Sums]:
         sets, shown = part.labels, self._shown(part.labels)
@@ -122,15 +141,13 @@ class Candidates:
         values = mix(self.shares, scores).reshape(*shown.shape[:2], -1)
         values *= 1 + (_GAIN - 1) * shown
         if self.totals:
-            n_shown, uniform, n_rows, found = self.totals
+            n_shown, n_rows, found, uniform = self.totals
             values *= ((uniform / n_shown.clip(1) + 1e-9) / (found / n_rows + 1e-9)) ** mass
         if self.excess:
             places, (n_shown, excess) = find_keys(self.sets, sets.keys), self.excess
             pulls = sharing * excess / (n_shown + _SET_PRIOR_ROWS)
             values -= pulls[places] * (shown * (places >= 0)[:, None, None])
-        allowed = (sets.mask[:, None] | (shown == 0)).reshape(-1, sets.mask.shape[1])
-        goal = project_rows(values.reshape(allowed.shape).astype(np.float64), allowed)
-        targets = goal.reshape(len(values), -1).astype(np.float32)
+        targets = project_runs(values.reshape(len(values), -1), sets.mask, shown[:, :, 0] == 0)
         return targets, self.sums(sets, targets)
 
     def sums(self, sets: CandidateSets, targets: Floats) -> Sums:
@@ -138,12 +155,13 @@ class Candidates:
         totals, excess = [], []
         if any(map(any, self.corrections)):
             shown = self._shown(sets)
-            uniform = sets.uniform[:, None] * shown
-            confidences = targets.reshape(uniform.shape)
-            terms = shown, uniform, np.ones(len(shown)), confidences
+            confidences = targets.reshape(*shown.shape[:2], -1)
+            terms = shown, np.ones(len(shown)), confidences
             totals = [values.sum(axis=0, dtype=np.float64) for values in terms]
+            totals.append(self._shown_totals(sets))
             if len(self.sets):
-                places, gained = find_keys(self.sets, sets.keys), (confidences - uniform) * shown
+                places = find_keys(self.sets, sets.keys)
+                gained = (confidences - sets.uniform[:, None]) * shown
                 excess = [sum_by(places, len(self.sets), values) for values in (shown, gained)]
         return [totals, excess]
 
@@ -153,6 +171,10 @@ class Candidates:
             for old, new in zip((self.totals, self.excess), sums, strict=True)
         )
         return replace(self, totals=totals, excess=excess)
+
+    def _shown_totals(self, sets: CandidateSets) -> Floats:
+        """Runs x classes: the sums of U over the rows that a run sees."""
+        return np.asarray((sets.sparse_uniform.T @ self._shown(sets)[:, :, 0]).T)
 
     def _shown(self, sets: CandidateSets) -> Floats:
         shown = np.broadcast_to(~sets.hidden, (len(sets.mask), len(self.corrections)))

@@ -41,7 +41,7 @@ class Part(Generic[Labelled]):
             self._points[id(view)] = view, view.transform(self.samples)
         return self._points[id(view)][1]
 
-    def take(self, rows: Indices) -> Self:
+    def take(self, rows: Indices | slice) -> Self:
         """Some rows, which are given in rising order."""
         return type(self)(*(take(getattr(self, one.name), rows) for one in fields(self)))
 

@@ -15,15 +15,21 @@ from ..._labels.reading import read_candidates
 from ..._labels.verified import read_verified
 from ..._utils.note import Note
 from ..._utils.progress import Report
+from ..._utils.seeding import draw_seed
 from ..._utils.types import Array, Mask, MatrixLike, Seed
 from ...base._model import with_parameters
 from ...base._partial import ProbabilisticModel
 from ...base._rules import ParameterRule, one_of
 from ..observations.candidates import CandidateSets
-from ..rows.part import Part, Rows
+from ..rows.folds import FOLDS
+from ..rows.in_blocks import InBlocks
+from ..rows.part import InMemory, Part, Rows
 from ..rows.survey import USEFUL, Strata, label_strata
 from .classifier import spread
 from .estimator import SingleLabelModel
+
+# A table that is so many times as long as its sample makes its choices there.
+_SAMPLES, _LEAST_SAMPLE = 4, 24_000
 
 
 @with_parameters
@@ -89,7 +95,9 @@ class AutoCandidateModel(SingleLabelModel, ProbabilisticModel):
 
     def _fit_rows(self, rows: Rows[CandidateSets], report: Report) -> None:
         repair, classes, seen = self.noise is not None, self.classes_, self.seen_classes_
-        verdict, _, self.trials_, self.summary_ = self._fit_candidates(rows, report, repair=repair)
+        rows = self._sampled(rows)
+        found = self._fit_candidates(rows, report, repair=repair)
+        verdict, self.trials_, self.summary_ = found.verdict, found.trials, found.summary
 
         def attributes(part: Part[CandidateSets]) -> dict[str, Array]:
             judged, sets = verdict.judge(part), part.labels
@@ -104,6 +112,16 @@ class AutoCandidateModel(SingleLabelModel, ProbabilisticModel):
             }
 
         self._keep(rows, attributes)
+
+    def _sampled(self, rows: Rows[CandidateSets]) -> Rows[CandidateSets]:
+        """Rounds on very many rows start from a sample's answer, and leave out folds."""
+        part, size = rows.sample, max(self._sample_size, _LEAST_SAMPLE)
+        many = isinstance(rows, InMemory) and not rows.sizes and rows.n_rows > _SAMPLES * size
+        if not many or self.mode == "exact" or part.labels.are_labels:
+            return rows
+        if part.groups is not None and np.bincount(part.groups).max() > rows.n_rows / FOLDS:
+            return rows
+        return InBlocks.of(part, part.labels.mask, size, draw_seed(self.random_state))
 
     def _label_strata(self, y: MatrixLike, verified: Mask | None) -> Strata:
         if isinstance(y, Annotations):

@@ -18,11 +18,11 @@ from ..observations.candidates import Candidates, CandidateSets
 from ..rows.part import InMemory, Part, Rows
 from ..rows.samples import View
 from .blend import fit_weights
-from .candidate_search import search_spaces
 from .classifier import Classifier
-from .disambiguation import CORRECTIONS, FULL, Runs, Schedule
+from .disambiguation import CORRECTIONS, FULL, Schedule
+from .kernels import fit_kernels, small_kernels
 from .rounds import Round, iterate
-from .search import Search, keep_useful
+from .search import Search
 from .summary import TrialRecord, influences, mention_doubts, summarize, tabulate
 from .verdicts import Verdict, blend_labels, blend_sets
 
@@ -42,6 +42,7 @@ class CandidateFit(NamedTuple):
     classifier: Classifier
     trials: dict[str, Array]
     summary: str
+    mode: str
 
 
 def fit_candidates(
@@ -52,6 +53,7 @@ def fit_candidates(
     report: Report,
     *,
     repair: bool,
+    thrifty: bool,
 ) -> CandidateFit:
     """Learn from rows or bags and their candidates, with at most one kernel for each space.
 
@@ -65,19 +67,20 @@ def fit_candidates(
         "Fit to fewer rows, or merge rare classes.",
     )
     here = report if isinstance(rows, InMemory) else stage(report, 0, 0.15)
-    searches, searched, first = search_spaces(sample, spaces, plan, stage(here, 0, 0.3))
-    searches, weights = keep_useful(searches, first.support, plan)
-    factoring = zip(searches, stages(stage(here, 0.3, 0.7), len(searches)), strict=True)
-    runs = Runs(sample, [one.member.factor(one.setting, own) for one, own in factoring], weights)
-    choice = runs.choose(CORRECTIONS[: None if first.dependent else 1], stage(here, 0.7, 0.85))
+    trees = fit_trees(sample, sets.uniform, plan, stage(here, 0, 0.1)) if sets.are_labels else []
+    kernels = None
+    if trees and thrifty:
+        kernels = small_kernels(sample, spaces, plan, trees[0], stage(here, 0.1, 0.2))
+    kernels = kernels or fit_kernels(sample, spaces, plan, stage(here, 0.2, 0.8))
+    searches, runs, searched, dependent, plan = kernels
+    choice = runs.choose(CORRECTIONS[: None if dependent else 1], stage(here, 0.8, 0.9))
     state, schedule = choice.state, FULL
     if not isinstance(rows, InMemory):
         schedule = _IN_PARTS_CORRECTED if any(choice.correction) else _IN_PARTS
-        state = _in_parts(rows, searches, state, schedule, stage(report, 0.15, 0.85))
+        state = _in_parts(rows, searches, state, schedule, stage(report, 0.15, 0.9))
 
     order = plan.order[sample.typical[plan.order]]
     if sets.are_labels:
-        trees = fit_trees(sample, sets.uniform, plan, stage(report, 0.85, 1))
         blend = blend_labels(rows, state, trees, order, plan.groups, repair)
     else:
         if plan.n_landmarks is None or rows.n_rows < _ROWS_PER_LANDMARK * plan.n_landmarks:
@@ -111,7 +114,7 @@ def fit_candidates(
     summary += mention_doubts(np.sum(posterior * ~sample.of_typical(sets.mask), 1) > 0.5, repair)
     if not isinstance(rows, InMemory):
         summary += "\nAll that is about a sample. The kernels were fitted to all rows."
-    return CandidateFit(verdict, classifier, tabulate(searched + members), summary)
+    return CandidateFit(verdict, classifier, tabulate(searched + members), summary, plan.mode)
 
 
 def _in_parts(

@@ -9,9 +9,9 @@ import numpy as np
 from ..._utils.progress import Report
 from ..._utils.types import Array, Floats, Indices
 from ..members.fits import LeaveOneOut, mix
-from ..members.ridge import Ridge
+from ..members.ridge import Entries, Ridge
 from ..observations.candidates import Candidates, CandidateSets, PriorCorrection
-from ..rows.groups import group_folds
+from ..rows.groups import group_folds, group_totals
 from ..rows.part import InMemory, Part
 from .evidence import fit_sets
 from .rounds import Round, iterate
@@ -24,6 +24,8 @@ _DEPENDENCE = 0.02
 _SLACK = 0.005
 # Folds are hidden until they hold about this many rows.
 _FOLDS, _HIDDEN_ROWS = 5, 1000
+# Up to this share of candidates, to score them alone is faster than a dense product.
+_FEW_CANDIDATES = 0.05
 
 
 class Schedule(NamedTuple):
@@ -60,10 +62,13 @@ class Runs:
         schedule: Schedule = FULL,
         report: Report = lambda share: None,
     ) -> tuple[Round[Candidates], Floats]:
-        """Return the last state, and its confidences as rows x runs x classes."""
+        """Return the last state, and its confidences as rows x runs x classes.
+
+        The state may score no more than the candidates, and the hidden rows.
+        """
         sets, rows = self.part.labels, InMemory(self.part)
-        state = self._state(corrections, schedule.step)
-        if sets.hidden.any() or sets.mask.sum() > len(sets.mask):  # or no row has a choice
+        state = self._state(corrections, schedule.step, only=self._entries(len(corrections)))
+        if sets.are_ambiguous:
             state = iterate(rows, state, schedule.rounds, report)
         confidences = cast(LeaveOneOut, state.fits[0]).targets
         return state, confidences.reshape(len(sets.mask), len(corrections), -1)
@@ -80,7 +85,8 @@ class Runs:
         state, confidences = self.disambiguate(corrections, FULL, report)
         run, dependent, support = 0, False, sets.mask
         if len(corrections) > 1:
-            scores = mix(state.observations.shares, state.scores(self.part))
+            targets = confidences.reshape(len(confidences), -1)
+            scores = mix(state.observations.shares, [one.held_out(targets) for one in self.ridges])
             runs = zip(np.hsplit(scores, len(corrections)), confidences.swapaxes(0, 1), strict=True)
             fits = [fit_sets(*own, sets, groups) for own in runs]
             best, at_random, supports = zip(*fits, strict=True)
@@ -98,19 +104,34 @@ class Runs:
 
         Leaving a row out of the last fit is not enough for that. Its candidates have shaped its
         neighbours' confidences, which hand them back, the more so the smaller the ridge. So here
-        whole folds are hidden from all the rounds.
+        whole folds are hidden from all the rounds, unless no row has a choice.
         """
+        if not (sets := self.part.labels).are_ambiguous:
+            scores = [ridge.held_out(sets.uniform) for ridge in self.ridges]
+            return np.array(scores), np.arange(len(sets.mask))
         folds = group_folds(self.ridges[0].groups, _FOLDS)
         sizes = np.bincount(folds)
         n_runs = min(len(sizes), int(np.searchsorted(sizes.cumsum(), _HIDDEN_ROWS)) + 1)
         hidden = folds[:, None] == np.arange(n_runs)
-        part = replace(self.part, labels=replace(self.part.labels, hidden=hidden))
+        part = replace(self.part, labels=sets.hiding(hidden))
         state, confidences = replace(self, part=part).disambiguate([correction] * n_runs, schedule)
         scores = [own.reshape(confidences.shape)[hidden] for own in state.scores(part)]
         return np.array(scores), np.nonzero(hidden)[0]
 
+    def _entries(self, n_runs: int) -> Entries | None:
+        """What the rounds read, if that is little. A group is scored as one."""
+        sets, groups = self.part.labels, self.ridges[0].groups
+        mask = sets.mask if np.bincount(groups).max() == 1 else group_totals(groups, sets.mask) > 0
+        if np.count_nonzero(mask) > _FEW_CANDIDATES * mask.size:
+            return None
+        return Entries(mask, np.broadcast_to(sets.hidden, (len(mask), n_runs)).copy())
+
     def _state(
-        self, corrections: Sequence[PriorCorrection], step: float, targets: Floats | None = None
+        self,
+        corrections: Sequence[PriorCorrection],
+        step: float,
+        targets: Floats | None = None,
+        only: Entries | None = None,
     ) -> Round[Candidates]:
         """The state whose confidences are the `targets`, or uniform."""
         sets = self.part.labels
@@ -118,4 +139,4 @@ class Runs:
         model = Candidates(self.weights / self.weights.sum(), corrections, step, keys)
         targets = model.uniform(sets) if targets is None else targets
         model = model.updated(model.sums(sets, targets), self.part, [])
-        return Round(model, [LeaveOneOut(ridge, targets) for ridge in self.ridges])
+        return Round(model, [LeaveOneOut(ridge, targets, only) for ridge in self.ridges])

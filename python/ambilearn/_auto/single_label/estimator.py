@@ -15,7 +15,7 @@ from ...ops._bags import Bags
 from ..estimator import AutoModel
 from ..members.spaces import Space, given_space, is_text, standard_space, table_spaces, unit_scaler
 from ..observations.candidates import CandidateSets
-from ..rows.part import Rows
+from ..rows.part import InMemory, Rows
 from ..rows.samples import Samples
 from .candidates import CandidateFit, fit_candidates
 from .classifier import Classifier
@@ -70,7 +70,9 @@ class SingleLabelModel(AutoModel, OneLabelModel):
         if self.scaling == "auto" and not isinstance(samples, Bags):
             sphere = unit if (unit := unit_scaler(samples)).lift else None
         spaces, plan = self._spaces(samples), self._plan(rows, rows.sample.labels.mask)
-        found = fit_candidates(rows, spaces, sphere, plan, report, repair=repair)
+        thrifty = self.mode == "auto" and isinstance(rows, InMemory)
+        found = fit_candidates(rows, spaces, sphere, plan, report, repair=repair, thrifty=thrifty)
+        self.mode_ = found.mode
         self.model_ = replace(found.classifier, seen=self.seen_classes_)
         if isinstance(found.verdict, LabelVerdict):
             self.wrong_share_ = found.verdict.found.wrong_share

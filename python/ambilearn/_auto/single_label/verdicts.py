@@ -163,7 +163,7 @@ def blend_labels(
 def _hide_doubted(verdict: Verdict, part: Part[CandidateSets]) -> Part[CandidateSets]:
     """The part without the candidates of the rows that look wrongly labelled."""
     doubts = verdict.judge(part).doubts(part.labels.mask)
-    return replace(part, labels=replace(part.labels, hidden=doubts[:, None] > 0.5))
+    return replace(part, labels=part.labels.hiding(doubts[:, None] > 0.5))
 
 
 def _logits(fits: Sequence[Fit], weights: Floats, part: Part[CandidateSets]) -> Floats:
