@@ -69,7 +69,10 @@ class CandidateSets:
         mask, given = (one.compress(classes, axis=1) for one in (self.mask, self.given))
         return replace(self, mask=mask, given=given)
 
-    def take(self, rows: Indices | slice) -> Self:
+    def __len__(self) -> int:
+        return len(self.mask)
+
+    def take(self, rows: Indices) -> Self:
         return type(self)(self.mask[rows], self.verified[rows], self.given[rows], self.hidden[rows])
 
     def hiding(self, hidden: Mask) -> Self:

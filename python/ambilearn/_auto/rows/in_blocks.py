@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import gen_even_slices
 
 from ..._blocks.landmarks import rare_rows
-from ..._utils.parts import add_results
+from ..._utils.parts import add
 from ..._utils.types import Array, Mask
 from .folds import FOLDS, RowFolds
 from .groups import group_folds
@@ -45,7 +45,7 @@ class InBlocks(Generic[Labelled]):
         return sum(len(block.useful) for block in self.blocks)
 
     def sum(self, function: Callable[[Part[Labelled]], Any]) -> Any:
-        return reduce(add_results, map(function, self.blocks))
+        return reduce(add, map(function, self.blocks))
 
     def map(self, function: Callable[[Part[Labelled]], dict[str, Array]]) -> dict[str, Any]:
         found = list(map(function, self.blocks))

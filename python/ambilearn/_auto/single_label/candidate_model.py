@@ -114,7 +114,7 @@ class AutoCandidateModel(SingleLabelModel, ProbabilisticModel):
         self._keep(rows, attributes)
 
     def _sampled(self, rows: Rows[CandidateSets]) -> Rows[CandidateSets]:
-        """Rounds on very many rows start from a sample's answer, and leave out folds."""
+        """Very many rows choose their correction on a sample, and then make a few rounds."""
         part, size = rows.sample, max(self._sample_size, _LEAST_SAMPLE)
         many = isinstance(rows, InMemory) and not rows.sizes and rows.n_rows > _SAMPLES * size
         if not many or self.mode == "exact" or part.labels.are_labels:

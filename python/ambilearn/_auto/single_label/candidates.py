@@ -9,13 +9,13 @@ from scipy.special import softmax
 
 from ..._utils.memory import require_memory
 from ..._utils.progress import Report, stage, stages
-from ..._utils.types import Array, Floats
+from ..._utils.types import Array
 from ..members.boosting import fit_trees
 from ..members.fits import mix, regress
 from ..members.member import Plan
 from ..members.spaces import Space
 from ..observations.candidates import Candidates, CandidateSets
-from ..rows.part import InMemory, Part, Rows
+from ..rows.part import InMemory, Rows
 from ..rows.samples import View
 from .blend import fit_weights
 from .classifier import Classifier
@@ -30,8 +30,8 @@ from .verdicts import Verdict, blend_labels, blend_sets
 _ROWS_PER_LANDMARK = 10
 _BLEND_ROWS = 30_000
 _FEWEST_ROWS = 20  # that show what is familiar
-# Rows in parts begin from the sample's answer, and each round reads them again. A correction of
-# the priors would swing to and fro in whole steps.
+# Each round reads the rows in parts again, so they get few. A correction of the priors would swing
+# to and fro in whole steps.
 _IN_PARTS, _IN_PARTS_CORRECTED = Schedule(3, 1.0), Schedule(6, 0.5)
 
 
@@ -77,7 +77,7 @@ def fit_candidates(
     state, schedule = choice.state, FULL
     if not isinstance(rows, InMemory):
         schedule = _IN_PARTS_CORRECTED if any(choice.correction) else _IN_PARTS
-        state = _in_parts(rows, searches, state, schedule, stage(report, 0.15, 0.9))
+        state = _in_parts(rows, searches, state.observations, schedule, stage(report, 0.15, 0.9))
 
     order = plan.order[sample.typical[plan.order]]
     if sets.are_labels:
@@ -120,17 +120,18 @@ def fit_candidates(
 def _in_parts(
     rows: Rows[CandidateSets],
     searches: list[Search],
-    state: Round[Candidates],
+    model: Candidates,
     schedule: Schedule,
     report: Report,
 ) -> Round[Candidates]:
-    """Go on from the sample's last state, on all rows."""
-    model = replace(state.observations, step=schedule.step)
-    predictors = [fit.predictors()[-1] for fit in state.fits]
+    """Make the rounds on all rows, under the sample's correction.
 
-    def targets(part: Part[CandidateSets]) -> Floats:
-        return model.observe(part, [one.predict(part.samples) for one in predictors])[0]
-
+    They start afresh: the folds would hand the errors of the sample's answer on to each other.
+    """
+    model = replace(model, step=schedule.step, totals=(), excess=())
     steps = zip(searches, stages(stage(report, 0, 0.6), len(searches)), strict=True)
-    fits = [regress(rows, one.member, one.setting, targets, own) for one, own in steps]
+    fits = [
+        regress(rows, one.member, one.setting, lambda part: part.labels.uniform, own)
+        for one, own in steps
+    ]
     return iterate(rows, Round(model, fits), schedule.rounds, stage(report, 0.6, 1))

@@ -9,7 +9,6 @@ from ..._utils.progress import Report, stage, stages
 from ..._utils.types import Floats
 from ..members.fits import Fit
 from ..members.member import Plan
-from ..members.ridge import Ridge
 from ..members.spaces import Space
 from ..observations.candidates import CandidateSets
 from ..rows.part import Part
