@@ -118,7 +118,8 @@ class Candidates:
         2 L (mean U / mean P)^mass - sharing (sum of P - U over the n rows with this set) / (n + 5)
 
     `totals` has the sums for the two means. `excess` has n and the sum of P - U for each of the
-    `sets`, which are the sample's. Other sets are too rare to be pulled.
+    `sets`, which are the sample's. Other sets are too rare to be pulled. These sums move by
+    `damping` times the step of the confidences.
     """
 
     shares: Floats
@@ -127,6 +128,7 @@ class Candidates:
     sets: Array
     totals: Sequence[Floats] = ()
     excess: Sequence[Floats] = ()
+    damping: float = 1.0
     settled = False
 
     def uniform(self, sets: CandidateSets) -> Floats:
@@ -170,10 +172,15 @@ class Candidates:
 
     def updated(self, sums: Sums, sample: Part[Any], fits: Sequence[Fit]) -> Self:
         totals, excess = (
-            [toward(*pair, self.step) for pair in zip(old or new, new, strict=True)]
+            [toward(*pair, self.damping * self.step) for pair in zip(old or new, new, strict=True)]
             for old, new in zip((self.totals, self.excess), sums, strict=True)
         )
         return replace(self, totals=totals, excess=excess)
+
+    def on_more_rows(self, factor: float) -> Self:
+        """For whole steps on so many times the rows. The sums would swing to and fro in those."""
+        totals, excess = ([factor * one for one in own] for own in (self.totals, self.excess))
+        return replace(self, step=1.0, totals=totals, excess=excess, damping=0.5)
 
     def _shown_totals(self, sets: CandidateSets) -> Floats:
         """Runs x classes: the sums of U over the rows that a run sees."""

@@ -22,8 +22,8 @@ from ...base._partial import ProbabilisticModel
 from ...base._rules import ParameterRule, one_of
 from ..observations.candidates import CandidateSets
 from ..rows.folds import FOLDS
-from ..rows.in_blocks import InBlocks
 from ..rows.part import InMemory, Part, Rows
+from ..rows.sampled import Sampled
 from ..rows.survey import USEFUL, Strata, label_strata
 from .classifier import spread
 from .estimator import SingleLabelModel
@@ -121,7 +121,7 @@ class AutoCandidateModel(SingleLabelModel, ProbabilisticModel):
             return rows
         if part.groups is not None and np.bincount(part.groups).max() > rows.n_rows / FOLDS:
             return rows
-        return InBlocks.of(part, part.labels.mask, size, draw_seed(self.random_state))
+        return Sampled.of(part, part.labels.mask, size, draw_seed(self.random_state))
 
     def _label_strata(self, y: MatrixLike, verified: Mask | None) -> Strata:
         if isinstance(y, Annotations):

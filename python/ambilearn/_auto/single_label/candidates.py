@@ -19,7 +19,7 @@ from ..rows.part import InMemory, Rows
 from ..rows.samples import View
 from .blend import fit_weights
 from .classifier import Classifier
-from .disambiguation import CORRECTIONS, FULL, Schedule
+from .disambiguation import CORRECTIONS, FULL
 from .kernels import fit_kernels, small_kernels
 from .rounds import Round, iterate
 from .search import Search
@@ -30,9 +30,8 @@ from .verdicts import Verdict, blend_labels, blend_sets
 _ROWS_PER_LANDMARK = 10
 _BLEND_ROWS = 30_000
 _FEWEST_ROWS = 20  # that show what is familiar
-# Each round reads the rows in parts again, so they get few. A correction of the priors would swing
-# to and fro in whole steps.
-_IN_PARTS, _IN_PARTS_CORRECTED = Schedule(3, 1.0), Schedule(6, 0.5)
+# Rows in parts are read again in each round, so they make few, and in whole steps.
+_ROUNDS, _CORRECTED_ROUNDS = 3, 6
 
 
 class CandidateFit(NamedTuple):
@@ -74,10 +73,10 @@ def fit_candidates(
     kernels = kernels or fit_kernels(sample, spaces, plan, stage(here, 0.2, 0.8))
     searches, runs, searched, dependent, plan = kernels
     choice = runs.choose(CORRECTIONS[: None if dependent else 1], stage(here, 0.8, 0.9))
-    state, schedule = choice.state, FULL
+    state, rounds = choice.state, FULL.rounds
     if not isinstance(rows, InMemory):
-        schedule = _IN_PARTS_CORRECTED if any(choice.correction) else _IN_PARTS
-        state = _in_parts(rows, searches, state.observations, schedule, stage(report, 0.15, 0.9))
+        rounds = _CORRECTED_ROUNDS if any(choice.correction) else _ROUNDS
+        state = _in_parts(rows, searches, state.observations, rounds, stage(report, 0.15, 0.9))
 
     order = plan.order[sample.typical[plan.order]]
     if sets.are_labels:
@@ -89,7 +88,7 @@ def fit_candidates(
             scored = order[:_BLEND_ROWS]
             scores = np.array([own[scored] for own in state.scores(sample)])
         weights = fit_weights(scores, choice.support[scored])[0]
-        blend = blend_sets(rows, state, scores, scored, weights, order, schedule.rounds * repair)
+        blend = blend_sets(rows, state, scores, scored, weights, order, rounds * repair)
     verdict, fits, weights, offsets, floor, scores, scored = blend
     posterior = sample.of_typical(verdict.judge(sample).posterior)
     classifier = Classifier.of(fits, weights, offsets, sample.samples, plan, sphere)
@@ -121,17 +120,17 @@ def _in_parts(
     rows: Rows[CandidateSets],
     searches: list[Search],
     model: Candidates,
-    schedule: Schedule,
+    rounds: int,
     report: Report,
 ) -> Round[Candidates]:
     """Make the rounds on all rows, under the sample's correction.
 
-    They start afresh: the folds would hand the errors of the sample's answer on to each other.
+    The confidences start afresh, or the folds would hand the sample's errors on to each other.
     """
-    model = replace(model, step=schedule.step, totals=(), excess=())
+    model = model.on_more_rows(rows.n_rows / len(rows.sample.useful))
     steps = zip(searches, stages(stage(report, 0, 0.6), len(searches)), strict=True)
     fits = [
         regress(rows, one.member, one.setting, lambda part: part.labels.uniform, own)
         for one, own in steps
     ]
-    return iterate(rows, Round(model, fits), schedule.rounds, stage(report, 0.6, 1))
+    return iterate(rows, Round(model, fits), rounds, stage(report, 0.6, 1))

@@ -20,7 +20,7 @@ _BLOCK_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class InBlocks(Generic[Labelled]):
+class Sampled(Generic[Labelled]):
     """The `Rows` that are runs of one part, all of whose rows are useful."""
 
     blocks: list[Part[Labelled]]
