@@ -53,7 +53,7 @@ def test_a_step_that_needs_dense_rows_can_have_them():
 
 
 def test_trees_learn_from_the_other_columns_by_every_road(in_turn, tmp_path, monkeypatch):
-    monkeypatch.setattr(candidate_search, "_SEARCH_ROWS", 200)  # only to be quick
+    monkeypatch.setattr(candidate_search, "SEARCH_ROWS", 200)  # only to be quick
     method = AutoPL(mode="approximate", n_landmarks=50)
     model = make_pipeline(TableEncoder(), method).fit(TABLE, LABELS)
     assert "boosted trees" in method.summary_

@@ -142,7 +142,7 @@ def test_bad_groups_are_refused(groups, message):
 
 @pytest.mark.parametrize("mode", ["exact", "approximate"])
 def test_a_large_table_is_searched_on_a_sample(mode, monkeypatch):
-    monkeypatch.setattr(candidate_search, "_SEARCH_ROWS", 150)
+    monkeypatch.setattr(candidate_search, "SEARCH_ROWS", 150)
     X, y = load_digits(return_X_y=True)
     model = AutoPL(mode=mode, n_landmarks=150).fit(X[:400], ambiguous(y[:400], p=0.7, r=2))
     assert model.mode_ == mode
@@ -152,7 +152,7 @@ def test_a_large_table_is_searched_on_a_sample(mode, monkeypatch):
 
 
 def test_many_rows_get_landmarks_and_few_kernels(monkeypatch):
-    monkeypatch.setattr(candidate_search, "_SEARCH_ROWS", 150)
+    monkeypatch.setattr(candidate_search, "SEARCH_ROWS", 150)
     X, y = blobs([0.25] * 4, 9000)
     model = AutoPL(n_landmarks=50).fit(X[:8500], ambiguous(y[:8500], p=1, r=1))
     assert model.mode_ == "approximate"

@@ -57,12 +57,12 @@ def search_spaces(
 def _follow_the_first(
     part: Part[CandidateSets], first: Disambiguation, members: list[Member], report: Report
 ) -> list[Walk]:
-    """Where trials are dear, the other spaces try the first's setting. Only a winner walks on."""
+    """Where trials are dear, the other spaces try the first's setting. The best walks on."""
     walks = [_walk(part, first, members[0])]
     report(0.5)
     setting = walks[0].search.setting
     walks += [_walk(part, first, member, setting, stay=True) for member in members[1:]]
-    if best := int(np.argmin([walk.loss for walk in walks])):
+    for best in 1 + np.argsort([walk.loss for walk in walks[1:]], kind="stable")[:1]:
         walks[best] = _walk(part, first, members[best], walks[best].search.setting)
     return walks
 

@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from ..._utils.memory import require_memory
 from ..._utils.progress import Report, stage, stages
-from ..._utils.types import Array
+from ..._utils.types import Array, Mask
 from ..members.boosting import fit_trees
 from ..members.fits import mix, regress
 from ..members.member import Plan
@@ -31,7 +31,7 @@ _ROWS_PER_LANDMARK = 10
 _BLEND_ROWS = 30_000
 _FEWEST_ROWS = 20  # that show what is familiar
 # Rows in parts are read again in each round, so they make few, and in whole steps.
-_ROUNDS, _CORRECTED_ROUNDS = 3, 6
+_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 6
 
 
 class CandidateFit(NamedTuple):
@@ -75,7 +75,7 @@ def fit_candidates(
     choice = runs.choose(CORRECTIONS[: None if dependent else 1], stage(here, 0.8, 0.9))
     state, rounds = choice.state, FULL.rounds
     if not isinstance(rows, InMemory):
-        rounds = _CORRECTED_ROUNDS if any(choice.correction) else _ROUNDS
+        rounds = _MOST_ROUNDS if any(choice.correction) else _enough_rounds(sets.mask)
         state = _in_parts(rows, searches, state.observations, rounds, stage(report, 0.15, 0.9))
 
     order = plan.order[sample.typical[plan.order]]
@@ -114,6 +114,13 @@ def fit_candidates(
     if not isinstance(rows, InMemory):
         summary += "\nAll that is about a sample. The kernels were fitted to all rows."
     return CandidateFit(verdict, classifier, tabulate(searched + members), summary, plan.mode)
+
+
+def _enough_rounds(mask: Mask) -> int:
+    """A round doubles the true label's lead, which starts the smaller, the larger the sets are."""
+    sizes, n_classes = mask.sum(axis=1), mask.shape[1]
+    lead = np.mean((n_classes - sizes) / (sizes * max(n_classes - 1, 1)))
+    return int(np.clip(np.round(2 - np.log2(lead + 1e-9)), _FEWEST_ROUNDS, _MOST_ROUNDS))
 
 
 def _in_parts(

@@ -24,6 +24,8 @@ _DEPENDENCE = 0.02
 _SLACK = 0.005
 # Folds are hidden until they hold about this many rows.
 _FOLDS, _HIDDEN_ROWS = 5, 1000
+# If no row has a choice, nothing is handed back. From this many rows, it pays to skip the folds.
+_QUICK_ROWS = 500
 # Up to this share of candidates, to score them alone is faster than a dense product.
 _FEW_CANDIDATES = 0.05
 
@@ -68,7 +70,7 @@ class Runs:
         """
         sets, rows = self.part.labels, InMemory(self.part)
         state = self._state(corrections, schedule.step, only=self._entries(len(corrections)))
-        if sets.are_ambiguous:
+        if sets.are_ambiguous or sets.hidden.any():
             state = iterate(rows, state, schedule.rounds, report)
         confidences = cast(LeaveOneOut, state.fits[0]).targets
         return state, confidences.reshape(len(sets.mask), len(corrections), -1)
@@ -104,9 +106,10 @@ class Runs:
 
         Leaving a row out of the last fit is not enough for that. Its candidates have shaped its
         neighbours' confidences, which hand them back, the more so the smaller the ridge. So here
-        whole folds are hidden from all the rounds, unless no row has a choice.
+        whole folds are hidden from all the rounds.
         """
-        if not (sets := self.part.labels).are_ambiguous:
+        sets = self.part.labels
+        if len(sets) >= _QUICK_ROWS and not sets.are_ambiguous:
             scores = [ridge.held_out(sets.uniform) for ridge in self.ridges]
             return np.array(scores), np.arange(len(sets.mask))
         folds = group_folds(self.ridges[0].groups, _FOLDS)
