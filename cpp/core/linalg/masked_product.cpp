@@ -16,11 +16,11 @@ struct Run {
   Matrix<float> block;  // columns x whole rows
   std::vector<std::vector<Entry>> lists;
   std::vector<float> means;
-  Matrix<float> among_whole;  // what the whole rows give to each other
+  Matrix<float> corner, among_whole;  // the matrix between whole rows, and its part of the product
 };
 
-Run read_run(MatrixIn<float> values, const std::vector<std::vector<Index>>& open,
-             MatrixIn<bool> whole) {
+Run read_run(MatrixIn<float> matrix, MatrixIn<float> values,
+             const std::vector<std::vector<Index>>& open, MatrixIn<bool> whole) {
   Run run;
   run.places.assign(values.rows(), -1);
   run.lists.resize(values.cols());
@@ -35,7 +35,10 @@ Run read_run(MatrixIn<float> values, const std::vector<std::vector<Index>>& open
       if (value != 0) run.lists[column].push_back({static_cast<std::int32_t>(row), value});
     }
   }
-  run.block = values(run.whole_rows, Eigen::all).transpose();
+  const Matrix<float> gathered = values(run.whole_rows, Eigen::all);
+  run.block = gathered.transpose();
+  run.corner = matrix(run.whole_rows, run.whole_rows);
+  run.among_whole.setZero(gathered.rows(), gathered.cols());
   for (Index column = 0; column < values.cols(); ++column) {
     double sum = run.block.row(column).cast<double>().sum();
     for (const Run::Entry& entry : run.lists[column]) sum += entry.value;
@@ -62,13 +65,12 @@ void masked_product(Context& context, MatrixIn<float> matrix, MatrixIn<float> va
   }
   std::vector<Run> runs(count);
   context.parallel_for(count, [&](Index index, int) {
-    Run& run = runs[index] =
-        read_run(values.middleCols(index * width, width), open, whole.col(index));
-    const Matrix<float> corner = matrix(run.whole_rows, run.whole_rows);
-    run.among_whole.setZero(corner.rows(), width);
-    add_product<float>(context, corner, blas::Use::kPlain, run.block, blas::Use::kTransposed,
-                       run.among_whole);
+    runs[index] = read_run(matrix, values.middleCols(index * width, width), open, whole.col(index));
   });
+  for (Run& run : runs) {
+    add_product<float>(context, run.corner, blas::Use::kPlain, run.block, blas::Use::kTransposed,
+                       run.among_whole);
+  }
 
   constexpr Index kHeight = 64;
   context.parallel_for(block_count(rows, kHeight), [&](Index task, int) {

@@ -1,6 +1,7 @@
 """The one logistic fit: a few bounded weights on given inputs, under any likelihood."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 from .._utils.types import Array, Floats
+from ..ops._marginal import marginal_slopes
 from ..ops._runtime import serial_blas
 
 # Takes logits, and returns the negative log likelihood and its gradient.
@@ -68,18 +70,4 @@ def binary_loss(targets: Floats, weights: Floats | float = 1.0) -> Loss:
 def marginal_loss(likelihoods: Array) -> Loss:
     """Minus the log of ``sum_c softmax(logits)[c] likelihoods[c]``, summed over the rows."""
     with np.errstate(divide="ignore"):
-        logs = np.log(likelihoods, dtype=np.float64)
-
-    def loss(logits: Floats) -> tuple[float, Floats]:
-        (prior, total), (posterior, joint) = _normalise(logits), _normalise(logits + logs)
-        return total - joint, prior - posterior
-
-    return loss
-
-
-def _normalise(logits: Floats) -> tuple[Floats, float]:
-    """Return the softmax of each row, and the sum of the rows' log normalisers."""
-    tops = logits.max(axis=1, keepdims=True)
-    powers = np.exp(logits - tops)
-    totals = powers.sum(axis=1, keepdims=True)
-    return powers / totals, float((tops + np.log(totals)).sum())
+        return partial(marginal_slopes, logs=np.log(likelihoods, dtype=np.float64, order="C"))

@@ -243,6 +243,7 @@ def kmedoids(
 
 # mixture
 
+def marginal_loss(context: Context, logits: Floats, logs: Floats, slopes: Floats) -> float: ...
 def improve_gates(
     context: Context,
     rows: Floats,

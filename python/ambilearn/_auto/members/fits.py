@@ -194,7 +194,12 @@ def mix(weights: Floats, scores: Sequence[Floats] | Floats) -> Floats:
 
 def toward(old: Floats, new: Floats, step: float) -> Floats:
     """Go this share of the way."""
-    return new if step == 1 else old + step * (new - old)
+    if step == 1:
+        return new
+    moved = new - old
+    moved *= step
+    moved += old
+    return moved
 
 
 def _squared_error(weights: Floats, lower: Floats, moments: Floats) -> float:
