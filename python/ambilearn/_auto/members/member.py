@@ -1,6 +1,6 @@
 """One space on the training samples: the search for a width and a ridge, and the factoring."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
@@ -150,9 +150,10 @@ class Member:
         start: Setting = Setting(0, -1),  # noqa: B008
         low: Setting = Setting(-3, -5),  # noqa: B008
         high: Setting = Setting(4, 3),  # noqa: B008
+        known: Iterable[Trial] = (),
     ) -> list[Trial]:
         """Walk downhill from `start`, on the sample. Return all the trials, the best first."""
-        losses: dict[Setting, float] = {}
+        losses = dict(known)
 
         def loss(setting: Setting) -> float:
             if setting not in losses:
