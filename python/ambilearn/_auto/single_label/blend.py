@@ -9,6 +9,9 @@ from ..members.fits import mix
 # Where the candidates say little, the weights stay near equal shares of this total.
 PRIOR_TOTAL = 6.0
 _PRIOR_STRENGTH = 0.1
+# Past this many classes the scores shrink, so the weights need room. Held back, they would spread
+# over members that add nothing.
+_MANY_CLASSES = 100
 # On a handful of rows, leaving one out points away from its class, and every weight would be zero.
 _LEAST_TOTAL = 1.0
 
@@ -20,7 +23,8 @@ def fit_weights(scores: Floats, support: Array) -> tuple[Floats, float]:
     the likelihood of the true labels' model, so the weights also calibrate the probabilities.
     """
     loss, prior = marginal_loss(support), PRIOR_TOTAL / len(scores)
-    weights = fit_logistic(scores, loss, start=prior, penalty=_PRIOR_STRENGTH, low=0)[0]
+    penalty = _PRIOR_STRENGTH * min(_MANY_CLASSES / scores.shape[2], 1) ** 2
+    weights = fit_logistic(scores, loss, start=prior, penalty=penalty, low=0)[0]
     weights += max(_LEAST_TOTAL - weights.sum(), 0) / len(weights)
     return weights, -loss(mix(weights, scores.astype(np.float64)))[0] / len(support)
 

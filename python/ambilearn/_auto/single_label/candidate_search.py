@@ -16,7 +16,7 @@ from .evidence import approximate_accuracy, likelihood
 from .search import Search, keep_useful, search_members
 from .summary import TrialRecord
 
-SEARCH_ROWS, _MOST_ROWS = 1200, 2000
+SEARCH_ROWS = 1200
 # On more rows than this, a trial costs over twice as much.
 _DEAR_ROWS = 1500
 _START, _LOW, _HIGH = Setting(0, -3), Setting(-3, -5), Setting(4, 1)
@@ -32,7 +32,7 @@ def search_spaces(
 ) -> tuple[list[Search], list[TrialRecord], Disambiguation]:
     """Return each space's search, all trials, and the choice on the sample under which they ran."""
     # Many classes need more rows to tell settings apart.
-    size = size or int(np.clip(15 * part.labels.mask.shape[1], SEARCH_ROWS, _MOST_ROWS))
+    size = size or int(np.clip(15 * part.labels.mask.shape[1], SEARCH_ROWS, 2 * SEARCH_ROWS))
     members = [Member(space, part.samples, plan, sample_size=size) for space in spaces]
     part = part.take(members[0].sample)
     # Without a correction, the search would find a kernel that gives a frequent label every row.
