@@ -140,8 +140,14 @@ SUBJECTS = [
     Subject(
         "large-data.md",
         "Large data",
-        "million_rows parts approximate *_scale switch*",
+        "autopl_speed million_rows parts approximate *_scale switch*",
         [
+            Headline(
+                "autopl_speed",
+                "AutoPL, adult, 7,500 rows",
+                "x the time of LightGBM",
+                "AutoPL on an ordinary table, against five folds of boosted trees",
+            ),
             Headline(
                 "million_rows",
                 "AutoPL, 1,000,000 x 64",

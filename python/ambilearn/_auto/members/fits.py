@@ -143,7 +143,7 @@ class ByFolds:
         least = np.inf
         for ridge in ridges:
             penalty.ridge = unexpressed + ridge
-            systems = Systems(penalty, grams, FOLDS, rough=False)
+            systems = Systems(penalty, grams, FOLDS)
             weights = systems.solve(moments)
             if (loss := sum(map(_squared_error, weights, grams, moments))) >= least:
                 break

@@ -87,12 +87,11 @@ class Design:
 class Systems:
     """The factored system without each of the first `n_left_out` folds, and last that of all."""
 
-    def __init__(self, penalty: Penalty, grams: Floats, n_left_out: int, *, rough: bool) -> None:
+    def __init__(self, penalty: Penalty, grams: Floats, n_left_out: int) -> None:
         total = grams.sum(axis=0)
         self.roots = [*(penalty.root(total - own) for own in grams[:n_left_out])]
         self.roots.append(penalty.root(total))
-        if not rough:
-            penalty.landmarks.prepare_moments(self.roots, total)
+        penalty.landmarks.prepare_moments(self.roots, total)
 
     def sides(self, moments: Floats) -> Floats:
         """Each system's right side, from the folds' moments."""
@@ -109,8 +108,7 @@ class LandmarkRidge:
 
     Held-out scores are those of a refit on the same landmarks. Where more than ten groups have over
     256 rows, several of those are left out at once. With no `groups` there are no held-out scores,
-    and setting up takes half the time. A caller that refines the fits itself can ask for `rough`
-    ones, whose passes are always in float32.
+    and setting up takes half the time.
     """
 
     def __init__(
@@ -120,8 +118,6 @@ class LandmarkRidge:
         ridge: float,
         groups: Indices | None,
         report: Report,
-        *,
-        rough: bool = False,
     ) -> None:
         self.landmarks, self._points = Landmarks(kernel), points
         penalty = Penalty(self.landmarks, ridge, points)
@@ -138,7 +134,7 @@ class LandmarkRidge:
         precision = np.float64 if n_left_out else penalty.precision(points, len(folds))
         summing = stage(report, 0, 1 if self._errors.alone else 0.6)
         grams = self._design.sums(precision, None, summing, KEPT_BYTES)[0]
-        self._systems = Systems(penalty, grams, n_left_out, rough=rough)
+        self._systems = Systems(penalty, grams, n_left_out)
         if not self._errors.alone:
             self._find_leverages(np.flatnonzero(~large), stage(report, 0.6, 1))
 
@@ -154,10 +150,7 @@ class LandmarkRidge:
 
     def model(self, targets: Floats) -> KernelPredictor:
         intercept = targets.mean(axis=0, dtype=np.float64)
-        return self.solution(self._design.moments(targets, intercept).sum(axis=0), intercept)
-
-    def solution(self, moments: Floats, intercept: Floats) -> KernelPredictor:
-        """Return the function that solves the system for these moments, plus the intercept."""
+        moments = self._design.moments(targets, intercept).sum(axis=0)
         return self.landmarks.predictor(solve(self._systems.roots[-1], moments), intercept)
 
     def _find_leverages(self, small: Indices, report: Report) -> None:

@@ -85,11 +85,8 @@ class Landmarks:
         if self._precise_moments or not self._fused:
             return self.table_moments(self.table(points), targets)
         sums = self._product(self.kernel.centers, points, targets)
-        return self.centre(sums, targets.sum(axis=0, dtype=np.float64), self._level)
-
-    def centre(self, sums: Floats, totals: Floats, level: float = 0.0) -> Floats:
-        """Return ``F' @ targets`` from ``(kernel - level)' @ targets`` and the targets' totals."""
-        return np.vstack([sums - np.outer(self._means - level, totals), totals])
+        totals = targets.sum(axis=0, dtype=np.float64)
+        return np.vstack([sums - np.outer(self._means - self._level, totals), totals])
 
     def predictor(self, weights: Floats, intercept: Floats) -> KernelPredictor:
         """Return ``F @ weights + intercept`` as a function of raw samples."""
