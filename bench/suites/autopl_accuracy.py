@@ -12,7 +12,7 @@ less two points.
 The thirds are of the training rows with several candidates, by `label_distributions_`. "Corrected"
 is the share of folds in which class mass was corrected. That can also harm, as the "uncorrected"
 line for SemEval shows. With paired candidates that set is over two points behind PL-SRD, so its
-bound is scikit-learn's logistic regression on all candidates. On FG-NET the gain is within chance.
+bound is scikit-learn's logistic regression in `PLWrapper`. On FG-NET the gain is within chance.
 """
 
 from collections.abc import Iterator
@@ -21,7 +21,6 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from ambilearn import datasets
 from ambilearn._auto.single_label import disambiguation
@@ -75,7 +74,7 @@ def other_sets() -> Iterator[Result]:
         least = round((found := accuracy(rival, *problem, folds=3)) - 0.02, 3)
         if (name, kind) == ("semeval", "paired"):
             yield Result("PLSRD, semeval, paired", "accuracy", found)
-            least = round(accuracy(PLWrapper(LogisticRegression(C=10), max_iter=1), *problem, 3), 3)
+            least = round(accuracy(PLWrapper(scaling="unit"), *problem, 3), 3)
         yield measure(f"AutoPL, {name}, {kind}", AutoPL(), problem, least, folds=3)
 
 

@@ -124,7 +124,8 @@ class Runs:
     def _entries(self, n_runs: int) -> Entries | None:
         """What the rounds read, if that is little. A group is scored as one."""
         sets, groups = self.part.labels, self.ridges[0].groups
-        mask = sets.mask if np.bincount(groups).max() == 1 else group_totals(groups, sets.mask) > 0
+        alone = np.bincount(groups).max() == 1
+        mask = sets.mask if alone else group_totals(groups, sets.uniform) > 0
         if np.count_nonzero(mask) > _FEW_CANDIDATES * mask.size:
             return None
         return Entries(mask, np.broadcast_to(sets.hidden, (len(mask), n_runs)).copy())
