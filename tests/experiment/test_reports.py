@@ -250,3 +250,9 @@ def test_latex_counts_the_lines_of_wrapped_cells(dozen, tmp_path):
     rows = [table.count("The reason") // 3 for table in text.split(r"\end{table}")]
     assert sum(rows) == 24
     assert max(rows) <= 9  # of four lines or more each
+
+
+def test_columns_with_one_name_are_each_defused():
+    frame = pd.DataFrame([["=1", "b", -2, "@c"]], columns=["label"] * 4)
+    assert to_csv(frame) == "label,label,label,label\n'=1,b,-2,'@c\n"
+    assert frame.iloc[0, 0] == "=1"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
 
-from ambilearn.ops._product import add_gram, gram, product, times_transposed_lower
+from ambilearn.ops._product import add_gram, centred_product, gram, product, times_transposed_lower
 
 LAYOUTS = [np.ascontiguousarray, np.asfortranarray, lambda matrix: matrix[::-1, ::-1]]
 sizes = st.integers(0, 220)
@@ -67,3 +67,17 @@ def test_products_of_float32_blocks(shape):
         np.testing.assert_allclose(total, 1 + np.tril(exact), rtol=0, atol=error)
     lower = np.tril(exact / len(A)).astype("f")
     np.testing.assert_allclose(times_transposed_lower(A.copy(), lower), A @ lower.T, atol=1e-4)
+
+
+@given(st.integers(1, 150), st.integers(1, 40), st.integers(1, 3), st.sampled_from([0, 0.2, 1]))
+@example(400, 70, 3, 0.2)
+def test_the_open_entries_equal_those_of_a_dense_product(n_rows, width, n_runs, share):
+    random = np.random.default_rng(n_rows)
+    mask, whole = random.random((n_rows, width)) < 0.1, random.random((n_rows, n_runs)) < share
+    wanted = (mask[:, None] | whole[:, :, None]).reshape(n_rows, -1)
+    A = random.normal(size=(n_rows, n_rows)).astype(np.float32)
+    B = (random.random(wanted.shape) * wanted).astype(np.float32)
+    found = centred_product(A, B, mask, whole)
+    assert_allclose(found, A @ (B - B.mean(axis=0, dtype=np.float64)) * wanted, atol=1e-4)
+    with threadpool_limits(1):
+        assert_array_equal(centred_product(A, B, mask, whole), found)

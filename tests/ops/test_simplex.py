@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from ambilearn.ops import simplex_qp
-from ambilearn.ops._simplex import GraphSmoother, project_rows
+from ambilearn.ops._simplex import GraphSmoother, project_rows, project_runs
 from bench.reference import kernels
 
 
@@ -132,3 +132,16 @@ def test_bad_input_is_named(change, message):
     problem = {"H": np.eye(2), "C": [[0.1, 0], [0.1, 0]], "mask": np.ones((2, 2))}
     with pytest.raises(ValueError, match=message):
         simplex_qp(**problem | change)
+
+
+def test_runs_are_projected_side_by_side_and_whole_rows_have_no_mask():
+    random = np.random.default_rng(0)
+    values, whole = (
+        random.normal(size=(300, 3, 7)).astype(np.float32),
+        random.random((300, 3)) < 0.3,
+    )
+    mask = (random.random((300, 7)) < 0.3) | (np.arange(7) == 0)
+    found = project_runs(values.reshape(300, -1).copy(), mask, whole).reshape(values.shape)
+    for run in range(3):
+        expected = kernels.project_rows(values[:, run].astype(float), mask | whole[:, [run]])
+        assert_allclose(found[:, run], expected, atol=1e-6)

@@ -79,9 +79,18 @@ struct Lanes {
   template <int Bit, int... Lane>
   AMBILEARN_INLINE static Type fold(const Type& a, const Type& b,
                                     std::integer_sequence<int, Lane...>) {
-    const Type others = __builtin_shufflevector(a, b, (Lane & Bit ? Lane : Lane + count)...);
-    return __builtin_shufflevector(a, b, (Lane & Bit ? Lane + count : Lane)...) +
-           __builtin_shufflevector(others, others, (Lane ^ Bit)...);
+    const Type others = shuffle<(Lane & Bit ? Lane : Lane + count)...>(a, b);
+    return shuffle<(Lane & Bit ? Lane + count : Lane)...>(a, b) +
+           shuffle<(Lane ^ Bit)...>(others, others);
+  }
+  // The lanes of b are numbered after those of a.
+  template <int... Lane>
+  AMBILEARN_INLINE static Type shuffle(const Type& a, const Type& b) {
+#if defined(__clang__) || __GNUC__ >= 12
+    return __builtin_shufflevector(a, b, Lane...);
+#else
+    return Type{(Lane < count ? a : b)[Lane % count]...};
+#endif
   }
 };
 

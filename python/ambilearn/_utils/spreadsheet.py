@@ -13,11 +13,12 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 def to_csv(frame: pd.DataFrame, separator: str = ",") -> str:
     """An apostrophe goes before text that a spreadsheet would run as a formula."""
     safe = frame.rename(columns=_defuse)
-    for name in safe.select_dtypes(exclude="number"):
-        cells = safe[name]
+    for place, (_, cells) in enumerate(list(safe.items())):  # names may repeat
+        if pd.api.types.is_numeric_dtype(cells):
+            continue
         # A search of the whole column is far quicker than a look at each cell.
         if not isinstance(cells.dtype, pd.StringDtype) or cells.str.contains(_SUSPECT).any():
-            safe[name] = cells.map(_defuse)
+            safe.isetitem(place, cells.map(_defuse))
     text = safe.to_csv(sep=separator, index=False, lineterminator="\n")
     # Excel takes a file without a byte-order mark for a legacy encoding.
     return text if text.isascii() else "\ufeff" + text

@@ -16,7 +16,8 @@ class AutoPL(AutoCandidateModel):
        are those under which the held-out scores make the candidate sets likeliest.
        They are then softened, as far as false candidates are the labels that a row resembles.
     5. If each row has one label, boosted trees join the blend of a table, and it is fitted together
-       with the rates at which labels are flipped.
+       with the rates at which labels are flipped. Where small kernels do as well beside the trees,
+       ``mode="auto"`` takes those, in the approximate mode.
 
     The search costs about forty small fits. Each useful kernel then gets one fit to all m rows:
     O(m^3) in the exact mode, and linear in m in the approximate mode. Sparse rows stay sparse.

@@ -98,7 +98,7 @@ def test_float32_sums_are_used_only_where_they_change_nothing(
     assert penalty.precision(rows, len(rows)) is expected
 
     targets = np.c_[np.sin(3 * rows[:, 0]), rows[:, 0] > 0]
-    ridge = landmark_ridge.LandmarkRidge(kernel, rows, 1e-3, None, lambda share: None)
+    ridge = landmark_ridge.LandmarkRidge(kernel, rows, 1e-3, np.arange(3000), lambda share: None)
     table = np.exp(-kernel.gamma * cdist(rows, rows[:100], "sqeuclidean"))
     root = np.linalg.cholesky(ridge.ridge * (kernel(rows[:100]) + JITTER * np.eye(100)))
     design = np.block([[table, np.ones((3000, 1))], [root.T, np.zeros((100, 1))]])

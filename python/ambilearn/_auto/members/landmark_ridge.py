@@ -107,8 +107,7 @@ class LandmarkRidge:
     """A `Ridge` with one weight for each of m landmarks: 2 n m^2 to set up, then two passes a call.
 
     Held-out scores are those of a refit on the same landmarks. Where more than ten groups have over
-    256 rows, several of those are left out at once. With no `groups` there are no held-out scores,
-    and setting up takes half the time.
+    256 rows, several of those are left out at once.
     """
 
     def __init__(
@@ -116,27 +115,25 @@ class LandmarkRidge:
         kernel: Kernel,
         points: Samples,
         ridge: float,
-        groups: Indices | None,
+        groups: Indices,
         report: Report,
     ) -> None:
         self.landmarks, self._points = Landmarks(kernel), points
         penalty = Penalty(self.landmarks, ridge, points)
         self.ridge = penalty.ridge
-        self.groups = groups = np.zeros(count(points), np.intp) if groups is None else groups
+        self.groups = groups
         self._errors = HeldOutErrors(groups)
         # The last fold holds the small groups, which their leverages take out of the fit to all.
-        large = (np.bincount(groups)[groups] > _LARGE_GROUP) & (not self._errors.alone)
+        large = np.bincount(groups)[groups] > _LARGE_GROUP
         own = group_folds(groups[large], _FOLDS)
         folds = np.full(len(groups), n_left_out := int(own.max(initial=-1)) + 1)
         folds[large] = own
         self._design = Design(self.landmarks, points, folds, n_left_out + 1)
         # Without a large group, the system may be far nearer to singular.
         precision = np.float64 if n_left_out else penalty.precision(points, len(folds))
-        summing = stage(report, 0, 1 if self._errors.alone else 0.6)
-        grams = self._design.sums(precision, None, summing, KEPT_BYTES)[0]
+        grams = self._design.sums(precision, None, stage(report, 0, 0.6), KEPT_BYTES)[0]
         self._systems = Systems(penalty, grams, n_left_out)
-        if not self._errors.alone:
-            self._find_leverages(np.flatnonzero(~large), stage(report, 0.6, 1))
+        self._find_leverages(np.flatnonzero(~large), stage(report, 0.6, 1))
 
     def held_out(self, targets: Floats, only: Entries | None = None) -> Floats:
         return self._errors.scores(targets, partial(self.errors, without_fold=True))

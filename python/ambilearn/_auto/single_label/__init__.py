@@ -1,6 +1,6 @@
 """The learner for rows that have one true class: from candidate sets, noisy labels or votes.
 
-1. `search` finds a kernel in each space, and keeps the members that are worth their time.
+1. `search` finds a kernel in each space, and keeps the `kernels` that are worth their time.
 2. In the `rounds`, the members learn from the observations' posteriors, and the observations from
    the members' held-out scores.
 3. The `blend` of the members is the `classifier` for new rows.

@@ -57,7 +57,8 @@ def fit_candidates(
     """Learn from rows or bags and their candidates, with at most one kernel for each space.
 
     Rows with one label each also get trees, and a model of flips. With `repair`, the model
-    learns without the candidates that look wrong. `sphere` is that of `Familiarity`.
+    learns without the candidates that look wrong. `sphere` is that of `Familiarity`. A
+    `thrifty` fit may leave the plan for smaller kernels.
     """
     sample, sets = rows.sample, rows.sample.labels
     require_memory(

@@ -58,10 +58,12 @@ def small_kernels(
     little themselves from the second half of their landmarks.
     """
     sets, count = part.labels, min(_FEW_LANDMARKS, plan.n_landmarks or _FEW_LANDMARKS)
-    if len(plan.order) < 4 * count:
+    labelled = plan.order[~sets.mask.all(axis=1)[plan.order]]
+    # Blank rows would leave the short search too few labels.
+    if len(labelled) < max(4 * count, len(plan.order) / 2):
         return None
     found = fit_kernels(part, spaces, plan.with_landmarks(count, sets.mask), report, _FEW_ROWS)
-    rows, half = plan.order[:_JUDGED_ROWS], plan.with_landmarks(-(-count // 2), sets.mask)
+    rows, half = labelled[:_JUDGED_ROWS], plan.with_landmarks(-(-count // 2), sets.mask)
 
     def likelihood(scores: Iterable[Floats]) -> float:
         return fit_weights(np.array([own[rows] for own in scores]), sets.mask[rows])[1]

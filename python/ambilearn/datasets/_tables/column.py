@@ -139,7 +139,7 @@ class Column:
     @property
     def codes(self) -> Indices:
         """A number for each row, which is the same in rows with equal cells."""
-        if pa.types.is_floating(self.cells.type):  # which are slow to write as text
+        if self.holds_numbers and pa.types.is_floating(self.cells.type):  # slow to write as text
             return np.asarray(pd.factorize(self.cells.to_numpy())[0])
         return self.text_codes
 
