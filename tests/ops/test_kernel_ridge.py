@@ -55,6 +55,7 @@ def test_a_float32_factor_is_refined(ridge):
 def test_float32_is_chosen_only_for_large_and_mild_systems():
     rows = RNG.normal(size=(5000, 6))
     assert prefers_single(rows, 3, 0.2, 0.05)
+    assert prefers_single(rows, 300, 0.2, 0.05)
     assert not prefers_single(rows[:2000], 3, 0.2, 0.05)
     assert not prefers_single(rows, 3, 0.2, 1e-4)
     assert not prefers_single(rows, 3, 200, 0.05)

@@ -200,3 +200,12 @@ def test_plecoc_refuses_candidates_that_no_split_separates():
         PLECOC().fit(X, pairs)
     assert partial.AutoPL().fit(X, pairs).score(X, truth) > 0.9
     assert set(PLECOC().fit(X, [{"a", "b"}] * 90).predict(X)) == {"a"}
+
+
+@pytest.mark.parametrize("scale", [1, 1e3, 1e200])
+def test_plecoc_decodes_margins_of_any_size(scale):
+    random = np.random.default_rng(0)
+    model = PLECOC().fit(random.normal(size=(60, 3)), np.arange(60) % 4)
+    margins = scale * random.normal(size=(9, model.code_.shape[1]))
+    terms = np.log(model.code_weights_) - model.code_ * margins[:, None]
+    np.testing.assert_allclose(model._decode(margins), -np.logaddexp.reduce(terms, axis=2))

@@ -93,7 +93,7 @@ def warn_of_doubtful_names(
 
 
 def _look_like_indicators(cells: list[str]) -> bool:
-    if len(cells) < 2 or len(set(map(len, cells))) != 1:
+    if len(cells) < 2 or any(len(cell) != len(cells[0]) for cell in cells):
         return False
     return all(map(_DIGITS.fullmatch, cells)) or {"0|1", "1|0"} <= set(cells) <= _TWO_DIGITS
 

@@ -280,7 +280,7 @@ def _load(
     name, notes = source.absolute().name if isinstance(source, Path) else "DataFrame", Notes()
     with errors_of(name), limits_of(source):
         found = finish(_read(source, options, notes), options, notes)
-    release_memory()
+    release_memory(found.n_rows)
     name = public_name(Path(name).stem) + Path(name).suffix  # a report shows it
     notes.raise_warnings(name)
     return changed(found, notes=notes.lines, name=name, inputs=inputs)

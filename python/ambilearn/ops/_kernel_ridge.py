@@ -55,7 +55,8 @@ def kernel_gamma(X: Matrix, bandwidth: float) -> float:
 def prefers_single(X: Matrix, n_outputs: int, gamma: float, ridge: float) -> bool:
     """Whether a float32 factor is safe, and saves more than its refinement costs."""
     n_rows, width = X.shape[0], X.size / X.shape[0]
-    pays = n_rows > max(3000, 30 * (width + n_outputs + 15))
+    # Many outputs take longer to refine, but their faster rounds make up for it.
+    pays = n_rows > max(3000, 30 * (width + min(n_outputs, 15) + 15))
     # Even if all of a row's rounding errors add up, they stay well below the ridge.
     safe = ridge >= 1e-6 * n_rows and 1e-20 < gamma < 1e20
     return pays and safe and suits_single(X, gamma)

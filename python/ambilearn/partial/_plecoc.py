@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from joblib import delayed
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
@@ -34,6 +34,7 @@ from ..ops._product import product
 
 # Splits drawn for each one wanted, before the fullest of the rest must do.
 _TRIES = 200
+_FAR = 600  # a larger margin's power might overflow
 # Up to this many rows the core fits an SVM on its whole kernel, several times as fast as LIBSVM.
 _KERNEL_ROWS = 10_000
 # On a shared kernel an SVM scans the unused rows too, which pays if it uses this share of them.
@@ -159,14 +160,14 @@ class PLECOC(PartialLabelModel):
         if not self.code_.size:  # all rows have the same candidates
             return np.tile(self.class_shares_, (len(margins), 1))
         weights = sum_to_one(self.code_weights_, 1 / self.code_.shape[1])
-        with np.errstate(divide="ignore"):
-            logs, margins = np.log(weights), margins.clip(-1e300, 1e300)
-        scores = np.empty((len(margins), len(logs)))
-        for label, code in enumerate(self.code_):  # SciPy's logsumexp takes four times as long
-            terms = logs[label] - code * margins
-            peaks = terms.max(axis=1)
-            scores[:, label] = -peaks - np.log(np.exp(terms - peaks[:, None]).sum(axis=1))
-        return scores
+        # A code has only two signs, so one table of powers serves all classes.
+        weights = np.hstack([weights * (self.code_ > 0), weights * (self.code_ < 0)])
+        exponents = np.hstack([-margins, margins]).clip(-1e300, 1e300)
+        powers = np.exp(exponents.clip(-_FAR, _FAR))
+        scores = -np.log(np.einsum("ik,ck->ic", powers, weights))
+        for row in np.flatnonzero(exponents.max(axis=1) > _FAR):
+            scores[row] = -logsumexp(exponents[row], b=weights, axis=1)
+        return np.asarray(scores)
 
     def _decide(self, X: Matrix) -> Floats:
         return self._decode(self._margins(X))
@@ -177,15 +178,14 @@ def draw_code(candidates: Mask, n_codes: int | None, min_share: float, seed: See
     seen = np.asarray(candidates.any(axis=0))
     wanted = n_codes or max(1, math.ceil(10 * math.log2(seen.sum())))
     random = check_random_state(seed)
-    sets, repeats = np.unique(candidates, axis=0, return_counts=True)
     enough = min_share * len(candidates)
     usable: dict[tuple[int, ...], float] = {}
     for _ in range(_TRIES):
         splits = random.choice([-1, 1], size=(len(seen), wanted))
         # A split and its mirror image are the same problem, wherever the unseen classes lie.
         splits = np.where(seen[:, None], splits * splits[seen.argmax()], 1)
-        sides = _sides(sets, splits)
-        positives, negatives = repeats @ (sides > 0), repeats @ (sides < 0)
+        sides = _sides(candidates, splits)
+        positives, negatives = np.sum(sides > 0, axis=0), np.sum(sides < 0, axis=0)
         for column in np.flatnonzero(positives * negatives):
             usable[tuple(splits[:, column])] = min(enough, positives[column] + negatives[column])
         if sum(rows >= enough for rows in usable.values()) >= wanted:

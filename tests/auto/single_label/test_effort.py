@@ -63,16 +63,16 @@ def test_the_small_scores_of_many_classes_get_their_true_weight():
     [
         ("steps", {}, "approximate"),
         ("steps", {"mode": "exact"}, "exact"),
-        ("rings", {}, "exact"),
+        ("waves", {}, "exact"),
     ],
 )
 def test_kernels_are_small_only_where_the_trees_do_the_work(rule, options, mode):
     X = np.random.default_rng(0).normal(size=(2000, 6))
-    labels = {"steps": X[:, 0] > 0.3, "rings": np.linalg.norm(X[:, :3], axis=1) // 0.8 % 2}[rule]
+    labels = {"steps": X[:, 0] > 0.3, "waves": np.sin(X.sum(axis=1)) > 0}[rule]
     model = AutoPL(scaling="standard", **options).fit(X[:1000], labels[:1000])
     assert model.mode_ == mode
     assert len(model.model_.models[0].weights) == {"exact": 1000, "approximate": 250}[mode]
-    assert model.score(X[1000:], labels[1000:]) > {"steps": 0.98, "rings": 0.8}[rule]
+    assert model.score(X[1000:], labels[1000:]) > {"steps": 0.98, "waves": 0.8}[rule]
     with pytest.warns(UserWarning, match="unlike any"):
         assert model.predict_proba(X[:30] + 20).max() < 0.7
 

@@ -15,6 +15,7 @@ from ..._utils.types import Array, Indices, Mask
 from ...ops._jobs import in_blocks
 
 HEAD_ROWS = 200  # these rule out most guesses about a column
+_MANY_ROWS = 500_000
 _LONGEST_FIXED_TEXT = 100
 _TEXTS = pa.string(), pa.large_string()
 
@@ -120,7 +121,7 @@ class Column:
             for name in "cells", "text":
                 vars(self).pop(name, None)
             del chunks
-            release_memory()
+            release_memory(len(self))
         if written.text.equals(written.cells):
             return codes, written.cells
         merged, texts = Column(written.text)._numbered  # some differ only in spaces
@@ -198,9 +199,10 @@ class Column:
         )
 
 
-def release_memory() -> None:
-    """Arrow keeps what it has freed, and NumPy cannot use that."""
-    pa.default_memory_pool().release_unused()
+def release_memory(n_rows: int) -> None:
+    """Arrow keeps what it has freed, and NumPy cannot use that. For few rows, reuse gains more."""
+    if n_rows > _MANY_ROWS:
+        pa.default_memory_pool().release_unused()
 
 
 def text_edges(texts: pa.Array) -> Array:
