@@ -11,8 +11,8 @@ less two points.
 
 The thirds are of the training rows with several candidates, by `label_distributions_`. "Corrected"
 is the share of folds in which class mass was corrected. That can also harm, as the "uncorrected"
-line for SemEval shows. With paired candidates that set is over two points behind PL-SRD, so its
-bound is scikit-learn's logistic regression in `PLWrapper`. On FG-NET the gain is within chance.
+line for SemEval shows. With paired candidates that set is behind PL-SRD. It also misses its own
+bound, which is logistic regression in `PLWrapper`. On FG-NET the gain is within chance.
 """
 
 from collections.abc import Iterator

@@ -56,7 +56,7 @@ def _results(name: str, flips: str, found: pd.Series) -> Iterator[Result]:
     if flips != "clean":
         lead, detail = found["doubts"] - found["cleanlab"], f"doubts {found['doubts']:.3f}"
         yield Result(subject, "average precision over cleanlab's", lead, -0.01, None, detail)
-    yield Result(subject, "of the other steps' CPU time for trees", found["time"], None, 0.4)
+    yield Result(subject, "of the kernels' CPU time for trees", found["time"], None, 0.4)
 
 
 def _measure(data: Split) -> dict[str, float]:
@@ -69,11 +69,11 @@ def _measure(data: Split) -> dict[str, float]:
         return found
 
     with patch.object(candidates, "fit_trees", timed):
-        start = time.process_time()
         model = AutoPL(noise="auto").fit(data.X, data.labels)
-        rest = time.process_time() - start - seconds[0]
     with patch.object(candidates, "fit_trees", lambda *_: []):
+        start = time.process_time()
         kernels = AutoPL().fit(data.X, data.labels)
+        rest = time.process_time() - start
     held_out, new = boosted_trees(data.X, data.labels, data.new_X)
     wrong, quality = data.labels != data.truth, get_label_quality_scores(data.labels, held_out)
     ranks = {"doubts": model.doubts_, "cleanlab": -quality} if wrong.any() else {}
