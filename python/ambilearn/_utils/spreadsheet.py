@@ -18,7 +18,7 @@ def to_csv(frame: pd.DataFrame, separator: str = ",") -> str:
             continue
         # A search of the whole column is far quicker than a look at each cell.
         if not isinstance(cells.dtype, pd.StringDtype) or cells.str.contains(_SUSPECT).any():
-            safe.isetitem(place, cells.map(_defuse))
+            safe.isetitem(place, cells.map(_defuse).array)
     text = safe.to_csv(sep=separator, index=False, lineterminator="\n")
     # Excel takes a file without a byte-order mark for a legacy encoding.
     return text if text.isascii() else "\ufeff" + text

@@ -58,7 +58,7 @@ def small_kernels(
     little themselves from the second half of their landmarks.
     """
     sets, count = part.labels, min(_FEW_LANDMARKS, plan.n_landmarks or _FEW_LANDMARKS)
-    labelled = plan.order[~sets.mask.all(axis=1)[plan.order]]
+    labelled = plan.order[~sets.mask[plan.order].all(axis=1)]
     # Blank rows would leave the short search too few labels.
     if len(labelled) < max(4 * count, len(plan.order) / 2):
         return None
